@@ -1,0 +1,43 @@
+// Messages about a user's file, gathered so that one run reports them all.
+#ifndef BASE_DIAGNOSTICS_H
+#define BASE_DIAGNOSTICS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/arena.h"
+
+enum { kMaxDiagnostics = 20 };
+
+typedef struct {
+  int line, column; // from 1; 0 for the file as a whole
+} Location;
+
+typedef enum { SEVERITY_ERROR, SEVERITY_WARNING } Severity;
+
+typedef struct {
+  Severity severity;
+  Location location;
+  const char *message;
+  const char *suggestion; // YAML that would be legal in that place, or null
+} Diagnostic;
+
+typedef struct {
+  Arena *arena;
+  const char *path;
+  Diagnostic items[kMaxDiagnostics]; // in the file's order
+  int count;
+  int error_count; // also of those that found no room
+} Diagnostics;
+
+// A message that repeats one at the same place, as through an alias, is dropped.
+void diagnose(Diagnostics *diagnostics, Diagnostic diagnostic);
+void diagnose_error(Diagnostics *diagnostics, Location location, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+// Whether further errors would go unseen, so that costly advice can be skipped.
+bool diagnostics_full(const Diagnostics *diagnostics);
+
+void diagnostics_write(const Diagnostics *diagnostics, FILE *stream);
+
+#endif

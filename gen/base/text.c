@@ -1,0 +1,106 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { kMaxQuotedBytes = 60, kMaxWordBytes = 32 };
+
+void text_open(Text *text) {
+  text->stream = open_memstream(&text->data, &text->length);
+  if (!text->stream)
+    abort();
+}
+
+char *text_close(Text *text, Arena *arena) {
+  if (fclose(text->stream) != 0)
+    abort();
+  char *result = arena_copy(arena, text->data, text->length);
+  free(text->data);
+  return result;
+}
+
+bool text_starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+char *text_upper(Arena *arena, const char *text) {
+  char *upper = arena_copy(arena, text, strlen(text));
+  for (char *c = upper; *c; ++c)
+    *c = (char)toupper((unsigned char)*c);
+  return upper;
+}
+
+const char *text_printable(Arena *arena, const char *text) {
+  Text out;
+  text_open(&out);
+  const unsigned char *c = (const unsigned char *)text;
+  while (*c && (const char *)c - text < kMaxQuotedBytes) {
+    if (*c >= ' ' && *c <= '~') {
+      fputc(*c++, out.stream);
+      continue;
+    }
+    const unsigned lead_mask = *c < 0x80 ? 0x7F : *c < 0xE0 ? 0x1F : *c < 0xF0 ? 0x0F : 0x07;
+    unsigned code_point = *c++ & lead_mask;
+    for (; (*c & 0xC0) == 0x80; ++c)
+      code_point = code_point << 6 | (*c & 0x3FU);
+    fprintf(out.stream, "<U+%04X>", code_point);
+  }
+  fputs(*c ? "..." : "", out.stream);
+  return text_close(&out, arena);
+}
+
+// Insertions, deletions, changes and swaps of neighbours, ignoring case.
+static int edit_distance(const char *x, int x_length, const char *y, int y_length) {
+  int cost[kMaxWordBytes + 1][kMaxWordBytes + 1] = {{0}};
+  for (int i = 0; i <= x_length; ++i) {
+    for (int j = 0; j <= y_length; ++j) {
+      if (i == 0 || j == 0) {
+        cost[i][j] = i + j;
+        continue;
+      }
+      const int xi = tolower((unsigned char)x[i - 1]), yj = tolower((unsigned char)y[j - 1]);
+      cost[i][j] =
+          min_int(cost[i - 1][j - 1] + (xi != yj), 1 + min_int(cost[i - 1][j], cost[i][j - 1]));
+      if (i > 1 && j > 1 && xi == tolower((unsigned char)y[j - 2]) &&
+          yj == tolower((unsigned char)x[i - 2]))
+        cost[i][j] = min_int(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  }
+  return cost[x_length][y_length];
+}
+
+int text_nearest(const char *typo, const char *const *words, int count) {
+  const int typo_length = (int)strnlen(typo, kMaxWordBytes);
+  int nearest = -1, least = typo_length <= 4 ? 2 : 3;
+  for (int i = 0; i < count; ++i) {
+    const int length = (int)strnlen(words[i], kMaxWordBytes);
+    int distance = edit_distance(typo, typo_length, words[i], length);
+    // `tile_shape` for `tile`, or `acc` for `accumulator`.
+    if (min_int(length, typo_length) >= 3 &&
+        (strcasestr(typo, words[i]) || strcasestr(words[i], typo)))
+      distance = min_int(distance, 1);
+    if (distance < least && distance < max_int(length, typo_length)) {
+      nearest = i;
+      least = distance;
+    }
+  }
+  return nearest;
+}
+
+const char *text_alternatives(Arena *arena, const char *const *words, int count) {
+  Text out;
+  text_open(&out);
+  for (int i = 0; i < count; ++i)
+    fprintf(out.stream, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
+  return text_close(&out, arena);
+}
+
+uint64_t text_hash(const char *text) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (; *text; ++text)
+    hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+  return hash;
+}

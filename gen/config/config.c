@@ -1,0 +1,268 @@
+#include "config/config.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "config/names.h"
+#include "hw/arch.h"
+
+static const Vocabulary kTypeWords = {"type",
+                                      {[TYPE_F64] = "f64|fp64|float64|double",
+                                       [TYPE_F32] = "f32|fp32|float32|float|single",
+                                       [TYPE_F16] = "f16|fp16|float16|half",
+                                       [TYPE_BF16] = "bf16|bfloat16"},
+                                      "tf32|e4m3|e5m2|fp8|s8|int8|u8|uint8|s32|int32"};
+enum { LAYOUT_ROW, LAYOUT_COL };
+static const Vocabulary kLayoutWords = {
+    "layout",
+    {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
+    NULL};
+
+typedef struct {
+  Diagnostics *diagnostics;
+  Choices archs;
+  bool archs_valid;
+  double kernel_count;
+} Reader;
+
+// A matrix's keys. The nodes are null where a key is left out.
+typedef struct {
+  const Node *type, *layout;
+} MatrixNodes;
+
+static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *what,
+                        Matrix *matrix, MatrixNodes *nodes) {
+  static const Vocabulary kKeys = {"matrix key", {"type", "layout"}, NULL};
+  const Item *fields[2];
+  if (!read_fields(diagnostics, item->value, what, &kKeys, fields))
+    return false;
+  *nodes = (MatrixNodes){fields[0] ? fields[0]->value : NULL, fields[1] ? fields[1]->value : NULL};
+  int type = (int)matrix->type, layout = matrix->row_major ? LAYOUT_ROW : LAYOUT_COL;
+  bool ok = !nodes->type || read_keyword(diagnostics, nodes->type, &kTypeWords, &type);
+  ok &= !nodes->layout || read_keyword(diagnostics, nodes->layout, &kLayoutWords, &layout);
+  *matrix = (Matrix){type, layout == LAYOUT_ROW};
+  // An unknown key is likely the one that is missing, and has been reported.
+  return ok && item->value->count <= (nodes->type != NULL) + (nodes->layout != NULL);
+}
+
+static bool read_input(Diagnostics *diagnostics, const Item *item, const char *what,
+                       Location operation, Matrix *matrix, MatrixNodes *nodes) {
+  if (!item) {
+    diagnose_error(diagnostics, operation,
+                   "this operation needs %s, such as {type: bf16, layout: row}", what);
+    return false;
+  }
+  if (!read_matrix(diagnostics, item, what, matrix, nodes))
+    return false;
+  if (!nodes->type)
+    diagnose_error(diagnostics, item->key->location, "%s needs a `type`", what);
+  if (!nodes->layout)
+    diagnose_error(diagnostics, item->key->location, "%s needs a `layout`: row or col", what);
+  return nodes->type && nodes->layout;
+}
+
+static bool refuse_type(Diagnostics *diagnostics, const Node *node, const char *key, TypeId legal,
+                        const char *message) {
+  const char *advice = arena_format(diagnostics->arena, "%s: %s", key, kTypes[legal].name);
+  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, node->location, message, advice});
+  return false;
+}
+
+enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_SIZES, OP_KERNELS, OP_FIELD_COUNT };
+
+static bool read_types(Diagnostics *diagnostics, const Item **fields, Location location,
+                       Operation *op) {
+  Arena *arena = diagnostics->arena;
+  MatrixNodes a = {0}, b = {0}, d = {0};
+  bool ok = read_input(diagnostics, fields[OP_A], "`a`", location, &op->a, &a);
+  ok &= read_input(diagnostics, fields[OP_B], "`b`", location, &op->b, &b);
+  op->d = (Matrix){op->a.type, true};
+  ok &= !fields[OP_D] || read_matrix(diagnostics, fields[OP_D], "`d`", &op->d, &d);
+  const Type *input = &kTypes[op->a.type];
+  int accumulator = (int)input->accumulator;
+  ok &= !fields[OP_ACCUMULATOR] ||
+        read_keyword(diagnostics, fields[OP_ACCUMULATOR]->value, &kTypeWords, &accumulator);
+  op->accumulator = accumulator;
+  if (!ok)
+    return false;
+
+  const char *sums = kTypes[input->accumulator].name;
+  if (op->b.type != op->a.type)
+    ok = refuse_type(diagnostics, b.type, "type", op->a.type,
+                     arena_format(arena, "A is %s and B is %s; they must have the same type",
+                                  input->name, kTypes[op->b.type].name));
+  if (d.type && op->d.type != op->a.type && op->d.type != input->accumulator)
+    ok = refuse_type(
+        diagnostics, d.type, "type", op->a.type,
+        arena_format(arena,
+                     "D is %s; it must have the type of the inputs (%s) or of the accumulator (%s)",
+                     kTypes[op->d.type].name, input->name, sums));
+  if (fields[OP_ACCUMULATOR] && op->accumulator != input->accumulator)
+    ok = refuse_type(diagnostics, fields[OP_ACCUMULATOR]->value, "accumulator", input->accumulator,
+                     arena_format(arena, "%s inputs accumulate in %s, not in %s", input->name, sums,
+                                  kTypes[op->accumulator].name));
+  if (!op->a.row_major && !d.layout) {
+    const char *advice = fields[OP_D] ? "layout: col" : "d: {layout: col}";
+    diagnose(diagnostics,
+             (Diagnostic){SEVERITY_ERROR, fields[OP_D] ? fields[OP_D]->key->location : location,
+                          "A is column-major, so D's layout has no default: give row or col",
+                          advice});
+    ok = false;
+  }
+  return ok;
+}
+
+bool size_read(Diagnostics *diagnostics, const Node *node, Size *size) {
+  static const Dimensions kDimensions = {"MxNxK or MxNxKxBATCH", 3, 4, 1LL << 40};
+  long long x[kMaxDimensions] = {0, 0, 0, 1};
+  if (!read_dimensions(diagnostics, node, "a size", &kDimensions, x))
+    return false;
+  const char *batch = x[3] == 1 ? "" : arena_format(diagnostics->arena, "x%lld", x[3]);
+  *size = (Size){x[0], x[1], x[2], x[3],
+                 arena_format(diagnostics->arena, "%lldx%lldx%lld%s", x[0], x[1], x[2], batch)};
+  return true;
+}
+
+static void read_sizes(Diagnostics *diagnostics, const Node *node, Operation *op) {
+  const int count = choice_count(node, true);
+  op->sizes = ARENA_ARRAY(diagnostics->arena, Size, count);
+  for (int i = 0; i < count; ++i)
+    op->size_count += size_read(diagnostics, choice_at(node, true, i), &op->sizes[op->size_count]);
+}
+
+static void add_entry(Reader *reader, Operation *op, const KernelEntry *entry) {
+  const bool was_within_limit = reader->kernel_count <= kMaxKernels;
+  reader->kernel_count += kernel_entry_points(entry);
+  if (reader->kernel_count > kMaxKernels && was_within_limit)
+    diagnose_error(reader->diagnostics, entry->location,
+                   "this entry brings the config to %.0f kernels; the limit is %d",
+                   reader->kernel_count, kMaxKernels);
+  const bool inherits_archs = entry->choices[KEY_ARCH].values == reader->archs.values;
+  if (reader->kernel_count <= kMaxKernels && (reader->archs_valid || !inherits_archs))
+    *ARENA_PUSH(reader->diagnostics->arena, op->entries, op->entry_count) = *entry;
+}
+
+static void read_kernels(Reader *reader, const Node *node, Operation *op) {
+  const int count = node->kind == NODE_NULL ? 0 : choice_count(node, false);
+  if (count == 0)
+    diagnose_error(reader->diagnostics, node->location,
+                   "`kernels` is empty; leave it out to get the default kernels");
+  for (int i = 0; i < count; ++i) {
+    KernelEntry entry;
+    if (kernel_entry_read(reader->diagnostics, choice_at(node, false, i), reader->archs, &entry))
+      add_entry(reader, op, &entry);
+  }
+}
+
+static bool read_operation(Reader *reader, const Item *item, Operation *op) {
+  static const Vocabulary kKeys = {
+      "operation key", {"a", "b", "d", "accumulator", "sizes", "kernels"}, "inputs|epilogue"};
+  const Item *fields[OP_FIELD_COUNT];
+  *op = (Operation){.name = item->key->text};
+  if (!read_fields(reader->diagnostics, item->value, "an operation", &kKeys, fields))
+    return false;
+  if (fields[OP_SIZES])
+    read_sizes(reader->diagnostics, fields[OP_SIZES]->value, op);
+  if (fields[OP_KERNELS]) {
+    read_kernels(reader, fields[OP_KERNELS]->value, op);
+  } else {
+    const KernelEntry entry = kernel_entry_default(reader->archs, item->key->location);
+    add_entry(reader, op, &entry);
+  }
+  return read_types(reader->diagnostics, fields, item->key->location, op);
+}
+
+static void read_operations(Reader *reader, const Node *node, Config *config) {
+  Diagnostics *diagnostics = reader->diagnostics;
+  if (node->kind != NODE_MAP || node->count == 0) {
+    diagnose_error(diagnostics, node->location,
+                   "`operations` must map at least one name to an operation; it is %s",
+                   node->kind == NODE_MAP ? "empty" : node_describe(diagnostics->arena, node));
+    return;
+  }
+  if (node->count > kMaxOperations) {
+    diagnose_error(diagnostics, node->location, "there are %d operations; the limit is %d",
+                   node->count, kMaxOperations);
+    return;
+  }
+  config->operations = ARENA_ARRAY(diagnostics->arena, Operation, node->count);
+  json_t *symbols = name_symbols(diagnostics->arena, config->name);
+  for (int i = 0; i < node->count; ++i) {
+    const bool named = name_check_operation(diagnostics, node->items[i].key, config->name, symbols);
+    Operation *op = &config->operations[config->operation_count];
+    config->operation_count += read_operation(reader, &node->items[i], op);
+    if (!named)
+      op->name = arena_format(diagnostics->arena, "unnamed%d", i);
+  }
+  json_decref(symbols);
+}
+
+// A newer format may have keys that mean nothing here, so its version is the only error to give.
+static bool read_version(Diagnostics *diagnostics, const Node *root) {
+  for (int i = 0; i < root->count; ++i) {
+    const Item *item = &root->items[i];
+    long long version = 0;
+    if (!item->key || !is_word(item->key, "version"))
+      continue;
+    if (!read_integer(diagnostics, item->value, "`version`", INT32_MAX, &version))
+      return false;
+    if (version != kConfigVersion) {
+      diagnose_error(diagnostics, item->value->location,
+                     "this config has version %lld; this tilegen reads version %d", version,
+                     kConfigVersion);
+      return false;
+    }
+  }
+  return true;
+}
+
+// Keys that start with `x-` only hold anchors.
+static Node without_extensions(Arena *arena, const Node *root) {
+  Node rest = *root;
+  rest.items = ARENA_ARRAY(arena, Item, root->count);
+  rest.count = 0;
+  for (int i = 0; i < root->count; ++i)
+    if (!root->items[i].key || strncasecmp(root->items[i].key->text, "x-", 2) != 0)
+      rest.items[rest.count++] = root->items[i];
+  return rest;
+}
+
+Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) {
+  enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
+  static const Vocabulary kKeys = {
+      "top-level key", {"version", "name", "arch", "operations"}, NULL};
+  Arena *arena = diagnostics->arena;
+  Config config = {.name = name_from_path(arena, diagnostics->path)};
+  const Node *root = yaml_tree_parse(bytes, length, diagnostics);
+  if (!root || !read_version(diagnostics, root))
+    return config;
+  const Node top = without_extensions(arena, root);
+  const Item *fields[TOP_FIELD_COUNT];
+  if (!read_fields(diagnostics, &top, "a config", &kKeys, fields))
+    return config;
+
+  if (fields[TOP_NAME] && name_check_catalog(diagnostics, fields[TOP_NAME]->value))
+    config.name = fields[TOP_NAME]->value->text;
+  Reader reader = {diagnostics, {ARENA_ARRAY(arena, Setting, 1), 1}, true, 0};
+  reader.archs.values[0] = setting_of(ARCH_SM90A, kPartOmitted, kPartOmitted);
+  if (fields[TOP_ARCH])
+    reader.archs_valid =
+        choices_read(diagnostics, fields[TOP_ARCH]->value, KEY_ARCH, &reader.archs);
+  if (fields[TOP_OPERATIONS])
+    read_operations(&reader, fields[TOP_OPERATIONS]->value, &config);
+  else
+    diagnose_error(diagnostics, root->location, "a config needs `operations`");
+  return config;
+}
+
+Config config_load(Diagnostics *diagnostics) {
+  size_t length = 0;
+  const char *bytes =
+      file_read(diagnostics->arena, diagnostics->path, kMaxConfigBytes + 1, &length);
+  if (bytes)
+    return config_parse(bytes, length, diagnostics);
+  diagnose_error(diagnostics, (Location){0}, "cannot read the config: %s", strerror(errno));
+  return (Config){0};
+}

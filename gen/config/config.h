@@ -1,0 +1,44 @@
+// A config as it was asked for. Nothing in it has been derived or planned yet.
+#ifndef CONFIG_CONFIG_H
+#define CONFIG_CONFIG_H
+
+#include "config/kernel_entry.h"
+#include "hw/types.h"
+
+enum { kConfigVersion = 1, kMaxOperations = 1000 };
+
+typedef struct {
+  TypeId type;
+  bool row_major;
+} Matrix;
+
+typedef struct {
+  long long m, n, k, batch;
+  const char *text; // as the user spelled it
+} Size;
+
+typedef struct {
+  const char *name;
+  Matrix a, b, d;
+  TypeId accumulator;
+  Size *sizes;
+  int size_count;
+  KernelEntry *entries;
+  int entry_count;
+} Operation;
+
+typedef struct {
+  const char *name;
+  Operation *operations;
+  int operation_count;
+} Config;
+
+// Reports every error that it finds. The parts without errors are still filled in, so that the
+// planner can add its own findings to the same run. The default name comes from the diagnostics'
+// path, and everything lives in their arena.
+Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics);
+Config config_load(Diagnostics *diagnostics);
+
+bool size_read(Diagnostics *diagnostics, const Node *node, Size *size);
+
+#endif

@@ -1,0 +1,103 @@
+#include "config/kernel_entry.h"
+
+enum { kSweepField = KEY_COUNT };
+
+static Vocabulary entry_keys(bool with_sweep) {
+  Vocabulary keys = {.noun = "kernel key", .reserved = "split_k|reduce"};
+  for (int key = 0; key < KEY_COUNT; ++key)
+    keys.words[key] = kKernelKeys[key].name;
+  keys.words[kSweepField] = with_sweep ? "sweep" : NULL;
+  return keys;
+}
+
+bool choices_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Choices *choices) {
+  const bool is_shape = kKernelKeys[key].kind == KIND_SHAPE;
+  choices->count = choice_count(node, is_shape);
+  choices->values = ARENA_ARRAY(diagnostics->arena, Setting, choices->count);
+  bool ok = choices->count > 0;
+  if (!ok)
+    diagnose_error(diagnostics, node->location, "the list for `%s` is empty",
+                   kKernelKeys[key].name);
+  for (int i = 0; i < choices->count; ++i)
+    ok &= setting_read(diagnostics, choice_at(node, is_shape, i), key, &choices->values[i]);
+  return ok;
+}
+
+KernelEntry kernel_entry_default(Choices archs, Location location) {
+  return (KernelEntry){ENTRY_DEFAULT, location, {[KEY_ARCH] = archs}};
+}
+
+static bool read_fixed(Diagnostics *diagnostics, const Node *node, KernelKey key,
+                       Choices *choices) {
+  if (key != KEY_ARCH && choice_count(node, kKernelKeys[key].kind == KIND_SHAPE) > 1) {
+    diagnose_error(diagnostics, node->location,
+                   "`%s` takes one value; to try several, write `sweep: {%s: [...]}`",
+                   kKernelKeys[key].name, kKernelKeys[key].name);
+    return false;
+  }
+  return choices_read(diagnostics, node, key, choices);
+}
+
+static bool read_sweep(Diagnostics *diagnostics, const Node *node, const Item **fixed,
+                       KernelEntry *entry) {
+  const Vocabulary keys = entry_keys(false);
+  const Item *swept[KEY_COUNT];
+  if (!read_fields(diagnostics, node, "`sweep`", &keys, swept))
+    return false;
+  bool ok = node->count > 0;
+  if (!ok)
+    diagnose_error(diagnostics, node->location, "this sweep is empty");
+  for (int key = 0; key < KEY_COUNT; ++key) {
+    if (swept[key] && fixed[key]) {
+      diagnose_error(diagnostics, swept[key]->key->location,
+                     "`%s` is both swept and fixed; it is also on line %d", kKernelKeys[key].name,
+                     fixed[key]->key->location.line);
+      ok = false;
+    } else if (swept[key]) {
+      ok &= choices_read(diagnostics, swept[key]->value, key, &entry->choices[key]);
+    }
+  }
+  return ok;
+}
+
+bool kernel_entry_read(Diagnostics *diagnostics, const Node *node, Choices default_archs,
+                       KernelEntry *entry) {
+  *entry = kernel_entry_default(default_archs, node->location);
+  if (is_word(node, "default"))
+    return true;
+
+  const Vocabulary keys = entry_keys(true);
+  const Item *fields[KEY_COUNT + 1];
+  const int errors_before = diagnostics->error_count;
+  if (!read_fields(diagnostics, node, "a kernel other than `default`", &keys, fields))
+    return false;
+  bool ok = true;
+  for (int key = 0; key < KEY_COUNT; ++key)
+    if (fields[key])
+      ok &= read_fixed(diagnostics, fields[key]->value, key, &entry->choices[key]);
+  entry->kind = fields[kSweepField] ? ENTRY_SWEEP : ENTRY_EXPLICIT;
+  if (fields[kSweepField])
+    ok &= read_sweep(diagnostics, fields[kSweepField]->value, fields, entry);
+  return ok && diagnostics->error_count == errors_before;
+}
+
+double kernel_entry_points(const KernelEntry *entry) {
+  double points = 1;
+  for (int key = 0; key < KEY_COUNT; ++key)
+    points *= entry->choices[key].count ? entry->choices[key].count : 1;
+  return points;
+}
+
+KernelRequest kernel_entry_point(const KernelEntry *entry, int index) {
+  KernelRequest request = {0};
+  for (int turn = 0; turn < KEY_COUNT; ++turn) {
+    // After the architecture, later keys vary faster, so that a listing is ordered by tile.
+    const int key = turn == 0 ? KEY_ARCH : KEY_COUNT - turn;
+    const Choices *choices = &entry->choices[key];
+    if (choices->count > 0) {
+      request.settings[key] = choices->values[index % choices->count];
+      index /= choices->count;
+    }
+  }
+  return request;
+}

@@ -1,0 +1,35 @@
+// One item of `kernels`: an explicit kernel, a sweep, or the word `default`.
+#ifndef CONFIG_KERNEL_ENTRY_H
+#define CONFIG_KERNEL_ENTRY_H
+
+#include "config/kernel_keys.h"
+
+// In one config, counting each sweep point and each architecture.
+enum { kMaxKernels = 10000 };
+
+typedef struct {
+  Setting *values;
+  int count; // 0 if the key is left out
+} Choices;
+
+typedef enum { ENTRY_EXPLICIT, ENTRY_SWEEP, ENTRY_DEFAULT } EntryKind;
+
+typedef struct {
+  EntryKind kind;
+  Location location;
+  Choices choices[KEY_COUNT]; // outside a sweep, only `arch` can have several
+} KernelEntry;
+
+// Reads one value or a list of them.
+bool choices_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Choices *choices);
+
+KernelEntry kernel_entry_default(Choices archs, Location location);
+bool kernel_entry_read(Diagnostics *diagnostics, const Node *node, Choices default_archs,
+                       KernelEntry *entry);
+
+// The number of combinations. A double, since a sweep can ask for more than any integer holds.
+double kernel_entry_points(const KernelEntry *entry);
+// The architecture varies fastest.
+KernelRequest kernel_entry_point(const KernelEntry *entry, int index);
+
+#endif

@@ -1,0 +1,116 @@
+#include "config/kernel_keys.h"
+
+#include "base/text.h"
+#include "hw/arch.h"
+
+// The planner states the real bounds, with advice. This one only keeps its arithmetic in range.
+enum { kMaxNumber = 1000000 };
+
+static const Vocabulary kArchWords = {
+    "arch",
+    {[ARCH_SM70] = "sm_70|70",
+     [ARCH_SM75] = "sm_75|75",
+     [ARCH_SM80] = "sm_80|80",
+     [ARCH_SM86] = "sm_86|86",
+     [ARCH_SM89] = "sm_89|89",
+     [ARCH_SM90A] = "sm_90a|sm_90|90a|90",
+     [ARCH_SM100] = "sm_100|100",
+     [ARCH_SM120] = "sm_120|120"},
+    "sm_50|sm_60|sm_61|sm_72|sm_87|sm_100a|sm_103|sm_120a|sm_121"};
+static const Vocabulary kMmaWords = {
+    "mma", {[MMA_SIMT] = "simt", [MMA_WGMMA] = "wgmma"}, "volta|mma_sync"};
+static const Vocabulary kThreadMapWords = {
+    "thread map",
+    {[MAP_STRIPMINED] = "stripmined"},
+    "thread_contiguous|thread_strided|warp_raked|warp_striped|thread_tile_2d|transposed_simt|"
+    "transposed_warp|transposed_tile_2d"};
+static const Vocabulary kResidueWords = {
+    "residue", {[RESIDUE_PROLOGUE] = "prologue", [RESIDUE_LOOP] = "loop"}, NULL};
+static const Vocabulary kStoreWords = {"store",
+                                       {[STORE_DIRECT] = "direct",
+                                        [STORE_STAGED] = "staged",
+                                        [STORE_TMA] = "tma",
+                                        [STORE_AUTO] = "auto"},
+                                       NULL};
+
+const KernelKeyInfo kKernelKeys[KEY_COUNT] = {
+    [KEY_ARCH] = {"arch", KIND_KEYWORD, .keywords = &kArchWords},
+    [KEY_MMA] = {"mma", KIND_KEYWORD, .keywords = &kMmaWords},
+    [KEY_TILE] = {"tile", KIND_SHAPE,
+                  .dimensions = {"MxNxK, such as 128x256x64", 3, 3, kMaxNumber}},
+    [KEY_WARP] = {"warp", KIND_SHAPE,
+                  .dimensions = {"MxNxK or MxN, such as 64x64", 2, 3, kMaxNumber}},
+    [KEY_CLUSTER] = {"cluster", KIND_SHAPE, .dimensions = {"MxN, such as 2x1", 2, 3, kMaxNumber}},
+    [KEY_STAGES] = {"stages", KIND_INTEGER, .keywords = NULL},
+    [KEY_ALIGN] = {"align", KIND_INTEGER, .keywords = NULL},
+    [KEY_THREAD_MAP] = {"thread_map", KIND_KEYWORD_PAIR, .keywords = &kThreadMapWords},
+    [KEY_RESIDUE] = {"residue", KIND_KEYWORD, .keywords = &kResidueWords},
+    [KEY_STORE] = {"store", KIND_KEYWORD, .keywords = &kStoreWords},
+};
+
+static bool read_pair(Diagnostics *diagnostics, const Node *node, const KernelKeyInfo *info,
+                      int *part) {
+  static const Vocabulary kOperands = {"key", {"a", "b"}, NULL};
+  if (node->kind != NODE_MAP) {
+    const bool ok = read_keyword(diagnostics, node, info->keywords, &part[0]);
+    part[1] = part[0];
+    return ok;
+  }
+  const Item *fields[2];
+  bool ok = read_fields(diagnostics, node, info->name, &kOperands, fields);
+  for (int i = 0; i < 2; ++i)
+    if (fields[i])
+      ok &= read_keyword(diagnostics, fields[i]->value, info->keywords, &part[i]);
+  return ok;
+}
+
+bool setting_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Setting *setting) {
+  const KernelKeyInfo *info = &kKernelKeys[key];
+  *setting = setting_of(kPartOmitted, kPartOmitted, kPartOmitted);
+  setting->location = node->location;
+  if (info->kind == KIND_KEYWORD)
+    return read_keyword(diagnostics, node, info->keywords, &setting->part[0]);
+  if (info->kind == KIND_KEYWORD_PAIR)
+    return read_pair(diagnostics, node, info, setting->part);
+
+  long long numbers[3] = {kPartOmitted, kPartOmitted, kPartOmitted};
+  const bool ok = info->kind == KIND_INTEGER
+                      ? read_integer(diagnostics, node, info->name, kMaxNumber, numbers)
+                      : read_dimensions(diagnostics, node, info->name, &info->dimensions, numbers);
+  for (int i = 0; ok && i < 3; ++i)
+    setting->part[i] = (int)numbers[i];
+  return ok;
+}
+
+const char *setting_format(Arena *arena, KernelKey key, const Setting *setting) {
+  const KernelKeyInfo *info = &kKernelKeys[key];
+  const int *part = setting->part;
+  if (info->kind == KIND_KEYWORD)
+    return vocabulary_word(arena, info->keywords, part[0]);
+  if (info->kind == KIND_INTEGER)
+    return arena_format(arena, "%d", part[0]);
+  if (info->kind == KIND_SHAPE)
+    return part[2] == kPartOmitted ? arena_format(arena, "%dx%d", part[0], part[1])
+                                   : arena_format(arena, "%dx%dx%d", part[0], part[1], part[2]);
+  Text pair;
+  text_open(&pair);
+  fputc('{', pair.stream);
+  for (int i = 0; i < 2; ++i)
+    if (part[i] != kPartOmitted)
+      fprintf(pair.stream, "%s%c: %s", i > 0 && part[0] != kPartOmitted ? ", " : "", 'a' + i,
+              vocabulary_word(arena, info->keywords, part[i]));
+  fputc('}', pair.stream);
+  return text_close(&pair, arena);
+}
+
+const char *request_format(Arena *arena, const KernelRequest *request) {
+  Text text;
+  text_open(&text);
+  fputc('{', text.stream);
+  for (int key = 0, written = 0; key < KEY_COUNT; ++key)
+    if (request->settings[key].given)
+      fprintf(text.stream, "%s%s: %s", written++ ? ", " : "", kKernelKeys[key].name,
+              setting_format(arena, key, &request->settings[key]));
+  fputc('}', text.stream);
+  return text_close(&text, arena);
+}

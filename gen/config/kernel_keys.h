@@ -1,0 +1,71 @@
+// The keys of a kernel entry. One table drives reading, sweeping, suggesting and printing them.
+#ifndef CONFIG_KERNEL_KEYS_H
+#define CONFIG_KERNEL_KEYS_H
+
+#include "config/values.h"
+
+typedef enum {
+  KEY_ARCH,
+  KEY_MMA,
+  KEY_TILE,
+  KEY_WARP,
+  KEY_CLUSTER,
+  KEY_STAGES,
+  KEY_ALIGN,
+  KEY_THREAD_MAP,
+  KEY_RESIDUE,
+  KEY_STORE,
+  KEY_COUNT
+} KernelKey;
+
+typedef enum { MMA_SIMT, MMA_WGMMA, MMA_COUNT } MmaId;
+typedef enum { MAP_STRIPMINED } ThreadMapId;
+typedef enum { RESIDUE_PROLOGUE, RESIDUE_LOOP } Residue;
+typedef enum { STORE_DIRECT, STORE_STAGED, STORE_TMA, STORE_AUTO } Store;
+
+typedef enum {
+  KIND_KEYWORD,
+  KIND_KEYWORD_PAIR, // one for A and one for B
+  KIND_INTEGER,
+  KIND_SHAPE,
+} KeyKind;
+
+typedef struct {
+  const char *name;
+  KeyKind kind;
+  const Vocabulary *keywords;
+  Dimensions dimensions;
+} KernelKeyInfo;
+
+extern const KernelKeyInfo kKernelKeys[KEY_COUNT];
+
+enum { kPartOmitted = -1 };
+
+// One key's value: a keyword's index, an integer, a shape's extents, or A's and B's keywords.
+typedef struct {
+  bool given;
+  int part[3];
+  Location location;
+} Setting;
+
+// What was asked of one kernel. Only the architecture is always given.
+typedef struct {
+  Setting settings[KEY_COUNT];
+} KernelRequest;
+
+static inline Setting setting_of(int first, int second, int third) {
+  return (Setting){.given = true, .part = {first, second, third}};
+}
+
+static inline int request_get(const KernelRequest *request, KernelKey key, int otherwise) {
+  return request->settings[key].given ? request->settings[key].part[0] : otherwise;
+}
+
+bool setting_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Setting *setting);
+
+// As canonical YAML.
+const char *setting_format(Arena *arena, KernelKey key, const Setting *setting);
+// The given keys as "{key: value, ...}".
+const char *request_format(Arena *arena, const KernelRequest *request);
+
+#endif

@@ -1,0 +1,21 @@
+// Users' names become C symbols and file names, so they are held to what is safe in both.
+#ifndef CONFIG_NAMES_H
+#define CONFIG_NAMES_H
+
+#include <jansson.h>
+
+#include "config/yaml_tree.h"
+
+enum { kMaxNameBytes = 64 };
+
+// Each reports what it refuses.
+bool name_check_catalog(Diagnostics *diagnostics, const Node *node);
+// `symbols` is a set that gathers the catalog's public names. Start it with name_symbols().
+bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                          json_t *symbols);
+json_t *name_symbols(Arena *arena, const char *catalog);
+
+// The stem of a config's path, made an identifier that name_check_catalog would accept.
+const char *name_from_path(Arena *arena, const char *path);
+
+#endif

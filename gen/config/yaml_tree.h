@@ -1,0 +1,35 @@
+// YAML as a tree of located nodes, with aliases and `<<` merges resolved.
+#ifndef CONFIG_YAML_TREE_H
+#define CONFIG_YAML_TREE_H
+
+#include "base/diagnostics.h"
+
+enum {
+  kMaxConfigBytes = 2 << 20,
+  kMaxYamlDepth = 32,
+  kMaxYamlNodes = 500000, // with every alias expanded; a scalar counts once more for each 64 bytes
+};
+
+typedef enum { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
+
+typedef struct Node Node;
+
+typedef struct {
+  const Node *key; // null in a list
+  const Node *value;
+  const Node *written_in; // the map that spells this pair out, which differs if it was merged in
+} Item;
+
+struct Node {
+  NodeKind kind;
+  Location location;
+  const char *text; // of a scalar, untyped: `64` and "64" are the same
+  Item *items;      // a map's own pairs come before the merged ones
+  int count;
+};
+
+// The root of the file's one document, or null after an error. Nodes live in the diagnostics'
+// arena.
+const Node *yaml_tree_parse(const char *bytes, size_t length, Diagnostics *diagnostics);
+
+#endif

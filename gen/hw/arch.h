@@ -1,0 +1,45 @@
+// The GPU architectures, as far as planning needs them.
+#ifndef HW_ARCH_H
+#define HW_ARCH_H
+
+#include <stdbool.h>
+
+// Limits that every architecture here shares.
+enum {
+  kWarpThreads = 32,
+  kWarpgroupThreads = 128,
+  kMaxBlockThreads = 1024,
+  kMaxThreadRegisters = 255,
+  kSmRegisters = 65536,
+  kMaxClusterBlocks = 8,
+  kSharedBanks = 32,
+  kSectorBytes = 32,
+  kMaxVectorBytes = 16,
+};
+
+typedef enum {
+  ARCH_SM70,
+  ARCH_SM75,
+  ARCH_SM80,
+  ARCH_SM86,
+  ARCH_SM89,
+  ARCH_SM90A,
+  ARCH_SM100,
+  ARCH_SM120,
+  ARCH_COUNT
+} ArchId;
+
+typedef struct {
+  const char *name;
+  int compute_capability; // 90 for 9.0
+  int block_shared_bytes, sm_shared_bytes;
+  int f32_lanes, f64_lanes; // fused multiply-adds per SM and cycle
+  bool has_bf16_cvt, has_wgmma;
+} Arch;
+
+extern const Arch kArchs[ARCH_COUNT];
+
+// The registers that a thread can have when an SM holds this many threads.
+int arch_registers_per_thread(int sm_threads);
+
+#endif
