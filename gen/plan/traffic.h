@@ -1,0 +1,29 @@
+// What a plan's memory instructions cost, counted by enumerating one warp's addresses.
+#ifndef PLAN_TRAFFIC_H
+#define PLAN_TRAFFIC_H
+
+#include "plan/plan.h"
+
+// The 32-byte sectors that one request touches, and the fewest that could hold its bytes.
+typedef struct {
+  int sectors, ideal_sectors;
+} Coalescing;
+
+// Bank conflicts are in ways: 1 means none. Each figure is the worst over the instructions.
+typedef struct {
+  Coalescing load[2], store; // of A and B, and of D, all at the best alignment
+  int commit_ways[2];        // writing a stage
+  int fragment_ways[2];      // reading it
+  int panel_ways;            // writing a panel of D; 0 for a direct store
+} Traffic;
+
+Traffic traffic_count(const Plan *plan);
+
+// For choosing a pitch: the conflicts when registers are written to a stage.
+int traffic_commit_ways(const Plan *plan, const OperandPlan *operand);
+
+// The ways of one instruction in which lane i touches `width_bytes` at `offsets[i]`, or nothing if
+// that is negative.
+int traffic_bank_ways(const int offsets[kWarpThreads], int width_bytes);
+
+#endif

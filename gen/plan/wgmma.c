@@ -1,0 +1,264 @@
+// The Hopper back end: a producer feeds a ring of stages through TMA, and consumer warpgroups
+// multiply them with wgmma.
+#include "base/numbers.h"
+#include "plan/layout.h"
+
+enum {
+  kInstructionM = 64,
+  kInstructionK = 16,
+  kMaxInstructionN = 256,
+  kInputBytes = 2,
+  kMaxConsumers = 4,
+  kMinStages = 2, // a stage is released only once the next one's products have started
+  kMaxStages = 32,
+  kMaxDerivedStages = 8,
+  kMaxBoxExtent = 256,
+  kMaxSwizzleBytes = 128,
+  kSwizzleRepeatBytes = 1024,
+  kBarrierBytes = 8,
+};
+
+// How the register file divides between the producer and each number of consumers. The totals must
+// not pass what the block gets at launch, or setmaxnreg waits for ever.
+static const struct {
+  int producer, consumer, max_accumulators;
+} kRegisterSplits[kMaxConsumers + 1] = {
+    [1] = {0, 255, 208}, [2] = {40, 232, 200}, [3] = {32, 160, 128}, [4] = {32, 112, 80}};
+
+static int consumer_count(const Plan *plan) {
+  return plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n);
+}
+
+// Everything that follows from the warpgroup's shape.
+static bool plan_warpgroups(Planner *planner, KernelKey blame) {
+  Plan *plan = planner->plan;
+  const Shape tile = plan->tile, warp = plan->warp;
+  if (warp.m % kInstructionM != 0 || warp.n % 8 != 0 || warp.n > kMaxInstructionN)
+    return planner_refuse(planner, blame,
+                          "a warpgroup's M must be a multiple of %d, and its N a multiple of 8 up "
+                          "to %d; it is %dx%d",
+                          kInstructionM, kMaxInstructionN, warp.m, warp.n);
+  const int consumers = consumer_count(plan);
+  if (consumers > kMaxConsumers)
+    return planner_refuse(
+        planner, blame,
+        "tile %dx%d in warpgroups of %dx%d needs %d consumers; a block has at most %d", tile.m,
+        tile.n, warp.m, warp.n, consumers, kMaxConsumers);
+  if (!plan->operands[1].k_major && warp.n < tile.n && warp.n % 16 != 0)
+    return planner_refuse(
+        planner, blame,
+        "warpgroups can only divide a row-major B at multiples of 16 columns, not at %d", warp.n);
+
+  plan->accumulators = warp.m * warp.n / kWarpgroupThreads;
+  plan->mma_threads = consumers * kWarpgroupThreads;
+  plan->threads = plan->mma_threads + kWarpgroupThreads;
+  if (plan->accumulators > kRegisterSplits[consumers].max_accumulators)
+    return planner_refuse(planner, blame,
+                          "tile %dx%d in warpgroups of %dx%d needs %d accumulators a thread; with "
+                          "%d consumer%s there are registers for %d",
+                          tile.m, tile.n, warp.m, warp.n, plan->accumulators, consumers,
+                          consumers == 1 ? "" : "s", kRegisterSplits[consumers].max_accumulators);
+  plan->blocks_per_sm = 1;
+  plan->registers = arch_registers_per_thread(plan->threads);
+  plan->producer_registers = 0;
+  if (consumers > 1 && plan->accumulators + 64 > plan->registers) {
+    plan->registers = kRegisterSplits[consumers].consumer;
+    plan->producer_registers = kRegisterSplits[consumers].producer;
+  }
+  return true;
+}
+
+// Prefers the widest instruction, which reads the least shared memory, and then two consumers.
+static bool derive_warpgroups(Planner *planner) {
+  static const int kPreferredConsumers[] = {2, 3, 4, 1};
+  Plan *plan = planner->plan;
+  const Shape tile = plan->tile;
+  for (int across = 1; across <= kMaxConsumers; ++across) {
+    for (int i = 0; i < COUNT_OF(kPreferredConsumers); ++i) {
+      const int down = kPreferredConsumers[i] / across;
+      if (kPreferredConsumers[i] % across != 0 || tile.m % down != 0 || tile.n % across != 0)
+        continue;
+      plan->warp = (Shape){tile.m / down, tile.n / across, tile.k};
+      if (plan_warpgroups(planner, KEY_TILE))
+        return true;
+    }
+  }
+  return planner_refuse(planner, KEY_TILE,
+                        "tile %dx%d has %d accumulators, and does not divide into 1, 2, 3 or 4 "
+                        "warpgroups at most %d wide, which have registers for %d, %d, %d or %d",
+                        tile.m, tile.n, tile.m * tile.n, kMaxInstructionN,
+                        kRegisterSplits[1].max_accumulators * kWarpgroupThreads,
+                        kRegisterSplits[2].max_accumulators * kWarpgroupThreads * 2,
+                        kRegisterSplits[3].max_accumulators * kWarpgroupThreads * 3,
+                        kRegisterSplits[4].max_accumulators * kWarpgroupThreads * 4);
+}
+
+static bool take_cluster(Planner *planner) {
+  Plan *plan = planner->plan;
+  const Setting *cluster = &planner->request->settings[KEY_CLUSTER];
+  if (cluster->given) {
+    plan->cluster_m = cluster->part[0];
+    plan->cluster_n = cluster->part[1];
+    if (cluster->part[2] != 1 && cluster->part[2] != kPartOmitted)
+      return planner_refuse(planner, KEY_CLUSTER, "a cluster's K must be 1, not %d",
+                            cluster->part[2]);
+  }
+  const long long blocks = (long long)plan->cluster_m * plan->cluster_n;
+  if (blocks < 1 || blocks > kMaxClusterBlocks)
+    return planner_refuse(planner, KEY_CLUSTER,
+                          "cluster %dx%d has %lld blocks; it must have from 1 to %d",
+                          plan->cluster_m, plan->cluster_n, blocks, kMaxClusterBlocks);
+  plan->resolved.settings[KEY_CLUSTER] = setting_of(plan->cluster_m, plan->cluster_n, kPartOmitted);
+  return true;
+}
+
+// The tallest box that divides the panels evenly among the sharers, if that keeps the boxes few.
+// Otherwise some sharers load more than others.
+static int choose_box_lines(const TmaStream *tma, int sharers) {
+  int tallest = 0;
+  for (int lines = min_int(tma->lines, kMaxBoxExtent); lines > 0; lines -= 8) {
+    if (tma->lines % lines != 0)
+      continue;
+    tallest = max_int(tallest, lines);
+    if (tma->lines / lines * tma->panels % sharers == 0 && lines * sharers >= tallest)
+      return lines;
+  }
+  return tallest;
+}
+
+static void plan_tma_stream(const Plan *plan, OperandPlan *operand, int warp_extent, int sharers) {
+  const PitchCoord shape = operand_shape(plan, operand);
+  // An instruction starts at the edge of a panel along M or N. The narrowest panel holds 16
+  // elements, so a width such as 200 loads 8 that no one reads.
+  const int unit_bytes =
+      (operand->k_major ? shape.contiguous : round_up(warp_extent, 16)) * kInputBytes;
+  TmaStream *tma = &operand->tma;
+  tma->line_bytes = greatest_common_divisor(unit_bytes, kMaxSwizzleBytes);
+  tma->lines = shape.strided;
+  tma->panels = divide_up(shape.contiguous * kInputBytes, tma->line_bytes);
+  tma->box_lines = choose_box_lines(tma, sharers);
+  operand->bytes = tma->panels * tma->lines * tma->line_bytes;
+
+  // The stride offset steps over 8 lines. The leading offset steps to the next panel along M or N,
+  // and is unused when K-major.
+  const uint64_t mode = tma->line_bytes == 128 ? 1 : tma->line_bytes == 64 ? 2 : 3;
+  const uint64_t stride_bytes = 8 * (uint64_t)tma->line_bytes;
+  const uint64_t leading_bytes = operand->k_major ? 16 : (uint64_t)(tma->lines * tma->line_bytes);
+  tma->descriptor = mode << 62 | stride_bytes / 16 << 32 | leading_bytes / 16 << 16;
+}
+
+// A panel has lines of up to 128 bytes along D's contiguous side, which takes one warp's rows if D
+// is row-major and several warps' if it is column-major.
+static void plan_panel(Plan *plan) {
+  const int output_bytes = kTypes[plan->operation->d.type].bytes;
+  PanelStore *panel = &plan->panel;
+  panel->columns = kMaxSwizzleBytes / output_bytes;
+  while (panel->columns > plan->warp.n)
+    panel->columns /= 2;
+  panel->team_warps = plan->operation->d.row_major ? 1 : kMaxSwizzleBytes / output_bytes / 16;
+  panel->stmatrix = output_bytes == 2 && panel->columns >= 16;
+}
+
+// Returns the total, which can pass what an int holds.
+static long long lay_out_shared(Plan *plan, int stages, int buffers) {
+  PanelStore *panel = &plan->panel;
+  panel->buffers = plan->store == STORE_DIRECT ? 0 : buffers;
+  panel->bytes = panel->buffers * plan->mma_threads / kWarpThreads * 16 * panel->columns *
+                 kTypes[plan->operation->d.type].bytes;
+  const long long total =
+      (long long)stages * (plan->stage_bytes + 2 * kBarrierBytes) + panel->bytes;
+  if (total <= plan->arch->block_shared_bytes) {
+    plan->stages = stages;
+    panel->offset_bytes = stages * plan->stage_bytes;
+    plan->barriers_offset_bytes = panel->offset_bytes + panel->bytes;
+    plan->shared_bytes = (int)total;
+  }
+  return total;
+}
+
+// A stage is worth more than a second buffer for D.
+static bool plan_shared_memory(Planner *planner) {
+  Plan *plan = planner->plan;
+  const bool given = planner->request->settings[KEY_STAGES].given;
+  const int most = request_get(planner->request, KEY_STAGES, kMaxDerivedStages);
+  const int least = given ? most : kMinStages;
+  if (most < kMinStages || most > kMaxStages)
+    return planner_refuse(planner, KEY_STAGES, "a wgmma kernel has from %d to %d stages, not %d",
+                          kMinStages, kMaxStages, most);
+  long long total = 0;
+  for (int stages = most; stages >= least; --stages) {
+    for (int buffers = 2; buffers >= 1; --buffers) {
+      total = lay_out_shared(plan, stages, buffers);
+      if (total <= plan->arch->block_shared_bytes)
+        return true;
+    }
+  }
+  return planner_refuse(planner, given ? KEY_STAGES : KEY_TILE,
+                        "%d stages of tile %dx%dx%d need %lld bytes of shared memory; %s has %d",
+                        least, plan->tile.m, plan->tile.n, plan->tile.k, total, plan->arch->name,
+                        plan->arch->block_shared_bytes);
+}
+
+// A step takes as long as the slowest of the tensor cores, shared memory and the L2.
+static void estimate_cycles(Plan *plan) {
+  enum { kFmasPerCycle = 2048, kSharedBytesPerCycle = 128, kL2BytesPerCycle = 48 };
+  const Shape tile = plan->tile;
+  const int instructions = tile.m / kInstructionM * (tile.n / plan->warp.n);
+  const int shared_bytes = instructions * (kInstructionM + plan->warp.n) * tile.k * kInputBytes;
+  const int l2_bytes =
+      plan->operands[0].bytes / plan->cluster_n + plan->operands[1].bytes / plan->cluster_m;
+  plan->step_cycles =
+      max_int(tile.m * tile.n * tile.k / kFmasPerCycle,
+              max_int(shared_bytes / kSharedBytesPerCycle, l2_bytes / kL2BytesPerCycle));
+  // A narrower tile moves more bytes for each product, and on a power-bound GPU that costs clock.
+  plan->step_cycles += (shared_bytes / kSharedBytesPerCycle + l2_bytes / kL2BytesPerCycle) / 8;
+  plan->tile_cycles = 500 + tile.m * tile.n * kTypes[plan->operation->d.type].bytes / 64;
+}
+
+static bool plan_wgmma(Planner *planner) {
+  Plan *plan = planner->plan;
+  const Shape tile = plan->tile;
+  if (!take_cluster(planner) ||
+      !planner_fix(
+          planner, KEY_RESIDUE, RESIDUE_LOOP,
+          "a wgmma kernel multiplies the partial K tile in its loop, where TMA zero-fills it"))
+    return false;
+  if (tile.m % kInstructionM != 0 || tile.n % 8 != 0 || tile.k % kInstructionK != 0)
+    return planner_refuse(planner, KEY_TILE,
+                          "tile %dx%dx%d is no multiple of wgmma's smallest instruction, %dx8x%d",
+                          tile.m, tile.n, tile.k, kInstructionM, kInstructionK);
+  if (planner->request->settings[KEY_WARP].given
+          ? !planner_take_warp(planner) || !plan_warpgroups(planner, KEY_WARP)
+          : !derive_warpgroups(planner))
+    return false;
+
+  plan_tma_stream(plan, &plan->operands[0], plan->warp.m, plan->cluster_n);
+  plan_tma_stream(plan, &plan->operands[1], plan->warp.n, plan->cluster_m);
+  layout_stage(plan, kSwizzleRepeatBytes);
+  plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
+  if (plan->store != STORE_DIRECT)
+    plan_panel(plan);
+  if (!plan_shared_memory(planner))
+    return false;
+  estimate_cycles(plan);
+  return true;
+}
+
+static TileCoord wgmma_accumulator(const Plan *plan, int thread, int index) {
+  const int warpgroup = thread / kWarpgroupThreads, warp = thread / kWarpThreads % 4;
+  const int lane = thread % kWarpThreads, down = plan->tile.m / plan->warp.m;
+  const int pass = index / (plan->warp.n / 2), i = index % (plan->warp.n / 2);
+  return (TileCoord){warpgroup % down * plan->warp.m + pass * kInstructionM + warp * 16 + lane / 4 +
+                         i / 2 % 2 * 8,
+                     warpgroup / down * plan->warp.n + i / 4 * 8 + lane % 4 * 2 + i % 2};
+}
+
+const Backend kWgmmaBackend = {
+    .stream = "tma",
+    .mma = "wgmma",
+    .mainloop = "producer_consumer",
+    .unit = "warpgroup",
+    .uses_tma = true,
+    .plan = plan_wgmma,
+    .accumulator = wgmma_accumulator,
+    .default_tiles = {{128, 256, 64}, {128, 128, 64}, {64, 128, 64}, {64, 64, 32}}};
