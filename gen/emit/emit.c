@@ -1,0 +1,98 @@
+#include "emit/emit.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "emit/bindings.h"
+#include "emit/manifest.h"
+
+// The ptx:: functions that `code` calls, in order of first use.
+static json_t *find_wrappers(const char *code) {
+  static const char kPrefix[] = "ptx::",
+                    kNameCharacters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+  json_t *seen = json_object(), *wrappers = json_array();
+  while ((code = strstr(code, kPrefix))) {
+    code += strlen(kPrefix);
+    const size_t length = strspn(code, kNameCharacters);
+    if (length > 0 && !json_object_getn(seen, code, length)) {
+      json_object_setn_new(seen, code, length, json_true());
+      json_array_append_new(wrappers, json_stringn(code, length));
+    }
+  }
+  json_decref(seen);
+  return wrappers;
+}
+
+const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                        const Kernel *kernel, const char **error) {
+  Arena scratch = {0};
+  json_t *context = bind_kernel(&scratch, catalog, kernel);
+  const char *parts = template_render(&scratch, templates, "parts.cu.in", context, error);
+  const char *source = NULL;
+  if (parts) {
+    json_object_set_new(context, "parts", json_string_nocheck(parts));
+    json_object_set_new(context, "wrappers", find_wrappers(parts));
+    source = template_render(arena, templates, "kernel.cu.in", context, error);
+  } else {
+    *error = arena_format(arena, "%s", *error);
+  }
+  json_decref(context);
+  arena_free(&scratch);
+  return source;
+}
+
+static bool add_file(Arena *arena, OutputFiles *files, const char *path, const char *text) {
+  if (text)
+    *ARENA_PUSH(arena, files->items, files->count) = (OutputFile){path, text};
+  return text != NULL;
+}
+
+static bool emit_support(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                         OutputFiles *files, const char **error) {
+  static const char *const kHeaders[] = {
+      "launcher/problem.h",    "launcher/tensor_maps.h", "launcher/status.h",
+      "launcher/descriptor.h", "launcher/validate.h",    "launcher/select.h",
+      "launcher/launch.h",     "catalog/runtime.h",      "catalog/call.h"};
+  const struct {
+    const char *path, *template_path;
+  } expanded[] = {{arena_format(arena, "%s.h", catalog->config.name), "catalog/header.h.in"},
+                  {"src/catalog.c", "catalog/catalog.c.in"},
+                  {"kernels.mk", "catalog/kernels.mk.in"},
+                  {"Makefile", "catalog/Makefile.in"}};
+
+  json_t *context = bind_catalog(arena, catalog);
+  bool ok = true;
+  for (int i = 0; ok && i < COUNT_OF(kHeaders); ++i) {
+    json_object_set_new(context, "source", json_string(kHeaders[i]));
+    ok = add_file(arena, files, arena_format(arena, "src%s", strchr(kHeaders[i], '/')),
+                  template_render(arena, templates, "catalog/copy.h.in", context, error));
+  }
+  for (int i = 0; ok && i < COUNT_OF(expanded); ++i)
+    ok = add_file(arena, files, expanded[i].path,
+                  template_render(arena, templates, expanded[i].template_path, context, error));
+  json_decref(context);
+  return ok;
+}
+
+bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                  OutputFiles *files, const char **error) {
+  *files = (OutputFiles){0};
+  for (int i = 0; i < catalog->kernel_count; ++i) {
+    const Kernel *kernel = &catalog->kernels[i];
+    if (!add_file(arena, files, manifest_kernel_path(arena, kernel),
+                  emit_kernel(arena, templates, catalog, kernel, error)))
+      return false;
+  }
+  if (!emit_support(arena, templates, catalog, files, error))
+    return false;
+
+  json_t *manifest = manifest_describe(arena, catalog), *paths = json_array();
+  for (int i = 0; i < files->count; ++i)
+    json_array_append_new(paths, json_string(files->items[i].path));
+  json_object_set_new(manifest, "files", paths);
+  Text text;
+  text_open(&text);
+  manifest_write(manifest, text.stream);
+  json_decref(manifest);
+  return add_file(arena, files, kManifestPath, text_close(&text, arena));
+}

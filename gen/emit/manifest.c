@@ -1,0 +1,71 @@
+#include "emit/manifest.h"
+
+#include "emit/bindings.h"
+#include "emit/output.h"
+#include "plan/traffic.h"
+
+const char *manifest_kernel_path(Arena *arena, const Kernel *kernel) {
+  return arena_format(arena, "kernels/%s.cu", kernel->name);
+}
+
+// JSON is YAML, so each value is also one that a config accepts for its key.
+static json_t *describe_setting(Arena *arena, KernelKey key, const Setting *setting) {
+  const KernelKeyInfo *info = &kKernelKeys[key];
+  if (info->kind == KIND_INTEGER)
+    return json_integer(setting->part[0]);
+  if (info->kind == KIND_KEYWORD_PAIR)
+    return json_pack("{ss ss}", "a", vocabulary_word(arena, info->keywords, setting->part[0]), "b",
+                     vocabulary_word(arena, info->keywords, setting->part[1]));
+  return json_string(setting_format(arena, key, setting));
+}
+
+static json_t *describe_coalescing(Coalescing coalescing) {
+  return json_pack("{si si}", "sectors", coalescing.sectors, "ideal_sectors",
+                   coalescing.ideal_sectors);
+}
+
+static json_t *describe_traffic(const Plan *plan) {
+  const Traffic t = traffic_count(plan);
+  return json_pack("{s{so so so} s{si si si si si}}", "global_requests", "a",
+                   describe_coalescing(t.load[0]), "b", describe_coalescing(t.load[1]), "d",
+                   describe_coalescing(t.store), "bank_ways", "write_a", t.commit_ways[0],
+                   "write_b", t.commit_ways[1], "read_a", t.fragment_ways[0], "read_b",
+                   t.fragment_ways[1], "write_d", t.panel_ways);
+}
+
+static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {
+  const Plan *plan = &kernel->plan;
+  json_t *config = json_object();
+  for (int key = 0; key < KEY_COUNT; ++key)
+    if (plan->resolved.settings[key].given)
+      json_object_set_new(config, kKernelKeys[key].name,
+                          describe_setting(arena, key, &plan->resolved.settings[key]));
+  return json_pack("{ss ss ss so so so}", "name", kernel->name, "operation", plan->operation->name,
+                   "file", manifest_kernel_path(arena, kernel), "config", config, "resources",
+                   bind_resources(plan), "traffic", describe_traffic(plan));
+}
+
+static json_t *describe_matrix(Matrix matrix) {
+  return json_pack("{ss ss}", "type", kTypes[matrix.type].name, "layout",
+                   matrix.row_major ? "row" : "col");
+}
+
+json_t *manifest_describe(Arena *arena, const Catalog *catalog) {
+  json_t *operations = json_object(), *kernels = json_array();
+  for (int i = 0; i < catalog->config.operation_count; ++i) {
+    const Operation *op = &catalog->config.operations[i];
+    json_object_set_new(operations, op->name,
+                        json_pack("{so so so ss}", "a", describe_matrix(op->a), "b",
+                                  describe_matrix(op->b), "d", describe_matrix(op->d),
+                                  "accumulator", kTypes[op->accumulator].name));
+  }
+  for (int i = 0; i < catalog->kernel_count; ++i)
+    json_array_append_new(kernels, describe_kernel(arena, &catalog->kernels[i]));
+  return json_pack("{ss si ss so so}", "note", kGeneratedMark, "version", kManifestVersion, "name",
+                   catalog->config.name, "operations", operations, "kernels", kernels);
+}
+
+void manifest_write(const json_t *manifest, FILE *stream) {
+  json_dumpf(manifest, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+  fputc('\n', stream);
+}

@@ -1,0 +1,33 @@
+// Brings an output folder up to date, as one transaction.
+#ifndef EMIT_OUTPUT_H
+#define EMIT_OUTPUT_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+enum { kManifestVersion = 1 };
+extern const char kManifestPath[];
+// Near the start of every file that tilegen writes. It replaces or removes no file without it.
+extern const char kGeneratedMark[];
+
+typedef struct {
+  const char *path; // within the folder
+  const char *text;
+} OutputFile;
+
+typedef struct {
+  OutputFile *items; // the manifest comes last
+  int count;
+} OutputFiles;
+
+typedef struct {
+  int written, unchanged, removed;
+} OutputSummary;
+
+// Writes the files that differ, and removes those that only the folder's old manifest lists. On
+// failure the folder's files are as they were, and `error` says why.
+bool output_update(Arena *arena, const char *directory, const OutputFiles *files,
+                   OutputSummary *summary, const char **error);
+
+#endif
