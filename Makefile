@@ -1,0 +1,68 @@
+# make                  the generator, and the catalog of CONFIG in out/
+# make build/tilegen    the generator alone; STATIC=1 links libyaml and Jansson into it
+# make test             every test that needs no GPU
+# make test-gpu         the nvcc-built catalog through its C API, on a GPU
+# make lint, format, property, fuzz, clean: see docs/development.md
+#
+# Each target installs what it needs and the machine lacks, through tools/setup.sh.
+
+CONFIG ?= configs/gemm.yaml
+CATALOG_DIR ?= out/$(basename $(notdir $(CONFIG)))
+CFLAGS ?= -O2 -g
+export CC CXX
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
+BASE_CFLAGS := -std=c11 -D_GNU_SOURCE -Igen -Itemplates $(WARNINGS)
+PARSERS := -lyaml -ljansson
+ifdef STATIC
+# The C library stays shared, because the CUDA driver is loaded with dlopen.
+PARSERS := -Wl,-Bstatic $(PARSERS) -Wl,-Bdynamic
+endif
+LIBS := $(PARSERS) -lm -ldl -pthread
+
+PROGRAM_SOURCES := gen/main.c $(wildcard gen/cli/*.c)
+LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard gen/*/*.c)) build/templates.c
+TEMPLATES := $(shell find templates)
+
+# For recipes, which run once tools/setup.sh has had its turn.
+CUDA_ROOT = $$(sh tools/setup.sh cuda-home)
+
+.PHONY: all catalog clean FORCE
+.DELETE_ON_ERROR:
+.SUFFIXES:
+all: catalog
+
+catalog: build/tilegen | need-cuda
+	@build/tilegen generate "$(CONFIG)" -o "$(CATALOG_DIR)"
+	@CUDA_HOME="$(CUDA_ROOT)" $(MAKE) --no-print-directory -C "$(CATALOG_DIR)"
+
+need-%: FORCE
+	@sh tools/setup.sh $*
+
+build/tilegen: $(PROGRAM_SOURCES:%.c=build/release/%.o) build/libtilegen.a build/link-flags
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
+
+build/libtilegen.a: $(LIBRARY_SOURCES:%.c=build/release/%.o)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+build/release/%.o: %.c | need-generator
+	@echo "CC   $<"
+	@mkdir -p $(@D)
+	@$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+build/templates.c: tools/embed.sh $(TEMPLATES)
+	@mkdir -p $(@D)
+	@sh tools/embed.sh templates >$@
+
+# Changes when the flags do, so that switching STATIC links again.
+build/link-flags: FORCE
+	@mkdir -p $(@D)
+	@echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@
+
+clean:
+	rm -rf build
+
+-include tests/tests.mk
+-include $(shell find build -name '*.d' 2>/dev/null)

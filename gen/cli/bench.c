@@ -1,0 +1,91 @@
+#include "run/bench.h"
+#include "cli/command.h"
+#include "emit/manifest.h"
+
+static void print_row(const Catalog *catalog, const Size *size, const BenchResult *result,
+                      const KernelTime *time) {
+  const Kernel *kernel = &catalog->kernels[time->kernel];
+  printf("%-16s %-20s %10.2f %8.1f %6.2f ", kernel->plan.operation->name, size->text,
+         time->microseconds, result->flops / time->microseconds / 1e6,
+         result->bytes / time->microseconds / 1e6);
+  if (result->peer_fault)
+    printf("%11s %6s", "-", "-");
+  else
+    printf("%11.2f %6.3f", result->peer_microseconds,
+           result->peer_microseconds / time->microseconds);
+  printf("  %s%s\n", kernel->name, time->selected && result->kernel_count > 1 ? " (selected)" : "");
+  fflush(stdout);
+}
+
+static json_t *describe_row(const Catalog *catalog, const Size *size, const BenchResult *result,
+                            const KernelTime *time) {
+  const Kernel *kernel = &catalog->kernels[time->kernel];
+  const double peer = result->peer_microseconds;
+  return json_pack("{ss ss sI sI sI sI ss sb sf sf sf so so}", "operation",
+                   kernel->plan.operation->name, "size", size->text, "m", size->m, "n", size->n,
+                   "k", size->k, "batch", size->batch, "kernel", kernel->name, "selected",
+                   time->selected, "us", time->microseconds, "tflops",
+                   result->flops / time->microseconds / 1e6, "tb_per_s",
+                   result->bytes / time->microseconds / 1e6, "cublaslt_us",
+                   result->peer_fault ? json_null() : json_real(peer), "ratio",
+                   result->peer_fault ? json_null() : json_real(peer / time->microseconds));
+}
+
+// Appends to `rows` if there are any, and prints otherwise.
+static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int index, json_t *rows) {
+  static const Size kDefaultSize = {4096, 4096, 4096, 1, "4096x4096x4096"};
+  const Run *run = gpu->device.run;
+  const Operation *op = &run->catalog->config.operations[index];
+  const Size *sizes = options->size_count ? options->sizes
+                      : op->size_count    ? op->sizes
+                                          : &kDefaultSize;
+  const int count = options->size_count ? options->size_count : op->size_count ? op->size_count : 1;
+  bool ok = true;
+  for (const Size *size = sizes; size < sizes + count && !gpu->device.lost; ++size) {
+    BenchResult result;
+    if (!bench_size(gpu, peer, index, *size, options->all, &result)) {
+      fprintf(stderr, "tilegen: %s at %s: %s\n", op->name, size->text, run->error);
+      ok = false;
+      continue;
+    }
+    if (result.peer_fault)
+      fprintf(stderr, "tilegen: %s at %s has no ratio, because of cuBLASLt: %s\n", op->name,
+              size->text, result.peer_fault);
+    for (int i = 0; i < result.kernel_count; ++i) {
+      if (rows)
+        json_array_append_new(rows, describe_row(run->catalog, size, &result, &result.kernels[i]));
+      else
+        print_row(run->catalog, size, &result, &result.kernels[i]);
+    }
+  }
+  return ok;
+}
+
+ExitStatus command_bench(Run *run, const Options *options) {
+  Device *device = gpu_open(run);
+  if (!device)
+    return command_fail(run);
+  Peer *peer = peer_open((Gpu *)device);
+  if (!peer) {
+    device->close(device);
+    return command_fail(run);
+  }
+  json_t *rows = options->json ? json_array() : NULL;
+  if (!rows)
+    printf("%s, cuBLASLt %s. A ratio above 1 means that tilegen is faster.\n%-16s %-20s %10s %8s "
+           "%6s %11s %6s  %s\n",
+           device->name, peer_version(peer), "operation", "size", "us", "TFLOP/s", "TB/s",
+           "cuBLASLt us", "ratio", "kernel");
+  bool ok = true;
+  for (int i = 0; i < run->catalog->config.operation_count; ++i)
+    ok &= bench_operation((Gpu *)device, peer, options, i, rows);
+  if (rows) {
+    json_t *document = json_pack("{ss ss so}", "device", device->name, "cublaslt",
+                                 peer_version(peer), "results", rows);
+    manifest_write(document, stdout);
+    json_decref(document);
+  }
+  peer_close(peer);
+  device->close(device);
+  return ok ? EXIT_OK : EXIT_FAILED;
+}

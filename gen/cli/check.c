@@ -1,0 +1,38 @@
+#include "cli/command.h"
+#include "emit/manifest.h"
+
+static void print_json(Run *run) {
+  const Catalog *catalog = run->catalog;
+  json_t *manifest = manifest_describe(run->arena, catalog), *skipped = json_array();
+  for (const SkippedPoint *point = catalog->skipped;
+       point && point < catalog->skipped + catalog->skipped_count; ++point)
+    json_array_append_new(skipped, json_pack("{ss ss ss}", "operation", point->operation->name,
+                                             "point", point->request, "reason", point->reason));
+  json_object_set_new(manifest, "skipped", skipped);
+  json_object_del(manifest, "note"); // saved output is the user's file
+  manifest_write(manifest, stdout);
+  json_decref(manifest);
+}
+
+ExitStatus command_check(Run *run, const Options *options) {
+  const Catalog *catalog = run->catalog;
+  if (options->json) {
+    print_json(run);
+    return EXIT_OK;
+  }
+  for (int i = 0; i < catalog->kernel_count; ++i) {
+    const Plan *plan = &catalog->kernels[i].plan;
+    printf("%s\n  %s\n  %d threads, %d registers, %d bytes of shared memory\n",
+           catalog->kernels[i].name, request_format(run->arena, &plan->resolved), plan->threads,
+           plan->registers, plan->shared_bytes);
+  }
+  for (int i = 0; options->skipped && i < catalog->skipped_count; ++i)
+    printf("skipped in %s: %s\n  %s\n", catalog->skipped[i].operation->name,
+           catalog->skipped[i].request, catalog->skipped[i].reason);
+  printf("%d kernel%s planned and proved", catalog->kernel_count, plural(catalog->kernel_count));
+  if (catalog->skipped_count > 0)
+    printf("; %d illegal sweep point%s skipped%s", catalog->skipped_count,
+           plural(catalog->skipped_count), options->skipped ? "" : " (--skipped says why)");
+  putchar('\n');
+  return EXIT_OK;
+}

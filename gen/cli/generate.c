@@ -1,0 +1,21 @@
+#include "cli/command.h"
+#include "emit/emit.h"
+
+ExitStatus command_generate(Run *run, const Options *options) {
+  const Catalog *catalog = run->catalog;
+  const char *directory = options->output_directory
+                              ? options->output_directory
+                              : arena_format(run->arena, "out/%s", catalog->config.name);
+  OutputFiles files;
+  OutputSummary summary;
+  if (!emit_catalog(run->arena, run->templates, catalog, &files, &run->error) ||
+      !output_update(run->arena, directory, &files, &summary, &run->error))
+    return command_fail(run);
+  printf("%s: %d kernel%s; %d file%s written, %d unchanged, %d removed\n", directory,
+         catalog->kernel_count, plural(catalog->kernel_count), summary.written,
+         plural(summary.written), summary.unchanged, summary.removed);
+  if (catalog->skipped_count > 0)
+    printf("%d illegal sweep point%s skipped; `tilegen check --skipped` says why\n",
+           catalog->skipped_count, plural(catalog->skipped_count));
+  return EXIT_OK;
+}

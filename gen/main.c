@@ -1,0 +1,158 @@
+// Arguments and exit status.
+#include <getopt.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+
+static const char kVersion[] = "0.1.0";
+static const char kUsage[] =
+    "usage: tilegen COMMAND CONFIG [OPTION]...\n"
+    "\n"
+    "  generate   write the catalog's sources\n"
+    "    -o, --output DIR   where to; the default is out/NAME\n"
+    "  check      plan and prove the kernels, and list them; writes nothing\n"
+    "    --json             print the manifest instead\n"
+    "    --skipped          say why each illegal sweep point is skipped\n"
+    "  verify     run every kernel against a reference, on a GPU\n"
+    "    --cpu              on a CPU model instead, compiled with $CXX\n"
+    "    --size SIZE        on packed matrices of this size instead of the edge cases\n"
+    "  bench      check, then time beside cuBLASLt\n"
+    "    --size SIZE        instead of the config's sizes\n"
+    "    --all              time every kernel, not only the one that a call would pick\n"
+    "    --json             print JSON\n"
+    "\n"
+    "  --templates DIR      use the templates in DIR in place of the built-in ones\n"
+    "  -h, --help, --version\n"
+    "\n"
+    "A SIZE is MxNxK or MxNxKxBATCH, and --size can be repeated.\n"
+    "Exit status: 0 success; 1 bad config or failed check; 2 bad usage;\n"
+    "3 a GPU, library or compiler is missing.\n";
+
+static const struct option kOptions[] = {{"output", required_argument, NULL, 'o'},
+                                         {"size", required_argument, NULL, 's'},
+                                         {"templates", required_argument, NULL, 't'},
+                                         {"json", no_argument, NULL, 'j'},
+                                         {"skipped", no_argument, NULL, 'k'},
+                                         {"cpu", no_argument, NULL, 'c'},
+                                         {"all", no_argument, NULL, 'a'},
+                                         {"help", no_argument, NULL, 'h'},
+                                         {"version", no_argument, NULL, 'v'},
+                                         {0}};
+
+typedef struct {
+  const char *name;
+  const char *options; // the letters, as in kOptions, of those that it takes
+  ExitStatus (*run)(Run *run, const Options *options);
+} Command;
+
+static const Command kCommands[] = {{"generate", "to", command_generate},
+                                    {"check", "tjk", command_check},
+                                    {"verify", "tcs", command_verify},
+                                    {"bench", "tsaj", command_bench}};
+
+PRINTF_LIKE(1, 2) static ExitStatus usage_error(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  fputs("tilegen: ", stderr);
+  vfprintf(stderr, format, values);
+  fputs("\nRun `tilegen --help` for usage.\n", stderr);
+  va_end(values);
+  return EXIT_USAGE;
+}
+
+static bool add_size(Arena *arena, Options *options, const char *text) {
+  Diagnostics diagnostics = {.arena = arena};
+  Size size;
+  if (!size_read(&diagnostics, &(Node){.kind = NODE_SCALAR, .text = text}, &size)) {
+    usage_error("--size: %s", diagnostics.items[0].message);
+    return false;
+  }
+  size.text = text;
+  *ARENA_PUSH(arena, options->sizes, options->size_count) = size;
+  return true;
+}
+
+static const Command *find_command(Arena *arena, const char *name) {
+  const char *names[COUNT_OF(kCommands)];
+  for (int i = 0; i < COUNT_OF(kCommands); ++i) {
+    if (strcmp(name, kCommands[i].name) == 0)
+      return &kCommands[i];
+    names[i] = kCommands[i].name;
+  }
+  const int nearest = text_nearest(name, names, COUNT_OF(names));
+  if (nearest >= 0)
+    usage_error("unknown command `%s`; did you mean `%s`?", text_printable(arena, name),
+                names[nearest]);
+  else
+    usage_error("unknown command `%s`; expected %s", text_printable(arena, name),
+                text_alternatives(arena, names, COUNT_OF(names)));
+  return NULL;
+}
+
+static ExitStatus run_command(Arena *arena, const Command *command, const Options *options) {
+  if (options->output_directory && !*options->output_directory)
+    return usage_error("-o needs a folder");
+  if (options->template_directory &&
+      access(arena_format(arena, "%s/.", options->template_directory), F_OK) != 0)
+    return usage_error("--templates: %s is no folder", options->template_directory);
+
+  Diagnostics diagnostics = {.arena = arena, .path = options->config_path};
+  const Catalog catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
+  diagnostics_write(&diagnostics, stderr);
+  if (diagnostics.error_count > 0)
+    return EXIT_FAILED;
+  const TemplateSet templates = {kBuiltinTemplates, options->template_directory};
+  Run run = {.arena = arena,
+             .templates = &templates,
+             .catalog = &catalog,
+             .progress = command_show_progress};
+  return command->run(&run, options);
+}
+
+static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
+  Options options = {0};
+  bool given[128] = {0};
+  for (int letter; (letter = getopt_long(argc, argv, "o:h", kOptions, NULL)) != -1;) {
+    if (letter == '?') // getopt has said why
+      return usage_error("bad option");
+    if (letter == 's' && !add_size(arena, &options, optarg))
+      return EXIT_USAGE;
+    options.output_directory = letter == 'o' ? optarg : options.output_directory;
+    options.template_directory = letter == 't' ? optarg : options.template_directory;
+    given[letter] = true;
+  }
+  options.json = given['j'], options.skipped = given['k'], options.cpu = given['c'],
+  options.all = given['a'];
+
+  if (given['h'] || given['v']) {
+    fputs(given['h'] ? kUsage : arena_format(arena, "tilegen %s\n", kVersion), stdout);
+    return EXIT_OK;
+  }
+  if (optind == argc) {
+    fputs(kUsage, stderr);
+    return EXIT_USAGE;
+  }
+  const Command *command = find_command(arena, argv[optind]);
+  if (!command)
+    return EXIT_USAGE;
+  if (argc - optind != 2)
+    return usage_error("`%s` takes one config file, not %d", command->name, argc - optind - 1);
+  for (const struct option *option = kOptions; option->name; ++option)
+    if (given[option->val] && !strchr(command->options, option->val))
+      return usage_error("`%s` does not take --%s", command->name, option->name);
+  options.config_path = argv[optind + 1];
+  return run_command(arena, command, &options);
+}
+
+int main(int argc, char **argv) {
+  Arena arena = {0};
+  ExitStatus status = run_arguments(&arena, argc, argv);
+  arena_free(&arena);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    perror("tilegen: cannot write the output");
+    status = EXIT_FAILED;
+  }
+  return status;
+}

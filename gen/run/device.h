@@ -1,0 +1,41 @@
+// Somewhere to run a catalog's kernels: a GPU, or the CPU model.
+#ifndef RUN_DEVICE_H
+#define RUN_DEVICE_H
+
+#include "check/reference.h"
+#include "launcher/launch.h"
+#include "run/run.h"
+
+typedef struct Device Device;
+
+struct Device {
+  Run *run;
+  const char *name;
+  bool is_model;
+  double memory_bytes;
+  LauncherDevice limits;
+  LauncherEncode encode;
+  LauncherResidency *residency; // for each kernel of the catalog
+
+  // Filled with 0xFF. Null on failure.
+  unsigned char *(*allocate)(Device *device, size_t bytes, int align_bytes);
+  void (*release)(Device *device, unsigned char *memory, size_t bytes);
+  // May return before the kernel has finished.
+  bool (*launch)(Device *device, int kernel, LauncherLaunch *launch);
+  // Waits for all that was launched, and gives up once that has taken `seconds`.
+  bool (*wait)(Device *device, double seconds);
+  // A job that can find no fault needs no report.
+  bool (*check)(Device *device, const CheckJob *job, CheckReport *report);
+  void (*close)(Device *device);
+  bool lost; // after a fault or a hang, a GPU can run nothing more
+};
+
+// Each compiles and loads every kernel of the run's catalog that the device can run. Null on
+// failure.
+Device *gpu_open(Run *run);
+Device *model_open(Run *run);
+
+// Launches a kernel on a valid problem that it serves, as the generated catalog would.
+bool device_launch(Device *device, int kernel, const Problem *problem);
+
+#endif

@@ -1,0 +1,16 @@
+// Compiles CUDA source to machine code in memory. It needs no GPU.
+#ifndef RUN_NVRTC_H
+#define RUN_NVRTC_H
+
+#include "run/run.h"
+
+typedef struct {
+  const char *name, *source;
+  const char *arch;  // such as sm_90a
+  const void *cubin; // the result, in the run's arena
+} Compilation;
+
+// In parallel. Fails if any does not compile, or if ptxas has serialised its wgmma.
+bool nvrtc_compile(Run *run, Compilation *compilations, int count);
+
+#endif

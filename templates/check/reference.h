@@ -1,0 +1,228 @@
+// Test data and the reference product, as steps that compile both as C and as CUDA. It shares no
+// code with the kernels or the planner, and sums in f64 with plain loops.
+#ifndef CHECK_REFERENCE_H
+#define CHECK_REFERENCE_H
+
+#ifdef __CUDACC__
+#define CHECK_FUNCTION static __device__ __forceinline__
+#define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
+#else
+#include <math.h>
+#include <string.h>
+#define CHECK_FUNCTION static inline
+#define CHECK_COUNT(counter) (*(counter))++
+#endif
+
+enum { kCheckPatch = 4 }; // one comparing step covers this many rows and columns
+
+typedef struct CheckMatrix {
+  unsigned char *data;
+  long long rows, columns, batches, ld, stride;
+  int row_major, bytes, exponent_bits, fraction_bits;
+  unsigned long long seed; // an element's value depends on this and on its position alone
+} CheckMatrix;
+
+typedef enum CheckStep {
+  CHECK_FILL,    // gives each element of `x` its value
+  CHECK_COMPARE, // compares D, which is `x`, with the reference, and poisons it
+  CHECK_ERASE,   // compares each element of `x` with its value, and poisons it
+  CHECK_SCAN,    // expects poison in each of the `count` 16-bit words at `x.data`
+} CheckStep;
+
+typedef struct CheckJob {
+  CheckStep step;
+  long long count; // of indices
+  CheckMatrix x, a, b, c;
+  int integers; // small integers rather than reals
+  double alpha, beta;
+  double epsilon; // of the accumulator's type: the distance from 1 to the next number
+} CheckJob;
+
+// How many indices failed, and one of them.
+typedef struct CheckReport {
+  unsigned long long faults;
+  long long batch, row, column;
+  double found, expected, bound;
+} CheckReport;
+
+CHECK_FUNCTION int check_bias(const CheckMatrix *x) { return (1 << (x->exponent_bits - 1)) - 1; }
+
+// The distance between neighbouring numbers of the matrix's type, around `value`.
+CHECK_FUNCTION double check_spacing(const CheckMatrix *x, double value) {
+  int exponent = 0;
+  frexp(fmax(fabs(value), ldexp(1.0, 1 - check_bias(x))), &exponent);
+  return ldexp(1.0, exponent - 1 - x->fraction_bits);
+}
+
+// To the nearest number of the matrix's type, ties to even.
+CHECK_FUNCTION double check_round(const CheckMatrix *x, double value) {
+  const double spacing = check_spacing(x, value), rounded = rint(value / spacing) * spacing;
+  return fabs(rounded) < ldexp(2.0, check_bias(x)) ? rounded : rounded * 1e300 * 1e300;
+}
+
+CHECK_FUNCTION unsigned char *check_at(const CheckMatrix *x, long long batch, long long row,
+                                       long long column) {
+  return x->data + x->bytes * (batch * x->stride +
+                               (x->row_major ? row * x->ld + column : column * x->ld + row));
+}
+
+// A 16-bit number's bits, moved into place in an f32, are off by the difference of the biases.
+CHECK_FUNCTION double check_rescale(const CheckMatrix *x) {
+  return x->exponent_bits == 5 ? 0x1p112 : 1.0;
+}
+
+CHECK_FUNCTION double check_load(const CheckMatrix *x, const unsigned char *at) {
+  if (x->bytes != 2)
+    return x->bytes == 8 ? *(const double *)at : (double)*(const float *)at;
+  const unsigned bits = *(const unsigned short *)at, magnitude = bits & 0x7FFFU;
+  const int finite = magnitude >> x->fraction_bits != (1U << x->exponent_bits) - 1;
+  const unsigned wide =
+      (bits & 0x8000U) << 16 | magnitude << (23 - x->fraction_bits) | (finite ? 0 : 0x7F800000U);
+  float value = 0;
+  memcpy(&value, &wide, sizeof value);
+  return value * (float)check_rescale(x);
+}
+
+// The value must be finite and of the matrix's type.
+CHECK_FUNCTION void check_store(const CheckMatrix *x, unsigned char *at, double value) {
+  if (x->bytes == 8) {
+    *(double *)at = value;
+  } else if (x->bytes == 4) {
+    *(float *)at = (float)value;
+  } else {
+    const float scaled = (float)(value / check_rescale(x));
+    unsigned wide = 0;
+    memcpy(&wide, &scaled, sizeof wide);
+    *(unsigned short *)at =
+        (unsigned short)((wide >> 16 & 0x8000U) | (wide & 0x7FFFFFFFU) >> (23 - x->fraction_bits));
+  }
+}
+
+CHECK_FUNCTION void check_poison(const CheckMatrix *x, unsigned char *at) {
+  for (int i = 0; i < x->bytes / 2; ++i)
+    ((unsigned short *)at)[i] = 0xFFFF;
+}
+
+// An integer from -4 to 4, or a real from -1 to 1.
+CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, long long batch,
+                                  long long row, long long column) {
+  const long long position = (batch % x->batches * x->rows + row) * x->columns + column;
+  unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
+  z = (z ^ z >> 27) * 0x94D049BB133111EBULL;
+  return job->integers ? (double)((unsigned)(z >> 32) % 9) - 4
+                       : check_round(x, (double)(z >> 11) * 0x1p-52 - 1);
+}
+
+CHECK_FUNCTION void check_expect(CheckReport *report, CheckReport result) {
+  if (result.found == result.expected || fabs(result.found - result.expected) <= result.bound)
+    return;
+  if (CHECK_COUNT(&report->faults) == 0)
+    memcpy(&report->batch, &result.batch, sizeof result - sizeof result.faults);
+}
+
+// `sum` is the dot product, and `magnitude` the sum of its terms' absolute values.
+CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, CheckReport at,
+                                 double sum, double magnitude) {
+  const CheckMatrix *d = &job->x;
+  const double scaled_c =
+      job->beta == 0 ? 0 : job->beta * check_value(job, &job->c, at.batch, at.row, at.column);
+  unsigned char *element = check_at(d, at.batch, at.row, at.column);
+  magnitude = fabs(job->alpha) * magnitude + fabs(scaled_c);
+  at.found = check_load(d, element);
+  at.expected = job->alpha * sum + scaled_c;
+  if (job->integers && magnitude * job->epsilon < 0.25) {
+    // No partial sum can round, in any order, so D has one right value.
+    at.expected = check_round(d, at.expected);
+  } else {
+    at.bound = (double)(job->a.columns + 2) * job->epsilon * magnitude;
+    at.bound += check_spacing(d, fabs(at.expected) + at.bound) / 2;
+  }
+  check_expect(report, at);
+  check_poison(d, element);
+}
+
+CHECK_FUNCTION long long check_patches(long long extent) {
+  return (extent + kCheckPatch - 1) / kCheckPatch;
+}
+
+CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long long index) {
+  // Four patches down and then across, so that a warp's loads fall in few rows and columns.
+  const long long down = check_patches(check_patches(job->x.rows)),
+                  across = check_patches(job->x.columns);
+  const long long band = index / kCheckPatch / across, batch = band / down;
+  const long long row = (band % down * kCheckPatch + index % kCheckPatch) * kCheckPatch;
+  const long long column = index / kCheckPatch % across * kCheckPatch;
+  if (row >= job->x.rows)
+    return;
+  double sums[kCheckPatch][kCheckPatch] = {{0}}, magnitudes[kCheckPatch][kCheckPatch] = {{0}};
+  for (long long k = 0; k < job->a.columns; ++k) {
+    double a[kCheckPatch], b[kCheckPatch];
+    for (int i = 0; i < kCheckPatch; ++i) {
+      a[i] = row + i < job->x.rows ? check_load(&job->a, check_at(&job->a, batch, row + i, k)) : 0;
+      b[i] = column + i < job->x.columns
+                 ? check_load(&job->b, check_at(&job->b, batch, k, column + i))
+                 : 0;
+    }
+    for (int i = 0; i < kCheckPatch; ++i) {
+      for (int j = 0; j < kCheckPatch; ++j) {
+        sums[i][j] += a[i] * b[j];
+        magnitudes[i][j] += fabs(a[i]) * fabs(b[j]);
+      }
+    }
+  }
+  for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
+    for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
+      const CheckReport at = {0, batch, row + i, column + j, 0, 0, 0};
+      check_output(job, report, at, sums[i][j], magnitudes[i][j]);
+    }
+  }
+}
+
+CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long long index) {
+  const CheckMatrix *x = &job->x;
+  const long long length = x->row_major ? x->columns : x->rows,
+                  lines = x->row_major ? x->rows : x->columns;
+  const long long place = index % length, line = index / length % lines;
+  CheckReport at = {
+      0, index / length / lines, x->row_major ? line : place, x->row_major ? place : line, 0, 0, 0};
+  unsigned char *element = check_at(x, at.batch, at.row, at.column);
+  at.expected = check_value(job, x, at.batch, at.row, at.column);
+  if (job->step == CHECK_FILL) {
+    check_store(x, element, at.expected);
+  } else {
+    at.found = check_load(x, element);
+    check_expect(report, at);
+    check_poison(x, element);
+  }
+}
+
+// The number of indices that a job over `x` has, unless it is a scan.
+CHECK_FUNCTION long long check_indices(CheckStep step, const CheckMatrix *x) {
+  if (step == CHECK_COMPARE)
+    return x->batches * check_patches(check_patches(x->rows)) * kCheckPatch *
+           check_patches(x->columns);
+  return x->batches * x->rows * x->columns;
+}
+
+CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long long index) {
+  if (job->step == CHECK_SCAN) {
+    const CheckReport word = {
+        0, 0, 0, index, (double)((const unsigned short *)job->x.data)[index], 0xFFFF, 0};
+    check_expect(report, word);
+  } else if (job->step == CHECK_COMPARE) {
+    check_patch(job, report, index);
+  } else {
+    check_element(job, report, index);
+  }
+}
+
+#ifdef __CUDACC__
+extern "C" __global__ void check_kernel(const __grid_constant__ CheckJob job, CheckReport *report) {
+  const long long threads = (long long)gridDim.x * blockDim.x;
+  for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < job.count; i += threads)
+    check_index(&job, report, i);
+}
+#endif
+
+#endif

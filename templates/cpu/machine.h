@@ -1,0 +1,135 @@
+// The state of the cluster that the model is running. Clusters run one after another.
+#ifndef CPU_MACHINE_H
+#define CPU_MACHINE_H
+
+#include <csetjmp>
+#include <vector>
+
+#include "device.h"
+#include "interface.h"
+
+namespace model {
+
+constexpr int kWarpThreads = 32;
+// A NaN in every floating-point type.
+constexpr int kPoison = 0xFF;
+
+struct Block;
+struct Thread;
+
+// The threads that are suspended on one object, and its name in a deadlock report.
+struct Waiters {
+  Thread *first = nullptr;
+  char subject[120] = "";
+};
+
+// A barrier that opens each time a given number of threads have arrived.
+struct Meeting {
+  int arrived = 0;
+  Waiters waiters;
+};
+
+// What model_encode leaves in a tensor map's 128 bytes.
+struct TensorDescription {
+  unsigned char *address;
+  long long extents[3], stride_bytes[3];
+  int box[3];
+  int swizzle_bytes;
+};
+
+// One box on its way between global and shared memory.
+struct BoxCopy {
+  TensorDescription tensor;
+  int corner[3];
+  unsigned shared_offset;
+};
+
+struct Mbarrier {
+  unsigned offset;
+  int arrivals, pending_arrivals;
+  long long pending_bytes;
+  unsigned phase;
+  std::vector<BoxCopy> in_flight;
+  Waiters waiters;
+};
+
+// Asynchronous work that a thread commits in groups, and later waits for, oldest group first.
+template <typename Item> struct Groups {
+  std::vector<Item> items;
+  std::vector<size_t> ends;
+
+  void commit() { ends.push_back(items.size()); }
+
+  template <typename Complete> void retire(size_t pending_groups, Complete complete) {
+    for (; ends.size() > pending_groups; ends.erase(ends.begin())) {
+      const size_t count = ends.front();
+      for (size_t i = 0; i < count; ++i)
+        complete(items[i]);
+      items.erase(items.begin(), items.begin() + static_cast<long>(count));
+      for (size_t &end : ends)
+        end -= count;
+    }
+  }
+};
+
+struct Warp {
+  Meeting meeting;
+  unsigned slots[kWarpThreads]; // one value from each lane, for collective instructions
+  bool lazy;                    // it only runs while every eager thread is blocked
+};
+
+struct Thread {
+  std::jmp_buf resume;
+  Block *block;
+  Warp *warp;
+  unsigned index;
+  const Waiters *blocked_on;
+  Thread *next_waiter;
+  Groups<Product> products;
+  Groups<BoxCopy> stores;
+};
+
+struct Block {
+  Coordinates index;
+  unsigned rank;
+  int live_threads;
+  unsigned char *shared;
+  Warp warps[32];
+  Meeting named_barriers[16];
+  std::vector<Mbarrier> mbarriers;
+};
+
+struct Machine {
+  const ModelLaunch *launch;
+  std::vector<Block> blocks;
+  Thread *current;
+};
+
+extern Machine machine;
+
+void run_grid(const ModelLaunch &launch);
+// Ends the launch with a report that names the running thread.
+[[noreturn]] void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+unsigned random_below(unsigned limit);
+// Lets other threads run, sometimes.
+void preempt();
+void suspend(Waiters &waiters);
+void wake(Waiters &waiters);
+
+// Hands every lane of the warp all the lanes' values.
+void gather(unsigned value, unsigned (&values)[kWarpThreads]);
+
+// Turns an address of the running block into an offset, checking its alignment and range.
+unsigned shared_offset(unsigned address, unsigned bytes, unsigned align_bytes);
+// The same range check for an address that holds no block rank, as in a matrix descriptor.
+unsigned char *shared_at(unsigned address, unsigned bytes);
+
+// Swizzling XORs address bits 7 to 9 into bits 4 to 6, as many of them as the width calls for.
+inline unsigned swizzle(unsigned address, unsigned width_bytes) {
+  return address ^ (address >> 3 & (width_bytes - 16) & 0x70);
+}
+
+} // namespace model
+
+#endif

@@ -1,0 +1,195 @@
+// Tensor maps, TMA copies and mbarriers, each as late as the hardware may be: a load poisons its
+// destination when it is issued and delivers when a wait needs it, and a store reads at its wait.
+#include <cstdio>
+#include <cstring>
+
+#include "machine.h"
+
+using namespace model;
+
+namespace {
+
+constexpr int kMaxTransactionBytes = (1 << 20) - 1;
+
+unsigned box_bytes(const TensorDescription &tensor) {
+  return static_cast<unsigned>(tensor.stride_bytes[0] * tensor.box[0] * tensor.box[1] *
+                               tensor.box[2]);
+}
+
+BoxCopy describe_copy(const void *map, unsigned address, int x, int y, int z) {
+  BoxCopy copy = {{}, {x, y, z}, 0};
+  std::memcpy(&copy.tensor, map, sizeof copy.tensor);
+  if (!copy.tensor.address)
+    fail("uses a tensor map that was never encoded");
+  if (x * copy.tensor.stride_bytes[0] % 16 != 0)
+    fail("a TMA box starts at element %d of a line, which is no multiple of 16 bytes", x);
+  copy.shared_offset = shared_offset(address, box_bytes(copy.tensor), 128);
+  return copy;
+}
+
+// Calls `move` with each element's place in shared and in global memory, or null if it has none
+// there.
+template <typename Move>
+void for_each_element(const BoxCopy &copy, unsigned char *shared, Move move) {
+  const TensorDescription &tensor = copy.tensor;
+  const auto bytes = static_cast<unsigned>(tensor.stride_bytes[0]);
+  unsigned offset = copy.shared_offset;
+  for (long long z = copy.corner[2]; z < copy.corner[2] + tensor.box[2]; ++z) {
+    for (long long y = copy.corner[1]; y < copy.corner[1] + tensor.box[1]; ++y) {
+      for (long long x = copy.corner[0]; x < copy.corner[0] + tensor.box[0]; ++x, offset += bytes) {
+        const bool inside = x >= 0 && x < tensor.extents[0] && y >= 0 && y < tensor.extents[1] &&
+                            z >= 0 && z < tensor.extents[2];
+        move(shared + swizzle(offset, static_cast<unsigned>(tensor.swizzle_bytes)),
+             inside ? tensor.address + x * bytes + y * tensor.stride_bytes[1] +
+                          z * tensor.stride_bytes[2]
+                    : nullptr,
+             bytes);
+      }
+    }
+  }
+}
+
+Mbarrier &find_mbarrier(unsigned address, unsigned rank) {
+  if (rank >= machine.blocks.size() || machine.blocks[rank].live_threads == 0)
+    fail("signals block %u of its cluster, which has exited or does not exist", rank);
+  const unsigned offset = shared_offset(address, 8, 8);
+  for (Mbarrier &barrier : machine.blocks[rank].mbarriers)
+    if (barrier.offset == offset)
+      return barrier;
+  fail("uses the mbarrier at byte %u of block %u before it is initialised", offset, rank);
+}
+
+void complete_phase_if_due(Mbarrier &barrier) {
+  if (barrier.pending_bytes > kMaxTransactionBytes || barrier.pending_bytes < -kMaxTransactionBytes)
+    fail("the byte count of the mbarrier at byte %u overflows", barrier.offset);
+  if (barrier.pending_arrivals == 0 && barrier.pending_bytes == 0) {
+    barrier.phase ^= 1;
+    barrier.pending_arrivals = barrier.arrivals;
+    wake(barrier.waiters);
+  }
+}
+
+void arrive(unsigned address, unsigned rank, unsigned expected_bytes) {
+  preempt();
+  Mbarrier &barrier = find_mbarrier(address, rank);
+  if (barrier.pending_arrivals == 0)
+    fail("arrives at the mbarrier at byte %u, whose phase already has all its arrivals",
+         barrier.offset);
+  barrier.pending_bytes += expected_bytes;
+  --barrier.pending_arrivals;
+  complete_phase_if_due(barrier);
+}
+
+// Copies land in no particular order.
+void deliver_one(Mbarrier &barrier) {
+  std::vector<BoxCopy> &copies = barrier.in_flight;
+  std::swap(copies[random_below(static_cast<unsigned>(copies.size()))], copies.back());
+  for_each_element(copies.back(), machine.current->block->shared,
+                   [](unsigned char *shared, const unsigned char *global, unsigned bytes) {
+                     if (global)
+                       std::memcpy(shared, global, bytes);
+                     else
+                       std::memset(shared, 0, bytes);
+                   });
+  barrier.pending_bytes -= box_bytes(copies.back().tensor);
+  copies.pop_back();
+  complete_phase_if_due(barrier);
+}
+
+} // namespace
+
+void ptx::mbarrier_init(unsigned barrier, unsigned arrivals) {
+  std::vector<Mbarrier> &barriers = machine.current->block->mbarriers;
+  barriers.reserve(1024); // waiting threads point into it
+  const auto count = static_cast<int>(arrivals);
+  barriers.push_back({shared_offset(barrier, 8, 8), count, count, 0, 0, {}, {}});
+}
+
+void ptx::mbarrier_arrive(unsigned barrier) { arrive(barrier, machine.current->block->rank, 0); }
+
+void ptx::mbarrier_arrive_cluster(unsigned barrier, unsigned rank) { arrive(barrier, rank, 0); }
+
+void ptx::mbarrier_arrive_expect(unsigned barrier, unsigned bytes) {
+  arrive(barrier, machine.current->block->rank, bytes);
+}
+
+void ptx::mbarrier_wait(unsigned address, unsigned parity) {
+  preempt();
+  Mbarrier &barrier = find_mbarrier(address, machine.current->block->rank);
+  while (barrier.phase == parity) {
+    if (!barrier.in_flight.empty()) {
+      deliver_one(barrier);
+      continue;
+    }
+    if (!barrier.waiters.first)
+      std::snprintf(barrier.waiters.subject, sizeof barrier.waiters.subject,
+                    "a phase of parity %u on the mbarrier at byte %u", parity, barrier.offset);
+    suspend(barrier.waiters);
+  }
+}
+
+void ptx::tma_load_multicast(unsigned to, const void *map, unsigned address, int x, int y, int z,
+                             unsigned short ranks) {
+  preempt();
+  const BoxCopy copy = describe_copy(map, to, x, y, z);
+  for (unsigned rank = 0; ranks >> rank != 0; ++rank) {
+    if ((ranks >> rank & 1) == 0)
+      continue;
+    Mbarrier &barrier = find_mbarrier(address, rank);
+    std::memset(machine.blocks[rank].shared + copy.shared_offset, kPoison, box_bytes(copy.tensor));
+    barrier.in_flight.push_back(copy);
+    wake(barrier.waiters);
+  }
+}
+
+void ptx::tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z) {
+  tma_load_multicast(to, map, barrier, x, y, z,
+                     static_cast<unsigned short>(1U << machine.current->block->rank));
+}
+
+void ptx::tma_store(const void *map, unsigned from, int x, int y, int z) {
+  if (x < 0 || y < 0 || z < 0)
+    fail("a TMA store starts at a negative coordinate");
+  machine.current->stores.items.push_back(describe_copy(map, from, x, y, z));
+}
+
+void ptx::tma_store_commit() { machine.current->stores.commit(); }
+
+void model::await_stores(int pending_groups) {
+  preempt();
+  machine.current->stores.retire(static_cast<size_t>(pending_groups), [](const BoxCopy &copy) {
+    for_each_element(copy, machine.current->block->shared,
+                     [](const unsigned char *shared, unsigned char *global, unsigned bytes) {
+                       if (global)
+                         std::memcpy(global, shared, bytes);
+                     });
+  });
+}
+
+int model_encode(void *map, int type, uint32_t rank, uintptr_t address, const uint64_t *extents,
+                 const uint64_t *stride_bytes, const uint32_t *box, const uint32_t *element_strides,
+                 int interleave, int swizzle, int /* l2_promotion */, int fill) {
+  constexpr int kInvalidValue = 1;
+  // The model has the unsigned types of 1, 2 and 4 bytes, three dimensions, and swizzled boxes
+  // whose lines are as wide as the swizzle.
+  if (type < 0 || type > 2 || rank != 3 || interleave != 0 || fill != 0 || swizzle < 1 ||
+      swizzle > 3 || box[0] << type != 16U << swizzle || address == 0 || address % 16 != 0 ||
+      reinterpret_cast<uintptr_t>(map) % 64 != 0)
+    return kInvalidValue;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a device address is an integer to the driver.
+  TensorDescription tensor = {
+      reinterpret_cast<unsigned char *>(address), {}, {1 << type}, {}, 16 << swizzle};
+  for (int i = 0; i < 3; ++i) {
+    if (extents[i] == 0 || extents[i] > 1ULL << 32 || box[i] == 0 || box[i] > 256 ||
+        element_strides[i] != 1 ||
+        (i > 0 && (stride_bytes[i - 1] % 16 != 0 || stride_bytes[i - 1] >= 1ULL << 40)))
+      return kInvalidValue;
+    tensor.extents[i] = static_cast<long long>(extents[i]);
+    tensor.box[i] = static_cast<int>(box[i]);
+    if (i > 0)
+      tensor.stride_bytes[i] = static_cast<long long>(stride_bytes[i - 1]);
+  }
+  static_assert(sizeof tensor <= 128, "the size of a tensor map");
+  std::memcpy(map, &tensor, sizeof tensor);
+  return 0;
+}
