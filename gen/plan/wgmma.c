@@ -16,6 +16,8 @@ enum {
   kMaxSwizzleBytes = 128,
   kSwizzleRepeatBytes = 1024,
   kBarrierBytes = 8,
+  kInstructionSpareRegisters = 26, // what ptxas wants beside one instruction's accumulators
+  kEpilogueRegisters = 80,         // what a consumer needs beside its accumulators, not to spill
 };
 
 // How the register file divides between the producer and each number of consumers. The totals must
@@ -61,7 +63,13 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
   plan->blocks_per_sm = 1;
   plan->registers = arch_registers_per_thread(plan->threads);
   plan->producer_registers = 0;
-  if (consumers > 1 && plan->accumulators + 64 > plan->registers) {
+  // ptxas holds a single instruction to the registers at launch, whatever setmaxnreg adds later.
+  if (warp.n / 2 + kInstructionSpareRegisters > plan->registers)
+    return planner_refuse(
+        planner, blame,
+        "a wgmma %d wide needs %d registers, and a block of %d consumers starts with %d a thread",
+        warp.n, warp.n / 2 + kInstructionSpareRegisters, consumers, plan->registers);
+  if (consumers > 1 && plan->accumulators + kEpilogueRegisters > plan->registers) {
     plan->registers = kRegisterSplits[consumers].consumer;
     plan->producer_registers = kRegisterSplits[consumers].producer;
   }

@@ -1,0 +1,246 @@
+// Draws random configs. Each must be refused with a located message and a suggestion that works, or
+// run right on its edge cases and on random sizes. A seed gives the same configs on either device.
+//
+// usage: random_configs cpu|gpu|print SEED COUNT     (COUNT counts accepted configs)
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "run/verify.h"
+
+enum { kRandomTrials = 4 };
+
+typedef struct {
+  uint64_t state;
+} Random;
+
+static int below(Random *random, int limit) {
+  random->state = random->state * 6364136223846793005ULL + 1442695040888963407ULL;
+  return (int)((random->state >> 32) * (uint64_t)limit >> 32);
+}
+
+static bool one_in(Random *random, int count) { return below(random, count) == 0; }
+
+#define PICK(random, Type, ...)                                                                    \
+  ((const Type[]){__VA_ARGS__})[below(random, sizeof((const Type[]){__VA_ARGS__}) / sizeof(Type))]
+typedef const char *Word;
+
+// One operation with one kernel, as YAML.
+typedef struct {
+  const char *matrices;
+  const char *values[KEY_COUNT]; // null where a key is left out
+} Draft;
+
+static void draw_wgmma(Random *r, Arena *arena, const char **values) {
+  const int m = 64 * PICK(r, int, 1, 1, 2, 2, 2, 3, 4, 6),
+            n = 8 * (1 + below(r, one_in(r, 6) ? 64 : 32));
+  const int k = 16 * PICK(r, int, 1, 2, 3, 4, 4, 4, 6, 8, 12, 17);
+  values[KEY_TILE] = arena_format(arena, "%dx%dx%d", m, n, k);
+  if (one_in(r, 3)) {
+    const int down = PICK(r, int, 1, 2, 2, 3, 4), across = PICK(r, int, 1, 1, 2, 3);
+    values[KEY_WARP] = arena_format(arena, "%dx%d", m / down, n / across);
+  }
+  if (one_in(r, 2))
+    values[KEY_CLUSTER] = PICK(r, Word, "2x1", "1x2", "2x2", "3x1", "1x3", "4x1", "1x4", "2x3",
+                               "4x2", "1x8", "5x1", "7x1", "3x3");
+  if (one_in(r, 2))
+    values[KEY_STAGES] = arena_format(arena, "%d", 1 + below(r, 9));
+  if (one_in(r, 2))
+    values[KEY_STORE] = PICK(r, Word, "direct", "staged", "tma");
+  if (one_in(r, 6))
+    values[KEY_ALIGN] = PICK(r, Word, "8", "16", "64", "12");
+}
+
+static void draw_simt(Random *r, Arena *arena, const char **values) {
+  const int unit_m = PICK(r, int, 2, 4, 8, 16, 32), unit_n = PICK(r, int, 2, 4, 8, 16, 32);
+  const int warp_m = unit_m * (1 + below(r, 4)), warp_n = unit_n * (1 + below(r, 4));
+  const int down = 1 + below(r, 4), across = 1 + below(r, 4);
+  values[KEY_ARCH] = PICK(r, Word, "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90a");
+  values[KEY_MMA] = "simt";
+  values[KEY_TILE] = arena_format(arena, "%dx%dx%d", warp_m * down, warp_n * across,
+                                  PICK(r, int, 2, 4, 6, 8, 8, 10, 16, 32));
+  if (one_in(r, 2))
+    values[KEY_WARP] = arena_format(arena, "%dx%d", warp_m, warp_n);
+  if (one_in(r, 2))
+    values[KEY_ALIGN] = PICK(r, Word, "1", "2", "4", "8", "16");
+}
+
+static Draft draw(Random *r, Arena *arena) {
+  const bool wgmma = below(r, 5) < 3;
+  const char *type =
+      wgmma ? PICK(r, Word, "f16", "bf16") : PICK(r, Word, "f32", "f32", "f64", "f16", "bf16");
+  const char *layouts[3];
+  for (int i = 0; i < 3; ++i)
+    layouts[i] = PICK(r, Word, "row", "col");
+  const bool widens = strcmp(type, "f64") != 0 && one_in(r, 3);
+  Draft draft = {
+      arena_format(
+          arena, "a: {type: %s, layout: %s}, b: {type: %s, layout: %s}, d: {type: %s, layout: %s}",
+          type, layouts[0], type, layouts[1], widens ? "f32" : type, layouts[2]),
+      {0}};
+  (wgmma ? draw_wgmma : draw_simt)(r, arena, draft.values);
+
+  // Sometimes, a value that owes nothing to any rule.
+  const int first = below(r, 300), second = below(r, 300), third = below(r, 80);
+  if (one_in(r, 8))
+    draft.values[PICK(r, int, KEY_TILE, KEY_WARP)] =
+        arena_format(arena, "%dx%dx%d", first, second, third);
+  if (one_in(r, 12))
+    draft.values[KEY_RESIDUE] = PICK(r, Word, "prologue", "loop");
+  if (one_in(r, 12))
+    draft.values[KEY_TILE] = NULL;
+  return draft;
+}
+
+static const char *entry_of(Arena *arena, const Draft *draft) {
+  const char *entry = "";
+  for (int key = 0; key < KEY_COUNT; ++key)
+    if (draft->values[key])
+      entry = arena_format(arena, "%s%s%s: %s", entry, *entry ? ", " : "", kKernelKeys[key].name,
+                           draft->values[key]);
+  return arena_format(arena, "{%s}", entry);
+}
+
+static const char *operation_of(Arena *arena, int number, const Draft *draft, const char *entry) {
+  return arena_format(arena, "  op%d: {%s, kernels: [%s]}\n", number, draft->matrices, entry);
+}
+
+static Catalog plan_text(const char *operations, const char *arch, Diagnostics *diagnostics) {
+  const char *text = arena_format(diagnostics->arena, "arch: %s\noperations:\n%s",
+                                  arch ? arch : "sm_90a", operations);
+  return catalog_plan(config_parse(text, strlen(text), diagnostics), diagnostics);
+}
+
+// Does as the error says, and plans again.
+static bool refusal_helps(Arena *arena, Draft draft, const Diagnostics *refusal) {
+  const Diagnostic *error = refusal->items;
+  while (error->severity != SEVERITY_ERROR)
+    ++error;
+  if (error->location.line == 0 || !error->suggestion)
+    return false;
+  for (int key = 0; key < KEY_COUNT; ++key)
+    if (text_starts_with(error->suggestion, arena_format(arena, "%s: ", kKernelKeys[key].name)))
+      draft.values[key] = strchr(error->suggestion, ' ') + 1;
+  Diagnostics again = {.arena = arena, .path = "random"};
+  plan_text(operation_of(arena, 0, &draft,
+                         error->suggestion[0] == '{' ? error->suggestion : entry_of(arena, &draft)),
+            draft.values[KEY_ARCH], &again);
+  return again.error_count == 0;
+}
+
+typedef struct {
+  int passed, failed, skipped, refused;
+} Tally;
+
+// The accepted configs, as the operations of one.
+static const char *draw_operations(Arena *arena, Random *random, int count, Tally *tally) {
+  Text operations;
+  text_open(&operations);
+  for (int accepted = 0; accepted < count;) {
+    Arena scratch = {0};
+    const Draft draft = draw(random, &scratch);
+    const char *operation = operation_of(&scratch, accepted, &draft, entry_of(&scratch, &draft));
+    Diagnostics diagnostics = {.arena = &scratch, .path = "random"};
+    plan_text(operation, NULL, &diagnostics);
+    if (diagnostics.error_count == 0) {
+      fputs(operation, operations.stream);
+      ++accepted;
+    } else if (refusal_helps(&scratch, draft, &diagnostics)) {
+      ++tally->refused;
+    } else {
+      printf("FAILED: no working suggestion for\n%s", operation);
+      diagnostics_write(&diagnostics, stdout);
+      ++tally->failed;
+    }
+    arena_free(&scratch);
+  }
+  return text_close(&operations, arena);
+}
+
+static Placement draw_placement(Random *r) {
+  const int align = PICK(r, int, 1, 1, 8), padding = below(r, 3) * 5;
+  return (Placement){align, padding, below(r, 2) * align};
+}
+
+static Trial draw_trial(Random *r, const Plan *plan) {
+  Trial trial = {0};
+  trial.size.m = 1 + below(r, (plan->cluster_m + 1) * plan->tile.m);
+  trial.size.n = 1 + below(r, (plan->cluster_n + 1) * plan->tile.n);
+  trial.size.k = below(r, (plan->stages + 2) * plan->tile.k);
+  trial.size.batch = PICK(r, int, 1, 1, 2, 3);
+  trial.inputs = draw_placement(r);
+  trial.outputs = draw_placement(r);
+  trial.alpha = PICK(r, double, 1, 1, 0, -2, 0.5);
+  trial.beta = PICK(r, double, 0, 0, 1, -1.5);
+  trial.in_place = one_in(r, 3);
+  for (int i = 0; i < 3; ++i)
+    trial.broadcast[i] = one_in(r, 4) && !(i == LAUNCHER_C && trial.in_place);
+  trial.unguarded = one_in(r, 3);
+  trial.integers = !one_in(r, 3);
+  return trial_adapt(plan, trial);
+}
+
+static void run_kernels(Device *device, uint64_t seed, Tally *tally) {
+  Run *run = device->run;
+  for (int i = 0; i < run->catalog->kernel_count; ++i) {
+    const Plan *plan = &run->catalog->kernels[i].plan;
+    Random random = {seed + (uint64_t)i * 7919};
+    Trial trials[kRandomTrials];
+    for (int j = 0; j < kRandomTrials; ++j)
+      trials[j] = draw_trial(&random, plan);
+    Verdict verdict = verify_edges(device, i);
+    if (verdict.outcome == VERDICT_RIGHT)
+      verdict = verify_trials(device, i, trials, kRandomTrials);
+    if (verdict.outcome == VERDICT_RIGHT) {
+      ++tally->passed;
+      continue;
+    }
+    const bool skipped = device->residency[i].status != LAUNCHER_OK;
+    ++*(skipped ? &tally->skipped : &tally->failed);
+    printf("%s %s %s: %s\n", skipped ? "skipped" : "FAILED", plan->operation->name,
+           request_format(run->arena, &plan->resolved), verdict.reason);
+    fflush(stdout);
+  }
+}
+
+static bool run_operations(Arena *arena, const char *operations, bool gpu, uint64_t seed,
+                           Tally *tally) {
+  Diagnostics diagnostics = {.arena = arena, .path = "random"};
+  const Catalog catalog = plan_text(operations, NULL, &diagnostics);
+  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  Run run = {.arena = arena,
+             .templates = &templates,
+             .catalog = &catalog,
+             .error = "the configs do not plan together"};
+  Device *device = diagnostics.error_count > 0 ? NULL : gpu ? gpu_open(&run) : model_open(&run);
+  if (!device) {
+    printf("FAILED: %s\n", run.error);
+    return false;
+  }
+  run_kernels(device, seed, tally);
+  printf("%d configs were refused with a suggestion that works; the accepted ones ran on %s\n",
+         tally->refused, device->name);
+  device->close(device);
+  return true;
+}
+
+int main(int argc, char **argv) {
+  const long count = argc == 4 ? strtol(argv[3], NULL, 10) : 0;
+  if (count < 1 || count > kMaxOperations) {
+    fprintf(stderr, "usage: random_configs cpu|gpu|print SEED COUNT, with COUNT up to %d\n",
+            kMaxOperations);
+    return 2;
+  }
+  const uint64_t seed = strtoull(argv[2], NULL, 10);
+  Arena arena = {0};
+  Tally tally = {0};
+  const char *operations = draw_operations(&arena, &(Random){seed}, (int)count, &tally);
+  if (strcmp(argv[1], "print") == 0) {
+    printf("name: random\noperations:\n%s", operations);
+  } else {
+    tally.failed += !run_operations(&arena, operations, strcmp(argv[1], "gpu") == 0, seed, &tally);
+    printf("%d passed, %d failed, %d skipped\n", tally.passed, tally.failed, tally.skipped);
+  }
+  arena_free(&arena);
+  return tally.failed > 0;
+}
