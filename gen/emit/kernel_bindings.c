@@ -104,11 +104,11 @@ static json_t *bind_store(const Plan *plan) {
   const bool direct = plan->store == STORE_DIRECT, either = plan->store == STORE_AUTO;
   const PanelStore *panel = &plan->panel;
   return json_pack(
-      "{ss ss sb sb sb si sb si si si sb}", "part", direct ? "direct" : "panel", "type_name",
-      direct ? "DirectStore" : "PanelStore", "tma", either || plan->store == STORE_TMA, "staged",
-      either || plan->store == STORE_STAGED, "either", either, "team_warps", panel->team_warps,
-      "single_warp", panel->team_warps == 1, "panel_columns", panel->columns, "offset_bytes",
-      panel->offset_bytes, "buffers", panel->buffers, "stmatrix", panel->stmatrix);
+      "{ss sb si sb sb sb si sb si si si sb}", "part", direct ? "direct" : "panel", "holds",
+      panel->held > 0, "held_panels", panel->held, "tma", either || plan->store == STORE_TMA,
+      "staged", either || plan->store == STORE_STAGED, "either", either, "team_warps",
+      panel->team_warps, "single_warp", panel->team_warps == 1, "panel_columns", panel->columns,
+      "offset_bytes", panel->offset_bytes, "buffers", panel->buffers, "stmatrix", panel->stmatrix);
 }
 
 static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) {

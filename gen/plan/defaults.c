@@ -5,18 +5,19 @@
 typedef struct {
   MmaId mma;
   Shape tile;
-  int cluster_m;   // 0 to derive it
-  int align_bytes; // likewise
+  int align_bytes; // 0 to derive it
 } Choice;
 
-// Each list ends with an empty tile.
-static const Choice kTensorCore[] = {{MMA_WGMMA, {128, 256, 64}, 2, 0},
-                                     {MMA_WGMMA, {128, 128, 64}, 0, 0},
-                                     {MMA_WGMMA, {64, 64, 64}, 0, 0},
+// Each list ends with an empty tile. None has a cluster, since multicast measures no faster on an
+// H100 and costs short problems about a microsecond.
+static const Choice kTensorCore[] = {{MMA_WGMMA, {128, 256, 64}, 0},
+                                     {MMA_WGMMA, {128, 128, 64}, 0},
+                                     {MMA_WGMMA, {64, 128, 64}, 0},
+                                     {MMA_WGMMA, {64, 64, 64}, 0},
                                      {0}};
-static const Choice kAlignedF32[] = {{MMA_SIMT, {128, 128, 8}, 0, 16}, {0}};
+static const Choice kAlignedF32[] = {{MMA_SIMT, {128, 128, 8}, 16}, {0}};
 static const Choice kAnyAlignment[] = {
-    {MMA_SIMT, {128, 128, 8}, 0, 0}, {MMA_SIMT, {64, 64, 8}, 0, 0}, {0}};
+    {MMA_SIMT, {128, 128, 8}, 0}, {MMA_SIMT, {64, 64, 8}, 0}, {0}};
 
 static int add(const Choice *choice, const Operation *operation, Setting arch,
                KernelRequest *requests) {
@@ -27,8 +28,7 @@ static int add(const Choice *choice, const Operation *operation, Setting arch,
     settings[KEY_ARCH] = arch;
     settings[KEY_MMA] = setting_of((int)choice->mma, kPartOmitted, kPartOmitted);
     settings[KEY_TILE] = setting_of(choice->tile.m, choice->tile.n, choice->tile.k);
-    if (choice->cluster_m)
-      settings[KEY_CLUSTER] = setting_of(choice->cluster_m, 1, kPartOmitted);
+
     if (choice->align_bytes)
       settings[KEY_ALIGN] = setting_of(choice->align_bytes / kTypes[operation->a.type].bytes,
                                        kPartOmitted, kPartOmitted);

@@ -38,6 +38,7 @@ typedef struct {
   int team_warps, columns; // a panel is 16 rows for each warp of its team
   int buffers;             // for each team
   int offset_bytes, bytes;
+  int held; // of a tile's panels, how many wait in registers until the next tile is under way
   bool stmatrix;
 } PanelStore;
 

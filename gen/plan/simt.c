@@ -213,7 +213,8 @@ static bool plan_simt(Planner *planner) {
   plan->registers = arch_registers_per_thread(plan->blocks_per_sm * plan->threads);
 
   const int lanes = accumulator_bytes(plan) == 8 ? plan->arch->f64_lanes : plan->arch->f32_lanes;
-  plan->step_cycles = 1 + (int)(relative_cost(plan) * tile.m * tile.n * tile.k / lanes);
+  const double stalls = two_fit ? 1 : 1.15;
+  plan->step_cycles = 1 + (int)(stalls * relative_cost(plan) * tile.m * tile.n * tile.k / lanes);
   plan->tile_cycles = 500 + tile.m * tile.n * kTypes[plan->operation->d.type].bytes / 32;
   return true;
 }

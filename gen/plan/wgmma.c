@@ -16,8 +16,9 @@ enum {
   kMaxSwizzleBytes = 128,
   kSwizzleRepeatBytes = 1024,
   kBarrierBytes = 8,
+  kFmasPerCycle = 2048,            // of an SM's tensor cores
   kInstructionSpareRegisters = 26, // what ptxas wants beside one instruction's accumulators
-  kEpilogueRegisters = 80,         // what a consumer needs beside its accumulators, not to spill
+  kEpilogueRegisters = 56,         // what a consumer needs beside its accumulators, not to spill
 };
 
 // How the register file divides between the producer and each number of consumers. The totals must
@@ -69,7 +70,7 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
         planner, blame,
         "a wgmma %d wide needs %d registers, and a block of %d consumers starts with %d a thread",
         warp.n, warp.n / 2 + kInstructionSpareRegisters, consumers, plan->registers);
-  if (consumers > 1 && plan->accumulators + kEpilogueRegisters > plan->registers) {
+  if (consumers > 1 && plan->accumulators + kEpilogueRegisters + 32 > plan->registers) {
     plan->registers = kRegisterSplits[consumers].consumer;
     plan->producer_registers = kRegisterSplits[consumers].producer;
   }
@@ -207,9 +208,21 @@ static bool plan_shared_memory(Planner *planner) {
                         plan->arch->block_shared_bytes);
 }
 
+// Panels after the first wait in registers, as far as there are any to spare. That only pays where
+// a warpgroup's products for one step outlast the sending of a panel.
+static void hold_panels(Plan *plan) {
+  enum { kSendCycles = 400 };
+  PanelStore *panel = &plan->panel;
+  const int panels = plan->warp.m / kInstructionM * divide_up(plan->warp.n, panel->columns);
+  const int panel_registers = panel->columns * kTypes[plan->operation->d.type].bytes / 8;
+  const int spare = plan->registers - plan->accumulators - kEpilogueRegisters;
+  if (plan->warp.m * plan->warp.n * plan->tile.k / kFmasPerCycle >= kSendCycles)
+    panel->held = max_int(0, min_int(panels - 1, spare / panel_registers));
+}
+
 // A step takes as long as the slowest of the tensor cores, shared memory and the L2.
 static void estimate_cycles(Plan *plan) {
-  enum { kFmasPerCycle = 2048, kSharedBytesPerCycle = 128, kL2BytesPerCycle = 48 };
+  enum { kSharedBytesPerCycle = 128, kL2BytesPerCycle = 56, kClusterCycles = 600 };
   const Shape tile = plan->tile;
   const int instructions = tile.m / kInstructionM * (tile.n / plan->warp.n);
   const int shared_bytes = instructions * (kInstructionM + plan->warp.n) * tile.k * kInputBytes;
@@ -218,9 +231,10 @@ static void estimate_cycles(Plan *plan) {
   plan->step_cycles =
       max_int(tile.m * tile.n * tile.k / kFmasPerCycle,
               max_int(shared_bytes / kSharedBytesPerCycle, l2_bytes / kL2BytesPerCycle));
-  // A narrower tile moves more bytes for each product, and on a power-bound GPU that costs clock.
-  plan->step_cycles += (shared_bytes / kSharedBytesPerCycle + l2_bytes / kL2BytesPerCycle) / 8;
-  plan->tile_cycles = 500 + tile.m * tile.n * kTypes[plan->operation->d.type].bytes / 64;
+  // Of tiles that all keep the tensor cores busy, the one that reads less has more slack.
+  plan->step_cycles += shared_bytes / kSharedBytesPerCycle / 8;
+  plan->tile_cycles = 500 + tile.m * tile.n * kTypes[plan->operation->d.type].bytes / 64 +
+                      (plan->cluster_m * plan->cluster_n > 1 ? kClusterCycles : 0);
 }
 
 static bool plan_wgmma(Planner *planner) {
@@ -248,6 +262,8 @@ static bool plan_wgmma(Planner *planner) {
     plan_panel(plan);
   if (!plan_shared_memory(planner))
     return false;
+  if (plan->store != STORE_DIRECT)
+    hold_panels(plan);
   estimate_cycles(plan);
   return true;
 }

@@ -109,7 +109,7 @@ static inline size_t launcher_explain(const LauncherCall *call, const char *(*na
     else
       length = launcher_append(buffer, size, length, "%s, estimated at %.0f cycles\n",
                                i == decision.index ? "selected" : "no faster",
-                               launcher_estimate_cycles(kernel, p, &decision.loaded->device));
+                               launcher_estimate_cycles(&decision.choices, i, p));
   }
   return length;
 }

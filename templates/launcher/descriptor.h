@@ -40,7 +40,7 @@ typedef struct {
 // A kernel's standing on one device.
 typedef struct {
   LauncherStatus status;
-  int resident_blocks; // of a persistent kernel, how many the device holds at once
+  int resident_blocks; // how many the device holds at once
 } LauncherResidency;
 
 // One operand in memory: `lines` rows, or columns if column-major, of `length` elements each.

@@ -18,7 +18,7 @@ typedef struct {
 
 static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const LauncherMatrix *x,
                                   long long batch, LauncherBox box) {
-  enum { kPromote256Bytes = 3 };
+  enum { kPromote128Bytes = 2 }; // 256 adds half again to the traffic between the L2's partitions
   // TMA only moves bytes here, so an unsigned integer type of the right size will do. The driver
   // numbers those of 1, 2 and 4 bytes from 0, and the swizzles of 32, 64 and 128 bytes from 1.
   const int type = x->element_bytes / 2;
@@ -31,7 +31,7 @@ static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const L
                                   (uint32_t)box.lines, 1};
   const uint32_t element_strides[] = {1, 1, 1};
   return encode(map, type, 3, x->address, extents, stride_bytes, box_extents, element_strides, 0,
-                swizzle, kPromote256Bytes, 0);
+                swizzle, kPromote128Bytes, 0);
 }
 
 // Returns 0, or the driver's error.

@@ -74,16 +74,6 @@ static inline LauncherStatus launcher_check_device(const LauncherKernel *kernel,
                                                             : LAUNCHER_ERROR_RESOURCES;
 }
 
-// The busiest SM's time: its number of tiles times the cost of one.
-static inline double launcher_estimate_cycles(const LauncherKernel *kernel, const Problem *p,
-                                              const LauncherDevice *device) {
-  if (launcher_is_empty(p))
-    return 0;
-  const double waves = (double)launcher_divide_up(launcher_blocks(kernel, p), device->sm_count);
-  const double steps = (double)launcher_divide_up(p->k, kernel->tile_k);
-  return waves * (steps * kernel->step_cycles + kernel->tile_cycles);
-}
-
 // An operation's kernels on one device.
 typedef struct {
   const LauncherOperation *operation;
@@ -98,6 +88,20 @@ static inline LauncherStatus launcher_check(const LauncherChoices *choices, int 
   if (choices->residency[index].status != LAUNCHER_OK)
     return choices->residency[index].status;
   return launcher_check_problem(choices->operation, &choices->kernels[index], p);
+}
+
+// The busiest SM's time: its number of tiles times the cost of one. Clusters may leave SMs unused.
+static inline double launcher_estimate_cycles(const LauncherChoices *choices, int index,
+                                              const Problem *p) {
+  if (launcher_is_empty(p))
+    return 0;
+  const LauncherKernel *kernel = &choices->kernels[index];
+  const int resident_blocks = choices->residency[index].resident_blocks;
+  const int sms =
+      resident_blocks < choices->device->sm_count ? resident_blocks : choices->device->sm_count;
+  const double waves = (double)launcher_divide_up(launcher_blocks(kernel, p), sms);
+  const double steps = (double)launcher_divide_up(p->k, kernel->tile_k);
+  return waves * (steps * kernel->step_cycles + kernel->tile_cycles);
 }
 
 // Picks the cheapest kernel, or of equals the one for the newest architecture, then the first.
@@ -115,7 +119,7 @@ static inline LauncherStatus launcher_select(const LauncherChoices *choices, con
         refusal = status;
       continue;
     }
-    const double cycles = launcher_estimate_cycles(kernel, p, choices->device);
+    const double cycles = launcher_estimate_cycles(choices, i, p);
     if (!best || cycles < best_cycles ||
         (cycles == best_cycles && kernel->compute_capability > best->compute_capability)) {
       best = kernel;
