@@ -1,3 +1,86 @@
-build/tests/random_configs: build/release/tests/property/random_configs.o build/libtilegen.a build/link-flags
+# Tests and linters. The top-level Makefile includes this.
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_SOURCES := tests/main.c tests/support.c $(wildcard tests/*/*_test.c)
+SHIPPED_CONFIGS := $(wildcard configs/*.yaml)
+# A generator that was built elsewhere can stand in, on a machine that cannot build one.
+TILEGEN ?= build/tilegen
+SEED ?= 1
+COUNT ?= 300
+DEVICE ?= cpu
+SECONDS_EACH ?= 300
+
+.PHONY: test test-gpu property fuzz lint format build/api
+
+test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit build/tests/random_configs
+	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
+	  build/tests/unit \
+	  build/tests/api_on_model \
+	  $(SHIPPED_CONFIGS:%='build/tilegen verify --cpu %') \
+	  'build/tests/random_configs cpu 1 20' \
+	  'build/tests/toolkit configs/hopper.yaml' \
+	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh))
+
+test-gpu: build/tests/api_on_gpu
+	@sh tests/scripts/run.sh $<
+
+property: build/tests/random_configs
+	$< $(DEVICE) $(SEED) $(COUNT)
+
+build/sanitized/%.o: %.c | need-generator need-tests
+	@echo "CC   $< (sanitized)"
 	@mkdir -p $(@D)
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
+	@$(CC) $(BASE_CFLAGS) -Itests $(SANITIZE) -MMD -MP -c $< -o $@
+
+build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY_SOURCES))
+	@mkdir -p $(@D)
+	@$(CC) $(SANITIZE) $^ $$(pkg-config --libs check) $(LIBS) -o $@
+
+build/tests/random_configs: tests/property/random_configs.c
+build/tests/toolkit: tests/run/toolkit.c | need-cuda
+build/tests/toolkit: INCLUDES = -isystem "$(CUDA_ROOT)/include"
+build/tests/random_configs build/tests/toolkit: build/libtilegen.a build/link-flags
+	@mkdir -p $(@D)
+	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) build/libtilegen.a $(LIBS) -o $@
+
+build/api: $(TILEGEN) | need-cuda
+	@$(TILEGEN) generate tests/api/api.yaml -o $@
+
+build/tests/api_on_model: build/api | need-tests
+	@CUDA_HOME="$(CUDA_ROOT)" $(MAKE) --no-print-directory -f tests/api/Makefile $@
+
+build/tests/api_on_gpu: build/api
+	@CUDA_HOME="$(CUDA_ROOT)" $(MAKE) --no-print-directory -C $<
+	@CUDA_HOME="$(CUDA_ROOT)" $(MAKE) --no-print-directory -f tests/api/Makefile $@
+
+# `make -j2 fuzz` runs both targets at once. Findings land in build/fuzz.
+fuzz: fuzz-config fuzz-template
+fuzz-config: CORPUS := configs
+fuzz-template: CORPUS := templates
+fuzz-%: build/fuzz/% FORCE
+	@mkdir -p $<-corpus
+	$< -max_total_time=$(SECONDS_EACH) -max_len=4096 -timeout=25 -dict=tests/fuzz/words.dict \
+	  -artifact_prefix=build/fuzz/ -verbosity=0 -print_final_stats=1 $<-corpus $(CORPUS)
+
+.PRECIOUS: build/fuzz/%
+build/fuzz/%: tests/fuzz/%.c $(LIBRARY_SOURCES) $(wildcard gen/*/*.h) | need-generator need-fuzz
+	@mkdir -p $(@D)
+	@clang $(BASE_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(filter %.c,$^) $(LIBS) -o $@
+
+# Templates that end in .in are not C until they are expanded.
+C_FILES = $(shell find gen templates tests examples -name '*.[ch]' -o -name '*.cpp')
+TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
+
+lint: build/tilegen build/api | need-lint need-tests
+	@clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x .ci/run tools/*.sh tests/scripts/*.sh
+	@build/tilegen generate configs/gemm.yaml -o build/example
+	$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only -isystem "$(CUDA_ROOT)/include" -Ibuild/example \
+	  $(wildcard gen/*.c gen/*/*.c examples/*.c) build/api/src/catalog.c
+	$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only templates/cpu/*.cpp
+	printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
+	  -Itests -Ibuild/api -Ibuild/example -isystem "$(CUDA_ROOT)/include"
+	printf '%s\n' $(filter %.cpp,$(C_FILES)) | $(TIDY) -std=c++17
+
+format: | need-lint
+	@clang-format -i $(C_FILES)

@@ -36,6 +36,7 @@ static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *
                         Matrix *matrix, MatrixNodes *nodes) {
   static const Vocabulary kKeys = {"matrix key", {"type", "layout"}, NULL};
   const Item *fields[2];
+  const int errors_before = diagnostics->error_count;
   if (!read_fields(diagnostics, item->value, what, &kKeys, fields))
     return false;
   *nodes = (MatrixNodes){fields[0] ? fields[0]->value : NULL, fields[1] ? fields[1]->value : NULL};
@@ -44,7 +45,7 @@ static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *
   ok &= !nodes->layout || read_keyword(diagnostics, nodes->layout, &kLayoutWords, &layout);
   *matrix = (Matrix){type, layout == LAYOUT_ROW};
   // An unknown key is likely the one that is missing, and has been reported.
-  return ok && item->value->count <= (nodes->type != NULL) + (nodes->layout != NULL);
+  return ok && diagnostics->error_count == errors_before;
 }
 
 static bool read_input(Diagnostics *diagnostics, const Item *item, const char *what,

@@ -89,7 +89,8 @@ static void add_neighbours(Search *search, const KernelRequest *request, KernelK
       add(search, from, value, kPartOmitted, kPartOmitted);
   } else if (kKernelKeys[key].kind == KIND_KEYWORD) {
     for (int value = 0; value < vocabulary_count(kKernelKeys[key].keywords); ++value)
-      add(search, from, value, kPartOmitted, kPartOmitted);
+      add(search, &(Setting){.part = {value}}, value, kPartOmitted,
+          kPartOmitted); // all equally near
   }
 }
 

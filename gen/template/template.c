@@ -47,7 +47,8 @@ PRINTF_LIKE(3, 4) static void fail(Renderer *r, const Cursor *cursor, const char
   va_start(values, format);
   const char *message = arena_vformat(&r->scratch, format, values);
   va_end(values);
-  r->error = arena_format(&r->scratch, "%s:%d: %s", cursor->path, cursor->line, message);
+  r->error = arena_format(&r->scratch, "%s:%d: %s", cursor->path, cursor->line ? cursor->line : 1,
+                          message);
 }
 
 static bool span_equals(Span span, const char *text, size_t length) {

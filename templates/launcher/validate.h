@@ -33,16 +33,20 @@ static inline bool launcher_overlaps(const LauncherMatrix *x, const LauncherMatr
          gap % ld_bytes + (uint64_t)(high->length * high->element_bytes) > ld_bytes;
 }
 
+// Batches may interleave, as attention heads do in each row. Two overlap if some number of strides
+// comes within a line's length of some number of leading dimensions. Euclid's algorithm visits
+// every closest approach, in order of growing distance in batches and in lines.
 static inline bool launcher_batches_overlap(const LauncherMatrix *d, long long batch) {
-  // The usual interleaved form, such as attention heads side by side in each row.
-  if (d->stride >= d->length && (batch - 1) * d->stride + d->length <= d->ld)
-    return false;
-  const long long span = (d->lines - 1) * d->ld + d->length;
-  LauncherMatrix later = *d;
-  for (long long i = 1; i < batch && i * d->stride < span; ++i) {
-    later.address += (uintptr_t)(d->stride * d->element_bytes);
-    if (launcher_overlaps(d, &later))
+  struct {
+    long long gap, batches, lines;
+  } before = {d->ld, 0, 1}, now = {d->stride, 1, 0}, next;
+  for (; now.batches < batch && now.lines < d->lines; before = now, now = next) {
+    if (now.gap < d->length)
       return true;
+    const long long times = before.gap / now.gap;
+    next.gap = before.gap - times * now.gap;
+    next.batches = before.batches + times * now.batches;
+    next.lines = before.lines + times * now.lines;
   }
   return false;
 }

@@ -217,5 +217,5 @@ for root in system linked chosen; do
     expect [ "$(setup cuda-home)" = "$machine/$root" ]
 done
 
-echo "setup: $passed passed, $failed failed"
+echo "$passed passed, $failed failed"
 [ "$failed" = 0 ]

@@ -1,0 +1,31 @@
+# Builds the C API's tests against the catalog in build/api. The top-level Makefile generates that
+# first, and runs this from the project's root.
+CATALOG := build/api
+include $(CATALOG)/kernels.mk
+
+FLAGS := -std=c11 -O2 -g -Wall -Wextra -I$(CATALOG) -Itemplates -isystem "$(CUDA_HOME)/include"
+SOURCES := $(filter-out %/model_runtime.c,$(wildcard tests/api/*.c))
+MODEL_HEADERS := $(wildcard templates/cpu/*.h)
+MODEL_OBJECTS := $(KERNELS:%=build/api-model/%.o) \
+                 $(patsubst templates/cpu/%.cpp,build/api-model/%.o,$(wildcard templates/cpu/*.cpp))
+
+.DELETE_ON_ERROR:
+
+build/tests/api_on_gpu: $(SOURCES) tests/api/harness.h $(CATALOG)/libapi.a
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) $(filter-out %.h,$^) -L"$(CUDA_HOME)/lib64" -lcudart_static -lm -ldl -lrt -pthread -o $@
+
+# The same table, launcher and kernel files, with the model in place of the runtime.
+build/tests/api_on_model: $(SOURCES) tests/api/model_runtime.c tests/api/harness.h \
+                          $(wildcard $(CATALOG)/src/*) $(MODEL_OBJECTS)
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) -DON_CPU_MODEL $(filter-out %.h,$^) -lstdc++ -lm -pthread -o $@
+
+build/api-model/%.o: $(CATALOG)/kernels/%.cu $(MODEL_HEADERS)
+	@mkdir -p $(@D)
+	@$(CXX) -std=c++17 -O1 -w -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error \
+	  -include templates/cpu/device.h -x c++ -c $< -o $@
+
+build/api-model/%.o: templates/cpu/%.cpp $(MODEL_HEADERS)
+	@mkdir -p $(@D)
+	@$(CXX) -std=c++17 -O2 -Wall -Wextra -c $< -o $@

@@ -1,0 +1,132 @@
+// As much of the CUDA runtime as a catalog and its tests call, on the CPU model. It shows two sm_90
+// devices, and like the real one refuses a launch whose shared memory was not asked for on that
+// device.
+#include <cuda_runtime_api.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cpu/interface.h"
+
+enum { kDevices = 2, kSms = 4, kMaxEntries = 256, kDefaultSharedBytes = 48 << 10 };
+
+// Sizes by address: of allocations, or of a kernel's permitted shared memory.
+typedef struct {
+  const void *keys[kMaxEntries];
+  size_t bytes[kMaxEntries];
+} Table;
+
+static Table allocations, permitted[kDevices];
+static int current;
+
+static int find(const Table *table, const void *key) {
+  int i = 0;
+  while (i < kMaxEntries - 1 && table->keys[i] != key)
+    ++i;
+  return i;
+}
+
+static void remember(Table *table, const void *key, size_t bytes) {
+  const int i = table->keys[find(table, key)] == key ? find(table, key) : find(table, NULL);
+  table->keys[i] = key, table->bytes[i] = bytes;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's names are camelCase.
+cudaError_t cudaGetDeviceCount(int *count) { return *count = kDevices, cudaSuccess; }
+cudaError_t cudaGetDevice(int *device) { return *device = current, cudaSuccess; }
+cudaError_t cudaSetDevice(int device) { return current = device, cudaSuccess; }
+cudaError_t cudaGetLastError(void) { return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize(void) { return cudaSuccess; }
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+  *value = attribute == cudaDevAttrComputeCapabilityMajor         ? 9
+           : attribute == cudaDevAttrMultiProcessorCount          ? kSms
+           : attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin ? 232448
+                                                                  : 0;
+  return device < kDevices ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaMalloc(void **memory, size_t bytes) {
+  *memory = model_allocate(bytes, 256);
+  remember(&allocations, *memory, bytes);
+  return *memory ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+cudaError_t cudaFree(void *memory) {
+  const int i = find(&allocations, memory);
+  model_release(memory, allocations.bytes[i]);
+  allocations.keys[i] = NULL;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
+  (void)kind;
+  memcpy(to, from, bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute attribute, int value) {
+  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize)
+    remember(&permitted[current], kernel, (size_t)value);
+  return cudaSuccess;
+}
+
+static int cluster_blocks(const cudaLaunchConfig_t *config) {
+  for (unsigned i = 0; i < config->numAttrs; ++i)
+    if (config->attrs[i].id == cudaLaunchAttributeClusterDimension)
+      return (int)config->attrs[i].val.clusterDim.x;
+  return 1;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel,
+                                                          int threads, size_t shared_bytes) {
+  (void)kernel, (void)threads, (void)shared_bytes;
+  return *blocks = 1, cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *kernel,
+                                           const cudaLaunchConfig_t *config) {
+  (void)kernel;
+  return *clusters = kSms / cluster_blocks(config), cudaSuccess;
+}
+
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **function, unsigned version,
+                                             unsigned long long flags,
+                                             enum cudaDriverEntryPointQueryResult *found) {
+  (void)version;
+#else
+cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **function, unsigned long long flags,
+                                    enum cudaDriverEntryPointQueryResult *found) {
+#endif
+  void (*const encode)(void) = (void (*)(void))model_encode;
+  (void)flags;
+  memcpy(function, &encode, sizeof encode);
+  *found = cudaDriverEntryPointSuccess;
+  return strcmp(symbol, "cuTensorMapEncodeTiled") == 0 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,
+                                void **arguments) {
+  static uint64_t launches;
+  const size_t shared_bytes = config->dynamicSmemBytes;
+  if (shared_bytes > kDefaultSharedBytes &&
+      shared_bytes > permitted[current].bytes[find(&permitted[current], kernel)])
+    return cudaErrorInvalidValue;
+  ModelLaunch launch = {NULL,
+                        {arguments[0], arguments[1]},
+                        config->gridDim.x,
+                        config->gridDim.y,
+                        (int)config->blockDim.x,
+                        cluster_blocks(config),
+                        (int)shared_bytes,
+                        ++launches,
+                        120};
+  memcpy(&launch.entry, &kernel, sizeof kernel);
+  char fault[4096];
+  if (model_launch(&launch, fault, sizeof fault) == 0)
+    return cudaSuccess;
+  printf("%s\n", fault);
+  return cudaErrorLaunchFailure;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

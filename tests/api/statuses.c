@@ -1,0 +1,129 @@
+// What a call says when it cannot be served, and the functions that only answer questions.
+#include <string.h>
+
+#include "harness.h"
+
+// Changes one argument, and expects a status whose message starts with `named`.
+#define EXPECT_REFUSED(change, status, named)                                                      \
+  do {                                                                                             \
+    Args g = pool.args;                                                                            \
+    (change);                                                                                      \
+    EXPECT(op->call(NULL, &g, NULL) == (status) && op->select(&g) == NULL);                        \
+    EXPECT(strncmp(api_strerror(status), named, strlen(named)) == 0);                              \
+  } while (0)
+
+static void bad_arguments_are_named(const Operation *op) {
+  Pool pool = pool_make(op, (Layout){16, 24, 32, 2, 0, 0}, true);
+  pool.args.beta = 1;
+  pool_upload(&pool);
+  EXPECT_REFUSED(g.m = -1, API_ERROR_INVALID_M, "m ");
+  EXPECT_REFUSED(g.n = -1, API_ERROR_INVALID_N, "n ");
+  EXPECT_REFUSED(g.k = INT64_MIN, API_ERROR_INVALID_K, "k ");
+  EXPECT_REFUSED(g.batch = -1, API_ERROR_INVALID_BATCH, "batch ");
+  EXPECT_REFUSED(g.a = NULL, API_ERROR_INVALID_A, "a ");
+  EXPECT_REFUSED(g.b = NULL, API_ERROR_INVALID_B, "b ");
+  EXPECT_REFUSED(g.c = NULL, API_ERROR_INVALID_C, "c ");
+  EXPECT_REFUSED(g.d = NULL, API_ERROR_INVALID_D, "d ");
+  EXPECT_REFUSED(g.a = (const char *)g.a + 1, API_ERROR_INVALID_A, "a ");
+  EXPECT_REFUSED(--g.lda, API_ERROR_INVALID_LDA, "lda ");
+  EXPECT_REFUSED(--g.ldb, API_ERROR_INVALID_LDB, "ldb ");
+  EXPECT_REFUSED(--g.ldc, API_ERROR_INVALID_LDC, "ldc ");
+  EXPECT_REFUSED(g.ldd = -g.ldd, API_ERROR_INVALID_LDD, "ldd ");
+  EXPECT_REFUSED(g.stride_a = -8, API_ERROR_INVALID_STRIDE_A, "stride_a ");
+  EXPECT_REFUSED(g.stride_d = 0, API_ERROR_INVALID_STRIDE_D, "stride_d ");
+  EXPECT_REFUSED(--g.stride_d, API_ERROR_INVALID_STRIDE_D, "stride_d ");
+  EXPECT_REFUSED(g.workspace = pool.device + 16, API_ERROR_INVALID_WORKSPACE, "workspace ");
+  EXPECT_REFUSED(g.lda = INT64_MAX, API_ERROR_TOO_LARGE, "a size or stride ");
+  EXPECT_REFUSED(g.d = (void *)g.a, API_ERROR_OVERLAP, "d overlaps ");
+  EXPECT_REFUSED(g.d = (void *)g.b, API_ERROR_OVERLAP, "d overlaps ");
+  EXPECT_REFUSED((g.c = g.d, g.ldc += 8), API_ERROR_OVERLAP, "d overlaps ");
+  EXPECT(pool_matches(&pool));
+  pool_free(&pool);
+}
+
+static void null_and_foreign_arguments(void) {
+  const api_f32_args g = api_f32_init(0, 0, 0);
+  const api_kernel *first = api_kernels(NULL), copy = *first;
+  EXPECT(api_f32(NULL, NULL) == API_ERROR_INVALID_ARGS && api_f32_select(NULL) == NULL);
+  EXPECT(api_f32_with(NULL, &g, NULL) == API_ERROR_INVALID_KERNEL);
+  EXPECT(api_f32_with(first, &g, NULL) == API_ERROR_INVALID_KERNEL);
+  EXPECT(api_f32_with(&copy, &g, NULL) == API_ERROR_INVALID_KERNEL);
+  EXPECT(strcmp(api_strerror(-1), "unknown status") == 0 &&
+         strcmp(api_strerror(API_OK), "success") == 0);
+}
+
+static int compute_capability(void) {
+  int major = 0, minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
+  return 10 * major + minor;
+}
+
+static void explicit_kernels_say_why_not(void) {
+  const Operation *op = &kOperations[OP_STRICT];
+  Pool pool = pool_make(op, (Layout){64, 64, 64, 1, 8, 0}, false);
+  pool_upload(&pool);
+  EXPECT_REFUSED(--g.lda, API_ERROR_ALIGNMENT_A, "a, lda ");
+  EXPECT_REFUSED(g.b = (const char *)g.b + 2, API_ERROR_ALIGNMENT_B, "b, ldb ");
+  EXPECT_REFUSED(--g.ldd, API_ERROR_ALIGNMENT_D, "d, ldd");
+  EXPECT(pool_matches(&pool));
+  if (compute_capability() == 90)
+    expect_right(&pool);
+  pool_free(&pool);
+}
+
+static void other_architectures_are_passed_over(void) {
+  if (compute_capability() >= 120) {
+    skip("this device runs every kernel");
+    return;
+  }
+  const Operation *op = &kOperations[OP_FUTURE];
+  Pool pool = pool_make(op, (Layout){8, 8, 8, 1, 0, 0}, false);
+  EXPECT_REFUSED(g.alpha = 1, API_ERROR_ARCH, "the kernel was built for ");
+  pool.op = &kOperations[OP_MIXED];
+  EXPECT(strcmp(pool.op->select(&pool.args)->arch, "sm_80") == 0);
+  expect_right(&pool);
+  pool_free(&pool);
+}
+
+static void selection_explains_itself(void) {
+  if (compute_capability() != 90) {
+    skip("this device has no wgmma");
+    return;
+  }
+  Pool pool = pool_make(&kOperations[OP_BF16], (Layout){8, 8, 8, 1, 0, 0}, false);
+  api_bf16_args g = api_bf16_init(8, 8, 8);
+  g.a = pool.args.a, g.b = pool.args.b, g.d = pool.args.d;
+  EXPECT(strcmp(api_bf16_select(&g)->mma, "wgmma") == 0);
+  EXPECT(api_bf16_workspace(&g) == 0 && api_bf16_workspace_max(&g) == 0);
+
+  char text[2048], start[8];
+  ++g.lda;
+  const api_kernel *selected = api_bf16_select(&g);
+  const size_t length = api_bf16_why(&g, text, sizeof text);
+  const char *line = strstr(text, selected->name);
+  EXPECT(strcmp(selected->mma, "simt") == 0 && length == strlen(text));
+  EXPECT(line && strncmp(line + strlen(selected->name), ": selected", 10) == 0);
+  EXPECT(strstr(text, api_strerror(API_ERROR_ALIGNMENT_A)) != NULL);
+  EXPECT(api_bf16_why(&g, start, sizeof start) == length && strlen(start) == sizeof start - 1);
+  EXPECT(api_bf16_why(&g, NULL, 0) == length);
+  pool_free(&pool);
+}
+
+static void init_packs_the_matrices(void) {
+  const api_bf16_args rows = api_bf16_init(2, 3, 5);
+  const api_f16_args columns = api_f16_init(2, 3, 5);
+  EXPECT(rows.lda == 5 && rows.ldb == 5 && rows.ldc == 3 && rows.ldd == 3);
+  EXPECT(columns.lda == 2 && columns.ldb == 3 && columns.ldc == 2 && columns.ldd == 2);
+  EXPECT(rows.stride_a == 10 && rows.stride_b == 15 && rows.stride_c == 6 && rows.stride_d == 6);
+  EXPECT(rows.batch == 1 && rows.alpha == 1 && rows.beta == 0 && !rows.c && !rows.workspace);
+}
+
+const Test kStatusTests[] = {
+    {"a bad argument is named, and D is untouched", bad_arguments_are_named, NULL},
+    {"null arguments and foreign kernels are refused", NULL, null_and_foreign_arguments},
+    {"explicit kernels say why they cannot serve", NULL, explicit_kernels_say_why_not},
+    {"kernels for other architectures are passed over", NULL, other_architectures_are_passed_over},
+    {"selection explains itself", NULL, selection_explains_itself},
+    {"init packs the matrices", NULL, init_packs_the_matrices},
+    {NULL, NULL, NULL}};

@@ -1,0 +1,103 @@
+// Each kind of mistake in a config gets a message that gives its place and its cause.
+#include "support.h"
+
+#define OP(body) "operations:\n  op: {" body "}\n"
+
+static const char *const kMistakes[][2] = {
+    {"", "test.yaml:1:1: error: the file is empty"},
+    {"# only a comment\n", "the file is empty"},
+    {"- 1\n", "1:1: error: a config must be a mapping"},
+    {"name: x\n", "a config needs `operations`"},
+    {"operations: {}\n", "must map at least one name"},
+    {"operations:\n\top: {}\n", "2:1: error: this line is indented with a tab"},
+    {"operations: {op: [}\n", "invalid YAML"},
+    {"name: caf\xE9\n", "1:10: error: the file is not UTF-8"},
+    {"name: a\nname: b\n" OP(F32), "2:1: error: duplicate key `name`; it is also on line 1"},
+    {"name: a\nName: b\n" OP(F32), "2:1: error: duplicate key `Name`"},
+    {OP(F32) "  op: {" F32 "}\n", "3:3: error: duplicate key `op`"},
+    {OP(F32) "---\n" OP(F32), "3:1: error: a second YAML document"},
+    {"x-a: &a [*a]\n" OP(F32), "1:10: error: alias `*a` lies inside its own anchor"},
+    {"operations: *nothing\n", "has no anchor"},
+    {OP("<<: 3, " F32), "`<<` needs a mapping"},
+    {"version: 2\nnovelty: 1\n",
+     "1:10: error: this config has version 2; this tilegen reads version 1"},
+    {"opertions: {}\n",
+     "1:1: error: unknown top-level key `opertions`; did you mean `operations`?"},
+    {OP(F32 ", kernels: [{stgaes: 2}]"), "did you mean `stages`?"},
+    {OP(F32 ", kernels: [{tile: 64x64}]"), "tile must be MxNxK"},
+    {OP(F32 ", kernels: [{tile: -64x64x8}]"), "tile must be MxNxK"},
+    {OP(F32 ", kernels: [{tile: 99999999999999999999x1x1}]"), "passes the limit"},
+    {OP(F32 ", kernels: [{stages: 2.5}]"), "must be a whole number"},
+    {OP(F32 ", kernels: [{stages: [2, 3]}]"), "to try several, write `sweep"},
+    {OP(F32 ", kernels: []"), "`kernels` is empty"},
+    {OP(F32 ", kernels: [{sweep: {}}]"), "this sweep is empty"},
+    {OP(F32 ", kernels: [{sweep: {tile: []}}]"), "the list for `tile` is empty"},
+    {OP(F32 ", kernels: [{sweep: {stages: [3, 4]}}]"), "none of its 2 points is legal"},
+    {OP(F32 ", kernels: [{stages: 2, sweep: {stages: [2]}}]"), "both swept and fixed"},
+    {OP(F32 ", kernels: [{mma: volta}]"), "not supported by this version"},
+    {OP(F32 ", sizes: [64x64]"), "a size must be MxNxK or MxNxKxBATCH"},
+    {"arch: sm_91\n" OP(F32), "1:7: error: unknown arch `sm_91`"},
+    {OP("a: {type: f32, layout: row}"), "this operation needs `b`"},
+    {OP("a: {type: f32}, b: {type: f32, layout: row}"), "`a` needs a `layout`"},
+    {OP("a: {type: f32\xC2\xA0, layout: row}, b: {type: f32, layout: row}"), "`f32<U+00A0>`"},
+    {OP("a: {type: f32, layout: row}, b: {type: f16, layout: row}"),
+     "they must have the same type\n  try: type: f32"},
+    {OP("a: {type: f32, layout: col}, b: {type: f32, layout: row}"), "D's layout has no default"},
+    {OP(BF16 ", d: {type: f16}"), "D is f16"},
+    {OP(BF16 ", accumulator: f16"), "accumulate in f32, not in f16"},
+    // A name never becomes code, a path or a shell word.
+    {"name: ../x\n" OP(F32), "is no C identifier"},
+    {"name: \"a; rm -rf\"\n" OP(F32), "is no C identifier"},
+    {"name: \"a\\n\"\n" OP(F32), "is no C identifier"},
+    {"name: \"a\\0b\"\n" OP(F32), "NUL"},
+    {"name: class\n" OP(F32), "is a C or C++ keyword"},
+    {"operations: {\"*/x\": {" F32 "}}", "is no C identifier"},
+    {"operations: {up: {" F32 "}, up_init: {" F32 "}}",
+     "collides with operation `up` over the symbol `test_up_init`"},
+    {"operations: {prepare: {" F32 "}}", "collides with the catalog"},
+    {"name: static\noperations: {cast: {" F32 "}}", "keyword"},
+    {"name: size\noperations: {t: {" F32 "}}", "collides with C or C++"},
+};
+
+START_TEST(a_mistake_is_named) {
+  const Planned planned = plan_yaml(kMistakes[_i][0]);
+  ck_assert_int_gt(planned.error_count, 0);
+  ASSERT_CONTAINS(planned.messages, kMistakes[_i][1]);
+}
+
+START_TEST(one_run_reports_reading_and_planning_errors_in_order) {
+  const Planned planned = plan_yaml("operations:\n"
+                                    "  up:\n"
+                                    "    a: {type: f16, layout: row}\n"
+                                    "    b: {type: f16, layout: col}\n"
+                                    "    kernels:\n"
+                                    "      - {tile: 128x256x64, stages: 6}\n"
+                                    "      - {tlie: 128x256x64}\n"
+                                    "      - {tile: 128x100x64}\n");
+  ck_assert_str_eq(planned.messages,
+                   "test.yaml:6:36: error: 6 stages of tile 128x256x64 need 311392 bytes of shared "
+                   "memory; sm_90a has 232448\n"
+                   "  try: stages: 4\n"
+                   "test.yaml:7:10: error: unknown kernel key `tlie`; did you mean `tile`?\n"
+                   "test.yaml:8:16: error: tile 128x100x64 is no multiple of wgmma's smallest "
+                   "instruction, 64x8x16\n"
+                   "  try: tile: 128x96x64\n");
+}
+
+START_TEST(a_run_prints_at_most_twenty) {
+  const char *kernels = "";
+  for (int i = 0; i < 30; ++i)
+    kernels = arena_format(&arena, "%s{stages: %d},\n", kernels, 3 + i);
+  const Planned planned = plan_kernels(F32, arena_format(&arena, "[%s]", kernels));
+  int shown = 0;
+  for (const char *at = planned.messages; (at = strstr(at, ": error: ")); ++at)
+    ++shown;
+  ck_assert_int_eq(shown, 20);
+  ASSERT_CONTAINS(planned.messages, "more follow");
+}
+
+void add_errors_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, a_mistake_is_named, kMistakes);
+  tcase_add_test(tests, one_run_reports_reading_and_planning_errors_in_order);
+  tcase_add_test(tests, a_run_prints_at_most_twenty);
+}

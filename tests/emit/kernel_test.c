@@ -1,0 +1,60 @@
+#include "base/text.h"
+#include "emit/emit.h"
+#include "emit/manifest.h"
+#include "support.h"
+
+static const char *source_of(const Planned *planned) {
+  const char *error = NULL;
+  ck_assert_msg(planned->error_count == 0, "%s", planned->messages);
+  const char *source =
+      emit_kernel(&arena, &kTemplates, &planned->catalog, planned->catalog.kernels, &error);
+  ck_assert_msg(source, "%s", error);
+  return source;
+}
+
+static const char *const kKernels[][2] = {{BF16, "{tile: 128x200x64, cluster: 2x1}"},
+                                          {BF16 ", d: {type: f32, layout: col}", "{store: staged}"},
+                                          {BF16, "{arch: sm_70, mma: simt}"},
+                                          {F32, "{tile: 48x96x6}"}};
+
+START_TEST(the_banner_regenerates_the_file) {
+  const Planned planned = plan_kernels(kKernels[_i][0], kKernels[_i][1]);
+  const char *source = source_of(&planned);
+  Text yaml;
+  text_open(&yaml);
+  for (const char *line = strstr(source, "//   name:"); text_starts_with(line, "//   ");
+       line = strchr(line, '\n') + 1)
+    fprintf(yaml.stream, "%.*s", (int)strcspn(line, "\n") - 4, line + 5);
+  const Planned again = plan_yaml(text_close(&yaml, &arena));
+  ck_assert(strcmp(source_of(&again), source) == 0);
+}
+
+START_TEST(the_manifest_holds_a_config_for_each_kernel) {
+  const Planned planned = plan_kernels(kKernels[_i][0], kKernels[_i][1]);
+  json_t *manifest = manifest_describe(&arena, &planned.catalog);
+  Text entry;
+  text_open(&entry);
+  json_dumpf(json_object_get(json_array_get(json_object_get(manifest, "kernels"), 0), "config"),
+             entry.stream, 0);
+  json_decref(manifest);
+  const Planned again = plan_kernels(kKernels[_i][0], text_close(&entry, &arena));
+  ck_assert(strcmp(source_of(&again), source_of(&planned)) == 0);
+}
+
+START_TEST(a_kernel_holds_only_what_it_uses) {
+  const Planned simt = plan_kernels(F32, "{tile: 64x32x8}"),
+                direct = plan_kernels(BF16, "{store: direct}");
+  ASSERT_CONTAINS(source_of(&simt), "kM = 64, kN = 32, kK = 8;");
+  ck_assert(!strstr(source_of(&simt), "asm") && !strstr(source_of(&simt), "TensorMap"));
+  ASSERT_CONTAINS(source_of(&direct), "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16");
+  static const char *const kAbsent[] = {"#include",  "stmatrix",     "tma_store",
+                                        "multicast", "ClusterShape", "_f16"};
+  for (int i = 0; i < COUNT_OF(kAbsent); ++i)
+    ck_assert_msg(!strstr(source_of(&direct), kAbsent[i]), "it holds %s", kAbsent[i]);
+}
+
+void add_kernel_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, the_banner_regenerates_the_file, kKernels);
+  ADD_TABLE_TEST(tests, the_manifest_holds_a_config_for_each_kernel, kKernels);
+  tcase_add_test(tests, a_kernel_holds_only_what_it_uses);
+}

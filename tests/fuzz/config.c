@@ -1,0 +1,33 @@
+// libFuzzer target: any bytes are either refused with a diagnostic, or planned, proved and emitted.
+#include <stdlib.h>
+#include <string.h>
+
+#include "emit/emit.h"
+
+// Larger configs only repeat the same work.
+enum { kMostPoints = 12 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  Arena arena = {0};
+  Diagnostics diagnostics = {.arena = &arena, .path = "fuzz.yaml"};
+  const Config config = config_parse((const char *)data, size, &diagnostics);
+  double points = 0;
+  for (int i = 0; i < config.operation_count; ++i)
+    for (int j = 0; j < config.operations[i].entry_count; ++j)
+      points += kernel_entry_points(&config.operations[i].entries[j]);
+
+  if (points <= kMostPoints) {
+    const Catalog catalog = catalog_plan(config, &diagnostics);
+    const TemplateSet templates = {kBuiltinTemplates, NULL};
+    OutputFiles files;
+    const char *error = NULL;
+    if (diagnostics.error_count == 0 &&
+        (catalog.kernel_count == 0 || !emit_catalog(&arena, &templates, &catalog, &files, &error)))
+      abort();
+    for (int i = 0; i < diagnostics.count; ++i)
+      if (strstr(diagnostics.items[i].message, "That is a fault in tilegen"))
+        abort();
+  }
+  arena_free(&arena);
+  return 0;
+}

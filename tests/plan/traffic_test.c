@@ -1,0 +1,46 @@
+#include "plan/traffic.h"
+#include "support.h"
+
+// Bytes between lanes, bytes that each touches, and the ways.
+static const int kPatterns[][3] = {{4, 4, 1}, {0, 4, 1}, {8, 4, 2},   {128, 4, 32}, {132, 4, 1},
+                                   {2, 2, 1}, {8, 8, 1}, {16, 16, 1}, {32, 16, 2},  {128, 16, 8}};
+
+START_TEST(bank_conflicts_of_strided_lanes) {
+  int offsets[kWarpThreads];
+  for (int lane = 0; lane < kWarpThreads; ++lane)
+    offsets[lane] = lane * kPatterns[_i][0];
+  ck_assert_int_eq(traffic_bank_ways(offsets, kPatterns[_i][1]), kPatterns[_i][2]);
+}
+
+START_TEST(padding_removes_the_conflicts_of_a_transposing_store) {
+  Plan plan = plan_one(F32, "{tile: 128x128x8, align: 4}");
+  const Traffic padded = traffic_count(&plan);
+  ck_assert_int_eq(plan.operands[0].registers.pitch, 132);
+  ck_assert_int_eq(padded.commit_ways[0], 1);
+  ck_assert_int_eq(padded.fragment_ways[1], 1);
+  ck_assert_int_eq(padded.load[0].sectors, 16); // 16 rows of 32 bytes
+  ck_assert_int_eq(padded.load[0].ideal_sectors, 16);
+  plan.operands[0].registers.pitch = 128;
+  ck_assert_int_eq(traffic_count(&plan).commit_ways[0], 2);
+}
+
+START_TEST(a_short_line_wastes_half_its_sectors) {
+  const Plan plan = plan_one(BF16, "{mma: simt, tile: 64x64x8}");
+  const Coalescing load = traffic_count(&plan).load[0]; // 4 rows of 16 bytes
+  ck_assert_int_eq(load.sectors, 4);
+  ck_assert_int_eq(load.ideal_sectors, 2);
+}
+
+START_TEST(swizzles_leave_no_conflicts) {
+  const Plan plan = plan_one(BF16, "{tile: 128x256x64}");
+  const Traffic traffic = traffic_count(&plan);
+  ck_assert(traffic.fragment_ways[0] == 1 && traffic.fragment_ways[1] == 1 &&
+            traffic.panel_ways == 1);
+}
+
+void add_traffic_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, bank_conflicts_of_strided_lanes, kPatterns);
+  tcase_add_test(tests, padding_removes_the_conflicts_of_a_transposing_store);
+  tcase_add_test(tests, a_short_line_wastes_half_its_sectors);
+  tcase_add_test(tests, swizzles_leave_no_conflicts);
+}

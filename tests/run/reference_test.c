@@ -1,0 +1,64 @@
+// The reference judges every kernel, so it is itself held to known values.
+#include "check/reference.h"
+#include "support.h"
+
+static const CheckMatrix kF16 = {.bytes = 2, .exponent_bits = 5, .fraction_bits = 10};
+static const CheckMatrix kBf16 = {.bytes = 2, .exponent_bits = 8, .fraction_bits = 7};
+
+static const struct {
+  const CheckMatrix *type;
+  double value;
+  unsigned short bits; // of the nearest number
+} kNumbers[] = {{&kF16, 1, 0x3C00},       {&kF16, -2.5, 0xC100},  {&kF16, 2049, 0x6800},
+                {&kF16, 2051, 0x6802},    {&kF16, 65519, 0x7BFF}, {&kF16, 0x1p-24, 0x0001},
+                {&kF16, 0x3p-25, 0x0002}, {&kF16, 0.1, 0x2E66},   {&kBf16, 1, 0x3F80},
+                {&kBf16, 257, 0x4380},    {&kBf16, -259, 0xC382}, {&kBf16, 3.14159, 0x4049}};
+
+START_TEST(numbers_round_to_known_bits) {
+  const CheckMatrix *type = kNumbers[_i].type;
+  const double rounded = check_round(type, kNumbers[_i].value);
+  unsigned short bits = 0;
+  check_store(type, (unsigned char *)&bits, rounded);
+  ck_assert_uint_eq(bits, kNumbers[_i].bits);
+  ck_assert(check_load(type, (unsigned char *)&bits) == rounded);
+}
+
+START_TEST(poison_and_overflow_are_no_numbers) {
+  const unsigned short poison = 0xFFFF, infinity = 0x7C00;
+  ck_assert(isnan(check_load(&kF16, (const unsigned char *)&poison)) &&
+            isnan(check_load(&kBf16, (const unsigned char *)&poison)));
+  ck_assert(isinf(check_load(&kF16, (const unsigned char *)&infinity)) &&
+            isinf(check_round(&kF16, 65520)));
+}
+
+// [1 2 3; 4 5 6] [7; 8; 9] = [50; 122], with `error` added to the second.
+static CheckReport compare(bool integers, float error) {
+  float a[] = {1, 2, 3, 4, 5, 6}, b[] = {7, 8, 9}, d[] = {50, 122 + error};
+  const CheckJob job = {.step = CHECK_COMPARE,
+                        .x = {(unsigned char *)d, 2, 1, 1, 1, 0, true, 4, 8, 23, 0},
+                        .a = {(unsigned char *)a, 2, 3, 1, 3, 0, true, 4, 8, 23, 0},
+                        .b = {(unsigned char *)b, 3, 1, 1, 3, 0, false, 4, 8, 23, 0},
+                        .integers = integers,
+                        .alpha = 1,
+                        .epsilon = 0x1p-23};
+  CheckReport report = {0};
+  for (long long i = 0; i < check_indices(job.step, &job.x); ++i)
+    check_index(&job, &report, i);
+  return report;
+}
+
+START_TEST(integers_are_exact_and_reals_bounded) {
+  const float ulp = 0x1p-17F; // of 122; the bound is 5 x 2^-23 x 122 and half an ulp, or 10.03 ulp
+  ck_assert_uint_eq(compare(true, 0).faults, 0);
+  const CheckReport report = compare(true, ulp);
+  ck_assert(report.faults == 1 && report.row == 1 && report.expected == 122);
+  ck_assert_uint_eq(compare(false, 10 * ulp).faults, 0);
+  ck_assert_uint_eq(compare(false, 11 * ulp).faults, 1);
+  ck_assert_uint_eq(compare(false, NAN).faults, 1);
+}
+
+void add_reference_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, numbers_round_to_known_bits, kNumbers);
+  tcase_add_test(tests, poison_and_overflow_are_no_numbers);
+  tcase_add_test(tests, integers_are_exact_and_reals_bounded);
+}

@@ -1,0 +1,79 @@
+// Holds gen/run to the real toolkit: compiling this file compares the interfaces that it spells out
+// with NVIDIA's headers, and running it compiles a config's kernels with NVRTC and no headers.
+//
+// usage: toolkit CONFIG
+#include <cuda.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "emit/emit.h"
+#include "run/cublaslt.h"
+#include "run/driver.h"
+#include "run/nvrtc.h"
+
+#define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
+
+SAME(kDriverNotReady, CUDA_ERROR_NOT_READY);
+SAME(kDriverSmCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+SAME(kDriverCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+SAME(kDriverCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+SAME(kDriverSharedBytesOptIn, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+SAME(kDriverMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+SAME(kDriverClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+SAME(kDriverProgrammaticSerialization, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+SAME(kDriverCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+SAME(sizeof(DriverLaunchAttribute), sizeof(CUlaunchAttribute));
+SAME(offsetof(DriverLaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+SAME(sizeof(DriverLaunchConfig), sizeof(CUlaunchConfig));
+SAME(offsetof(DriverLaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+SAME(sizeof(TensorMap), sizeof(CUtensorMap));
+
+#if __has_include(<cublasLt.h>)
+#include <cublasLt.h>
+SAME(kLtF32, CUDA_R_32F);
+SAME(kLtF64, CUDA_R_64F);
+SAME(kLtF16, CUDA_R_16F);
+SAME(kLtBf16, CUDA_R_16BF);
+SAME(kLtComputeF32, CUBLAS_COMPUTE_32F);
+SAME(kLtComputeF64, CUBLAS_COMPUTE_64F);
+SAME(kLtTransposeA, CUBLASLT_MATMUL_DESC_TRANSA);
+SAME(kLtTransposeB, CUBLASLT_MATMUL_DESC_TRANSB);
+SAME(kLtBatchCount, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
+SAME(kLtBatchStride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
+SAME(kLtMaxWorkspaceBytes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES);
+SAME(sizeof(LtChoice), sizeof(cublasLtMatmulHeuristicResult_t));
+static const int kSkipped = 0;
+#else
+static const int kSkipped = 1;
+#endif
+
+int main(int argc, char **argv) {
+  Arena arena = {0};
+  Diagnostics diagnostics = {.arena = &arena, .path = argv[argc - 1]};
+  const Catalog catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
+  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  Run run = {.arena = &arena,
+             .templates = &templates,
+             .catalog = &catalog,
+             .error = "the config has errors"};
+
+  const int count = catalog.kernel_count;
+  Compilation *compilations = ARENA_ARRAY(&arena, Compilation, count + 1);
+  for (int i = 0; i < count; ++i) {
+    const Kernel *kernel = &catalog.kernels[i];
+    compilations[i] =
+        (Compilation){kernel->name, emit_kernel(&arena, &templates, &catalog, kernel, &run.error),
+                      kernel->plan.arch->name, NULL};
+  }
+  compilations[count] = (Compilation){
+      "reference", template_find(&arena, &templates, "check/reference.h"), "sm_80", NULL};
+  const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&run, compilations, count + 1);
+  if (!ok)
+    printf("%s: %s\n", run.missing ? "skipped" : "FAILED", run.error);
+  if (kSkipped)
+    puts("skipped the comparison with cublasLt.h: this toolkit has no cuBLAS");
+  const int failed = !ok && !run.missing;
+  printf("%d passed, %d failed, %d skipped\n", ok ? count + 1 : 0, failed, kSkipped + run.missing);
+  arena_free(&arena);
+  return failed;
+}

@@ -1,0 +1,57 @@
+#!/bin/sh
+# The commands, their messages and their exit statuses.
+# shellcheck source=tests/scripts/common.sh
+. tests/scripts/common.sh
+
+cat >'my net.yaml' <<'YAML'
+operations:
+  up:
+    a: {type: f16, layout: row}
+    b: {type: f16, layout: col}
+    kernels:
+      - sweep: {tile: [64x16x16, 60x16x16]}
+YAML
+config='my net.yaml'
+sed 's/sweep: .*/tile: 60x16x16/' "$config" >bad.yaml
+
+expect 'help' 0 '^usage: tilegen' tilegen --help
+expect 'version' 0 '^tilegen [0-9]+\.[0-9]+' tilegen --version
+expect 'no command' 2 '^usage: tilegen' tilegen
+expect 'a mistyped command' 2 'did you mean .generate' tilegen genrate "$config"
+expect 'no config' 2 'takes one config file' tilegen check
+expect 'an unknown option' 2 'unrecognized option' tilegen check "$config" --fast
+expect "another command's option" 2 'does not take --cpu' tilegen generate "$config" --cpu
+expect 'a bad size' 2 'must be MxNxK' tilegen verify "$config" --size 64x64
+expect 'a missing template folder' 2 'is no folder' tilegen check "$config" --templates nowhere
+expect 'a missing config' 1 'absent.yaml: error: cannot read' tilegen check absent.yaml
+expect 'a folder as config' 1 'cannot read the config' tilegen check .
+expect 'an illegal kernel' 1 '^bad.yaml:6:15: error: tile 60x16x16' tilegen generate bad.yaml
+
+expect 'check lists the kernels' 0 '^my_net_up_sm90a_wgmma_64x16x16_' tilegen check "$config"
+expect 'check explains skipped points' 0 'tile 60x16x16 is no multiple' tilegen check --skipped "$config"
+expect 'check prints JSON' 0 '"shared_bytes": [0-9]+' tilegen check "$config" --json
+expect 'nothing was written so far' 1 '' test -e out
+
+expect 'generate writes to out/NAME' 0 '^out/my_net: 1 kernel;' tilegen generate "$config"
+expect 'generating again writes nothing' 0 ' 0 files written' tilegen generate "$config"
+expect 'generate writes to any folder' 0 '' tilegen generate "$config" -o 'far away/deep'
+expect 'the output does not depend on the folder' 0 '' diff -r out/my_net 'far away/deep'
+expect 'a file in place of the folder' 1 'cannot create bad.yaml' tilegen generate "$config" -o bad.yaml
+mkdir -p broken/catalog
+# shellcheck disable=SC2016 # it is the template's name, not the shell's
+printf '\n${typo}\n' >broken/catalog/Makefile.in
+expect 'a template error gives its line' 1 'Makefile.in:2: unknown name' \
+    tilegen generate "$project/configs/gemm.yaml" --templates broken -o out/my_net
+expect 'and leaves the old output whole' 0 '' diff -r out/my_net 'far away/deep'
+
+expect 'verify spells a size as given' 0 '^ok .* at 20 X 24 X 8 X 2 ' \
+    tilegen verify --cpu "$config" --size '20 X 24 X 8 X 2' --size 0x5x5 --size 5x5x0
+expect 'verify fails if no kernel serves a size' 1 'no kernel served 8x8x7' \
+    tilegen verify --cpu "$config" --size 8x8x8 --size 8x8x7
+expect 'verify refuses a size beyond memory' 1 'its matrices need' \
+    tilegen verify --cpu "$config" --size 999999999999x999999999999x8
+expect 'verify --cpu without a compiler' 3 'needs a C\+\+17 compiler' \
+    env CXX=no-such-compiler "$project/build/tilegen" verify --cpu "$config"
+expect 'verify without a GPU' 3 'GPU' env CUDA_VISIBLE_DEVICES= "$project/build/tilegen" verify "$config"
+expect 'bench without a GPU' 3 'GPU' env CUDA_VISIBLE_DEVICES= "$project/build/tilegen" bench "$config"
+finish

@@ -1,0 +1,39 @@
+# shellcheck shell=sh
+# Sourced by the script tests, which run from the project's root and then work in a scratch folder.
+set -u
+project=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit 1
+passed=0 failed=0 skipped=0
+
+tilegen() { "$project/build/tilegen" "$@"; }
+
+# expect NAME STATUS PATTERN COMMAND...: the command must end with STATUS and print a line that
+# matches PATTERN, unless that is empty. Its output stays in $work/output.
+expect() {
+    name=$1 wanted=$2 pattern=$3
+    shift 3
+    "$@" >"$work/output" 2>&1
+    status=$?
+    if [ "$status" -eq "$wanted" ] && { [ -z "$pattern" ] || grep -Eq -- "$pattern" "$work/output"; }; then
+        passed=$((passed + 1))
+        echo "ok      $name"
+    else
+        failed=$((failed + 1))
+        echo "FAILED  $name: expected status $wanted and /$pattern/; got status $status and:"
+        head -n 30 "$work/output"
+    fi
+}
+
+skip() {
+    skipped=$((skipped + 1))
+    echo "skipped $1"
+}
+
+has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
+
+finish() {
+    echo "$passed passed, $failed failed, $skipped skipped"
+    [ "$failed" -eq 0 ]
+}

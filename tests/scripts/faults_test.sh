@@ -1,0 +1,46 @@
+#!/bin/sh
+# Plants one fault at a time in the templates, and expects the CPU model to catch it.
+# shellcheck source=tests/scripts/common.sh
+. tests/scripts/common.sh
+
+config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, kernels: $3}}" >"$1.yaml"; }
+config hopper bf16 '{tile: 64x160x32, stages: 2, cluster: 2x1}'
+config simt f32 '{tile: 64x64x8, align: 4}'
+expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
+expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
+
+# plant NAME CONFIG TEMPLATE SED_SCRIPT REPORT
+plant() {
+    rm -rf planted
+    mkdir -p "planted/$(dirname "$3")"
+    sed "$4" "$project/templates/$3" >"planted/$3"
+    expect "$1" 1 "^FAILED .*($5)" tilegen verify --cpu "$2.yaml" --templates planted
+}
+loop=mainloop/producer_consumer.cuh.in
+panel=epilogue/panel.cuh.in
+wrong='elements of D are wrong'
+
+plant 'no wait for a full stage' hopper $loop '/mbarrier_wait(pipeline.full/d' 'no one has waited for'
+plant 'no wait for an empty stage' hopper $loop '/mbarrier_wait(pipeline.empty/d' 'already has all its arrivals'
+plant 'no wait before releasing a stage' hopper $loop '/wgmma_wait<1>/d' "$wrong"
+plant 'no wait for the last products' hopper mma/wgmma.cuh.in '/wgmma_wait<0>/d' 'without waiting for its wgmma'
+plant 'no wait before reusing a buffer of D' hopper $panel 's/wait_read<kBuffers - 1>/wait_read<kBuffers>/' "$wrong"
+plant 'no wait for the last store' hopper $loop '/tma_store_wait_read<0>/d' 'still has to read'
+
+plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^        __syncthreads/d' "$wrong"
+plant 'no barrier before a panel leaves' hopper $panel '/this panel is complete/d' "$wrong"
+plant 'no barrier before a block exits' hopper $loop '/No block may leave/{n;d;}' 'has exited'
+
+plant "the producer's phase flipped" hopper $loop 's/pipeline.phase ^ 1/pipeline.phase/' 'deadlock'
+plant 'a phase that never flips' hopper $loop 's/, phase ^= 1//' 'deadlock|arrivals'
+plant 'too few expected bytes' hopper $loop 's/Pair::kBytes)/Pair::kBytes - 1024)/' 'deadlock'
+
+plant 'a wrong swizzle in a panel of D' hopper $panel 's/plain >> 7/plain >> 8/' "$wrong"
+plant 'a wrong swizzle in a descriptor' hopper stream/tma.cuh.in 's/return Operand::kDescriptor/& ^ 1ull << 62/' "$wrong"
+
+plant 'no bound on a store' hopper $panel '/if (d.contains/d' 'outside'
+plant 'no bound along K' simt stream/registers.cuh.in 's/k_of(contiguous, strided) < valid_k && //' "$wrong|outside"
+plant 'no bound on a load whose result is unused' simt stream/registers.cuh.in \
+    's/ && mn_of(contiguous, strided) < valid)/)/' 'touches memory outside'
+plant 'no check of alignment' simt epilogue/linear.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
+finish

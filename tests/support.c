@@ -1,0 +1,42 @@
+#include "support.h"
+
+#include "base/text.h"
+#include "emit/emit.h"
+
+Arena arena;
+const TemplateSet kTemplates = {kBuiltinTemplates, NULL};
+
+Planned plan_yaml(const char *yaml) {
+  Diagnostics diagnostics = {.arena = &arena, .path = "test.yaml"};
+  const Catalog catalog =
+      catalog_plan(config_parse(yaml, strlen(yaml), &diagnostics), &diagnostics);
+  Text messages;
+  text_open(&messages);
+  diagnostics_write(&diagnostics, messages.stream);
+  return (Planned){catalog, diagnostics.error_count, text_close(&messages, &arena)};
+}
+
+Planned plan_kernels(const char *matrices, const char *kernels) {
+  return plan_yaml(
+      arena_format(&arena, "operations: {op: {%s,\n  kernels: %s}}", matrices, kernels));
+}
+
+Plan plan_one(const char *matrices, const char *kernel) {
+  const Planned planned = plan_kernels(matrices, kernel);
+  ck_assert_msg(planned.error_count == 0 && planned.catalog.kernel_count == 1, "%s",
+                planned.messages);
+  return planned.catalog.kernels[0].plan;
+}
+
+const char *generate_all(const char *yaml) {
+  const Planned planned = plan_yaml(yaml);
+  ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
+  OutputFiles files;
+  const char *error = NULL;
+  ck_assert_msg(emit_catalog(&arena, &kTemplates, &planned.catalog, &files, &error), "%s", error);
+  Text all;
+  text_open(&all);
+  for (int i = 0; i < files.count; ++i)
+    fprintf(all.stream, "== %s\n%s", files.items[i].path, files.items[i].text);
+  return text_close(&all, &arena);
+}

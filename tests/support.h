@@ -1,0 +1,36 @@
+// What the unit tests share. Each test file adds its tests through one function, listed in main.c.
+#ifndef TESTS_SUPPORT_H
+#define TESTS_SUPPORT_H
+
+#include <check.h>
+#include <string.h>
+
+#include "plan/catalog.h"
+#include "template/template.h"
+
+// Freed after each test.
+extern Arena arena;
+extern const TemplateSet kTemplates;
+
+typedef struct {
+  Catalog catalog;
+  int error_count;
+  const char *messages; // as the command line prints them, for a file named test.yaml
+} Planned;
+
+Planned plan_yaml(const char *yaml);
+// One operation with the given matrices and `kernels` value, both as flow YAML.
+Planned plan_kernels(const char *matrices, const char *kernels);
+// The plan of the only kernel, which must be legal.
+Plan plan_one(const char *matrices, const char *kernel);
+// Every file that the config generates, joined. The config must be legal.
+const char *generate_all(const char *yaml);
+
+#define BF16 "a: {type: bf16, layout: row}, b: {type: bf16, layout: col}"
+#define F32 "a: {type: f32, layout: row}, b: {type: f32, layout: col}"
+
+#define ASSERT_CONTAINS(text, part)                                                                \
+  ck_assert_msg(strstr(text, part), "expected \"%s\" in:\n%.1500s", part, text)
+#define ADD_TABLE_TEST(tests, test, table) tcase_add_loop_test(tests, test, 0, COUNT_OF(table))
+
+#endif
