@@ -73,14 +73,14 @@ TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
 lint: build/tilegen build/api | need-lint need-tests
 	@clang-format --dry-run --Werror $(C_FILES)
-	shellcheck -x .ci/run tools/*.sh tests/scripts/*.sh
+	@shellcheck -x .ci/run tools/*.sh tests/scripts/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
-	$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only -isystem "$(CUDA_ROOT)/include" -Ibuild/example \
+	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only -isystem "$(CUDA_ROOT)/include" -Ibuild/example \
 	  $(wildcard gen/*.c gen/*/*.c examples/*.c) build/api/src/catalog.c
-	$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only templates/cpu/*.cpp
-	printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
+	@$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only templates/cpu/*.cpp
+	@printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
 	  -Itests -Ibuild/api -Ibuild/example -isystem "$(CUDA_ROOT)/include"
-	printf '%s\n' $(filter %.cpp,$(C_FILES)) | $(TIDY) -std=c++17
+	@printf '%s\n' $(filter %.cpp,$(C_FILES)) | $(TIDY) -std=c++17
 
 format: | need-lint
 	@clang-format -i $(C_FILES)

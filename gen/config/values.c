@@ -63,9 +63,9 @@ static void report_unknown(Diagnostics *diagnostics, const Node *node,
                            const Vocabulary *vocabulary) {
   Arena *arena = diagnostics->arena;
   const char *words[kMaxVocabulary];
-  const int count = vocabulary_count(vocabulary);
-  for (int i = 0; i < count; ++i)
-    words[i] = vocabulary_word(arena, vocabulary, i);
+  int count = 0;
+  for (; count < kMaxVocabulary && vocabulary->words[count]; ++count)
+    words[count] = vocabulary_word(arena, vocabulary, count);
   const char *all = text_alternatives(arena, words, count), *found = node_describe(arena, node);
   const int nearest = node->kind == NODE_SCALAR ? text_nearest(node->text, words, count) : -1;
 

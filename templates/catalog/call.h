@@ -37,7 +37,7 @@ static inline void launcher_force(LauncherCall *call, int index) {
 }
 
 static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherDecision *decision) {
-  decision->loaded = NULL;
+  *decision = (LauncherDecision){0};
   if (call->status != LAUNCHER_OK)
     return call->status;
 

@@ -5,7 +5,7 @@
 
 #define TILEGEN_CPU_MODEL
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): these are CUDA's names.
 #define __device__
 #define __global__
 #define __forceinline__ inline
@@ -15,7 +15,7 @@
 
 void __syncthreads();
 void __syncwarp();
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
 namespace model {
 
@@ -51,17 +51,17 @@ namespace ptx {
 unsigned char *shared_memory();
 unsigned shared_address(const void *pointer);
 int uniform(int value);
-void named_barrier_sync(int id, int threads);
+void named_barrier_sync(int id, int count);
 void cluster_sync();
 
 void mbarrier_init(unsigned barrier, unsigned arrivals);
 void mbarrier_arrive(unsigned barrier);
 void mbarrier_arrive_cluster(unsigned barrier, unsigned rank);
 void mbarrier_arrive_expect(unsigned barrier, unsigned bytes);
-void mbarrier_wait(unsigned barrier, unsigned parity);
+void mbarrier_wait(unsigned address, unsigned parity);
 
 void tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z);
-void tma_load_multicast(unsigned to, const void *map, unsigned barrier, int x, int y, int z,
+void tma_load_multicast(unsigned to, const void *map, unsigned address, int x, int y, int z,
                         unsigned short ranks);
 void tma_store(const void *map, unsigned from, int x, int y, int z);
 void tma_store_commit();

@@ -177,8 +177,8 @@ int model_encode(void *map, int type, uint32_t rank, uintptr_t address, const ui
       reinterpret_cast<uintptr_t>(map) % 64 != 0)
     return kInvalidValue;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a device address is an integer to the driver.
-  TensorDescription tensor = {
-      reinterpret_cast<unsigned char *>(address), {}, {1 << type}, {}, 16 << swizzle};
+  auto *first = reinterpret_cast<unsigned char *>(address);
+  TensorDescription tensor = {first, {}, {1 << type}, {}, 16 << swizzle};
   for (int i = 0; i < 3; ++i) {
     if (extents[i] == 0 || extents[i] > 1ULL << 32 || box[i] == 0 || box[i] > 256 ||
         element_strides[i] != 1 ||
