@@ -30,11 +30,15 @@ static Location location_of(yaml_mark_t mark) {
   return (Location){(int)mark.line + 1, (int)mark.column + 1};
 }
 
+static Location advance(Location location, char byte) {
+  return byte == '\n' ? (Location){location.line + 1, 1}
+                      : (Location){location.line, location.column + 1};
+}
+
 static Location location_of_offset(const Loader *loader, size_t offset) {
   Location location = {1, 1};
   for (size_t i = 0; i < offset && i < loader->length; ++i)
-    location = loader->bytes[i] == '\n' ? (Location){location.line + 1, 1}
-                                        : (Location){location.line, location.column + 1};
+    location = advance(location, loader->bytes[i]);
   return location;
 }
 
@@ -49,6 +53,33 @@ static const char *line_text(const Loader *loader, int line) {
   return text;
 }
 
+// Text pasted from a web page may hold look-alikes of YAML's spaces and punctuation. The parser
+// takes them for letters and only fails further on, so this looks back from where it did.
+static bool report_look_alike(const Loader *loader, int last_line) {
+  static const char *const kLookAlikes[] = {"\u00A0", "\u2002", "\u2003", "\u2009", "\u200B",
+                                            "\u202F", "\u3000", "\u2013", "\u2014", "\u201C",
+                                            "\u2018", "\uFF0C", "\uFF1A"};
+  Location location = {1, 1};
+  bool in_comment = false;
+  for (size_t at = 0; at < loader->length && location.line <= last_line; ++at) {
+    const char byte = loader->bytes[at];
+    for (int i = 0; !in_comment && (byte & 0x80) && i < COUNT_OF(kLookAlikes); ++i) {
+      const size_t length = strlen(kLookAlikes[i]);
+      if (length <= loader->length - at &&
+          memcmp(loader->bytes + at, kLookAlikes[i], length) == 0) {
+        diagnose_error(
+            loader->diagnostics, location,
+            "the character %s only looks like a space or like YAML's punctuation; retype it",
+            text_printable(loader->arena, kLookAlikes[i]));
+        return true;
+      }
+    }
+    in_comment = byte == '#' || (in_comment && byte != '\n');
+    location = advance(location, byte);
+  }
+  return false;
+}
+
 static void report_parser_error(const Loader *loader) {
   const yaml_parser_t *parser = &loader->parser;
   const char *problem = parser->problem ? parser->problem : "out of memory";
@@ -58,6 +89,8 @@ static void report_parser_error(const Loader *loader) {
     return;
   }
   const Location location = location_of(parser->problem_mark);
+  if (report_look_alike(loader, location.line))
+    return;
   const char *line = line_text(loader, location.line);
   if (line[strspn(line, " ")] == '\t')
     diagnose_error(loader->diagnostics, location,
