@@ -150,7 +150,11 @@ void ptx::tma_load(unsigned to, const void *map, unsigned barrier, int x, int y,
 void ptx::tma_store(const void *map, unsigned from, int x, int y, int z) {
   if (x < 0 || y < 0 || z < 0)
     fail("a TMA store starts at a negative coordinate");
-  machine.current->stores.items.push_back(describe_copy(map, from, x, y, z));
+  // As seen on an H100, a store clips a line only at a multiple of 16 bytes.
+  BoxCopy copy = describe_copy(map, from, x, y, z);
+  const long long chunk = 16 / copy.tensor.stride_bytes[0];
+  copy.tensor.extents[0] = (copy.tensor.extents[0] + chunk - 1) / chunk * chunk;
+  machine.current->stores.items.push_back(copy);
 }
 
 void ptx::tma_store_commit() { machine.current->stores.commit(); }

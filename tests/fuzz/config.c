@@ -1,7 +1,7 @@
 // libFuzzer target: any bytes are either refused with a diagnostic, or planned, proved and emitted.
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/text.h"
 #include "emit/emit.h"
 
 // Larger configs only repeat the same work.
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         (catalog.kernel_count == 0 || !emit_catalog(&arena, &templates, &catalog, &files, &error)))
       abort();
     for (int i = 0; i < diagnostics.count; ++i)
-      if (strstr(diagnostics.items[i].message, "That is a fault in tilegen"))
+      if (text_starts_with(diagnostics.items[i].message, "the plan for ")) // ... fails its proof
         abort();
   }
   arena_free(&arena);
