@@ -246,6 +246,8 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
 
   if (fields[TOP_NAME] && name_check_catalog(diagnostics, fields[TOP_NAME]->value))
     config.name = fields[TOP_NAME]->value->text;
+  name_warn_of_header(diagnostics, config.name,
+                      fields[TOP_NAME] ? fields[TOP_NAME]->value->location : root->location);
   Reader reader = {diagnostics, {ARENA_ARRAY(arena, Setting, 1), 1}, true, 0};
   reader.archs.values[0] = setting_of(ARCH_SM90A, kPartOmitted, kPartOmitted);
   if (fields[TOP_ARCH])

@@ -67,6 +67,20 @@ bool name_check_catalog(Diagnostics *diagnostics, const Node *node) {
   return report(diagnostics, node, "the name", catalog_fault(diagnostics->arena, node->text));
 }
 
+void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location location) {
+  static const char kHeaders[] =
+      " assert complex ctype cuda cuda_runtime endian errno features limits locale malloc math "
+      "memory sched signal stddef stdint stdio stdlib string strings time unistd ";
+  Arena *arena = diagnostics->arena;
+  if (is_listed(arena, kHeaders, name))
+    diagnose(diagnostics, (Diagnostic){SEVERITY_WARNING, location,
+                                       arena_format(arena,
+                                                    "the catalog's %s.h will hide the system "
+                                                    "header of that name from programs that use it",
+                                                    name),
+                                       arena_format(arena, "name: %s_gemm", name)});
+}
+
 json_t *name_symbols(Arena *arena, const char *catalog) {
 #define STATUS_NAME(name, message) #name,
   static const char *const kConstants[] = {LAUNCHER_STATUSES(STATUS_NAME) "H_"};

@@ -15,6 +15,9 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
                           json_t *symbols);
 json_t *name_symbols(Arena *arena, const char *catalog);
 
+// For a catalog name that is legal, but is also that of a system header.
+void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location location);
+
 // The stem of a config's path, made an identifier that name_check_catalog would accept.
 const char *name_from_path(Arena *arena, const char *path);
 

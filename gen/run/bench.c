@@ -6,7 +6,8 @@
 
 enum { kRounds = 15, kTrialReplays = 3, kMaxLaunches = 200, kMaxSets = 2000 };
 
-// Operands rotate through this much memory, which is several times any L2.
+// Operands rotate through this much memory, several times any L2, unless that takes kMaxSets
+// copies.
 static const double kRotationBytes = 200e6;
 // A replay lasts about this long at a Hopper GPU's limits, so that its own launch does not count.
 static const double kReplaySeconds = 2e-3, kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
@@ -109,8 +110,9 @@ static int choose_peers(Entrant *choices, int count, Entrant **finalists) {
 }
 
 // Entrants take turns in rotating order, so that each meets the same clocks and temperatures.
-static bool race(const Bench *bench, const Operation *operation, const Trial *trial,
-                 BenchResult *result) {
+// `peer` becomes the peer's fastest choice, if it has any.
+static bool race(const Bench *bench, const Operation *operation, BenchResult *result,
+                 Entrant **peer) {
   Device *device = &bench->gpu->device;
   const Problem first_set = problem_in_set(bench, 0);
   const int ours = result->kernel_count,
@@ -131,21 +133,16 @@ static bool race(const Bench *bench, const Operation *operation, const Trial *tr
       ok = replay(finalists[(round + turn) % count],
                   &finalists[(round + turn) % count]->microseconds[round]);
 
-  Entrant *peer = NULL;
   for (int i = 0; ok && i < count; ++i) {
     const double microseconds = median(finalists[i]->microseconds, kRounds);
     if (i < ours) {
       result->kernels[i].microseconds = microseconds;
-    } else if (!peer || microseconds < result->peer_microseconds) {
-      peer = finalists[i];
+    } else if (!*peer || microseconds < result->peer_microseconds) {
+      *peer = finalists[i];
       result->peer_microseconds = microseconds;
     }
   }
-  // A ratio only means something if the peer computed the same product.
-  if (ok && (!peer || !trial_run(device, operation, trial, (Contender){launch, peer}))) {
-    result->peer_fault = peer ? device->run->error : "it has no algorithm for this problem";
-    result->peer_microseconds = 0;
-  }
+
   for (int i = 0; i < total; ++i)
     if (entrants[i].graph)
       bench->gpu->driver.cuGraphExecDestroy(entrants[i].graph);
@@ -229,7 +226,13 @@ bool bench_size(Gpu *gpu, Peer *peer, int index, Size size, bool every_kernel,
   bench.memory = device->allocate(device, bytes, 256);
   if (!bench.memory)
     return false;
-  const bool ok = fill_sets(&bench, operation) && race(&bench, operation, &trials[1], result);
+  Entrant *best = NULL;
+  const bool ok = fill_sets(&bench, operation) && race(&bench, operation, result, &best);
   device->release(device, bench.memory, bytes);
+  // A ratio only means something if the peer computed the same product.
+  if (ok && (!best || !trial_run(device, operation, &trials[1], (Contender){launch, best}))) {
+    result->peer_fault = best ? device->run->error : "it has no algorithm for this problem";
+    result->peer_microseconds = 0;
+  }
   return ok;
 }

@@ -62,8 +62,10 @@ Verdict verify_edges(Device *device, int kernel) {
   const long long m = plan->tile.m, n = plan->tile.n, k = plan->tile.k;
   const long long unit_m = m * plan->cluster_m, unit_n = n * plan->cluster_n;
   const Placement padded = {.padding = 1}, shifted = {.padding = 3, .shift = 1};
-  // On a GPU, enough tiles that every persistent block takes several.
-  const long long many = device->is_model ? 1 : 23;
+  // A square of this side gives each persistent block two or three tiles.
+  const int resident_units =
+      device->residency[kernel].resident_blocks / (plan->cluster_m * plan->cluster_n);
+  const long long side = (long long)ceil(sqrt(2.0 * resident_units + 1));
 
   Trial trials[] = {
       {size_of(1, 1, 1, 1), .alpha = 1, .unguarded = true, .integers = true},
@@ -85,9 +87,14 @@ Verdict verify_edges(Device *device, int kernel) {
       {size_of(m / 2 + 1, 7, 2 * k, 5), padded, shifted, .alpha = 3, .beta = 0.5,
        .broadcast = {true, false, true}},
       // Into the second band of the tile order.
-      with_aligned_d(plan, (Trial){size_of((plan->band + many) * unit_m - 3, many * unit_n + 3,
-                                           device->is_model ? 2 : 3 * k + 1, 1),
-                                   .alpha = 1, .integers = true})};
+      {size_of(plan->band * unit_m + 1, unit_n + 1, 1, 1), .alpha = 1, .integers = true},
+      // A block may finish storing one tile during the next: with no, one and several steps of K.
+      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, side * unit_n - 3, 0, 1), .alpha = 1,
+                                   .beta = 2, .integers = true}),
+      {size_of(side * unit_m - 1, (side + 1) / 2 * unit_n - 1, k, 2), .alpha = 1, .beta = -1,
+       .in_place = true, .integers = true},
+      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, side * unit_n - 3, 2 * k + 1, 1),
+                                   .alpha = 1, .beta = 1, .in_place = true, .integers = true})};
   for (int i = 0; i < COUNT_OF(trials); ++i)
     trials[i] = trial_adapt(plan, trials[i]);
 

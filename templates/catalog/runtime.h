@@ -90,7 +90,10 @@ static inline cudaError_t launcher_load_kernel(const LauncherCatalog *catalog, i
       cudaFuncSetAttribute(stub, cudaFuncAttributeMaxDynamicSharedMemorySize, kernel->shared_bytes);
   if (error == cudaSuccess)
     error = launcher_count_resident(kernel, stub, device, &residency->resident_blocks);
-  if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion) {
+  // There is no machine code for this device, and the driver cannot compile the PTX.
+  if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+      error == cudaErrorUnsupportedPtxVersion || error == cudaErrorJitCompilerNotFound ||
+      error == cudaErrorJitCompilationDisabled) {
     residency->status = LAUNCHER_ERROR_ARCH;
     (void)cudaGetLastError(); // handled here, so the application must not see it
     return cudaSuccess;

@@ -53,6 +53,7 @@ unsigned shared_address(const void *pointer);
 int uniform(int value);
 void named_barrier_sync(int id, int count);
 void cluster_sync();
+void wait_for_previous_grid();
 
 void mbarrier_init(unsigned barrier, unsigned arrivals);
 void mbarrier_arrive(unsigned barrier);
@@ -108,7 +109,7 @@ inline void fence_proxy_async() {}
 inline void wgmma_fence() {}
 inline void pin(float &) {}
 inline void prefetch_tensor_map(const void *) {}
-inline void wait_for_previous_grid() {}
+
 inline void allow_next_grid() {}
 template <int> void acquire_registers() {}
 template <int> void release_registers() {}

@@ -83,6 +83,7 @@ struct Thread {
   Block *block;
   Warp *warp;
   unsigned index;
+  bool previous_grid_done;
   const Waiters *blocked_on;
   Thread *next_waiter;
   Groups<Product> products;

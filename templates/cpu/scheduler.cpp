@@ -113,6 +113,7 @@ void start_cluster(Coordinates first_block) {
       warp.lazy = random_below(2);
     for (int i = 0; i < launch.threads; ++i, ++thread) {
       thread->block = &block;
+      thread->previous_grid_done = false;
       thread->warp = &block.warps[i / kWarpThreads];
       thread->index = static_cast<unsigned>(i);
       make_runnable(thread);
@@ -255,6 +256,8 @@ void ptx::named_barrier_sync(int id, int count) {
 void ptx::cluster_sync() {
   meet(cluster_barrier, static_cast<int>(threads.size()), "the cluster's barrier");
 }
+
+void ptx::wait_for_previous_grid() { machine.current->previous_grid_done = true; }
 
 int ptx::uniform(int value) {
   unsigned values[kWarpThreads];

@@ -19,6 +19,8 @@ unsigned box_bytes(const TensorDescription &tensor) {
 BoxCopy describe_copy(const void *map, unsigned address, int x, int y, int z) {
   BoxCopy copy = {{}, {x, y, z}, 0};
   std::memcpy(&copy.tensor, map, sizeof copy.tensor);
+  if (!machine.current->previous_grid_done)
+    fail("uses TMA while the stream's previous kernel may still be running");
   if (!copy.tensor.address)
     fail("uses a tensor map that was never encoded");
   if (x * copy.tensor.stride_bytes[0] % 16 != 0)

@@ -20,17 +20,50 @@ static inline LauncherStatus launcher_validate_matrix(const LauncherMatrix *x, l
   return span * x->element_bytes > LAUNCHER_MAX_SPAN_BYTES ? LAUNCHER_ERROR_TOO_LARGE : LAUNCHER_OK;
 }
 
-// Whether the first line of the later matrix shares a byte with the earlier one. With equal leading
-// dimensions that is the whole test, and it never condemns disjoint blocks of one allocation.
-static inline bool launcher_overlaps(const LauncherMatrix *x, const LauncherMatrix *y) {
-  const LauncherMatrix *low = x->address <= y->address ? x : y, *high = low == x ? y : x;
-  const uint64_t gap = high->address - low->address;
-  const uint64_t line_bytes = (uint64_t)(low->length * low->element_bytes);
-  const uint64_t ld_bytes = (uint64_t)(low->ld * low->element_bytes);
-  if (gap >= (uint64_t)(low->lines - 1) * ld_bytes + line_bytes)
+// An operand's bytes as nested repeats: level 0 is its batches, 1 a batch's lines, and 2 a line.
+typedef struct {
+  long long count[2], step[2], span[3];
+} LauncherFootprint;
+
+static inline LauncherFootprint launcher_footprint(const LauncherMatrix *x, long long batch) {
+  LauncherFootprint f = {
+      {x->stride ? batch : 1, x->lines},
+      {x->stride ? x->stride * x->element_bytes : 1, x->ld ? x->ld * x->element_bytes : 1},
+      {0, 0, x->length * x->element_bytes}};
+  for (int level = 1; level >= 0; --level)
+    f.span[level] = (f.count[level] - 1) * f.step[level] + f.span[level + 1];
+  return f;
+}
+
+// Whether one of x's parts at this level shares a byte with one of y's that starts `offset` later.
+// With equal steps only the difference of two indices matters, so blocks of one allocation take a
+// few tries. Other layouts may use up the budget, and then get the benefit of the doubt.
+static inline bool launcher_meets(const LauncherFootprint *x, const LauncherFootprint *y, int level,
+                                  long long offset, int *budget) {
+  if (offset >= x->span[level] || offset <= -y->span[level])
     return false;
-  return low->lines == 1 || gap % ld_bytes < line_bytes ||
-         gap % ld_bytes + (uint64_t)(high->length * high->element_bytes) > ld_bytes;
+  if (level == 2)
+    return true;
+  const long long step = y->step[level];
+  const bool alike = x->step[level] == step;
+  for (long long i = 0; i < (alike ? 1 : x->count[level]) && --*budget > 0;
+       ++i, offset -= x->step[level]) {
+    const long long first = alike ? 1 - x->count[level] : 0,
+                    nearest = (-y->span[level + 1] - offset) / step;
+    for (long long j = nearest > first ? nearest : first;
+         j < y->count[level] && offset + j * step < x->span[level + 1] && --*budget > 0; ++j)
+      if (launcher_meets(x, y, level + 1, offset + j * step, budget))
+        return true;
+  }
+  return false;
+}
+
+static inline bool launcher_overlaps(const LauncherMatrix *x, const LauncherMatrix *y,
+                                     long long batch) {
+  const LauncherFootprint first = launcher_footprint(x, batch),
+                          second = launcher_footprint(y, batch);
+  int budget = 10000;
+  return launcher_meets(&first, &second, 0, (long long)(y->address - x->address), &budget);
 }
 
 // Batches may interleave, as attention heads do in each row. Two overlap if some number of strides
@@ -75,7 +108,7 @@ static inline LauncherStatus launcher_validate(const LauncherOperation *operatio
     return LAUNCHER_ERROR_INVALID_STRIDE_D;
   const bool in_place = c->address == d->address && c->ld == d->ld && c->stride == d->stride;
   for (LauncherOperand i = LAUNCHER_A; i <= (in_place ? LAUNCHER_B : LAUNCHER_C); ++i)
-    if (used[i] && launcher_overlaps(&x[i], d))
+    if (used[i] && launcher_overlaps(&x[i], d, p->batch))
       return LAUNCHER_ERROR_OVERLAP;
   return LAUNCHER_OK;
 }

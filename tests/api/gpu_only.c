@@ -150,6 +150,25 @@ static void graph_of_dependent_calls(const Operation *op) {
   pool_free(&pool);
 }
 
+// Each D is the next launch's A, and B rotates its columns by one.
+static void chain_through_a(const Operation *op) {
+  enum { kOrder = 256 };
+  if (op->input != op->output)
+    return;
+  Pool pool = pool_make(op, (Layout){8192, kOrder, kOrder, 1, 0, 0}, false);
+  for (int i = 0; i < kOrder * kOrder; ++i)
+    put(op->input, pool_at(&pool, B, 0, i / kOrder, i % kOrder),
+        (i / kOrder + 1) % kOrder == i % kOrder);
+  Args back = pool.args;
+  back.a = pool.args.d, back.d = (void *)pool.args.a;
+  pool_upload(&pool);
+  for (int i = 0; i <= 4 * kOrder; ++i)
+    EXPECT(op->call(NULL, i % 2 ? &back : &pool.args, NULL) == API_OK);
+  pool_multiply(&pool);
+  EXPECT(pool_matches(&pool));
+  pool_free(&pool);
+}
+
 typedef struct {
   Pool pool;
   cudaStream_t stream;
@@ -195,11 +214,13 @@ static void prepare_after_a_reset(void) {
 #endif
 
 const Test kGpuTests[] = {
+    // First, so that the kernels are loaded during a capture.
+    GPU_TEST("a graph of dependent calls replays 1000 times", graph_of_dependent_calls, NULL),
     GPU_TEST("no grid limit shows", no_grid_limit_shows, NULL),
     GPU_TEST("D may have more than 2^31 elements", NULL, huge_d),
     GPU_TEST("offsets may pass 2^32 elements", huge_leading_dimensions, NULL),
     GPU_TEST("the same call gives the same bits 200 times", same_call_same_bits, NULL),
-    GPU_TEST("a graph of dependent calls replays 1000 times", graph_of_dependent_calls, NULL),
+    GPU_TEST("a call may read the D of the call before as its A", chain_through_a, NULL),
     GPU_TEST("threads and streams do not meet", NULL, threads_and_streams),
     GPU_TEST("prepare works after a device reset", NULL, prepare_after_a_reset),
     {NULL, NULL, NULL}};

@@ -72,6 +72,7 @@ void expect_right(Pool *pool);
 #define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
 bool expect(bool condition, const char *text, const char *file, int line);
 void skip(const char *reason);
+int compute_capability(void); // 90 for 9.0; 0 without a device
 
 typedef struct {
   const char *name;

@@ -16,13 +16,16 @@ bool expect(bool condition, const char *text, const char *file, int line) {
 
 void skip(const char *reason) { skip_reason = reason; }
 
+int compute_capability(void) {
+  int major = 0, minor = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
+  return 10 * major + minor;
+}
+
 int main(void) {
-  const Test *const groups[] = {kBehaviourTests, kStatusTests, kGpuTests};
-  const int status = api_prepare();
-  const char *unfit = status == API_ERROR_NO_DEVICE ? api_strerror(status) : NULL;
-  const Args empty = kOperations[OP_F32].init(0, 0, 0);
-  if (!unfit && status == API_OK && !kOperations[OP_F32].select(&empty))
-    unfit = "the test catalog needs sm_90 or newer";
+  const Test *const groups[] = {kGpuTests, kBehaviourTests, kStatusTests};
+  const char *unfit = compute_capability() < 90 ? "it needs a GPU of sm_90 or newer" : NULL;
 
   int passed = 0, failed = 0, skipped = 0;
   for (size_t group = 0; group < sizeof groups / sizeof(const Test *); ++group) {

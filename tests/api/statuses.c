@@ -52,13 +52,6 @@ static void null_and_foreign_arguments(void) {
          strcmp(api_strerror(API_OK), "success") == 0);
 }
 
-static int compute_capability(void) {
-  int major = 0, minor = 0;
-  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
-  cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0);
-  return 10 * major + minor;
-}
-
 static void explicit_kernels_say_why_not(void) {
   const Operation *op = &kOperations[OP_STRICT];
   Pool pool = pool_make(op, (Layout){64, 64, 64, 1, 8, 0}, false);

@@ -98,7 +98,15 @@ START_TEST(a_run_prints_at_most_twenty) {
   ASSERT_CONTAINS(planned.messages, "more follow");
 }
 
+START_TEST(a_system_headers_name_gets_a_warning) {
+  const Planned planned = plan_yaml("name: math\n" OP(F32));
+  ck_assert_int_eq(planned.error_count, 0);
+  ASSERT_CONTAINS(planned.messages,
+                  "1:7: warning: the catalog's math.h will hide the system header");
+}
+
 void add_errors_tests(TCase *tests) {
+  tcase_add_test(tests, a_system_headers_name_gets_a_warning);
   ADD_TABLE_TEST(tests, a_mistake_is_named, kMistakes);
   tcase_add_test(tests, one_run_reports_reading_and_planning_errors_in_order);
   tcase_add_test(tests, a_run_prints_at_most_twenty);

@@ -4,24 +4,46 @@
 
 static const LauncherOperation kF32 = {4, 4, true, true, true};
 
-static bool covers(const LauncherMatrix *x, uintptr_t address) {
-  for (long long line = 0; line < x->lines; ++line)
-    if (address - (x->address + (uintptr_t)(line * x->ld)) < (uintptr_t)x->length)
-      return true;
-  return false;
+static long long draw(uint64_t *state, int limit) {
+  *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+  return (long long)((*state >> 33) % (unsigned)limit);
 }
 
-START_TEST(overlap_of_blocks_of_one_matrix_is_exact) {
-  enum { kLd = 5 };
-  for (int i = 0; i < kLd * kLd * 3 * 3 * 20; ++i) {
-    const LauncherMatrix x = {100, 1 + i % kLd, 1 + i / kLd % 3, kLd, 0, 1};
-    const LauncherMatrix y = {
-        100 + (uintptr_t)(i / 225), 1 + i / 15 % kLd, 1 + i / 75 % 3, kLd, 0, 1};
+START_TEST(overlap_of_operands_is_exact) {
+  uint64_t state = 1;
+  int overlapping = 0;
+  for (int i = 0; i < 100000; ++i) {
+    const long long batch = 1 + draw(&state, 3);
+    LauncherMatrix x[2];
+    unsigned char owners[512] = {0};
     bool shared = false;
-    for (uintptr_t address = 100; address < 140; ++address)
-      shared = shared || (covers(&x, address) && covers(&y, address));
-    ck_assert(launcher_overlaps(&x, &y) == shared && launcher_overlaps(&y, &x) == shared);
+    for (int own = 0; own < 2; ++own) {
+      LauncherMatrix *m = &x[own];
+      m->element_bytes = 1 << draw(&state, 2);
+      m->address = (uintptr_t)draw(&state, 60);
+      m->length = 1 + draw(&state, 3);
+      m->lines = 1 + draw(&state, 4);
+      m->ld = m->lines > 1 ? 3 * (1 + draw(&state, 4)) : 0;
+      m->stride = batch > 1 ? 4 * draw(&state, 10) : 0;
+      for (long long line = 0; line < batch * m->lines; ++line) {
+        unsigned char *owner =
+            owners + m->address +
+            (line / m->lines * m->stride + line % m->lines * m->ld) * m->element_bytes;
+        for (long long byte = 0; byte < m->length * m->element_bytes; ++byte)
+          shared |= (owner[byte] |= (unsigned char)(1 << own)) == 3;
+      }
+    }
+    if (launcher_overlaps(&x[0], &x[1], batch) != shared)
+      ck_abort_msg("draw %d is misjudged", i);
+    overlapping += shared;
   }
+  ck_assert(overlapping > 10000 && overlapping < 90000);
+}
+
+START_TEST(a_shift_by_one_of_many_batches_is_seen) {
+  const LauncherMatrix c = {1 << 20, 64, 64, 64, 4096, 4},
+                       d = {(1 << 20) + 69999ULL * 4096 * 4, 64, 64, 64, 4096, 4};
+  ck_assert(launcher_overlaps(&c, &d, 70000) && !launcher_overlaps(&c, &d, 69999));
 }
 
 START_TEST(overlap_of_batches_is_exact) {
@@ -49,10 +71,8 @@ START_TEST(extreme_arguments_overflow_nothing) {
   int valid = 0;
   for (int i = 0; i < 200000; ++i) {
     long long v[12];
-    for (int j = 0; j < COUNT_OF(v); ++j) {
-      state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-      v[j] = kValues[state >> 61];
-    }
+    for (int j = 0; j < COUNT_OF(v); ++j)
+      v[j] = kValues[draw(&state, COUNT_OF(kValues))];
     const Problem p = {memory, memory + 1, NULL, memory + 3, v[0], v[1],  v[2],  v[3], v[4],
                        v[5],   v[6],       v[7], v[8],       v[9], v[10], v[11], 1,    0};
     const LauncherKernel kernel = plan_launcher_kernel(&plans[i % 2]);
@@ -117,7 +137,8 @@ START_TEST(only_simt_kernels_run_on_newer_devices) {
 }
 
 void add_launcher_tests(TCase *tests) {
-  tcase_add_test(tests, overlap_of_blocks_of_one_matrix_is_exact);
+  tcase_add_test(tests, overlap_of_operands_is_exact);
+  tcase_add_test(tests, a_shift_by_one_of_many_batches_is_seen);
   tcase_add_test(tests, overlap_of_batches_is_exact);
   tcase_add_test(tests, extreme_arguments_overflow_nothing);
   tcase_add_test(tests, a_grid_past_its_first_dimension_counts_on_in_the_second);

@@ -5,6 +5,7 @@
 
 config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, kernels: $3}}" >"$1.yaml"; }
 config hopper bf16 '{tile: 64x160x32, stages: 2, cluster: 2x1}'
+config holding bf16 '{tile: 64x256x64}' # sends panels of D during the next tile
 config simt f32 '{tile: 64x64x8, align: 4}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
@@ -26,6 +27,7 @@ plant 'no wait before releasing a stage' hopper $loop '/wgmma_wait<1>/d' "$wrong
 plant 'no wait for the last products' hopper mma/wgmma.cuh.in '/wgmma_wait<0>/d' 'without waiting for its wgmma'
 plant 'no wait before reusing a buffer of D' hopper $panel 's/wait_read<kBuffers - 1>/wait_read<kBuffers>/' "$wrong"
 plant 'no wait for the last store' hopper $loop '/tma_store_wait_read<0>/d' 'still has to read'
+plant 'no wait for the previous kernel' hopper $loop '/wait_for_previous_grid/d' 'previous kernel'
 
 plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^        __syncthreads/d' "$wrong"
 plant 'no barrier before a panel leaves' hopper $panel '/this panel is complete/d' "$wrong"
@@ -43,4 +45,9 @@ plant 'no bound along K' simt stream/registers.cuh.in 's/k_of(contiguous, stride
 plant 'no bound on a load whose result is unused' simt stream/registers.cuh.in \
     's/ && mn_of(contiguous, strided) < valid)/)/' 'touches memory outside'
 plant 'no check of alignment' simt epilogue/linear.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
+
+plant 'held panels lost when K is 0' holding $loop 's/extent_k == 0 || number/number/' "$wrong"
+plant 'held panels lost when K is one step' holding $loop 's/if (k > 0 || last)/if (k > 0)/' "$wrong"
+plant 'held panels misplaced in an unaligned D' holding $panel \
+    's/held_tile = tile;/& held_tile.row += !maps.has_d \&\& turn > 4;/' "$wrong"
 finish
