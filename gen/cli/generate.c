@@ -11,6 +11,11 @@ ExitStatus command_generate(Run *run, const Options *options) {
   if (!emit_catalog(run->arena, run->templates, catalog, &files, &run->error) ||
       !output_update(run->arena, directory, &files, &summary, &run->error))
     return command_fail(run);
+  if (summary.lost_track)
+    fprintf(stderr,
+            "tilegen: warning: the old manifest in %s was damaged, so unused files from earlier "
+            "runs may remain\n",
+            directory);
   printf("%s: %d kernel%s; %d file%s written, %d unchanged, %d removed\n", directory,
          catalog->kernel_count, plural(catalog->kernel_count), summary.written,
          plural(summary.written), summary.unchanged, summary.removed);

@@ -18,16 +18,21 @@ static void report(Tally *tally, const Kernel *kernel, const char *size, Verdict
   fflush(stdout);
 }
 
-// Returns whether any kernel served the size.
-static bool verify_one_size(Device *device, Size size, Tally *tally) {
-  const Catalog *catalog = device->run->catalog;
-  const int skipped_before = tally->of[VERDICT_SKIPPED];
-  for (int i = 0; i < catalog->kernel_count; ++i)
-    report(tally, &catalog->kernels[i], size.text, verify_size(device, i, size));
-  const bool served = tally->of[VERDICT_SKIPPED] - skipped_before < catalog->kernel_count;
-  if (!served)
-    printf("FAILED  no kernel served %s\n", size.text);
-  return served;
+// It is a failure if the device can run some of the operation's kernels, but none serves the size.
+static void verify_operation(Device *device, KernelRange range, Size size, Tally *tally) {
+  const Kernel *kernels = device->run->catalog->kernels;
+  bool runnable = false, served = false;
+  for (int i = range.first; i < range.first + range.count; ++i) {
+    const Verdict verdict = verify_size(device, i, size);
+    report(tally, &kernels[i], size.text, verdict);
+    runnable |= device->residency[i].status == LAUNCHER_OK;
+    served |= verdict.outcome != VERDICT_SKIPPED;
+  }
+  if (runnable && !served) {
+    printf("FAILED  no kernel served %s in %s\n", size.text,
+           kernels[range.first].plan.operation->name);
+    ++tally->of[VERDICT_WRONG];
+  }
 }
 
 ExitStatus command_verify(Run *run, const Options *options) {
@@ -36,8 +41,8 @@ ExitStatus command_verify(Run *run, const Options *options) {
     return command_fail(run);
   Tally tally = {0};
   for (int i = 0; i < options->size_count; ++i)
-    if (!verify_one_size(device, options->sizes[i], &tally))
-      ++tally.of[VERDICT_WRONG];
+    for (int op = 0; op < run->catalog->config.operation_count; ++op)
+      verify_operation(device, run->catalog->ranges[op], options->sizes[i], &tally);
   for (int i = 0; options->size_count == 0 && i < run->catalog->kernel_count; ++i)
     report(&tally, &run->catalog->kernels[i], NULL, verify_edges(device, i));
   printf("%d passed, %d failed, %d skipped on %s\n", tally.of[VERDICT_RIGHT],

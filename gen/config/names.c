@@ -20,9 +20,10 @@ static const char kKeywords[] =
 
 // Prefixes of names that the catalog's own source defines or includes.
 static const char *const kTakenPrefixes[] = {"launcher_", "pthread_", "atomic_"};
-static const char kTakenSymbols[] = " size_t ptrdiff_t int8_t int16_t int32_t int64_t uint8_t "
-                                    "uint16_t uint32_t uint64_t intptr_t uintptr_t time_t va_list "
-                                    "va_start va_end va_arg va_copy ";
+static const char kTakenSymbols[] =
+    " size_t ptrdiff_t int8_t int16_t int32_t int64_t uint8_t "
+    "uint16_t uint32_t uint64_t intptr_t uintptr_t time_t va_list "
+    "va_start va_end va_arg va_copy aligned_alloc quick_exit sched_yield clock_gettime ";
 
 static bool is_listed(Arena *arena, const char *list, const char *word) {
   return strstr(list, arena_format(arena, " %s ", word)) != NULL;
@@ -53,8 +54,8 @@ static const char *catalog_fault(Arena *arena, const char *name) {
 static bool report(Diagnostics *diagnostics, const Node *node, const char *what,
                    const char *fault) {
   if (fault)
-    diagnose_error(diagnostics, node->location, "%s %s %s", what,
-                   node_describe(diagnostics->arena, node), fault);
+    diagnose_error(diagnostics, node->location, "%s `%s` %s", what,
+                   text_printable(diagnostics->arena, node->text), fault);
   return !fault;
 }
 
@@ -83,7 +84,7 @@ void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location lo
 
 json_t *name_symbols(Arena *arena, const char *catalog) {
 #define STATUS_NAME(name, message) #name,
-  static const char *const kConstants[] = {LAUNCHER_STATUSES(STATUS_NAME) "H_"};
+  static const char *const kConstants[] = {LAUNCHER_STATUSES(STATUS_NAME)};
   static const char *const kFunctions[] = {"prepare", "kernel", "kernels", "strerror"};
   json_t *symbols = json_object();
   for (int i = 0; i < COUNT_OF(kConstants); ++i)
@@ -101,8 +102,7 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
   static const char *const kSuffixes[] = {"",        "_args", "_init",      "_with",
                                           "_select", "_why",  "_workspace", "_workspace_max"};
   Arena scratch = {0};
-  const char *fault =
-      node->kind == NODE_NULL ? "is missing" : identifier_fault(&scratch, node->text);
+  const char *fault = identifier_fault(&scratch, node->text);
   for (int i = 0; !fault && i < COUNT_OF(kSuffixes); ++i) {
     const char *symbol = arena_format(&scratch, "%s_%s%s", catalog, node->text, kSuffixes[i]);
     const char *owner = json_string_value(json_object_get(symbols, symbol));

@@ -75,6 +75,9 @@ static void report_unknown(Diagnostics *diagnostics, const Node *node,
     diagnose_error(diagnostics, node->location,
                    "%s %s is not supported by this version of tilegen, which has %s",
                    vocabulary->noun, found, all);
+  else if (strchr(node->text, ','))
+    diagnose_error(diagnostics, node->location,
+                   "unknown %s %s; a list needs brackets, as in [a, b]", vocabulary->noun, found);
   else if (nearest >= 0)
     diagnose_error(diagnostics, node->location, "unknown %s %s; did you mean `%s`?",
                    vocabulary->noun, found, words[nearest]);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -27,6 +27,7 @@ typedef struct {
   const char *directory, *staging;
   Change *changes;
   int count;
+  bool owns_manifest; // even if a tool has reordered it and so moved the mark
   const char *error;
 } Update;
 
@@ -67,15 +68,15 @@ static bool plan_write(Update *update, const OutputFile *file, OutputSummary *su
   const FileState state = inspect(target, file->text);
   if (state == FILE_UNREADABLE)
     return fail(update, "read", target);
-  if (state == FILE_FOREIGN) {
+  if (state == FILE_FOREIGN && !(file->path == kManifestPath && update->owns_manifest)) {
     update->error = arena_format(update->arena,
-                                 "tilegen did not write %s and will not replace it; move it, or "
-                                 "choose another folder with -o",
+                                 "%s is not marked as generated, so tilegen will not replace it; "
+                                 "move it, or choose another folder with -o",
                                  target);
     return false;
   }
   if (state != FILE_SAME)
-    add_change(update, target, file->text, state == FILE_OURS);
+    add_change(update, target, file->text, state != FILE_ABSENT);
   ++*(state == FILE_SAME ? &summary->unchanged : &summary->written);
   return true;
 }
@@ -87,7 +88,10 @@ static bool plan_removals(Update *update, const OutputFiles *files, OutputSummar
       arena_format(update->arena, "%s/%s", update->directory, kManifestPath);
   json_t *manifest = json_load_file(manifest_path, 0, NULL), *kept = json_object();
   const json_int_t version = json_integer_value(json_object_get(manifest, "version"));
-  if (version > kManifestVersion && inspect(manifest_path, NULL) == FILE_OURS)
+  const char *note = json_string_value(json_object_get(manifest, "note"));
+  update->owns_manifest = note && strcmp(note, kGeneratedMark) == 0;
+  summary->lost_track = !manifest && access(manifest_path, F_OK) == 0;
+  if (version > kManifestVersion && update->owns_manifest)
     update->error = arena_format(
         update->arena, "%s has version %lld, from a newer tilegen; this one writes version %d",
         manifest_path, (long long)version, kManifestVersion);
@@ -171,7 +175,11 @@ bool output_update(Arena *arena, const char *directory, const OutputFiles *files
     ok = plan_removals(&update, files, summary);
     for (int i = 0; ok && i < files->count; ++i)
       ok = plan_write(&update, &files->items[i], summary);
+    sigset_t all, before; // an interrupt must not stop it halfway
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     ok = ok && commit(&update);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(lock);
   }
   *error = update.error;

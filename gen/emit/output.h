@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
   int written, unchanged, removed;
+  bool lost_track; // the old manifest is damaged, so files that it listed may remain
 } OutputSummary;
 
 // Writes the files that differ, and removes those that only the folder's old manifest lists. On

@@ -55,18 +55,12 @@ static void add_kernel(Builder *builder, const Plan *plan) {
   arena_free(&scratch);
 }
 
-static void warn_of_simt(Builder *builder, const Plan *plan) {
-  Arena *arena = builder->diagnostics->arena;
-  const Type *input = &kTypes[plan->operation->a.type];
-  if (plan->backend != &kSimtBackend || input->bytes > 2)
-    return;
-  const char *reason = plan->arch->has_wgmma
-                           ? "wgmma needs 16-byte `align` and no `thread_map`"
-                           : arena_format(arena, "this version has none for %s", plan->arch->name);
+static void warn_of_simt(Builder *builder, const char *reason) {
   diagnose(builder->diagnostics,
            (Diagnostic){SEVERITY_WARNING, builder->entry->location,
-                        arena_format(arena, "%s runs on SIMT here, without tensor cores: %s",
-                                     input->name, reason),
+                        arena_format(builder->diagnostics->arena,
+                                     "%s runs on SIMT here, without tensor cores: %s",
+                                     kTypes[builder->operation->a.type].name, reason),
                         builder->entry->kind == ENTRY_DEFAULT ? NULL : "mma: simt"});
 }
 
@@ -77,25 +71,33 @@ static void report_refusal(Builder *builder, const KernelRequest *request, const
     ++diagnostics->error_count;
     return;
   }
-  const Setting *blamed = &request->settings[refusal->key];
+  const Reason *cause = &refusal->cause, *fallback = &refusal->fallback;
+  const Setting *blamed = &request->settings[cause->key];
+  const char *message = arena_format(diagnostics->arena, "%s%s", preface, cause->message);
+  KernelKey first_to_change = cause->key;
+  if (*fallback->message) {
+    // The kernel was most likely meant for tensor cores, so advise the way back to them.
+    message =
+        arena_format(diagnostics->arena, "%s. It is SIMT because %s", message, fallback->message);
+    first_to_change = fallback->key == KEY_ALIGN ? KEY_ALIGN : cause->key;
+  }
   // A sweep needs only one legal point, and so only one architecture.
   Choices archs = builder->entry->choices[KEY_ARCH];
   if (builder->entry->kind == ENTRY_SWEEP)
     archs.count = 1;
   diagnose(diagnostics,
            (Diagnostic){SEVERITY_ERROR, blamed->given ? blamed->location : builder->entry->location,
-                        arena_format(diagnostics->arena, "%s%s", preface, refusal->message),
+                        message,
                         suggest_change(diagnostics->arena, builder->operation, request, archs,
-                                       refusal->key)});
+                                       first_to_change)});
 }
 
 static bool try_request(Builder *builder, const KernelRequest *request, Refusal *refusal) {
   Plan plan;
   if (!plan_kernel(builder->operation, request, &plan, refusal))
     return false;
-  if (builder->entry->kind == ENTRY_DEFAULT ? !plan.arch->has_wgmma
-                                            : !request->settings[KEY_MMA].given)
-    warn_of_simt(builder, &plan);
+  if (*refusal->fallback.message)
+    warn_of_simt(builder, refusal->fallback.message);
   // Proofs are the slow part, and no one will use the catalog.
   if (builder->diagnostics->error_count == 0)
     add_kernel(builder, &plan);
@@ -116,20 +118,29 @@ static void plan_sweep(Builder *builder, int points) {
   Arena *arena = builder->diagnostics->arena;
   Catalog *catalog = &builder->catalog;
   Refusal refusal, first_refusal;
-  int legal = 0;
+  unsigned asked_archs = 0, served_archs = 0;
   for (int i = 0; i < points; ++i) {
     const KernelRequest request = kernel_entry_point(builder->entry, i);
+    const unsigned arch = 1U << request.settings[KEY_ARCH].part[0];
+    asked_archs |= arch;
     if (try_request(builder, &request, &refusal)) {
-      ++legal;
+      served_archs |= arch;
       continue;
     }
     if (i == 0)
       first_refusal = refusal;
     *ARENA_PUSH(arena, catalog->skipped, catalog->skipped_count) =
         (SkippedPoint){builder->operation, request_format(arena, &request),
-                       arena_format(arena, "%s", refusal.message)};
+                       arena_format(arena, "%s", refusal.cause.message)};
   }
-  if (legal == 0 && points > 0) {
+  for (int arch = 0; served_archs && arch < ARCH_COUNT; ++arch)
+    if ((asked_archs & ~served_archs) >> arch & 1)
+      diagnose(builder->diagnostics,
+               (Diagnostic){
+                   SEVERITY_WARNING, builder->entry->location,
+                   arena_format(arena, "no point of this sweep is legal on %s", kArchs[arch].name),
+                   NULL});
+  if (!served_archs && points > 0) {
     const KernelRequest first = kernel_entry_point(builder->entry, 0);
     report_refusal(
         builder, &first, &first_refusal,

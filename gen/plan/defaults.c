@@ -26,7 +26,9 @@ static int add(const Choice *choice, const Operation *operation, Setting arch,
     Setting *settings = requests[count].settings;
     requests[count++] = (KernelRequest){0};
     settings[KEY_ARCH] = arch;
-    settings[KEY_MMA] = setting_of((int)choice->mma, kPartOmitted, kPartOmitted);
+    // Without wgmma, `mma` is left to be derived, so that a 16-bit type gets its warning.
+    if (kArchs[arch.part[0]].has_wgmma)
+      settings[KEY_MMA] = setting_of((int)choice->mma, kPartOmitted, kPartOmitted);
     settings[KEY_TILE] = setting_of(choice->tile.m, choice->tile.n, choice->tile.k);
 
     if (choice->align_bytes)

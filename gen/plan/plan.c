@@ -13,8 +13,9 @@ static const Backend *const kBackends[MMA_COUNT] = {
 bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) {
   va_list values;
   va_start(values, format);
-  planner->refusal->key = key;
-  vsnprintf(planner->refusal->message, sizeof planner->refusal->message, format, values);
+  Reason *cause = &planner->refusal->cause;
+  cause->key = key;
+  vsnprintf(cause->message, sizeof cause->message, format, values);
   va_end(values);
   return false;
 }
@@ -72,6 +73,8 @@ static bool choose_backend(Planner *planner) {
 
   const bool wgmma = allows_wgmma(planner);
   const int mma = request_get(planner->request, KEY_MMA, wgmma ? MMA_WGMMA : MMA_SIMT);
+  if (!wgmma && input_bytes == 2 && !planner->request->settings[KEY_MMA].given)
+    planner->refusal->fallback = planner->refusal->cause;
   plan->backend = kBackends[mma];
   plan->resolved.settings[KEY_MMA] = setting_of(mma, kPartOmitted, kPartOmitted);
   plan->align = request_get(planner->request, KEY_ALIGN,
@@ -131,7 +134,10 @@ static bool derive_tile(Planner *planner, const Plan *start) {
     if (plan_tile(planner, start, tile))
       return true;
   }
-  return false;
+  const Reason last = planner->refusal->cause;
+  return warp->given && last.key == KEY_TILE &&
+         planner_refuse(planner, KEY_WARP, "no tile suits this warp; as a tile of its own, %s",
+                        last.message);
 }
 
 bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
@@ -139,6 +145,7 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
   const int arch = request->settings[KEY_ARCH].part[0];
   *plan = (Plan){.operation = operation, .arch = &kArchs[arch], .cluster_m = 1, .cluster_n = 1};
   plan->resolved.settings[KEY_ARCH] = setting_of(arch, kPartOmitted, kPartOmitted);
+  refusal->fallback.message[0] = '\0';
   Planner planner = {request, plan, refusal};
   if (!choose_backend(&planner))
     return false;

@@ -89,6 +89,13 @@ struct Plan {
 typedef struct {
   KernelKey key; // the one that is most to blame
   char message[240];
+} Reason;
+
+typedef struct {
+  Reason cause;
+  // Why a 16-bit type with no `mma` fell back to SIMT, whether or not that is legal. Otherwise
+  // empty.
+  Reason fallback;
 } Refusal;
 
 // Derives what the request leaves out. Never changes what it gives. Allocates nothing.

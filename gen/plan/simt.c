@@ -136,11 +136,13 @@ static bool derive_warp(Planner *planner) {
         planner, KEY_TILE,
         "warps cannot cover tile %dx%d: it needs a multiple of 2x16, 4x8, 8x4 or 16x2", tile.m,
         tile.n);
-  return planner_refuse(planner, KEY_TILE,
-                        "no warp shape fits SIMT tile %dx%dx%d into %d threads and an SM's %d "
-                        "registers; its accumulators alone take %d",
-                        tile.m, tile.n, tile.k, kMaxBlockThreads, kSmRegisters,
-                        tile.m * tile.n * accumulator_bytes(plan) / 4);
+  return planner_refuse(
+      planner, KEY_TILE,
+      "no warp shape fits SIMT tile %dx%dx%d into %d threads and an SM's %d registers: it needs %d "
+      "for accumulators, at least %d to load A and B, and %d a thread and its fragments besides",
+      tile.m, tile.n, tile.k, kMaxBlockThreads, kSmRegisters,
+      tile.m * tile.n * accumulator_bytes(plan) / 4,
+      (tile.m + tile.n) * tile.k * kTypes[plan->operation->a.type].bytes / 4, kOverheadRegisters);
 }
 
 // Pads the lines of a stage just enough for the fewest bank conflicts when they are written.

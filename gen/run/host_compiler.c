@@ -114,7 +114,10 @@ static void *build_and_load(Build *build) {
     return NULL;
   void *library = dlopen(arena_format(run->arena, "%s/model.so", build->folder), RTLD_NOW);
   if (!library)
-    run_fail(run, "cannot load the compiled kernels; TMPDIR must allow execution: %s", dlerror());
+    run_fail(run,
+             "cannot load the compiled kernels (CXX must be a C++ compiler, and TMPDIR must allow "
+             "execution): %s",
+             dlerror());
   return library;
 }
 

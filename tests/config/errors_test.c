@@ -39,6 +39,7 @@ static const char *const kMistakes[][2] = {
     {OP(F32 ", kernels: [{mma: volta}]"), "not supported by this version"},
     {OP(F32 ", sizes: [64x64]"), "a size must be MxNxK or MxNxKxBATCH"},
     {"arch: sm_91\n" OP(F32), "1:7: error: unknown arch `sm_91`"},
+    {"arch: sm_80, sm_90\n" OP(F32), "a list needs brackets"},
     {OP("a: {type: f32, layout: row}"), "this operation needs `b`"},
     {OP("a: {type: f32}, b: {type: f32, layout: row}"), "`a` needs a `layout`"},
     {OP("a: {type: f32\xC2\xA0, layout: row}, b: {type: f32, layout: row}"), "`f32<U+00A0>`"},

@@ -73,7 +73,7 @@ START_TEST(a_file_that_the_user_took_over_stays) {
 START_TEST(a_users_file_is_never_replaced) {
   ck_assert(file_write(at("out/Makefile"), "mine"));
   ck_assert(!update("a.h", MARKED("changed"), "Makefile", MARKED("new")));
-  ASSERT_CONTAINS(error, "did not write");
+  ASSERT_CONTAINS(error, "is not marked as generated");
   ck_assert_str_eq(contents("out/Makefile"), "mine");
   assert_untouched();
 }
@@ -88,6 +88,15 @@ START_TEST(an_edited_manifest_cannot_reach_outside) {
   ck_assert(update("a.h", MARKED("a"), "kernels/new.cu", MARKED("new")));
   ck_assert_int_eq(summary.removed, 0);
   ck_assert_str_eq(contents("outside"), MARKED("x"));
+}
+
+START_TEST(a_reordered_manifest_still_opens) {
+  ck_assert(
+      file_write(at("out/manifest.json"),
+                 arena_format(&arena, "{\"files\": [\"kernels/old.cu\"],%300s\"note\": \"%s\"}", "",
+                              kGeneratedMark)));
+  ck_assert(update("a.h", MARKED("a"), "kernels/new.cu", MARKED("new")));
+  ck_assert_int_eq(summary.removed, 1);
 }
 
 START_TEST(a_newer_manifest_is_refused) {
@@ -124,6 +133,7 @@ void add_output_tests(TCase *tests) {
   tcase_add_test(tests, a_file_that_the_user_took_over_stays);
   tcase_add_test(tests, a_users_file_is_never_replaced);
   tcase_add_test(tests, an_edited_manifest_cannot_reach_outside);
+  tcase_add_test(tests, a_reordered_manifest_still_opens);
   tcase_add_test(tests, a_newer_manifest_is_refused);
   tcase_add_test(tests, a_full_disk_changes_nothing);
   tcase_add_test(tests, a_failure_halfway_is_rolled_back);

@@ -16,6 +16,11 @@ static const char *const kIllegal[][4] = {
     {BF16, "{tile: 128x128x64, stages: 1}", "from 2 to 32 stages", "stages: 2"},
     {BF16, "{mma: wgmma, align: 1}", "needs align 8", "align: 8"},
     {BF16, "{mma: wgmma, arch: [sm_90a, sm_80]}", "wgmma needs sm_90a, not sm_80", "mma: simt"},
+    {BF16, "{tile: 128x256x64, align: 4}", "It is SIMT because wgmma loads through TMA",
+     "align: 8"},
+    {BF16, "{arch: sm_80, stages: 4}", "It is SIMT because wgmma needs sm_90a, not sm_80",
+     "stages: 2"},
+    {BF16, "{warp: 32x32}", "2:19: error: no tile suits this warp", "warp: 64x32"},
     {F32, "{mma: wgmma}", "wgmma multiplies f16 or bf16, not f32", "mma: simt"},
     {F32, "{tile: 128x128x8, warp: 16x16}", "needs 2048 threads", "warp: "},
     {F32, "{tile: 128x128x8, warp: 128x128}", "registers a thread", "warp: "},
@@ -59,7 +64,8 @@ START_TEST(mma_follows_from_alignment_and_never_from_the_tile) {
   const Planned unaligned = plan_kernels(BF16, "{align: 1}");
   ck_assert_ptr_eq(unaligned.catalog.kernels[0].plan.backend, &kSimtBackend);
   ASSERT_CONTAINS(unaligned.messages, "warning: bf16 runs on SIMT");
-  ck_assert_str_eq(plan_kernels(BF16, "{align: 1, mma: simt}").messages, "");
+  ck_assert_str_eq(plan_kernels(BF16, "[default, {align: 1, mma: simt}]").messages, "");
+  ASSERT_CONTAINS(plan_yaml("arch: 80\noperations: {op: {" BF16 "}}").messages, "runs on SIMT");
   ck_assert_int_eq(plan_kernels(BF16, "{tile: 32x32x8}").error_count, 1);
 }
 
@@ -71,6 +77,12 @@ START_TEST(a_sweep_skips_illegal_points_and_repeats) {
   ck_assert_int_eq(planned.catalog.kernel_count, 3);
   ck_assert_int_eq(planned.catalog.skipped_count, 1);
   ASSERT_CONTAINS(planned.catalog.skipped[0].reason, "5 stages of tile 128x256x64");
+}
+
+START_TEST(a_sweep_warns_of_an_architecture_that_it_leaves_out) {
+  const Planned planned = plan_kernels(BF16, "{arch: [sm_80, sm_90a], sweep: {stages: [3, 4]}}");
+  ck_assert_int_eq(planned.error_count, 0);
+  ASSERT_CONTAINS(planned.messages, "warning: no point of this sweep is legal on sm_80");
 }
 
 START_TEST(the_default_set_takes_any_alignment_on_every_architecture) {
@@ -108,5 +120,6 @@ void add_planner_tests(TCase *tests) {
   tcase_add_test(tests, mma_follows_from_alignment_and_never_from_the_tile);
   tcase_add_test(tests, a_sweep_skips_illegal_points_and_repeats);
   tcase_add_loop_test(tests, the_default_set_takes_any_alignment_on_every_architecture, 0, 32);
+  tcase_add_test(tests, a_sweep_warns_of_an_architecture_that_it_leaves_out);
   tcase_add_test(tests, names_are_stable);
 }

@@ -50,6 +50,8 @@ expect 'two catalogs link into one program' 0 '' link both.c "$folder/libgemm.a"
 expect 'which checks arguments before it needs a device' 0 '' ./both
 
 expect 'a second make does nothing' 0 '' make -q -C "$folder"
+expect 'new flags call for a rebuild' 0 'lineinfo -c src/catalog.c' \
+    sh -c 'cp -a other flags && make -n -C flags NVCCFLAGS=-lineinfo'
 sed -i 's/64x64x64/64x96x64/' gemm.yaml
 tilegen generate gemm.yaml -o "$folder" >/dev/null
 compiled=$(make -C "$folder" | sed -n 's/^NVCC //p' | sed 's/_[0-9a-f]*\.cu$//' | sort | xargs)

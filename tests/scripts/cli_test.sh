@@ -44,10 +44,15 @@ expect 'a template error gives its line' 1 'Makefile.in:2: unknown name' \
     tilegen generate "$project/configs/gemm.yaml" --templates broken -o out/my_net
 expect 'and leaves the old output whole' 0 '' diff -r out/my_net 'far away/deep'
 
+echo '<<<<<<< HEAD' >>out/my_net/manifest.json
+expect 'a damaged manifest is mentioned' 0 'warning: the old manifest' tilegen generate "$config"
+
 expect 'verify spells a size as given' 0 '^ok .* at 20 X 24 X 8 X 2 ' \
     tilegen verify --cpu "$config" --size '20 X 24 X 8 X 2' --size 0x5x5 --size 5x5x0
 expect 'verify fails if no kernel serves a size' 1 'no kernel served 8x8x7' \
     tilegen verify --cpu "$config" --size 8x8x8 --size 8x8x7
+{ cat "$config" && echo '  any: {a: &x {type: f32, layout: row}, b: *x, kernels: {tile: 8x8x2}}'; } >two.yaml
+expect "even if another operation's does" 1 'no kernel served 8x8x7 in up' tilegen verify --cpu two.yaml --size 8x8x7
 expect 'verify refuses a size beyond memory' 1 'its matrices need' \
     tilegen verify --cpu "$config" --size 999999999999x999999999999x8
 expect 'verify --cpu without a compiler' 3 'needs a C\+\+17 compiler' \
