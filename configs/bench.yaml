@@ -1,4 +1,4 @@
-# The problems behind docs/performance.md, each served by the default kernels.
+# The problems behind docs/performance.md. All but the last use the default kernels.
 name: bench
 operations:
   bf16_row_col:
@@ -42,3 +42,24 @@ operations:
     a: {type: f64, layout: row}
     b: {type: f64, layout: col}
     sizes: [4096x4096x4096]
+
+  tf32_row_col:
+    a: {type: tf32, layout: row}
+    b: {type: tf32, layout: col}
+    sizes: [4096x4096x4096]
+
+  s8_row_col:
+    a: {type: s8, layout: row}
+    b: {type: s8, layout: col}
+    sizes: [4096x4096x4096]
+
+  e4m3_row_col:
+    a: {type: e4m3, layout: row}
+    b: {type: e4m3, layout: col}
+    sizes: [4096x4096x4096]
+
+  bf16_sm80: # mma.sync, which is all that a catalog for Ampere has
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    sizes: [4096x4096x4096]
+    kernels: [{arch: sm_80, tile: 128x256x64}]

@@ -10,6 +10,7 @@ operations:
   dgemm:
     a: {type: f64, layout: row}
     b: {type: f64, layout: row}
+    kernels: [{mma: simt, tile: 64x64x8, store: staged}]
 
   sgemm_tiles:
     a: {type: f32, layout: col}

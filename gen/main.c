@@ -9,12 +9,21 @@
 static const char kVersion[] = "0.1.0";
 static const char kUsage[] =
     "usage: tilegen COMMAND CONFIG [OPTION]...\n"
+    "       tilegen map NAME --shape CxS --threads T [OPTION]...\n"
     "\n"
     "  generate   write the catalog's sources\n"
     "    -o, --output DIR   where to; the default is out/NAME\n"
     "  check      plan and prove the kernels, and list them; writes nothing\n"
     "    --json             print the manifest instead\n"
     "    --skipped          say why each illegal sweep point is skipped\n"
+    "  explain    show each kernel's choices, resources, bank conflicts and coalescing\n"
+    "    --svg DIR          also draw its thread maps, stages and accumulators\n"
+    "  map        show one thread map over a tile that is C contiguous by S strided\n"
+    "    --vector E         elements in an access\n"
+    "    --warp CxS         how the lanes of a warp lie\n"
+    "    --source NAME, --source-warp CxS   the map that a transposed one follows\n"
+    "    --masked           accept a last iteration that runs past the tile\n"
+    "    --json, --svg FILE\n"
     "  verify     run every kernel against a reference, on a GPU\n"
     "    --cpu              on a CPU model instead, compiled with $CXX\n"
     "    --size SIZE        on packed matrices of this size instead of the edge cases\n"
@@ -33,6 +42,14 @@ static const char kUsage[] =
 static const struct option kOptions[] = {{"output", required_argument, NULL, 'o'},
                                          {"size", required_argument, NULL, 's'},
                                          {"templates", required_argument, NULL, 't'},
+                                         {"svg", required_argument, NULL, 'g'},
+                                         {"shape", required_argument, NULL, 'S'},
+                                         {"threads", required_argument, NULL, 'T'},
+                                         {"vector", required_argument, NULL, 'E'},
+                                         {"warp", required_argument, NULL, 'W'},
+                                         {"source", required_argument, NULL, 'F'},
+                                         {"source-warp", required_argument, NULL, 'X'},
+                                         {"masked", no_argument, NULL, 'm'},
                                          {"json", no_argument, NULL, 'j'},
                                          {"skipped", no_argument, NULL, 'k'},
                                          {"cpu", no_argument, NULL, 'c'},
@@ -47,26 +64,16 @@ typedef struct {
   ExitStatus (*run)(Run *run, const Options *options);
 } Command;
 
-static const Command kCommands[] = {{"generate", "to", command_generate},
-                                    {"check", "tjk", command_check},
-                                    {"verify", "tcs", command_verify},
-                                    {"bench", "tsaj", command_bench}};
-
-PRINTF_LIKE(1, 2) static ExitStatus usage_error(const char *format, ...) {
-  va_list values;
-  va_start(values, format);
-  fputs("tilegen: ", stderr);
-  vfprintf(stderr, format, values);
-  fputs("\nRun `tilegen --help` for usage.\n", stderr);
-  va_end(values);
-  return EXIT_USAGE;
-}
+static const Command kCommands[] = {
+    {"generate", "to", command_generate}, {"check", "tjk", command_check},
+    {"explain", "tg", command_explain},   {"map", "jgSTEWFXm", command_map},
+    {"verify", "tcs", command_verify},    {"bench", "tsaj", command_bench}};
 
 static bool add_size(Arena *arena, Options *options, const char *text) {
   Diagnostics diagnostics = {.arena = arena};
   Size size;
   if (!size_read(&diagnostics, &(Node){.kind = NODE_SCALAR, .text = text}, &size)) {
-    usage_error("--size: %s", diagnostics.items[0].message);
+    command_usage_error("--size: %s", diagnostics.items[0].message);
     return false;
   }
   size.text = text;
@@ -83,22 +90,27 @@ static const Command *find_command(Arena *arena, const char *name) {
   }
   const int nearest = text_nearest(name, names, COUNT_OF(names));
   if (nearest >= 0)
-    usage_error("unknown command `%s`; did you mean `%s`?", text_printable(arena, name),
-                names[nearest]);
+    command_usage_error("unknown command `%s`; did you mean `%s`?", text_printable(arena, name),
+                        names[nearest]);
   else
-    usage_error("unknown command `%s`; expected %s", text_printable(arena, name),
-                text_alternatives(arena, names, COUNT_OF(names)));
+    command_usage_error("unknown command `%s`; expected %s", text_printable(arena, name),
+                        text_alternatives(arena, names, COUNT_OF(names)));
   return NULL;
 }
 
 static ExitStatus run_command(Arena *arena, const Command *command, const Options *options) {
   if (options->output_directory && !*options->output_directory)
-    return usage_error("-o needs a folder");
+    return command_usage_error("-o needs a folder");
   if (options->template_directory &&
       access(arena_format(arena, "%s/.", options->template_directory), F_OK) != 0)
-    return usage_error("--templates: %s is no folder", options->template_directory);
+    return command_usage_error("--templates: %s is no folder", options->template_directory);
 
-  Diagnostics diagnostics = {.arena = arena, .path = options->config_path};
+  if (options->svg_path && !*options->svg_path)
+    return command_usage_error("--svg needs a path");
+  if (command->run == command_map)
+    return command_map(&(Run){.arena = arena}, options);
+
+  Diagnostics diagnostics = {.arena = arena, .path = options->subject};
   const Catalog catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
   diagnostics_write(&diagnostics, stderr);
   if (diagnostics.error_count > 0)
@@ -114,15 +126,19 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
 static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
   Options options = {0};
   bool given[128] = {0};
+  const char *values[128] = {0};
   for (int letter; (letter = getopt_long(argc, argv, "o:h", kOptions, NULL)) != -1;) {
     if (letter == '?') // getopt has said why
-      return usage_error("bad option");
+      return command_usage_error("bad option");
     if (letter == 's' && !add_size(arena, &options, optarg))
       return EXIT_USAGE;
-    options.output_directory = letter == 'o' ? optarg : options.output_directory;
-    options.template_directory = letter == 't' ? optarg : options.template_directory;
+    values[letter] = optarg;
     given[letter] = true;
   }
+  options.output_directory = values['o'], options.template_directory = values['t'];
+  options.svg_path = values['g'];
+  options.map = (MapOptions){values['S'], values['T'], values['E'], values['W'],
+                             values['F'], values['X'], given['m']};
   options.json = given['j'], options.skipped = given['k'], options.cpu = given['c'],
   options.all = given['a'];
 
@@ -138,11 +154,13 @@ static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
   if (!command)
     return EXIT_USAGE;
   if (argc - optind != 2)
-    return usage_error("`%s` takes one config file, not %d", command->name, argc - optind - 1);
+    return command_usage_error("`%s` takes one %s, not %d", command->name,
+                               command->run == command_map ? "name" : "config file",
+                               argc - optind - 1);
   for (const struct option *option = kOptions; option->name; ++option)
     if (given[option->val] && !strchr(command->options, option->val))
-      return usage_error("`%s` does not take --%s", command->name, option->name);
-  options.config_path = argv[optind + 1];
+      return command_usage_error("`%s` does not take --%s", command->name, option->name);
+  options.subject = argv[optind + 1];
   return run_command(arena, command, &options);
 }
 

@@ -3,8 +3,8 @@
 
 // clang-format off
 #define GROUPS(X) \
-  X(spelling) X(errors) X(limits) X(planner) X(proof) X(traffic) X(template) X(kernel) X(output) \
-  X(launcher) X(reference)
+  X(spelling) X(errors) X(limits) X(thread_map) X(planner) X(proof) X(traffic) X(template) \
+  X(kernel) X(output) X(launcher) X(reference)
 // clang-format on
 #define DECLARE(name) void add_##name##_tests(TCase *tests);
 #define LIST(name) {#name, add_##name##_tests},

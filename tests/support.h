@@ -26,8 +26,12 @@ Plan plan_one(const char *matrices, const char *kernel);
 // Every file that the config generates, joined. The config must be legal.
 const char *generate_all(const char *yaml);
 
-#define BF16 "a: {type: bf16, layout: row}, b: {type: bf16, layout: col}"
-#define F32 "a: {type: f32, layout: row}, b: {type: f32, layout: col}"
+#define MATRICES(type, a, b)                                                                       \
+  "a: {type: " type ", layout: " a "}, b: {type: " type ", layout: " b "}"
+#define F16 MATRICES("f16", "row", "col")
+#define BF16 MATRICES("bf16", "row", "col")
+#define F32 MATRICES("f32", "row", "col")
+#define F64 MATRICES("f64", "row", "col")
 
 #define ASSERT_CONTAINS(text, part)                                                                \
   ck_assert_msg(strstr(text, part), "expected \"%s\" in:\n%.1500s", part, text)

@@ -12,11 +12,13 @@ SECONDS_EACH ?= 300
 
 .PHONY: test test-gpu property fuzz lint format build/api
 
-test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit build/tests/random_configs
+test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit \
+      build/tests/random_configs build/tests/every_part.yaml
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  build/tests/unit \
 	  build/tests/api_on_model \
 	  $(SHIPPED_CONFIGS:%='build/tilegen verify --cpu %') \
+	  'build/tilegen verify --cpu build/tests/every_part.yaml' \
 	  'build/tests/random_configs cpu 1 20' \
 	  'build/tests/toolkit configs/hopper.yaml' \
 	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh))
@@ -37,11 +39,15 @@ build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY_S
 	@$(CC) $(SANITIZE) $^ $$(pkg-config --libs check) $(LIBS) -o $@
 
 build/tests/random_configs: tests/property/random_configs.c
+build/tests/every_part: tests/property/every_part.c
 build/tests/toolkit: tests/run/toolkit.c | need-cuda
 build/tests/toolkit: INCLUDES = -isystem "$(CUDA_ROOT)/include"
-build/tests/random_configs build/tests/toolkit: build/libtilegen.a build/link-flags
+build/tests/random_configs build/tests/every_part build/tests/toolkit: build/libtilegen.a build/link-flags
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) build/libtilegen.a $(LIBS) -o $@
+
+build/tests/every_part.yaml: build/tests/every_part
+	@$< >$@
 
 build/api: $(TILEGEN) | need-cuda
 	@$(TILEGEN) generate tests/api/api.yaml -o $@

@@ -1,6 +1,27 @@
 #include "cli/command.h"
 
+#include <errno.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "base/files.h"
+
+ExitStatus command_usage_error(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  fputs("tilegen: ", stderr);
+  vfprintf(stderr, format, values);
+  fputs("\nRun `tilegen --help` for usage.\n", stderr);
+  va_end(values);
+  return EXIT_USAGE;
+}
+
+bool command_write_picture(const char *path, const char *svg) {
+  const bool ok = file_write(path, svg);
+  if (!ok)
+    fprintf(stderr, "tilegen: cannot write %s: %s\n", path, strerror(errno));
+  return ok;
+}
 
 ExitStatus command_fail(const Run *run) {
   fprintf(stderr, "tilegen: %s\n", run->error);

@@ -6,21 +6,34 @@
 
 typedef enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE, EXIT_MISSING } ExitStatus;
 
+// As they were typed, or null.
 typedef struct {
-  const char *config_path, *output_directory, *template_directory;
+  const char *shape, *threads, *vector, *warp, *source, *source_warp;
+  bool masked;
+} MapOptions;
+
+typedef struct {
+  const char *subject; // the config's path, or a thread map's name
+  const char *output_directory, *template_directory, *svg_path;
+  MapOptions map;
   Size *sizes;
   int size_count;
   bool json, cpu, all, skipped;
 } Options;
 
-// Each gets a catalog that planned without errors.
+ExitStatus command_map(Run *run, const Options *options);
+// Each of the others gets a catalog that planned without errors.
 ExitStatus command_generate(Run *run, const Options *options);
 ExitStatus command_check(Run *run, const Options *options);
+ExitStatus command_explain(Run *run, const Options *options);
 ExitStatus command_verify(Run *run, const Options *options);
 ExitStatus command_bench(Run *run, const Options *options);
 
 // Prints the run's error, and returns the status that goes with it.
 ExitStatus command_fail(const Run *run);
+ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
+// Says why if it fails.
+bool command_write_picture(const char *path, const char *svg);
 void command_show_progress(int done, int total);
 static inline const char *plural(int count) { return count == 1 ? "" : "s"; }
 

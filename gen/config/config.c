@@ -6,19 +6,8 @@
 
 #include "base/files.h"
 #include "config/names.h"
+#include "config/operands.h"
 #include "hw/arch.h"
-
-static const Vocabulary kTypeWords = {"type",
-                                      {[TYPE_F64] = "f64|fp64|float64|double",
-                                       [TYPE_F32] = "f32|fp32|float32|float|single",
-                                       [TYPE_F16] = "f16|fp16|float16|half",
-                                       [TYPE_BF16] = "bf16|bfloat16"},
-                                      "tf32|e4m3|e5m2|fp8|s8|int8|u8|uint8|s32|int32"};
-enum { LAYOUT_ROW, LAYOUT_COL };
-static const Vocabulary kLayoutWords = {
-    "layout",
-    {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
-    NULL};
 
 typedef struct {
   Diagnostics *diagnostics;
@@ -26,94 +15,6 @@ typedef struct {
   bool archs_valid;
   double kernel_count;
 } Reader;
-
-// A matrix's keys. The nodes are null where a key is left out.
-typedef struct {
-  const Node *type, *layout;
-} MatrixNodes;
-
-static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *what,
-                        Matrix *matrix, MatrixNodes *nodes) {
-  static const Vocabulary kKeys = {"matrix key", {"type", "layout"}, NULL};
-  const Item *fields[2];
-  const int errors_before = diagnostics->error_count;
-  if (!read_fields(diagnostics, item->value, what, &kKeys, fields))
-    return false;
-  *nodes = (MatrixNodes){fields[0] ? fields[0]->value : NULL, fields[1] ? fields[1]->value : NULL};
-  int type = (int)matrix->type, layout = matrix->row_major ? LAYOUT_ROW : LAYOUT_COL;
-  bool ok = !nodes->type || read_keyword(diagnostics, nodes->type, &kTypeWords, &type);
-  ok &= !nodes->layout || read_keyword(diagnostics, nodes->layout, &kLayoutWords, &layout);
-  *matrix = (Matrix){type, layout == LAYOUT_ROW};
-  // An unknown key is likely the one that is missing, and has been reported.
-  return ok && diagnostics->error_count == errors_before;
-}
-
-static bool read_input(Diagnostics *diagnostics, const Item *item, const char *what,
-                       Location operation, Matrix *matrix, MatrixNodes *nodes) {
-  if (!item) {
-    diagnose_error(diagnostics, operation,
-                   "this operation needs %s, such as {type: bf16, layout: row}", what);
-    return false;
-  }
-  if (!read_matrix(diagnostics, item, what, matrix, nodes))
-    return false;
-  if (!nodes->type)
-    diagnose_error(diagnostics, item->key->location, "%s needs a `type`", what);
-  if (!nodes->layout)
-    diagnose_error(diagnostics, item->key->location, "%s needs a `layout`: row or col", what);
-  return nodes->type && nodes->layout;
-}
-
-static bool refuse_type(Diagnostics *diagnostics, const Node *node, const char *key, TypeId legal,
-                        const char *message) {
-  const char *advice = arena_format(diagnostics->arena, "%s: %s", key, kTypes[legal].name);
-  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, node->location, message, advice});
-  return false;
-}
-
-enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_SIZES, OP_KERNELS, OP_FIELD_COUNT };
-
-static bool read_types(Diagnostics *diagnostics, const Item **fields, Location location,
-                       Operation *op) {
-  Arena *arena = diagnostics->arena;
-  MatrixNodes a = {0}, b = {0}, d = {0};
-  bool ok = read_input(diagnostics, fields[OP_A], "`a`", location, &op->a, &a);
-  ok &= read_input(diagnostics, fields[OP_B], "`b`", location, &op->b, &b);
-  op->d = (Matrix){op->a.type, true};
-  ok &= !fields[OP_D] || read_matrix(diagnostics, fields[OP_D], "`d`", &op->d, &d);
-  const Type *input = &kTypes[op->a.type];
-  int accumulator = (int)input->accumulator;
-  ok &= !fields[OP_ACCUMULATOR] ||
-        read_keyword(diagnostics, fields[OP_ACCUMULATOR]->value, &kTypeWords, &accumulator);
-  op->accumulator = accumulator;
-  if (!ok)
-    return false;
-
-  const char *sums = kTypes[input->accumulator].name;
-  if (op->b.type != op->a.type)
-    ok = refuse_type(diagnostics, b.type, "type", op->a.type,
-                     arena_format(arena, "A is %s and B is %s; they must have the same type",
-                                  input->name, kTypes[op->b.type].name));
-  if (d.type && op->d.type != op->a.type && op->d.type != input->accumulator)
-    ok = refuse_type(
-        diagnostics, d.type, "type", op->a.type,
-        arena_format(arena,
-                     "D is %s; it must have the type of the inputs (%s) or of the accumulator (%s)",
-                     kTypes[op->d.type].name, input->name, sums));
-  if (fields[OP_ACCUMULATOR] && op->accumulator != input->accumulator)
-    ok = refuse_type(diagnostics, fields[OP_ACCUMULATOR]->value, "accumulator", input->accumulator,
-                     arena_format(arena, "%s inputs accumulate in %s, not in %s", input->name, sums,
-                                  kTypes[op->accumulator].name));
-  if (!op->a.row_major && !d.layout) {
-    const char *advice = fields[OP_D] ? "layout: col" : "d: {layout: col}";
-    diagnose(diagnostics,
-             (Diagnostic){SEVERITY_ERROR, fields[OP_D] ? fields[OP_D]->key->location : location,
-                          "A is column-major, so D's layout has no default: give row or col",
-                          advice});
-    ok = false;
-  }
-  return ok;
-}
 
 bool size_read(Diagnostics *diagnostics, const Node *node, Size *size) {
   static const Dimensions kDimensions = {"MxNxK or MxNxKxBATCH", 3, 4, 1LL << 40};
@@ -158,8 +59,9 @@ static void read_kernels(Reader *reader, const Node *node, Operation *op) {
 }
 
 static bool read_operation(Reader *reader, const Item *item, Operation *op) {
+  enum { OP_SIZES = OPERAND_FIELD_COUNT, OP_KERNELS, OP_FIELD_COUNT };
   static const Vocabulary kKeys = {
-      "operation key", {"a", "b", "d", "accumulator", "sizes", "kernels"}, "inputs|epilogue"};
+      "operation key", {OPERAND_KEYS, "sizes", "kernels"}, "inputs|epilogue"};
   const Item *fields[OP_FIELD_COUNT];
   *op = (Operation){.name = item->key->text};
   if (!read_fields(reader->diagnostics, item->value, "an operation", &kKeys, fields))
@@ -172,7 +74,7 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
     const KernelEntry entry = kernel_entry_default(reader->archs, item->key->location);
     add_entry(reader, op, &entry);
   }
-  return read_types(reader->diagnostics, fields, item->key->location, op);
+  return operands_read(reader->diagnostics, fields, item->key->location, op);
 }
 
 static void read_operations(Reader *reader, const Node *node, Config *config) {

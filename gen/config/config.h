@@ -21,11 +21,17 @@ typedef struct {
   const char *name;
   Matrix a, b, d;
   TypeId accumulator;
+  bool fast_accum; // sums of 8-bit floats may stay in the tensor cores' short format
   Size *sizes;
   int size_count;
   KernelEntry *entries;
   int entry_count;
 } Operation;
+
+// The type of alpha, beta and the epilogue's arithmetic.
+static inline TypeId operation_scalar(const Operation *operation) {
+  return operation->accumulator == TYPE_F16 ? TYPE_F32 : operation->accumulator;
+}
 
 typedef struct {
   const char *name;

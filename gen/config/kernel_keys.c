@@ -17,13 +17,23 @@ static const Vocabulary kArchWords = {
      [ARCH_SM100] = "sm_100|100",
      [ARCH_SM120] = "sm_120|120"},
     "sm_50|sm_60|sm_61|sm_72|sm_87|sm_100a|sm_103|sm_120a|sm_121"};
-static const Vocabulary kMmaWords = {
-    "mma", {[MMA_SIMT] = "simt", [MMA_WGMMA] = "wgmma"}, "volta|mma_sync"};
-static const Vocabulary kThreadMapWords = {
-    "thread map",
-    {[MAP_STRIPMINED] = "stripmined"},
-    "thread_contiguous|thread_strided|warp_raked|warp_striped|thread_tile_2d|transposed_simt|"
-    "transposed_warp|transposed_tile_2d"};
+static const Vocabulary kMmaWords = {"mma",
+                                     {[MMA_SIMT] = "simt",
+                                      [MMA_VOLTA] = "volta",
+                                      [MMA_MMA_SYNC] = "mma_sync",
+                                      [MMA_WGMMA] = "wgmma"},
+                                     NULL};
+static const Vocabulary kThreadMapWords = {"thread map",
+                                           {[MAP_STRIPMINED] = "stripmined",
+                                            [MAP_THREAD_CONTIGUOUS] = "thread_contiguous",
+                                            [MAP_THREAD_STRIDED] = "thread_strided",
+                                            [MAP_WARP_RAKED] = "warp_raked",
+                                            [MAP_WARP_STRIPED] = "warp_striped",
+                                            [MAP_THREAD_TILE_2D] = "thread_tile_2d",
+                                            [MAP_TRANSPOSED_SIMT] = "transposed_simt",
+                                            [MAP_TRANSPOSED_WARP] = "transposed_warp",
+                                            [MAP_TRANSPOSED_TILE_2D] = "transposed_tile_2d"},
+                                           NULL};
 static const Vocabulary kResidueWords = {
     "residue", {[RESIDUE_PROLOGUE] = "prologue", [RESIDUE_LOOP] = "loop"}, NULL};
 static const Vocabulary kStoreWords = {"store",

@@ -18,8 +18,20 @@ typedef enum {
   KEY_COUNT
 } KernelKey;
 
-typedef enum { MMA_SIMT, MMA_WGMMA, MMA_COUNT } MmaId;
-typedef enum { MAP_STRIPMINED } ThreadMapId;
+// From the slowest to the fastest.
+typedef enum { MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_WGMMA, MMA_COUNT } MmaId;
+typedef enum {
+  MAP_STRIPMINED,
+  MAP_THREAD_CONTIGUOUS,
+  MAP_THREAD_STRIDED,
+  MAP_WARP_RAKED,
+  MAP_WARP_STRIPED,
+  MAP_THREAD_TILE_2D,
+  MAP_TRANSPOSED_SIMT,
+  MAP_TRANSPOSED_WARP,
+  MAP_TRANSPOSED_TILE_2D,
+  MAP_COUNT
+} ThreadMapId;
 typedef enum { RESIDUE_PROLOGUE, RESIDUE_LOOP } Residue;
 typedef enum { STORE_DIRECT, STORE_STAGED, STORE_TMA, STORE_AUTO } Store;
 

@@ -14,6 +14,23 @@ json_t *bind_operation(const Operation *operation);
 // {threads, shared_bytes, registers, accumulators, blocks_per_sm}
 json_t *bind_resources(const Plan *plan);
 
+// A kernel's A or B, with its thread maps or TMA boxes, its layout in a stage and its fragments.
+json_t *bind_operand(Arena *arena, const Plan *plan, int index);
+// A kernel's matrix instruction: its shape, types and asm operands.
+json_t *bind_instruction(Arena *arena, const Plan *plan);
+
+// One name of an object. Jansson's format strings get hard to read beyond a few.
+typedef struct {
+  const char *name;
+  json_t *value;
+} Binding;
+
+// Adds the names to `object`, and returns it.
+json_t *bind_all(json_t *object, const Binding *names, int count);
+#define BIND(object, ...)                                                                          \
+  bind_all(object, (Binding[]){__VA_ARGS__},                                                       \
+           (int)(sizeof((Binding[]){__VA_ARGS__}) / sizeof(Binding)))
+
 // nvcc's flag for a kernel's architecture.
 const char *bind_gencode(Arena *arena, const Plan *plan);
 

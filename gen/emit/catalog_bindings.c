@@ -26,22 +26,22 @@ static json_t *bind_launch(const Plan *plan) {
 static json_t *bind_table_row(Arena *arena, const Kernel *kernel) {
   const Plan *plan = &kernel->plan;
   return json_pack("{ss ss ss ss ss so}", "name", kernel->name, "operation", plan->operation->name,
-                   "arch", plan->arch->name, "mma",
-                   setting_format(arena, KEY_MMA, &plan->resolved.settings[KEY_MMA]), "gencode",
+                   "arch", plan->arch->name, "mma", plan_keyword(plan, KEY_MMA), "gencode",
                    bind_gencode(arena, plan), "launch", bind_launch(plan));
 }
 
 static json_t *bind_function(Arena *arena, const Catalog *catalog, int index) {
   const Operation *op = &catalog->config.operations[index];
   json_t *function = bind_operation(op);
-  json_object_update_new(function,
-                         json_pack("{ss ss si si s{ss ss ss}}", "symbol",
-                                   arena_format(arena, "%s_%s", catalog->config.name, op->name),
-                                   "scalar", kTypes[op->accumulator].storage, "first_kernel",
-                                   catalog->ranges[index].first, "kernel_count",
-                                   catalog->ranges[index].count, "packed", "lda",
-                                   op->a.row_major ? "k" : "m", "ldb", op->b.row_major ? "n" : "k",
-                                   "ldd", op->d.row_major ? "n" : "m"));
+  json_object_update_new(
+      function,
+      json_pack("{ss ss sb si si s{ss ss ss}}", "symbol",
+                arena_format(arena, "%s_%s", catalog->config.name, op->name), "scalar",
+                type_is_integer(op->accumulator) ? "int32_t" : kTypes[operation_scalar(op)].storage,
+                "tf32", plan_launcher_operation(op).tf32, "first_kernel",
+                catalog->ranges[index].first, "kernel_count", catalog->ranges[index].count,
+                "packed", "lda", op->a.row_major ? "k" : "m", "ldb", op->b.row_major ? "n" : "k",
+                "ldd", op->d.row_major ? "n" : "m"));
   return function;
 }
 

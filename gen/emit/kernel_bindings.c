@@ -1,7 +1,12 @@
-#include <inttypes.h>
+
 
 #include "emit/bindings.h"
-#include "plan/layout.h"
+
+json_t *bind_all(json_t *object, const Binding *names, int count) {
+  for (int i = 0; i < count; ++i)
+    json_object_set_new(object, names[i].name, names[i].value);
+  return object;
+}
 
 static json_t *bind_matrix(Matrix matrix) {
   const Type *type = &kTypes[matrix.type];
@@ -11,9 +16,9 @@ static json_t *bind_matrix(Matrix matrix) {
 }
 
 json_t *bind_operation(const Operation *operation) {
-  return json_pack("{ss so so so ss}", "name", operation->name, "a", bind_matrix(operation->a), "b",
-                   bind_matrix(operation->b), "d", bind_matrix(operation->d), "accumulator",
-                   kTypes[operation->accumulator].name);
+  return json_pack("{ss so so so ss sb}", "name", operation->name, "a", bind_matrix(operation->a),
+                   "b", bind_matrix(operation->b), "d", bind_matrix(operation->d), "accumulator",
+                   kTypes[operation->accumulator].name, "fast_accum", operation->fast_accum);
 }
 
 json_t *bind_resources(const Plan *plan) {
@@ -30,17 +35,26 @@ const char *bind_gencode(Arena *arena, const Plan *plan) {
              : arena_format(arena, "-arch=sm_%d", capability);
 }
 
-// With the functions that convert it to and from the accumulator's type, if it differs.
-static json_t *bind_element(Arena *arena, const Plan *plan, Matrix matrix) {
-  const Type *type = &kTypes[matrix.type];
-  const bool converts = matrix.type != plan->operation->accumulator;
-  json_t *element = bind_matrix(matrix);
-  json_object_update_new(
-      element,
-      json_pack("{ss ss ss ss}", "name", type->name, "storage", type->storage, "widen",
-                converts ? arena_format(arena, "ptx::widen_%s", type->name) : "Accumulator",
-                "narrow", converts ? arena_format(arena, "ptx::narrow_%s", type->name) : "Output"));
-  return element;
+// The function that converts a type to another, or that type's alias where a cast will do.
+static json_t *bind_conversion(Arena *arena, const char *verb, TypeId narrow, TypeId wide,
+                               const char *alias) {
+  return json_string(narrow == wide ? alias
+                                    : arena_format(arena, "ptx::%s_%s", verb, kTypes[narrow].name));
+}
+
+static json_t *bind_output(Arena *arena, const Plan *plan) {
+  const Matrix d = plan->operation->d;
+  const TypeId scalar = operation_scalar(plan->operation);
+  return BIND(bind_matrix(d), {"storage", json_string(kTypes[d.type].storage)},
+              {"widen", bind_conversion(arena, "widen", d.type, scalar, "Accumulator")},
+              {"narrow", bind_conversion(arena, "narrow", d.type, scalar, "Output")});
+}
+
+static json_t *bind_accumulator(const Plan *plan) {
+  const TypeId type = plan->operation->accumulator;
+  return json_pack("{ss ss sb sb}", "type", kTypes[type].name, "storage",
+                   kTypes[operation_scalar(plan->operation)].storage, "integer",
+                   type_is_integer(type), "packed", type == TYPE_F16);
 }
 
 static json_t *bind_shape(Shape shape) {
@@ -56,59 +70,35 @@ static json_t *bind_cluster(const Plan *plan) {
                    row_mask, "column_mask", (1 << plan->cluster_m) - 1);
 }
 
-static json_t *bind_register_stream(const RegisterStream *stream) {
-  const ThreadMap *map = &stream->map;
-  return json_pack("{si si si si s{ss ss si si si si si si si si}}", "pitch", stream->pitch, "run",
-                   stream->run, "runs", stream->runs, "lanes", stream->lanes, "map", "name",
-                   "stripmined", "type_name", "Stripmined", "contiguous", map->shape.contiguous,
-                   "strided", map->shape.strided, "elements_per_access", map->elements_per_access,
-                   "threads_contiguous", map->threads_contiguous, "iterations_contiguous",
-                   map->iterations.contiguous, "iterations_strided", map->iterations.strided,
-                   "delta_contiguous", map->delta.contiguous, "delta_strided", map->delta.strided);
-}
-
-static json_t *bind_tma_stream(Arena *arena, const Plan *plan, const TmaStream *tma) {
-  return json_pack("{si si si si si ss}", "panels", tma->panels, "lines", tma->lines, "line_bytes",
-                   tma->line_bytes, "box_lines", tma->box_lines, "panel_elements",
-                   tma->line_bytes / kTypes[plan->operation->a.type].bytes, "descriptor",
-                   arena_format(arena, "0x%016" PRIX64, tma->descriptor));
-}
-
-static json_t *bind_operand(Arena *arena, const Plan *plan, int index) {
-  const OperandPlan *operand = &plan->operands[index];
-  json_t *x = plan->backend->uses_tma ? bind_tma_stream(arena, plan, &operand->tma)
-                                      : bind_register_stream(&operand->registers);
-  json_object_update_new(x, json_pack("{ss ss ss ss sb si}", "name", index ? "B" : "A", "axis",
-                                      index ? "N" : "M", "other_axis", index ? "M" : "N",
-                                      "line_name", index ? "column" : "row", "k_major",
-                                      operand->k_major, "offset_bytes", operand->offset_bytes));
-  return x;
-}
-
-// wgmma's asm operands: the accumulators, in rows that fit a line of source, and then the rest.
-static json_t *bind_wgmma(const Plan *plan) {
-  enum { kRowRegisters = 8 };
-  const int registers = plan->warp.n / 2;
-  json_t *rows = json_array();
-  for (int i = 0; i < registers; ++i) {
-    if (i % kRowRegisters == 0)
-      json_array_append_new(rows, json_array());
-    json_array_append_new(json_array_get(rows, (size_t)(i / kRowRegisters)), json_integer(i));
-  }
-  return json_pack("{si si so s{si si si si si}}", "k", 16, "registers", registers, "register_rows",
-                   rows, "operand", "a", registers, "b", registers + 1, "accumulate", registers + 2,
-                   "transpose_a", registers + 3, "transpose_b", registers + 4);
-}
-
 static json_t *bind_store(const Plan *plan) {
-  const bool direct = plan->store == STORE_DIRECT, either = plan->store == STORE_AUTO;
+  const bool either = plan->store == STORE_AUTO, panels = plan->loader == LOADER_TMA;
   const PanelStore *panel = &plan->panel;
+  const SliceStore *slice = &plan->slice;
+  return BIND(
+      json_object(),
+      {"part", json_string(plan->store == STORE_DIRECT ? "direct"
+                           : panels                    ? "panel"
+                                                       : "staged")},
+      {"tma", json_boolean(either || plan->store == STORE_TMA)},
+      {"staged", json_boolean(either || plan->store == STORE_STAGED)},
+      {"either", json_boolean(either)}, {"holds", json_boolean(panel->held > 0)},
+      {"held_panels", json_integer(panel->held)}, {"team_warps", json_integer(panel->team_warps)},
+      {"single_warp", json_boolean(panel->team_warps == 1)},
+      {"panel_columns", json_integer(panel->columns)},
+      {"offset_bytes", json_integer(panel->offset_bytes)},
+      {"buffers", json_integer(panel->buffers)}, {"stmatrix", json_boolean(panel->stmatrix)},
+      {"slice_lines", json_integer(slice->lines)},
+      {"slice_pitch_bytes", json_integer(slice->pitch_bytes)},
+      {"vector_elements", json_integer(slice->vector_elements)});
+}
+
+static json_t *bind_backend(const Plan *plan) {
+  static const char *const kMainloops[LOADER_COUNT] = {[LOADER_REGISTERS] = "double_buffer",
+                                                       [LOADER_CP_ASYNC] = "multistage",
+                                                       [LOADER_TMA] = "producer_consumer"};
   return json_pack(
-      "{ss sb si sb sb sb si sb si si si sb}", "part", direct ? "direct" : "panel", "holds",
-      panel->held > 0, "held_panels", panel->held, "tma", either || plan->store == STORE_TMA,
-      "staged", either || plan->store == STORE_STAGED, "either", either, "team_warps",
-      panel->team_warps, "single_warp", panel->team_warps == 1, "panel_columns", panel->columns,
-      "offset_bytes", panel->offset_bytes, "buffers", panel->buffers, "stmatrix", panel->stmatrix);
+      "{ss ss ss ss}", "layout", plan->operands[0].layout.swizzle_bytes ? "swizzled" : "padded",
+      "mma", plan->backend->mma, "mainloop", kMainloops[plan->loader], "unit", plan->backend->unit);
 }
 
 static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) {
@@ -124,42 +114,37 @@ static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) 
 json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) {
   const Plan *plan = &kernel->plan;
   const Operation *op = plan->operation;
-  const Backend *backend = plan->backend;
-  const struct {
-    const char *name;
-    json_t *value;
-  } names[] = {
-      {"name", json_string(kernel->name)},
-      {"hash", json_string(kernel->hash)},
-      {"catalog", json_string(catalog->config.name)},
-      {"operation", bind_operation(op)},
+  const OperandPlan *a = &plan->operands[0], *b = &plan->operands[1];
+  const bool tma = plan->loader == LOADER_TMA;
+  const TypeId staged = plan_stage_type(plan);
+  return BIND(
+      json_object(), {"name", json_string(kernel->name)}, {"hash", json_string(kernel->hash)},
+      {"catalog", json_string(catalog->config.name)}, {"operation", bind_operation(op)},
       {"config_entries", bind_config_entries(arena, &plan->resolved)},
-      {"resources", bind_resources(plan)},
-      {"gencode", json_string(bind_gencode(arena, plan))},
-      {"backend", json_pack("{ss ss ss ss}", "stream", backend->stream, "mma", backend->mma,
-                            "mainloop", backend->mainloop, "unit", backend->unit)},
-      {"uses_tma", json_boolean(backend->uses_tma)},
-      {"has_bf16_cvt", json_boolean(plan->arch->has_bf16_cvt)},
-      {"tile", bind_shape(plan->tile)},
-      {"warp", bind_shape(plan->warp)},
+      {"resources", bind_resources(plan)}, {"gencode", json_string(bind_gencode(arena, plan))},
+      {"backend", bind_backend(plan)}, {"uses_tma", json_boolean(tma)},
+      {"uses_cp_async", json_boolean(plan->loader == LOADER_CP_ASYNC)},
+      {"uses_ldmatrix", json_boolean(a->fragments.ldmatrix || b->fragments.ldmatrix)},
+      {"exchanges_lanes", json_boolean(a->copy.store.id == MAP_TRANSPOSED_WARP ||
+                                       b->copy.store.id == MAP_TRANSPOSED_WARP)},
+      {"residue_first", json_boolean(plan->residue == RESIDUE_PROLOGUE)},
+      {"rolls_steps", json_boolean(!plan->backend->tensor_cores)},
+      {"rounds_fragments", json_boolean(staged == TYPE_TF32)},
+      {"promotes", json_boolean(plan->promotes)}, {"promotion_k", json_integer(kFp8PromotionK)},
+      {"from_ampere", json_boolean(plan->arch->from_ampere)}, {"tile", bind_shape(plan->tile)},
+      {"warp", bind_shape(plan->warp)}, {"step_k", json_integer(plan->step_k)},
       {"clustered", json_boolean(plan->cluster_m * plan->cluster_n > 1)},
-      {"cluster", bind_cluster(plan)},
-      {"stages", json_integer(plan->stages)},
+      {"cluster", bind_cluster(plan)}, {"stages", json_integer(plan->stages)},
       {"stage_bytes", json_integer(plan->stage_bytes)},
       {"barriers_offset_bytes", json_integer(plan->barriers_offset_bytes)},
       {"band", json_integer(plan->band)},
-      {"input", bind_element(arena, plan, op->a)},
-      {"output", bind_element(arena, plan, op->d)},
-      {"accumulator", json_pack("{ss}", "storage", kTypes[op->accumulator].storage)},
+      {"input_storage", json_string(kTypes[op->a.type].storage)},
+      {"staged_storage", json_string(kTypes[staged].storage)}, {"output", bind_output(arena, plan)},
+      {"accumulator", bind_accumulator(plan)},
       // TMA's coordinates are 32-bit in any case.
-      {"index_type", json_string(backend->uses_tma ? "int" : "long long")},
+      {"index_type", json_string(tma ? "int" : "long long")},
       {"moves_registers", json_boolean(plan->producer_registers != 0)},
       {"producer_registers", json_integer(plan->producer_registers)},
       {"operands", json_pack("[oo]", bind_operand(arena, plan, 0), bind_operand(arena, plan, 1))},
-      {"instruction", backend->uses_tma ? bind_wgmma(plan) : json_null()},
-      {"store", bind_store(plan)}};
-  json_t *context = json_object();
-  for (int i = 0; i < COUNT_OF(names); ++i)
-    json_object_set_new(context, names[i].name, names[i].value);
-  return context;
+      {"instruction", bind_instruction(arena, plan)}, {"store", bind_store(plan)});
 }

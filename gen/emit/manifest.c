@@ -26,11 +26,11 @@ static json_t *describe_coalescing(Coalescing coalescing) {
 
 static json_t *describe_traffic(const Plan *plan) {
   const Traffic t = traffic_count(plan);
-  return json_pack("{s{so so so} s{si si si si si}}", "global_requests", "a",
+  return json_pack("{s{so so so} s{si si si si si si}}", "global_requests", "a",
                    describe_coalescing(t.load[0]), "b", describe_coalescing(t.load[1]), "d",
                    describe_coalescing(t.store), "bank_ways", "write_a", t.commit_ways[0],
                    "write_b", t.commit_ways[1], "read_a", t.fragment_ways[0], "read_b",
-                   t.fragment_ways[1], "write_d", t.panel_ways);
+                   t.fragment_ways[1], "write_d", t.d_write_ways, "read_d", t.d_read_ways);
 }
 
 static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {
@@ -55,9 +55,10 @@ json_t *manifest_describe(Arena *arena, const Catalog *catalog) {
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     const Operation *op = &catalog->config.operations[i];
     json_object_set_new(operations, op->name,
-                        json_pack("{so so so ss}", "a", describe_matrix(op->a), "b",
+                        json_pack("{so so so ss sb}", "a", describe_matrix(op->a), "b",
                                   describe_matrix(op->b), "d", describe_matrix(op->d),
-                                  "accumulator", kTypes[op->accumulator].name));
+                                  "accumulator", kTypes[op->accumulator].name, "fast_accum",
+                                  op->fast_accum));
   }
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, describe_kernel(arena, &catalog->kernels[i]));

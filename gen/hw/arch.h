@@ -13,6 +13,7 @@ enum {
   kSmRegisters = 65536,
   kMaxClusterBlocks = 8,
   kSharedBanks = 32,
+  kSharedRowBytes = 128, // one word of each bank
   kSectorBytes = 32,
   kMaxVectorBytes = 16,
 };
@@ -33,13 +34,18 @@ typedef struct {
   const char *name;
   int compute_capability; // 90 for 9.0
   int block_shared_bytes, sm_shared_bytes;
-  int f32_lanes, f64_lanes; // fused multiply-adds per SM and cycle
-  bool has_bf16_cvt, has_wgmma;
+  int sm_threads;
+  // Rough multiply-adds per SM and cycle, which only serve to rank kernels.
+  int f32_lanes, f64_lanes, f16_mma_lanes, f64_mma_lanes;
+  bool from_ampere; // it has cp.async, mma.sync's large shapes, and conversions to bf16 and tf32
+  bool has_wgmma;
 } Arch;
 
 extern const Arch kArchs[ARCH_COUNT];
 
 // The registers that a thread can have when an SM holds this many threads.
 int arch_registers_per_thread(int sm_threads);
+// How many blocks of this size an SM's shared memory holds.
+int arch_blocks_by_shared(const Arch *arch, int shared_bytes);
 
 #endif

@@ -2,16 +2,48 @@
 #ifndef HW_TYPES_H
 #define HW_TYPES_H
 
-typedef enum { TYPE_F64, TYPE_F32, TYPE_F16, TYPE_BF16, TYPE_COUNT } TypeId;
+#include <stdbool.h>
+
+typedef enum {
+  TYPE_F64,
+  TYPE_F32,
+  TYPE_TF32,
+  TYPE_F16,
+  TYPE_BF16,
+  TYPE_E4M3,
+  TYPE_E5M2,
+  TYPE_S8,
+  TYPE_U8,
+  TYPE_S32,
+  TYPE_COUNT
+} TypeId;
+
+enum { kMaxTypeChoices = 3 };
+
+typedef struct {
+  int count;
+  TypeId of[kMaxTypeChoices]; // the default first
+} TypeChoices;
 
 typedef struct {
   const char *name;
   int bytes;
-  int exponent_bits, fraction_bits;
-  TypeId accumulator;
-  const char *storage; // the C type that holds one
+  int exponent_bits, fraction_bits; // both 0 for an integer
+  const char *storage;              // the C type that holds one
+
+  // Where A has this type. The choices are empty if it cannot.
+  TypeChoices partners, accumulators, outputs; // for B, the sums and D
+  int mma_sync_capability;                     // the first that has the instruction, or 0
+  bool has_wgmma;
 } Type;
 
 extern const Type kTypes[TYPE_COUNT];
+
+static inline bool type_is_integer(TypeId type) { return kTypes[type].exponent_bits == 0; }
+static inline bool type_is_fp8(TypeId type) { return type == TYPE_E4M3 || type == TYPE_E5M2; }
+
+// Tensor cores keep only 13 fraction bits when they add products of 8-bit floats. Unless
+// `fast_accum` is set, kernels move those sums into true f32 after at most this much of K.
+enum { kFp8SumFractionBits = 13, kFp8PromotionK = 128 };
 
 #endif

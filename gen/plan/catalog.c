@@ -20,14 +20,15 @@ typedef struct {
 // only appear here when it differs from what these kernels did without it.
 static const char *identity(Arena *arena, const char *catalog, const Plan *plan) {
   const Operation *op = plan->operation;
-  return arena_format(arena, "%s %s %s %d %s %d %s %d %s %s", catalog, op->name,
+  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s %s", catalog, op->name,
                       kTypes[op->a.type].name, op->a.row_major, kTypes[op->b.type].name,
                       op->b.row_major, kTypes[op->d.type].name, op->d.row_major,
-                      kTypes[op->accumulator].name, request_format(arena, &plan->resolved));
+                      kTypes[op->accumulator].name, op->fast_accum ? " fast" : "",
+                      request_format(arena, &plan->resolved));
 }
 
 // Entries that resolve to the same kernel give it once.
-static void add_kernel(Builder *builder, const Plan *plan) {
+static void add_kernel(Builder *builder, const KernelRequest *request, const Plan *plan) {
   Arena *arena = builder->diagnostics->arena, scratch = {0};
   Catalog *catalog = &builder->catalog;
   const char *text = identity(&scratch, catalog->config.name, plan);
@@ -35,9 +36,8 @@ static void add_kernel(Builder *builder, const Plan *plan) {
   const char *hash = arena_format(arena, "%08x", (unsigned)(wide_hash ^ wide_hash >> 32));
   const char *name =
       arena_format(arena, "%s_%s_sm%s_%s_%dx%dx%d_%s", catalog->config.name, plan->operation->name,
-                   plan->arch->name + strlen("sm_"),
-                   setting_format(&scratch, KEY_MMA, &plan->resolved.settings[KEY_MMA]),
-                   plan->tile.m, plan->tile.n, plan->tile.k, hash);
+                   plan->arch->name + strlen("sm_"), plan_keyword(plan, KEY_MMA), plan->tile.m,
+                   plan->tile.n, plan->tile.k, hash);
 
   const char *earlier = json_string_value(json_object_get(builder->identities, name));
   const char *fault = earlier ? NULL : plan_prove(&scratch, plan);
@@ -50,7 +50,10 @@ static void add_kernel(Builder *builder, const Plan *plan) {
                    request_format(&scratch, &plan->resolved), fault);
   } else if (!earlier) {
     json_object_set_new(builder->identities, name, json_string(text));
-    *ARENA_PUSH(arena, catalog->kernels, catalog->kernel_count) = (Kernel){*plan, name, hash};
+    Kernel *kernel = ARENA_PUSH(arena, catalog->kernels, catalog->kernel_count);
+    *kernel = (Kernel){*plan, name, hash, {0}};
+    for (int key = 0; key < KEY_COUNT; ++key)
+      kernel->given[key] = request->settings[key].given && builder->entry->kind != ENTRY_DEFAULT;
   }
   arena_free(&scratch);
 }
@@ -76,9 +79,9 @@ static void report_refusal(Builder *builder, const KernelRequest *request, const
   const char *message = arena_format(diagnostics->arena, "%s%s", preface, cause->message);
   KernelKey first_to_change = cause->key;
   if (*fallback->message) {
-    // The kernel was most likely meant for tensor cores, so advise the way back to them.
-    message =
-        arena_format(diagnostics->arena, "%s. It is SIMT because %s", message, fallback->message);
+    // The kernel was most likely meant for a faster back end, so advise the way back to it.
+    message = arena_format(diagnostics->arena, "%s. It is %s because %s", message,
+                           kKernelKeys[KEY_MMA].keywords->words[refusal->mma], fallback->message);
     first_to_change = fallback->key == KEY_ALIGN ? KEY_ALIGN : cause->key;
   }
   // A sweep needs only one legal point, and so only one architecture.
@@ -96,11 +99,11 @@ static bool try_request(Builder *builder, const KernelRequest *request, Refusal 
   Plan plan;
   if (!plan_kernel(builder->operation, request, &plan, refusal))
     return false;
-  if (*refusal->fallback.message)
+  if (*refusal->fallback.message && !plan.backend->tensor_cores && plan_input_bytes(&plan) <= 2)
     warn_of_simt(builder, refusal->fallback.message);
   // Proofs are the slow part, and no one will use the catalog.
   if (builder->diagnostics->error_count == 0)
-    add_kernel(builder, &plan);
+    add_kernel(builder, request, &plan);
   return true;
 }
 
@@ -117,7 +120,7 @@ static void plan_explicit(Builder *builder, const KernelRequest *requests, int c
 static void plan_sweep(Builder *builder, int points) {
   Arena *arena = builder->diagnostics->arena;
   Catalog *catalog = &builder->catalog;
-  Refusal refusal, first_refusal;
+  Refusal refusal, first_refusal = {0};
   unsigned asked_archs = 0, served_archs = 0;
   for (int i = 0; i < points; ++i) {
     const KernelRequest request = kernel_entry_point(builder->entry, i);

@@ -6,8 +6,9 @@
 
 typedef struct {
   Plan plan;
-  const char *name; // the symbol, and the stem of the file
-  const char *hash; // of the resolved config
+  const char *name;      // the symbol, and the stem of the file
+  const char *hash;      // of the resolved config
+  bool given[KEY_COUNT]; // by the config, rather than derived
 } Kernel;
 
 // A sweep point that was left out.

@@ -1,50 +1,55 @@
 #include "plan/defaults.h"
 
+#include "base/numbers.h"
 #include "plan/plan.h"
 
 typedef struct {
-  MmaId mma;
-  Shape tile;
-  int align_bytes; // 0 to derive it
+  Shape tile;      // K counts steps
+  int align_bytes; // at least one element
 } Choice;
 
 // Each list ends with an empty tile. None has a cluster, since multicast measures no faster on an
 // H100 and costs short problems about a microsecond.
-static const Choice kTensorCore[] = {{MMA_WGMMA, {128, 256, 64}, 0},
-                                     {MMA_WGMMA, {128, 128, 64}, 0},
-                                     {MMA_WGMMA, {64, 128, 64}, 0},
-                                     {MMA_WGMMA, {64, 64, 64}, 0},
-                                     {0}};
-static const Choice kAlignedF32[] = {{MMA_SIMT, {128, 128, 8}, 16}, {0}};
-static const Choice kAnyAlignment[] = {
-    {MMA_SIMT, {128, 128, 8}, 0}, {MMA_SIMT, {64, 64, 8}, 0}, {0}};
+static const Choice kWgmma[] = {
+    {{128, 256, 4}, 16}, {{128, 128, 4}, 16}, {{64, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
+static const Choice kMmaSync[] = {
+    {{128, 256, 4}, 16}, {{128, 128, 2}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
+static const Choice kMmaSyncF64[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
+static const Choice kVolta[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
+static const Choice kSimt[] = {{{128, 128, 8}, 16}, {{128, 128, 8}, 1}, {{64, 64, 8}, 1}, {{0}, 0}};
+// The last is small enough for the shared memory of every later GPU.
+static const Choice kUnaligned[] = {
+    {{128, 128, 2}, 4}, {{128, 64, 2}, 1}, {{64, 64, 2}, 1}, {{0}, 0}};
 
+// `mma` is left to be derived, so that a narrow type without tensor cores gets its warning. A
+// choice that does not fit the architecture or the type is left out.
 static int add(const Choice *choice, const Operation *operation, Setting arch,
                KernelRequest *requests) {
   int count = 0;
   for (; choice->tile.m != 0; ++choice) {
-    Setting *settings = requests[count].settings;
-    requests[count++] = (KernelRequest){0};
-    settings[KEY_ARCH] = arch;
-    // Without wgmma, `mma` is left to be derived, so that a 16-bit type gets its warning.
-    if (kArchs[arch.part[0]].has_wgmma)
-      settings[KEY_MMA] = setting_of((int)choice->mma, kPartOmitted, kPartOmitted);
-    settings[KEY_TILE] = setting_of(choice->tile.m, choice->tile.n, choice->tile.k);
-
-    if (choice->align_bytes)
-      settings[KEY_ALIGN] = setting_of(choice->align_bytes / kTypes[operation->a.type].bytes,
-                                       kPartOmitted, kPartOmitted);
+    KernelRequest *request = &requests[count];
+    const int align = max_int(1, choice->align_bytes / kTypes[operation->a.type].bytes);
+    *request = (KernelRequest){
+        .settings = {
+            [KEY_ARCH] = arch, [KEY_ALIGN] = setting_of(align, kPartOmitted, kPartOmitted)}};
+    Refusal refusal;
+    Plan plan;
+    const int step_k = plan_step_k(operation, plan_derive_mma(operation, request, &refusal));
+    request->settings[KEY_TILE] =
+        setting_of(choice->tile.m, choice->tile.n, choice->tile.k * step_k);
+    count += plan_kernel(operation, request, &plan, &refusal);
   }
   return count;
 }
 
 int default_requests(const Operation *operation, Setting arch,
                      KernelRequest requests[kMaxDefaultKernels]) {
-  const bool tensor_cores = kArchs[arch.part[0]].has_wgmma && kTypes[operation->a.type].bytes == 2;
-  int count = 0;
-  if (tensor_cores)
-    count = add(kTensorCore, operation, arch, requests);
-  else if (operation->accumulator == TYPE_F32)
-    count = add(kAlignedF32, operation, arch, requests);
-  return count + add(kAnyAlignment, operation, arch, requests + count);
+  static const Choice *const kAligned[MMA_COUNT] = {
+      [MMA_SIMT] = kSimt, [MMA_VOLTA] = kVolta, [MMA_MMA_SYNC] = kMmaSync, [MMA_WGMMA] = kWgmma};
+  Refusal refusal;
+  const MmaId mma =
+      plan_derive_mma(operation, &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
+  const bool f64 = mma == MMA_MMA_SYNC && operation->a.type == TYPE_F64;
+  const int count = add(f64 ? kMmaSyncF64 : kAligned[mma], operation, arch, requests);
+  return count + (mma == MMA_SIMT ? 0 : add(kUnaligned, operation, arch, requests + count));
 }

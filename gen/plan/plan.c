@@ -7,8 +7,10 @@
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
 
-static const Backend *const kBackends[MMA_COUNT] = {
-    [MMA_SIMT] = &kSimtBackend, [MMA_WGMMA] = &kWgmmaBackend};
+static const Backend *const kBackends[MMA_COUNT] = {[MMA_SIMT] = &kSimtBackend,
+                                                    [MMA_VOLTA] = &kVoltaBackend,
+                                                    [MMA_MMA_SYNC] = &kMmaSyncBackend,
+                                                    [MMA_WGMMA] = &kWgmmaBackend};
 
 bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) {
   va_list values;
@@ -20,10 +22,15 @@ bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) {
   return false;
 }
 
-bool planner_fix(Planner *planner, KernelKey key, int value, const char *reason) {
-  planner->plan->resolved.settings[key] = setting_of(value, kPartOmitted, kPartOmitted);
-  return request_get(planner->request, key, value) == value ||
-         planner_refuse(planner, key, "%s", reason);
+int planner_given_map(const Planner *planner, int operand) {
+  const Setting *maps = &planner->request->settings[KEY_THREAD_MAP];
+  return maps->given ? maps->part[operand] : kPartOmitted;
+}
+
+void plan_set_warp(Plan *plan, int m, int n) {
+  plan->warp = (Shape){m, n, plan->tile.k};
+  plan->operands[0].warp_extent = m;
+  plan->operands[1].warp_extent = n;
 }
 
 bool planner_take_warp(Planner *planner) {
@@ -31,7 +38,7 @@ bool planner_take_warp(Planner *planner) {
   const int *given = planner->request->settings[KEY_WARP].part;
   const Shape tile = plan->tile;
   const Shape warp = {given[0], given[1], given[2] == kPartOmitted ? tile.k : given[2]};
-  plan->warp = warp;
+  plan_set_warp(plan, warp.m, warp.n);
   if (warp.k != tile.k)
     return planner_refuse(planner, KEY_WARP,
                           "the warp's K is %d and the tile's is %d; they must be equal", warp.k,
@@ -42,45 +49,57 @@ bool planner_take_warp(Planner *planner) {
   return true;
 }
 
-// Refuses, blaming `mma`, unless wgmma can serve the request whatever its shapes are.
-static bool allows_wgmma(Planner *planner) {
-  const Plan *plan = planner->plan;
-  const Type *input = &kTypes[plan->operation->a.type];
-  const int least_align = kMaxVectorBytes / input->bytes;
-  const int align = request_get(planner->request, KEY_ALIGN, least_align);
-  if (!plan->arch->has_wgmma)
-    return planner_refuse(planner, KEY_MMA, "wgmma needs sm_90a, not %s", plan->arch->name);
-  if (input->bytes != 2)
-    return planner_refuse(planner, KEY_MMA, "wgmma multiplies f16 or bf16, not %s", input->name);
-  if (align < least_align)
-    return planner_refuse(planner, KEY_ALIGN,
-                          "wgmma loads through TMA, which needs align %d (16 bytes), not %d",
-                          least_align, align);
-  if (planner->request->settings[KEY_THREAD_MAP].given)
-    return planner_refuse(planner, KEY_THREAD_MAP,
-                          "wgmma loads through TMA, which uses no thread map");
-  return true;
+static Plan start_plan(const Operation *operation, const KernelRequest *request) {
+  const int arch = request->settings[KEY_ARCH].part[0];
+  Plan plan = {.operation = operation, .arch = &kArchs[arch], .cluster_m = 1, .cluster_n = 1};
+  plan.resolved.settings[KEY_ARCH] = setting_of(arch, kPartOmitted, kPartOmitted);
+  return plan;
+}
+
+MmaId plan_derive_mma(const Operation *operation, const KernelRequest *request, Refusal *refusal) {
+  Plan plan = start_plan(operation, request);
+  Planner planner = {request, &plan, refusal};
+  Reason lack = {0}; // of the architecture, which has no mma.sync for this type
+  refusal->fallback = lack;
+  for (MmaId mma = MMA_WGMMA; mma > MMA_SIMT; --mma) {
+    if (kBackends[mma]->allows(&planner))
+      return mma;
+    if (refusal->cause.key != KEY_MMA)
+      refusal->fallback = refusal->cause;
+    else if (mma == MMA_MMA_SYNC && kTypes[operation->a.type].mma_sync_capability != 0)
+      lack = refusal->cause;
+  }
+  if (!*refusal->fallback.message)
+    refusal->fallback = lack;
+  return MMA_SIMT;
 }
 
 static bool choose_backend(Planner *planner) {
   Plan *plan = planner->plan;
-  const int input_bytes = kTypes[plan->operation->a.type].bytes;
-  const int given_align = request_get(planner->request, KEY_ALIGN, 1);
+  const KernelRequest *request = planner->request;
+  const int input_bytes = plan_input_bytes(plan);
+  const int given_align = request_get(request, KEY_ALIGN, 1);
   if (!is_power_of_two(given_align) || given_align > kMaxAlignBytes / input_bytes)
     return planner_refuse(planner, KEY_ALIGN,
                           "align counts elements and must be a power of two up to %d, not %d",
                           kMaxAlignBytes / input_bytes, given_align);
 
-  const bool wgmma = allows_wgmma(planner);
-  const int mma = request_get(planner->request, KEY_MMA, wgmma ? MMA_WGMMA : MMA_SIMT);
-  if (!wgmma && input_bytes == 2 && !planner->request->settings[KEY_MMA].given)
-    planner->refusal->fallback = planner->refusal->cause;
-  plan->backend = kBackends[mma];
+  const int mma = request->settings[KEY_MMA].given
+                      ? request->settings[KEY_MMA].part[0]
+                      : (int)plan_derive_mma(plan->operation, request, planner->refusal);
+  const Backend *backend = plan->backend = kBackends[mma];
+  planner->refusal->mma = mma;
   plan->resolved.settings[KEY_MMA] = setting_of(mma, kPartOmitted, kPartOmitted);
-  plan->align = request_get(planner->request, KEY_ALIGN,
-                            plan->backend->uses_tma ? kMaxVectorBytes / input_bytes : 1);
-  return mma != MMA_WGMMA || wgmma;
+  plan->align =
+      request_get(request, KEY_ALIGN, backend->tensor_cores ? kMaxVectorBytes / input_bytes : 1);
+  plan->loader = backend->loader;
+  plan->step_k = plan_step_k(plan->operation, mma);
+  plan->promotes =
+      backend->tensor_cores && type_is_fp8(plan->operation->a.type) && !plan->operation->fast_accum;
+  return backend->allows(planner);
 }
+
+int plan_step_k(const Operation *operation, MmaId mma) { return kBackends[mma]->step_k(operation); }
 
 // The patch of tiles in flight is squarest, and so needs the least of A and B, at this height.
 static int choose_band(const Plan *plan) {
@@ -110,12 +129,14 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
   resolved[KEY_WARP] = setting_of(plan->warp.m, plan->warp.n, plan->warp.k);
   resolved[KEY_STAGES] = setting_of(plan->stages, kPartOmitted, kPartOmitted);
   resolved[KEY_ALIGN] = setting_of(plan->align, kPartOmitted, kPartOmitted);
+  resolved[KEY_RESIDUE] = setting_of((int)plan->residue, kPartOmitted, kPartOmitted);
   resolved[KEY_STORE] = setting_of((int)plan->store, kPartOmitted, kPartOmitted);
   return true;
 }
 
 // With no tile given, takes the first of the back end's own that suits the other keys, or else a
-// few of the given warps side by side.
+// few of the given warps side by side. Some thread maps need a longer K to have work for every
+// thread.
 static bool derive_tile(Planner *planner, const Plan *start) {
   static const TileCoord kWarpGrids[] = {{2, 2}, {2, 1}, {1, 1}};
   const Setting *warp = &planner->request->settings[KEY_WARP];
@@ -123,18 +144,22 @@ static bool derive_tile(Planner *planner, const Plan *start) {
   const int warp_k = warp->given ? warp->part[2] : kPartOmitted;
   const int default_count = COUNT_OF(start->backend->default_tiles);
   const int count = default_count + (warp->given ? COUNT_OF(kWarpGrids) : 0);
-  for (int i = 0; i < count; ++i) {
-    Shape tile = defaults[i < default_count ? i : 0];
-    if (i >= default_count) {
-      tile.m = warp->part[0] * kWarpGrids[i - default_count].row;
-      tile.n = warp->part[1] * kWarpGrids[i - default_count].column;
+  const int most_stretch = planner->request->settings[KEY_THREAD_MAP].given ? 8 : 1;
+  Reason last = {0};
+  for (int stretch = 1; stretch <= most_stretch; stretch *= 2) {
+    for (int i = 0; i < count; ++i) {
+      Shape tile = defaults[i < default_count ? i : 0];
+      if (i >= default_count) {
+        tile.m = warp->part[0] * kWarpGrids[i - default_count].row;
+        tile.n = warp->part[1] * kWarpGrids[i - default_count].column;
+      }
+      tile.k = warp_k != kPartOmitted ? warp_k : tile.k * stretch * start->step_k;
+      if (plan_tile(planner, start, tile))
+        return true;
     }
-    if (warp_k != kPartOmitted)
-      tile.k = warp_k;
-    if (plan_tile(planner, start, tile))
-      return true;
+    last = stretch == 1 ? planner->refusal->cause : last;
   }
-  const Reason last = planner->refusal->cause;
+  planner->refusal->cause = last;
   return warp->given && last.key == KEY_TILE &&
          planner_refuse(planner, KEY_WARP, "no tile suits this warp; as a tile of its own, %s",
                         last.message);
@@ -142,9 +167,7 @@ static bool derive_tile(Planner *planner, const Plan *start) {
 
 bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
                  Refusal *refusal) {
-  const int arch = request->settings[KEY_ARCH].part[0];
-  *plan = (Plan){.operation = operation, .arch = &kArchs[arch], .cluster_m = 1, .cluster_n = 1};
-  plan->resolved.settings[KEY_ARCH] = setting_of(arch, kPartOmitted, kPartOmitted);
+  *plan = start_plan(operation, request);
   refusal->fallback.message[0] = '\0';
   Planner planner = {request, plan, refusal};
   if (!choose_backend(&planner))
@@ -159,31 +182,35 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
 
 LauncherOperation plan_launcher_operation(const Operation *operation) {
   return (LauncherOperation){kTypes[operation->a.type].bytes, kTypes[operation->d.type].bytes,
-                             operation->a.row_major, operation->b.row_major,
-                             operation->d.row_major};
+                             operation->a.row_major,          operation->b.row_major,
+                             operation->d.row_major,          operation->a.type == TYPE_TF32};
 }
 
 LauncherKernel plan_launcher_kernel(const Plan *plan) {
   const Operation *operation = plan->operation;
-  const bool tma = plan->backend->uses_tma;
-  LauncherKernel kernel = {
-      .compute_capability = plan->arch->compute_capability,
-      .exact_capability = tma,
-      .tile_m = plan->tile.m,
-      .tile_n = plan->tile.n,
-      .tile_k = plan->tile.k,
-      .cluster_m = plan->cluster_m,
-      .cluster_n = plan->cluster_n,
-      .threads = plan->threads,
-      .shared_bytes = plan->shared_bytes,
-      .input_align_bytes = plan->align * kTypes[operation->a.type].bytes,
-      .needs_d_map = plan->store == STORE_TMA,
-      .persistent = tma,
-      .dependent_launch = tma,
-      .a_box = {plan->operands[0].tma.line_bytes, plan->operands[0].tma.box_lines},
-      .b_box = {plan->operands[1].tma.line_bytes, plan->operands[1].tma.box_lines},
-      .step_cycles = plan->step_cycles,
-      .tile_cycles = plan->tile_cycles};
+  const bool tma = plan->loader == LOADER_TMA;
+  LauncherKernel kernel = {.compute_capability = plan->arch->compute_capability,
+                           .exact_capability = tma,
+                           .tile_m = plan->tile.m,
+                           .tile_n = plan->tile.n,
+                           .tile_k = plan->tile.k,
+                           .cluster_m = plan->cluster_m,
+                           .cluster_n = plan->cluster_n,
+                           .threads = plan->threads,
+                           .shared_bytes = plan->shared_bytes,
+                           .input_align_bytes = plan->align * kTypes[operation->a.type].bytes,
+                           .needs_d_map = plan->store == STORE_TMA,
+                           .persistent = tma,
+                           .dependent_launch = tma,
+
+                           .step_cycles = plan->step_cycles,
+                           .tile_cycles = plan->tile_cycles};
+  if (!tma)
+    return kernel;
+  kernel.a_box =
+      (LauncherBox){plan->operands[0].layout.line_bytes, plan->operands[0].tma.box_lines};
+  kernel.b_box =
+      (LauncherBox){plan->operands[1].layout.line_bytes, plan->operands[1].tma.box_lines};
   if (plan->store == STORE_TMA || plan->store == STORE_AUTO) {
     const PitchCoord panel = panel_shape(plan);
     kernel.d_box = (LauncherBox){panel.contiguous * kTypes[operation->d.type].bytes, panel.strided};

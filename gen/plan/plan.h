@@ -11,29 +11,56 @@ typedef struct {
   int m, n, k;
 } Shape;
 
-// An operand that passes through registers into a stage of K lines along M or N.
 typedef struct {
-  ThreadMap map;
-  int pitch;            // elements between lines
-  int run, runs, lanes; // of a line, each of `lanes` lanes reads `runs` vectors of `run` elements
-} RegisterStream;
+  int row, column;
+} TileCoord;
 
-// An operand that TMA writes as panels, each of `lines` swizzled lines of its contiguous side.
+// A position in an operand's tile: along M for A or N for B, and along K.
 typedef struct {
+  int mn, k;
+} OperandCoord;
+
+// How an operand's tile lies in a stage: in `panels` side by side, each of `lines` lines.
+typedef struct {
+  bool k_major;   // whether lines run along K
+  int interleave; // in a line along M or N, this many positions of K lie together
+  int element_bytes;
   int panels, lines, line_bytes;
+  int swizzle_bytes; // the chunks that a swizzle permutes within a line; 0 if lines are padded
+} StageLayout;
+
+// How a block's threads copy an operand's tile into a stage.
+typedef struct {
+  ThreadMap load, store; // the same, unless the copy transposes
+  int load_elements;     // in one instruction
+  OperandCoord piece;    // the part of an access that one instruction writes
+} ThreadCopy;
+
+// How TMA copies it, and wgmma finds it.
+typedef struct {
   int box_lines;
-  uint64_t descriptor; // wgmma's, without the address
-} TmaStream;
+  uint64_t descriptor; // without the address
+} TmaCopy;
+
+// A multiplying thread's share of its warp's M or N.
+typedef struct {
+  int owned, run;        // rows or columns of accumulators, and how many of them are adjacent
+  int period;            // after this many of the warp's rows or columns, the pattern repeats
+  int loads, load_bytes; // from a stage, for each step
+  bool ldmatrix;
+} Fragments;
 
 typedef struct {
-  bool k_major;
-  int extent;              // of the tile along M for A, N for B
+  bool k_major;            // in global memory
+  int extent, warp_extent; // along M for A, N for B
   int offset_bytes, bytes; // within a stage
-  RegisterStream registers;
-  TmaStream tma;
+  StageLayout layout;
+  ThreadCopy copy;
+  TmaCopy tma;
+  Fragments fragments;
 } OperandPlan;
 
-// How D passes through shared memory. All zero for a direct store.
+// How wgmma's D passes through shared memory. All zero for a direct store.
 typedef struct {
   int team_warps, columns; // a panel is 16 rows for each warp of its team
   int buffers;             // for each team
@@ -42,26 +69,44 @@ typedef struct {
   bool stmatrix;
 } PanelStore;
 
+// How the other back ends' D does: each warp has a buffer, where the stages were, for one slice of
+// its lines.
+typedef struct {
+  int lines, places, pitch_bytes;
+  int vector_elements; // what a lane sends to an aligned D at a time
+} SliceStore;
+
+// How tiles reach shared memory. It decides the stream and the main loop.
+typedef enum { LOADER_REGISTERS, LOADER_CP_ASYNC, LOADER_TMA, LOADER_COUNT } Loader;
+
 typedef struct Plan Plan;
 typedef struct Planner Planner;
 
+// A back end is a row of this table: its matrix instruction's template, and its rules.
 typedef struct {
-  int row, column;
-} TileCoord;
-
-// A back end is a row of this table: the templates that it is made of, and its rules.
-typedef struct {
-  const char *stream, *mma, *mainloop; // template names
-  const char *unit;                    // what `warp` describes
-  bool uses_tma;
+  const char *mma;  // the template's name
+  const char *unit; // what `warp` describes
+  Loader loader;    // cp.async gives way to registers where it cannot serve
+  bool tensor_cores;
+  // Refuses unless the back end can serve the request's types, layouts and alignment.
+  bool (*allows)(Planner *planner);
   // Fills in the rest of a plan whose tile is set, or refuses.
   bool (*plan)(Planner *planner);
   // Where in the tile one of a multiplying thread's accumulators lies.
   TileCoord (*accumulator)(const Plan *plan, int thread, int index);
-  Shape default_tiles[4]; // tried in order when `tile` is left out
+  // Tried in order when `tile` is left out. K counts steps here.
+  Shape default_tiles[4];
+  int (*step_k)(const Operation *operation);
+
+  // Only where warps load their own fragments, for plan_block.
+  const char *warp_rule; // what a warp's shape must be a multiple of
+  // Sets the operands' fragments from their warp extents, unless those break the rule.
+  bool (*arrange_warp)(Plan *plan);
+  // Where one of a lane's loads for the first step starts, from its warp's corner.
+  OperandCoord (*fragment)(const Plan *plan, int operand, int lane, int load);
 } Backend;
 
-extern const Backend kSimtBackend, kWgmmaBackend;
+extern const Backend kSimtBackend, kVoltaBackend, kMmaSyncBackend, kWgmmaBackend;
 
 struct Plan {
   const Operation *operation;
@@ -70,16 +115,23 @@ struct Plan {
   KernelRequest resolved; // every key that applies, with its given or derived value
 
   Shape tile, warp;
+  Shape instruction; // what one warp or warpgroup multiplies at a time; for SIMT, one thread
+  int step_k;        // how much of K one set of fragments holds
   int cluster_m, cluster_n, stages, align;
+  Loader loader;
+  Residue residue;
   Store store;
+  bool promotes; // it moves the tensor cores' short sums into true f32 as it goes
 
   int threads, mma_threads;
-  int accumulators, registers; // of a multiplying thread
+  int accumulators, registers; // of a multiplying thread; the registers are its limit
+  int needed_registers;        // an estimate
   int producer_registers;      // 0 unless the producer hands registers to the consumers
   int blocks_per_sm;           // what the register allocation must leave room for
 
   OperandPlan operands[2];
   PanelStore panel;
+  SliceStore slice;
   int stage_bytes, barriers_offset_bytes, shared_bytes;
 
   int band; // rows of tiles, or of clusters, that the tile order walks together
@@ -88,19 +140,42 @@ struct Plan {
 
 typedef struct {
   KernelKey key; // the one that is most to blame
-  char message[240];
+  char message[280];
 } Reason;
 
 typedef struct {
   Reason cause;
-  // Why a 16-bit type with no `mma` fell back to SIMT, whether or not that is legal. Otherwise
-  // empty.
+  // With no `mma` given, why the back end above the chosen one could not serve, whether or not the
+  // chosen one is legal. Empty where the architecture and types have none faster.
   Reason fallback;
+  MmaId mma; // the chosen one
 } Refusal;
 
 // Derives what the request leaves out. Never changes what it gives. Allocates nothing.
 bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
                  Refusal *refusal);
+// The back end that a request with no `mma` gets.
+MmaId plan_derive_mma(const Operation *operation, const KernelRequest *request, Refusal *refusal);
+
+int plan_step_k(const Operation *operation, MmaId mma);
+
+static inline int plan_input_bytes(const Plan *plan) {
+  return kTypes[plan->operation->a.type].bytes;
+}
+static inline int plan_output_bytes(const Plan *plan) {
+  return kTypes[plan->operation->d.type].bytes;
+}
+// SIMT widens floats on their way into a stage, so that its loop need not.
+static inline TypeId plan_stage_type(const Plan *plan) {
+  const Operation *op = plan->operation;
+  return plan->backend->tensor_cores || type_is_integer(op->a.type) ? op->a.type : op->accumulator;
+}
+static inline int plan_accumulator_words(const Plan *plan) {
+  return plan->accumulators * kTypes[plan->operation->accumulator].bytes / 4;
+}
+static inline const char *plan_keyword(const Plan *plan, KernelKey key) {
+  return kKernelKeys[key].keywords->words[plan->resolved.settings[key].part[0]];
+}
 
 LauncherOperation plan_launcher_operation(const Operation *operation);
 LauncherKernel plan_launcher_kernel(const Plan *plan);
@@ -117,7 +192,8 @@ struct Planner {
 bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) PRINTF_LIKE(3, 4);
 // Takes the given warp shape, if it tiles the block's.
 bool planner_take_warp(Planner *planner);
-// Settles a key whose legal value is fixed, and refuses any other with `reason`.
-bool planner_fix(Planner *planner, KernelKey key, int value, const char *reason);
+void plan_set_warp(Plan *plan, int m, int n);
+// The thread map that was asked for an operand, or kPartOmitted.
+int planner_given_map(const Planner *planner, int operand);
 
 #endif

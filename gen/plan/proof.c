@@ -1,6 +1,8 @@
 #include "plan/proof.h"
 
 #include "base/numbers.h"
+#include "plan/block.h"
+#include "plan/copy.h"
 #include "plan/layout.h"
 
 typedef struct {
@@ -37,7 +39,7 @@ static bool prove_resources(Proof *proof) {
   const int others = plan->producer_registers ? plan->producer_registers : plan->registers;
   const int total =
       plan->mma_threads * plan->registers + (plan->threads - plan->mma_threads) * others;
-  const int words = plan->accumulators * kTypes[plan->operation->accumulator].bytes / 4;
+  const int words = plan_accumulator_words(plan);
   return HOLDS(proof, plan->threads % kWarpThreads == 0 && plan->threads <= kMaxBlockThreads,
                "a block cannot have %d threads", plan->threads) &&
          HOLDS(proof, plan->cluster_m * plan->cluster_n <= kMaxClusterBlocks,
@@ -64,15 +66,15 @@ static bool claim(Proof *proof, Cover *chunks, int offset_bytes, int bytes, int 
 
 static bool prove_regions(Proof *proof) {
   const Plan *plan = proof->plan;
-  const bool tma = plan->backend->uses_tma;
+  const bool tma = plan->loader == LOADER_TMA;
   Cover chunks = cover_make(proof, plan->shared_bytes / 8);
   bool ok = true;
   for (int i = 0; ok && i < 2 * plan->stages; ++i) {
     const OperandPlan *operand = &plan->operands[i % 2];
     ok = claim(proof, &chunks, i / 2 * plan->stage_bytes + operand->offset_bytes, operand->bytes,
-               tma ? 8 * operand->tma.line_bytes : 2 * kMaxVectorBytes, "a stage");
+               tma ? 8 * operand->layout.line_bytes : kSharedRowBytes, "a stage");
   }
-  if (plan->store != STORE_DIRECT) {
+  if (tma && plan->store != STORE_DIRECT) {
     const PitchCoord panel = panel_shape(plan);
     const int line_bytes = panel.contiguous * kTypes[plan->operation->d.type].bytes;
     const int buffers =
@@ -88,116 +90,151 @@ static bool prove_regions(Proof *proof) {
 // One operand's tile, as its copies are enumerated.
 typedef struct {
   const OperandPlan *operand;
-  PitchCoord shape;
-  int stored_bytes; // of an element in shared memory
+  int extent; // along M or N, with what TMA loads beyond the tile
   Cover elements, places;
 } Copies;
 
-// Follows one access of `count` elements. They are stored `width` at a time.
-static bool prove_access(Proof *proof, Copies *copies, PitchCoord first, int count, int width) {
-  const int bytes = copies->stored_bytes;
-  for (int e = 0, start = 0; e < count; ++e) {
-    const PitchCoord at = {first.contiguous + e, first.strided};
-    const int offset = operand_offset_bytes(proof->plan, copies->operand, at);
-    start = e % width == 0 ? offset : start;
-    if (!HOLDS(proof,
-               at.contiguous < copies->shape.contiguous &&
-                   cover_mark(&copies->elements,
-                              at.strided * copies->shape.contiguous + at.contiguous),
-               "element (%d, %d) is copied twice or lies outside the tile", at.contiguous,
-               at.strided) ||
-        !HOLDS(proof, cover_mark(&copies->places, (offset - copies->operand->offset_bytes) / bytes),
-               "element (%d, %d) has no place of its own in the stage", at.contiguous,
-               at.strided) ||
-        !HOLDS(proof, start % (width * bytes) == 0 && offset == start + e % width * bytes,
-               "the vector at (%d, %d) is split or misaligned in shared memory", first.contiguous,
-               first.strided))
+static bool is_inside(const Proof *proof, const Copies *copies, OperandCoord at) {
+  return at.mn >= 0 && at.mn < copies->extent && at.k >= 0 && at.k < proof->plan->tile.k;
+}
+
+// One instruction's `count` elements of a stage must lie in the tile, together and aligned.
+static bool prove_vector(Proof *proof, const Copies *copies, OperandCoord first, int count) {
+  const OperandPlan *operand = copies->operand;
+  const int bytes = operand->layout.element_bytes, start = operand_offset_bytes(operand, first);
+  const OperandCoord last = operand_following(operand, first, count - 1);
+  return HOLDS(proof, is_inside(proof, copies, first) && is_inside(proof, copies, last),
+               "the vector at (%d, %d) lies outside the tile", first.mn, first.k) &&
+         HOLDS(proof,
+               start % (count * bytes) == 0 &&
+                   operand_offset_bytes(operand, last) == start + (count - 1) * bytes,
+               "the vector at (%d, %d) is split or misaligned in shared memory", first.mn, first.k);
+}
+
+static bool prove_write(Proof *proof, Copies *copies, OperandCoord first, int count) {
+  const OperandPlan *operand = copies->operand;
+  if (!prove_vector(proof, copies, first, count))
+    return false;
+  for (int e = 0; e < count; ++e) {
+    const OperandCoord at = operand_following(operand, first, e);
+    const int place =
+        (operand_offset_bytes(operand, at) - operand->offset_bytes) / operand->layout.element_bytes;
+    if (!HOLDS(proof, cover_mark(&copies->elements, at.k * copies->extent + at.mn),
+               "element (%d, %d) is copied twice", at.mn, at.k) ||
+        !HOLDS(proof, cover_mark(&copies->places, place),
+               "element (%d, %d) has no place of its own in the stage", at.mn, at.k))
       return false;
   }
   return true;
 }
 
-static bool prove_register_stream(Proof *proof, Copies *copies) {
-  const Plan *plan = proof->plan;
-  const RegisterStream *stream = &copies->operand->registers;
-  const int count = stream->map.elements_per_access;
-  if (!HOLDS(proof, plan->align % count == 0 && copies->shape.contiguous % count == 0,
-             "loads of %d elements are misaligned in global memory", count) ||
-      !HOLDS(proof, stream->pitch % stream->run == 0,
-             "pitch %d misaligns fragment loads of %d elements", stream->pitch, stream->run))
-    return false;
-  for (int thread = 0; thread < plan->threads; ++thread) {
-    for (int access = 0; access < thread_map_accesses(&stream->map); ++access) {
-      const PitchCoord at = thread_map_position(&stream->map, thread, access);
-      if (at.strided < copies->shape.strided &&
-          !(HOLDS(proof, at.contiguous % count == 0, "thread %d's load is misaligned", thread) &&
-            prove_access(proof, copies, at, count, copies->operand->k_major ? 1 : count)))
-        return false;
-    }
+static bool prove_thread_copy(Proof *proof, Copies *copies, int thread) {
+  const OperandPlan *operand = copies->operand;
+  const ThreadCopy *copy = &operand->copy;
+  const int stores = copy_stores(copy), pieces = stores / thread_map_accesses(&copy->load);
+  for (int load = 0; load < copy_loads(copy); ++load) {
+    PitchCoord at;
+    if (copy_load_at(copy, thread, load, &at) &&
+        !HOLDS(proof,
+               at.contiguous % copy->load_elements == 0 &&
+                   proof->plan->align % copy->load_elements == 0,
+               "thread %d's load of %d elements is misaligned in global memory", thread,
+               copy->load_elements))
+      return false;
+  }
+  for (int store = 0; store < stores; ++store) {
+    OperandCoord at;
+    const bool written = copy_store_at(operand, thread, store, &at);
+    const OperandCoord loaded = operand_coord(
+        operand->k_major,
+        thread_map_position(&copy->load, copy_loader_of(copy, thread), store / pieces));
+    if (!HOLDS(proof, store % pieces != 0 || (at.mn == loaded.mn && at.k == loaded.k),
+               "element (%d, %d) is stored as (%d, %d)", loaded.mn, loaded.k, at.mn, at.k) ||
+        (written && !prove_write(proof, copies, at, copy->piece.mn * copy->piece.k)))
+      return false;
   }
   return true;
 }
 
-static bool prove_tma_stream(Proof *proof, Copies *copies) {
-  enum { kChunk = 8 }; // elements in the 16 bytes that a swizzle keeps together
-  const TmaStream *tma = &copies->operand->tma;
-  const int width = tma->line_bytes / copies->stored_bytes;
-  if (!HOLDS(proof, tma->box_lines % 8 == 0 && tma->box_lines <= 256, "a box cannot have %d lines",
-             tma->box_lines))
-    return false;
-  copies->shape.contiguous = round_up(copies->shape.contiguous, width);
-  copies->elements = cover_make(proof, copies->shape.contiguous * copies->shape.strided);
-  for (int panel = 0; panel < tma->panels; ++panel)
-    for (int box = 0; box < tma->lines / tma->box_lines; ++box)
-      for (int line = 0; line < tma->box_lines; ++line)
-        if (!prove_access(proof, copies, (PitchCoord){panel * width, box * tma->box_lines + line},
-                          width, kChunk))
-          return false;
+// Warps that share this side of the tile read the same fragments, so one row or column of them will
+// do.
+static bool prove_fragments(Proof *proof, const Copies *copies, int index) {
+  const Plan *plan = proof->plan;
+  const int count = copies->operand->fragments.load_bytes / copies->operand->layout.element_bytes;
+  for (int thread = 0; thread < plan->threads; ++thread) {
+    const TileCoord corner = block_warp_corner(plan, thread);
+    const int loads =
+        (index == 0 ? corner.column : corner.row) == 0 ? block_fragment_loads(plan, index) : 0;
+    for (int load = 0; load < loads; ++load)
+      if (!prove_vector(proof, copies, block_fragment_at(plan, index, thread, load), count))
+        return false;
+  }
   return true;
 }
 
-// Decodes the descriptor as the hardware does, for the first instruction of each warpgroup.
-static bool prove_descriptor(Proof *proof, const OperandPlan *operand, int warp_extent,
-                             int instruction_extent) {
+static bool prove_thread_stream(Proof *proof, Copies *copies, int index) {
+  for (int thread = 0; thread < proof->plan->threads; ++thread)
+    if (!prove_thread_copy(proof, copies, thread))
+      return false;
+  return prove_fragments(proof, copies, index);
+}
+
+// Decodes the descriptor as the hardware does, for the first instruction at each place along M or
+// N.
+static bool prove_descriptor(Proof *proof, const OperandPlan *operand, int instruction_extent) {
   const uint64_t bits = operand->tma.descriptor;
-  const int line_bytes = 256 >> (bits >> 62);
+  const int line_bytes = 256 >> (bits >> 62), step_k = proof->plan->step_k;
   const int leading_bytes = (int)(bits >> 16 & 0x3FFF) * 16,
             stride_bytes = (int)(bits >> 32 & 0x3FFF) * 16;
-  for (int first = 0; first < operand->extent; first += warp_extent) {
-    const int start = operand_offset_bytes(
-        proof->plan, operand, operand->k_major ? (PitchCoord){0, first} : (PitchCoord){first, 0});
-    for (int i = 0; i < instruction_extent * 16; ++i) {
-      const int mn = i / 16, k = i % 16;
-      const int line = operand->k_major ? mn : k, along_bytes = 2 * (operand->k_major ? k : mn);
-      const int plain = start + line % 8 * line_bytes + line / 8 * stride_bytes +
+  for (int first = 0; first < operand->extent; first += instruction_extent) {
+    const int start = operand_offset_bytes(operand, (OperandCoord){first, 0});
+    for (int i = 0; i < instruction_extent * step_k; ++i) {
+      const OperandCoord at = {i / step_k, i % step_k};
+      const PitchCoord place = pitch_coord(operand->k_major, at);
+      const int along_bytes = place.contiguous * operand->layout.element_bytes;
+      const int plain = start + place.strided % 8 * line_bytes + place.strided / 8 * stride_bytes +
                         along_bytes % line_bytes + along_bytes / line_bytes * leading_bytes;
-      const PitchCoord at =
-          operand->k_major ? (PitchCoord){k, first + mn} : (PitchCoord){first + mn, k};
       if (!HOLDS(proof,
                  (plain ^ (plain >> 7 & (line_bytes / 16 - 1)) << 4) ==
-                     operand_offset_bytes(proof->plan, operand, at),
-                 "the descriptor misses element (%d, %d)", at.contiguous, at.strided))
+                     operand_offset_bytes(operand, (OperandCoord){first + at.mn, at.k}),
+                 "the descriptor misses element (%d, %d)", first + at.mn, at.k))
         return false;
     }
   }
   return true;
+}
+
+static bool prove_tma_stream(Proof *proof, Copies *copies, int index) {
+  const OperandPlan *operand = copies->operand;
+  const StageLayout *layout = &operand->layout;
+  const int chunk = kMaxVectorBytes / layout->element_bytes; // what a swizzle keeps together
+  const int length = layout->panels * layout->line_bytes / layout->element_bytes;
+  const int box_lines = operand->tma.box_lines;
+  if (!HOLDS(proof, box_lines % 8 == 0 && box_lines <= 256, "a box cannot have %d lines",
+             box_lines))
+    return false;
+  for (int line = 0; line < layout->lines / box_lines * box_lines; ++line)
+    for (int place = 0; place < length; place += chunk)
+      if (!prove_write(proof, copies, operand_coord(operand->k_major, (PitchCoord){place, line}),
+                       chunk))
+        return false;
+  const Shape instruction = proof->plan->instruction;
+  return prove_descriptor(proof, operand, index == 0 ? instruction.m : instruction.n);
 }
 
 static bool prove_operand(Proof *proof, int index) {
   const Plan *plan = proof->plan;
-  const bool tma = plan->backend->uses_tma;
-  Copies copies = {.operand = &plan->operands[index]};
-  copies.shape = operand_shape(plan, copies.operand);
-  copies.stored_bytes = kTypes[tma ? plan->operation->a.type : plan->operation->accumulator].bytes;
-  copies.elements = cover_make(proof, copies.shape.contiguous * copies.shape.strided);
-  copies.places = cover_make(proof, copies.operand->bytes / copies.stored_bytes);
-  return (tma ? prove_tma_stream : prove_register_stream)(proof, &copies) &&
+  const bool tma = plan->loader == LOADER_TMA;
+  const OperandPlan *operand = &plan->operands[index];
+  const int bytes = operand->layout.element_bytes;
+  const int unit = tma && !operand->k_major ? operand->layout.line_bytes / bytes : 1;
+  Copies copies = {.operand = operand, .extent = round_up(operand->extent, unit)};
+  copies.elements = cover_make(proof, copies.extent * plan->tile.k);
+  copies.places = cover_make(proof, operand->bytes / bytes);
+  return (tma ? prove_tma_stream : prove_thread_stream)(proof, &copies, index) &&
          HOLDS(proof, copies.elements.marked == copies.elements.count,
                "%d elements of %c's tile are never copied",
-               copies.elements.count - copies.elements.marked, 'A' + index) &&
-         (!tma ||
-          (index == 0 ? prove_descriptor(proof, copies.operand, 64, 64)
-                      : prove_descriptor(proof, copies.operand, plan->warp.n, plan->warp.n)));
+               copies.elements.count - copies.elements.marked, 'A' + index);
 }
 
 static bool prove_owners(Proof *proof) {
@@ -239,11 +276,38 @@ static bool prove_panel(Proof *proof) {
   return true;
 }
 
+// Every warp's buffer has the first one's layout.
+static bool prove_slices(Proof *proof) {
+  const Plan *plan = proof->plan;
+  const SliceStore *slice = &plan->slice;
+  const int bytes = plan_output_bytes(plan), buffer_bytes = slice->lines * slice->pitch_bytes;
+  const int run = plan->operands[plan->operation->d.row_major].fragments.run;
+  if (!HOLDS(proof, plan->threads / kWarpThreads * buffer_bytes <= plan->shared_bytes,
+             "the buffers of D leave shared memory") ||
+      !HOLDS(proof, slice->pitch_bytes % (max_int(run, slice->vector_elements) * bytes) == 0,
+             "a pitch of %d bytes misaligns the vectors of D", slice->pitch_bytes))
+    return false;
+  const int lines = output_coord(plan, (TileCoord){plan->warp.m, plan->warp.n}).strided;
+  Cover places = cover_make(proof, lines * slice->pitch_bytes / bytes);
+  for (int i = 0; i < kWarpThreads * plan->accumulators; ++i) {
+    const int lane = i % kWarpThreads, index = i / kWarpThreads;
+    const int turn =
+        output_coord(plan, plan->backend->accumulator(plan, lane, index)).strided / slice->lines;
+    if (!HOLDS(proof,
+               cover_mark(&places,
+                          (turn * buffer_bytes + slice_offset_bytes(plan, lane, index)) / bytes),
+               "lane %d's accumulator %d shares its place in a slice of D", lane, index))
+      return false;
+  }
+  return true;
+}
+
 const char *plan_prove(Arena *arena, const Plan *plan) {
   Proof proof = {.plan = plan};
   const bool sound = prove_resources(&proof) && prove_regions(&proof) && prove_operand(&proof, 0) &&
                      prove_operand(&proof, 1) && prove_owners(&proof) &&
-                     (plan->store == STORE_DIRECT || prove_panel(&proof));
+                     (plan->store == STORE_DIRECT ||
+                      (plan->loader == LOADER_TMA ? prove_panel : prove_slices)(&proof));
   const char *fault = sound ? NULL : arena_format(arena, "%s", proof.fault);
   arena_free(&proof.scratch);
   return fault;

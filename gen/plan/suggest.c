@@ -88,9 +88,17 @@ static void add_neighbours(Search *search, const KernelRequest *request, KernelK
     for (int value = 1; value <= 128; ++value)
       add(search, from, value, kPartOmitted, kPartOmitted);
   } else if (kKernelKeys[key].kind == KIND_KEYWORD) {
-    for (int value = 0; value < vocabulary_count(kKernelKeys[key].keywords); ++value)
-      add(search, &(Setting){.part = {value}}, value, kPartOmitted,
-          kPartOmitted); // all equally near
+    // All are equally near. The last come first: the fastest back end, and `store: auto`.
+    for (int value = vocabulary_count(kKernelKeys[key].keywords) - 1; value >= 0; --value)
+      add(search, &(Setting){.part = {value}}, value, kPartOmitted, kPartOmitted);
+  } else {
+    // Changes the first part, then the second, then both.
+    const int count = vocabulary_count(kKernelKeys[key].keywords);
+    for (int i = 0; i < 3 * count; ++i) {
+      const Setting pair = setting_of(i / count == 1 ? from->part[0] : i % count,
+                                      i / count == 0 ? from->part[1] : i % count, kPartOmitted);
+      add(search, &pair, pair.part[0], pair.part[1], kPartOmitted);
+    }
   }
 }
 

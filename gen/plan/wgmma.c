@@ -5,9 +5,9 @@
 
 enum {
   kInstructionM = 64,
-  kInstructionK = 16,
+  kInstructionKBytes = 32,
   kMaxInstructionN = 256,
-  kInputBytes = 2,
+
   kMaxConsumers = 4,
   kMinStages = 2, // a stage is released only once the next one's products have started
   kMaxStages = 32,
@@ -16,10 +16,12 @@ enum {
   kMaxSwizzleBytes = 128,
   kSwizzleRepeatBytes = 1024,
   kBarrierBytes = 8,
-  kFmasPerCycle = 2048,            // of an SM's tensor cores
+  kFmaBytesPerCycle = 4096,        // an SM's multiply-adds, times the size of an input
   kInstructionSpareRegisters = 26, // what ptxas wants beside one instruction's accumulators
   kEpilogueRegisters = 56,         // what a consumer needs beside its accumulators, not to spill
 };
+
+static const char kPromotionNote[] = ", counting the partial sums that `fast_accum` would save";
 
 // How the register file divides between the producer and each number of consumers. The totals must
 // not pass what the block gets at launch, or setmaxnreg waits for ever.
@@ -27,6 +29,42 @@ static const struct {
   int producer, consumer, max_accumulators;
 } kRegisterSplits[kMaxConsumers + 1] = {
     [1] = {0, 255, 208}, [2] = {40, 232, 200}, [3] = {32, 160, 128}, [4] = {32, 112, 80}};
+
+static int wgmma_step_k(const Operation *operation) {
+  return kInstructionKBytes / kTypes[operation->a.type].bytes;
+}
+
+static bool wgmma_allows(Planner *planner) {
+  const Plan *plan = planner->plan;
+  const Operation *op = plan->operation;
+  const Type *input = &kTypes[op->a.type];
+  const int least_align = kMaxVectorBytes / input->bytes;
+  const int align = request_get(planner->request, KEY_ALIGN, least_align);
+  if (!plan->arch->has_wgmma)
+    return planner_refuse(planner, KEY_MMA, "wgmma needs sm_90a, not %s", plan->arch->name);
+  if (!input->has_wgmma)
+    return planner_refuse(planner, KEY_MMA, "wgmma does not multiply %s", input->name);
+  if (op->accumulator == TYPE_F16)
+    return planner_refuse(planner, KEY_MMA, "f16 accumulators need volta or mma_sync, not wgmma");
+  if (input->bytes != 2 && (!op->a.row_major || op->b.row_major))
+    return planner_refuse(planner, KEY_MMA,
+                          "wgmma takes %s only with a row-major A and a column-major B",
+                          input->name);
+  if (align < least_align)
+    return planner_refuse(planner, KEY_ALIGN,
+                          "wgmma loads through TMA, which needs align %d (16 bytes), not %d",
+                          least_align, align);
+  return !planner->request->settings[KEY_THREAD_MAP].given ||
+         planner_refuse(planner, KEY_THREAD_MAP,
+                        "wgmma loads through TMA, which uses no thread map");
+}
+
+// The short sums of one instruction, on their way into the accumulators.
+static int partial_sums(const Plan *plan) { return plan->promotes ? plan->warp.n / 2 : 0; }
+
+static int multiply_cycles(const Plan *plan, int m, int n) {
+  return m * n / 8 * plan->tile.k * plan_input_bytes(plan) / (kFmaBytesPerCycle / 8);
+}
 
 static int consumer_count(const Plan *plan) {
   return plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n);
@@ -41,6 +79,10 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
                           "a warpgroup's M must be a multiple of %d, and its N a multiple of 8 up "
                           "to %d; it is %dx%d",
                           kInstructionM, kMaxInstructionN, warp.m, warp.n);
+  if (type_is_integer(plan->operation->a.type) && warp.n > 32 && warp.n % 16 != 0)
+    return planner_refuse(planner, blame,
+                          "above 32, an integer warpgroup's N must be a multiple of 16, not %d",
+                          warp.n);
   const int consumers = consumer_count(plan);
   if (consumers > kMaxConsumers)
     return planner_refuse(
@@ -55,12 +97,14 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
   plan->accumulators = warp.m * warp.n / kWarpgroupThreads;
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;
-  if (plan->accumulators > kRegisterSplits[consumers].max_accumulators)
-    return planner_refuse(planner, blame,
-                          "tile %dx%d in warpgroups of %dx%d needs %d accumulators a thread; with "
-                          "%d consumer%s there are registers for %d",
-                          tile.m, tile.n, warp.m, warp.n, plan->accumulators, consumers,
-                          consumers == 1 ? "" : "s", kRegisterSplits[consumers].max_accumulators);
+  const int sums = plan->accumulators + partial_sums(plan);
+  if (sums > kRegisterSplits[consumers].max_accumulators)
+    return planner_refuse(
+        planner, blame,
+        "tile %dx%d in warpgroups of %dx%d needs %d accumulators a thread%s; with "
+        "%d consumer%s there are registers for %d",
+        tile.m, tile.n, warp.m, warp.n, sums, plan->promotes ? kPromotionNote : "", consumers,
+        consumers == 1 ? "" : "s", kRegisterSplits[consumers].max_accumulators);
   plan->blocks_per_sm = 1;
   plan->registers = arch_registers_per_thread(plan->threads);
   plan->producer_registers = 0;
@@ -70,7 +114,9 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
         planner, blame,
         "a wgmma %d wide needs %d registers, and a block of %d consumers starts with %d a thread",
         warp.n, warp.n / 2 + kInstructionSpareRegisters, consumers, plan->registers);
-  if (consumers > 1 && plan->accumulators + kEpilogueRegisters + 32 > plan->registers) {
+  plan->needed_registers =
+      max_int(sums + kInstructionSpareRegisters, plan->accumulators + kEpilogueRegisters);
+  if (consumers > 1 && sums + kEpilogueRegisters + 32 > plan->registers) {
     plan->registers = kRegisterSplits[consumers].consumer;
     plan->producer_registers = kRegisterSplits[consumers].producer;
   }
@@ -87,19 +133,24 @@ static bool derive_warpgroups(Planner *planner) {
       const int down = kPreferredConsumers[i] / across;
       if (kPreferredConsumers[i] % across != 0 || tile.m % down != 0 || tile.n % across != 0)
         continue;
-      plan->warp = (Shape){tile.m / down, tile.n / across, tile.k};
+      plan_set_warp(plan, tile.m / down, tile.n / across);
       if (plan_warpgroups(planner, KEY_TILE))
         return true;
     }
   }
+  if (type_is_integer(plan->operation->a.type) && tile.n > 32 && tile.n % 16 != 0)
+    return planner_refuse(planner, KEY_TILE,
+                          "above 32, an integer wgmma's N must be a multiple of 16, not %d",
+                          tile.n);
   return planner_refuse(planner, KEY_TILE,
                         "tile %dx%d has %d accumulators, and does not divide into 1, 2, 3 or 4 "
-                        "warpgroups at most %d wide, which have registers for %d, %d, %d or %d",
+                        "warpgroups at most %d wide, which have registers for %d, %d, %d or %d%s",
                         tile.m, tile.n, tile.m * tile.n, kMaxInstructionN,
                         kRegisterSplits[1].max_accumulators * kWarpgroupThreads,
                         kRegisterSplits[2].max_accumulators * kWarpgroupThreads * 2,
                         kRegisterSplits[3].max_accumulators * kWarpgroupThreads * 3,
-                        kRegisterSplits[4].max_accumulators * kWarpgroupThreads * 4);
+                        kRegisterSplits[4].max_accumulators * kWarpgroupThreads * 4,
+                        plan->promotes ? kPromotionNote : "");
 }
 
 static bool take_cluster(Planner *planner) {
@@ -123,37 +174,37 @@ static bool take_cluster(Planner *planner) {
 
 // The tallest box that divides the panels evenly among the sharers, if that keeps the boxes few.
 // Otherwise some sharers load more than others.
-static int choose_box_lines(const TmaStream *tma, int sharers) {
+static int choose_box_lines(const StageLayout *layout, int sharers) {
   int tallest = 0;
-  for (int lines = min_int(tma->lines, kMaxBoxExtent); lines > 0; lines -= 8) {
-    if (tma->lines % lines != 0)
+  for (int lines = min_int(layout->lines, kMaxBoxExtent); lines > 0; lines -= 8) {
+    if (layout->lines % lines != 0)
       continue;
     tallest = max_int(tallest, lines);
-    if (tma->lines / lines * tma->panels % sharers == 0 && lines * sharers >= tallest)
+    if (layout->lines / lines * layout->panels % sharers == 0 && lines * sharers >= tallest)
       return lines;
   }
   return tallest;
 }
 
-static void plan_tma_stream(const Plan *plan, OperandPlan *operand, int warp_extent, int sharers) {
-  const PitchCoord shape = operand_shape(plan, operand);
+// A thread's accumulators lie in runs of `run` along this operand's side of the tile.
+static void plan_tma_stream(const Plan *plan, OperandPlan *operand, int sharers, int run) {
+  const int bytes = plan_input_bytes(plan);
+  StageLayout *layout = &operand->layout;
+  *layout = (StageLayout){operand->k_major, 1, bytes, .swizzle_bytes = kMaxVectorBytes};
   // An instruction starts at the edge of a panel along M or N. The narrowest panel holds 16
   // elements, so a width such as 200 loads 8 that no one reads.
-  const int unit_bytes =
-      (operand->k_major ? shape.contiguous : round_up(warp_extent, 16)) * kInputBytes;
-  TmaStream *tma = &operand->tma;
-  tma->line_bytes = greatest_common_divisor(unit_bytes, kMaxSwizzleBytes);
-  tma->lines = shape.strided;
-  tma->panels = divide_up(shape.contiguous * kInputBytes, tma->line_bytes);
-  tma->box_lines = choose_box_lines(tma, sharers);
-  operand->bytes = tma->panels * tma->lines * tma->line_bytes;
+  layout_swizzle(plan, operand,
+                 (operand->k_major ? plan->tile.k : round_up(operand->warp_extent, 16)) * bytes);
+  operand->fragments.run = run;
+  operand->tma.box_lines = choose_box_lines(layout, sharers);
 
   // The stride offset steps over 8 lines. The leading offset steps to the next panel along M or N,
   // and is unused when K-major.
-  const uint64_t mode = tma->line_bytes == 128 ? 1 : tma->line_bytes == 64 ? 2 : 3;
-  const uint64_t stride_bytes = 8 * (uint64_t)tma->line_bytes;
-  const uint64_t leading_bytes = operand->k_major ? 16 : (uint64_t)(tma->lines * tma->line_bytes);
-  tma->descriptor = mode << 62 | stride_bytes / 16 << 32 | leading_bytes / 16 << 16;
+  const uint64_t mode = layout->line_bytes == 128 ? 1 : layout->line_bytes == 64 ? 2 : 3;
+  const uint64_t stride_bytes = 8 * (uint64_t)layout->line_bytes;
+  const uint64_t leading_bytes =
+      operand->k_major ? 16 : (uint64_t)(layout->lines * layout->line_bytes);
+  operand->tma.descriptor = mode << 62 | stride_bytes / 16 << 32 | leading_bytes / 16 << 16;
 }
 
 // A panel has lines of up to 128 bytes along D's contiguous side, which takes one warp's rows if D
@@ -215,8 +266,8 @@ static void hold_panels(Plan *plan) {
   PanelStore *panel = &plan->panel;
   const int panels = plan->warp.m / kInstructionM * divide_up(plan->warp.n, panel->columns);
   const int panel_registers = panel->columns * kTypes[plan->operation->d.type].bytes / 8;
-  const int spare = plan->registers - plan->accumulators - kEpilogueRegisters;
-  if (plan->warp.m * plan->warp.n * plan->tile.k / kFmasPerCycle >= kSendCycles)
+  const int spare = plan->registers - plan->accumulators - partial_sums(plan) - kEpilogueRegisters;
+  if (multiply_cycles(plan, plan->warp.m, plan->warp.n) >= kSendCycles)
     panel->held = max_int(0, min_int(panels - 1, spare / panel_registers));
 }
 
@@ -225,11 +276,12 @@ static void estimate_cycles(Plan *plan) {
   enum { kSharedBytesPerCycle = 128, kL2BytesPerCycle = 56, kClusterCycles = 600 };
   const Shape tile = plan->tile;
   const int instructions = tile.m / kInstructionM * (tile.n / plan->warp.n);
-  const int shared_bytes = instructions * (kInstructionM + plan->warp.n) * tile.k * kInputBytes;
+  const int shared_bytes =
+      instructions * (kInstructionM + plan->warp.n) * tile.k * plan_input_bytes(plan);
   const int l2_bytes =
       plan->operands[0].bytes / plan->cluster_n + plan->operands[1].bytes / plan->cluster_m;
   plan->step_cycles =
-      max_int(tile.m * tile.n * tile.k / kFmasPerCycle,
+      max_int(multiply_cycles(plan, tile.m, tile.n),
               max_int(shared_bytes / kSharedBytesPerCycle, l2_bytes / kL2BytesPerCycle));
   // Of tiles that all keep the tensor cores busy, the one that reads less has more slack.
   plan->step_cycles += shared_bytes / kSharedBytesPerCycle / 8;
@@ -240,22 +292,25 @@ static void estimate_cycles(Plan *plan) {
 static bool plan_wgmma(Planner *planner) {
   Plan *plan = planner->plan;
   const Shape tile = plan->tile;
-  if (!take_cluster(planner) ||
-      !planner_fix(
-          planner, KEY_RESIDUE, RESIDUE_LOOP,
-          "a wgmma kernel multiplies the partial K tile in its loop, where TMA zero-fills it"))
+  if (!take_cluster(planner))
     return false;
-  if (tile.m % kInstructionM != 0 || tile.n % 8 != 0 || tile.k % kInstructionK != 0)
+  plan->residue = request_get(planner->request, KEY_RESIDUE, RESIDUE_LOOP);
+  if (plan->residue != RESIDUE_LOOP)
+    return planner_refuse(
+        planner, KEY_RESIDUE,
+        "a wgmma kernel multiplies the partial K tile in its loop, where TMA zero-fills it");
+  if (tile.m % kInstructionM != 0 || tile.n % 8 != 0 || tile.k % plan->step_k != 0)
     return planner_refuse(planner, KEY_TILE,
                           "tile %dx%dx%d is no multiple of wgmma's smallest instruction, %dx8x%d",
-                          tile.m, tile.n, tile.k, kInstructionM, kInstructionK);
+                          tile.m, tile.n, tile.k, kInstructionM, plan->step_k);
   if (planner->request->settings[KEY_WARP].given
           ? !planner_take_warp(planner) || !plan_warpgroups(planner, KEY_WARP)
           : !derive_warpgroups(planner))
     return false;
 
-  plan_tma_stream(plan, &plan->operands[0], plan->warp.m, plan->cluster_n);
-  plan_tma_stream(plan, &plan->operands[1], plan->warp.n, plan->cluster_m);
+  plan->instruction = (Shape){kInstructionM, plan->warp.n, plan->step_k};
+  plan_tma_stream(plan, &plan->operands[0], plan->cluster_n, 1);
+  plan_tma_stream(plan, &plan->operands[1], plan->cluster_m, 2);
   layout_stage(plan, kSwizzleRepeatBytes);
   plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
   if (plan->store != STORE_DIRECT)
@@ -278,11 +333,12 @@ static TileCoord wgmma_accumulator(const Plan *plan, int thread, int index) {
 }
 
 const Backend kWgmmaBackend = {
-    .stream = "tma",
     .mma = "wgmma",
-    .mainloop = "producer_consumer",
     .unit = "warpgroup",
-    .uses_tma = true,
+    .loader = LOADER_TMA,
+    .tensor_cores = true,
+    .allows = wgmma_allows,
     .plan = plan_wgmma,
     .accumulator = wgmma_accumulator,
-    .default_tiles = {{128, 256, 64}, {128, 128, 64}, {64, 128, 64}, {64, 64, 32}}};
+    .default_tiles = {{128, 256, 4}, {128, 128, 4}, {64, 128, 4}, {64, 64, 2}},
+    .step_k = wgmma_step_k};

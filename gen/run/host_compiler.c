@@ -19,7 +19,7 @@ static const char kCompileModel[] =
     CXX "-O2 -fno-semantic-interposition -c \"$1/$2\" -o \"$1/$2.o\"";
 // A GPU faults on a misaligned access, so the model's kernels trap on one.
 static const char kCompileKernel[] =
-    CXX "-O1 -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error "
+    CXX "-O1 -fwrapv -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error "
         "-include \"$1/device.h\" -x c++ -c \"$1/$2\" -o \"$1/$2.o\"";
 static const char kLink[] = CXX "-shared -Wl,-Bsymbolic \"$1\"/*.o -o \"$1/$2\"";
 

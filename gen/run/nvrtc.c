@@ -18,6 +18,9 @@ typedef struct {
   NVRTC_FUNCTIONS(LIBRARY_POINTER)
 } Nvrtc;
 
+static const char kToolkitAdvice[] =
+    "sm_70 needs CUDA 12.9 or older, and sm_100 and sm_120 need 12.8 or newer";
+
 // Each job has its own arena, since jobs run at once.
 typedef struct {
   Arena arena;
@@ -73,8 +76,9 @@ bool nvrtc_compile(Run *run, Compilation *compilations, int count) {
     if (outcome->cubin)
       compilations[i].cubin = arena_copy(run->arena, outcome->cubin, outcome->cubin_bytes);
     else if (ok)
-      ok = run_fail(run, "NVRTC cannot compile %s for %s:\n%s", compilations[i].name,
-                    compilations[i].arch, outcome->log);
+      ok = run_fail(run, "NVRTC cannot compile %s for %s:\n%s%s", compilations[i].name,
+                    compilations[i].arch, outcome->log,
+                    strstr(outcome->log, "gpu-architecture") ? kToolkitAdvice : "");
     arena_free(&outcome->arena);
   }
   return ok;

@@ -15,7 +15,17 @@ struct Peer {
 };
 
 static const int kLtTypes[TYPE_COUNT] = {
-    [TYPE_F64] = kLtF64, [TYPE_F32] = kLtF32, [TYPE_F16] = kLtF16, [TYPE_BF16] = kLtBf16};
+    [TYPE_F64] = kLtF64,  [TYPE_F32] = kLtF32,   [TYPE_F16] = kLtF16,   [TYPE_BF16] = kLtBf16,
+    [TYPE_TF32] = kLtF32, [TYPE_E4M3] = kLtE4m3, [TYPE_E5M2] = kLtE5m2, [TYPE_S8] = kLtS8,
+    [TYPE_U8] = kLtU8,    [TYPE_S32] = kLtS32};
+
+static int compute_type(const Operation *op) {
+  static const int kByAccumulator[TYPE_COUNT] = {[TYPE_F64] = kLtComputeF64,
+                                                 [TYPE_F32] = kLtComputeF32,
+                                                 [TYPE_F16] = kLtComputeF16,
+                                                 [TYPE_S32] = kLtComputeS32};
+  return op->a.type == TYPE_TF32 ? kLtComputeTf32 : kByAccumulator[op->accumulator];
+}
 
 Peer *peer_open(Gpu *gpu) {
   static const char *const kSymbols[] = {LT_FUNCTIONS(LIBRARY_NAME)};
@@ -87,17 +97,18 @@ int peer_prepare(Peer *peer, const Operation *op, const Problem *problem) {
   const Lt *lt = &peer->lt;
   const bool swapped = op->d.row_major;
   const int32_t transposed[] = {op->a.row_major != swapped, op->b.row_major != swapped};
+  const int8_t yes = 1;
   void **layouts = peer->layouts;
   int count = 0;
   forget_problem(peer);
   peer->operation = op;
-  if (lt->cublasLtMatmulDescCreate(&peer->product,
-                                   op->accumulator == TYPE_F64 ? kLtComputeF64 : kLtComputeF32,
-                                   kLtTypes[op->accumulator]) ||
+  if (lt->cublasLtMatmulDescCreate(&peer->product, compute_type(op), kLtTypes[op->accumulator]) ||
       lt->cublasLtMatmulDescSetAttribute(peer->product, kLtTransposeA, &transposed[swapped],
                                          sizeof(int32_t)) ||
       lt->cublasLtMatmulDescSetAttribute(peer->product, kLtTransposeB, &transposed[!swapped],
                                          sizeof(int32_t)) ||
+      (op->fast_accum &&
+       lt->cublasLtMatmulDescSetAttribute(peer->product, kLtFastAccum, &yes, sizeof yes)) ||
       !describe_matrix(peer, problem, LAUNCHER_A, op->a.type, &layouts[swapped]) ||
       !describe_matrix(peer, problem, LAUNCHER_B, op->b.type, &layouts[!swapped]) ||
       !describe_matrix(peer, problem, LAUNCHER_D, op->d.type, &layouts[2]) ||
@@ -109,15 +120,24 @@ int peer_prepare(Peer *peer, const Operation *op, const Problem *problem) {
 }
 
 bool peer_launch(Peer *peer, int choice, const Problem *p) {
-  const bool swapped = peer->operation->d.row_major,
-             wide = peer->operation->accumulator == TYPE_F64;
-  const float alpha = (float)p->alpha;
-  const double zero = 0; // in either type
+  const bool swapped = peer->operation->d.row_major;
+  const Type *sums = &kTypes[peer->operation->accumulator];
+  const CheckMatrix scalar = {.bytes = sums->bytes,
+                              .exponent_bits = sums->exponent_bits,
+                              .fraction_bits = sums->fraction_bits};
+  union {
+    double f64;
+    unsigned word;
+    unsigned short half;
+    unsigned char first;
+  } alpha;
+  check_store(&scalar, &alpha.first, p->alpha);
+  const double zero = 0; // in any type
   void *const *layouts = peer->layouts;
   const int status = peer->lt.cublasLtMatmul(
-      peer->handle, peer->product, wide ? (const void *)&p->alpha : &alpha, swapped ? p->b : p->a,
-      layouts[0], swapped ? p->a : p->b, layouts[1], &zero, p->d, layouts[2], p->d, layouts[2],
-      peer->choices[choice].algorithm, peer->workspace, kPeerWorkspaceBytes, peer->gpu->stream);
+      peer->handle, peer->product, &alpha, swapped ? p->b : p->a, layouts[0], swapped ? p->a : p->b,
+      layouts[1], &zero, p->d, layouts[2], p->d, layouts[2], peer->choices[choice].algorithm,
+      peer->workspace, kPeerWorkspaceBytes, peer->gpu->stream);
   return status == 0 ||
          run_fail(peer->gpu->device.run, "cublasLtMatmul failed with status %d", status);
 }

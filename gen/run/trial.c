@@ -91,7 +91,8 @@ CheckMatrix trial_matrix(const Operation *operation, const Problem *p, LauncherO
                        .bytes = type->bytes,
                        .exponent_bits = type->exponent_bits,
                        .fraction_bits = type->fraction_bits,
-                       .seed = operand + 1};
+                       .seed = operand + 1,
+                       .is_unsigned = matrix.type == TYPE_U8};
 }
 
 typedef struct {
@@ -109,7 +110,7 @@ static bool run_step(Operands *operands, CheckStep step, int operand, CheckRepor
   job.count = check_indices(step, &job.x);
   if (step == CHECK_SCAN) {
     job.x.data = operands->memory[operand];
-    job.count = (long long)operands->buffers[operand].bytes / 2;
+    job.count = (long long)operands->buffers[operand].bytes;
   }
   return operands->device->check(operands->device, &job, report);
 }
@@ -132,8 +133,27 @@ static bool check_operand(Operands *operands, int operand) {
     return false;
   return r.faults == 0 ||
          run_fail(run, "%llu bytes outside %c are overwritten, such as byte %lld from its start",
-                  2 * r.faults, name,
-                  2 * r.column - (long long)operands->buffers[operand].offset_bytes);
+                  r.faults, name, r.column - (long long)operands->buffers[operand].offset_bytes);
+}
+
+// The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
+static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
+  enum { kIntegers = 4, kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
+  const double k = (double)trial->size.k;
+  int fraction_bits = kTypes[op->accumulator].fraction_bits;
+  job->epsilon = ldexp(1, -kTypes[operation_scalar(op)].fraction_bits);
+  job->sum_error = ldexp(k, -fraction_bits);
+  job->sum_floor = op->accumulator == TYPE_F16 ? k * 0x1p-24 : 0;
+  if (type_is_fp8(op->a.type)) {
+    const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
+    job->sum_error +=
+        ldexp(ceil(short_k / kFp8InstructionK) * kFp8Truncations, -kFp8SumFractionBits);
+    fraction_bits = op->fast_accum ? kFp8SumFractionBits : fraction_bits;
+  }
+  job->exact_magnitude = ldexp(2, fraction_bits);
+  // Smaller integers keep a long sum exact in a short format. A product's mean size is about 5.
+  const bool roomy = type_is_integer(op->accumulator) || 8 * k < job->exact_magnitude;
+  job->integers = !trial->integers ? 0 : roomy ? kIntegers : 1;
 }
 
 static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
@@ -146,13 +166,9 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
   CheckMatrix *x = operands->matrices;
   for (int i = 0; i < kOperands; ++i)
     x[i] = trial_matrix(operation, &problem, i);
-  operands->job = (CheckJob){.a = x[0],
-                             .b = x[1],
-                             .c = x[2],
-                             .integers = trial->integers,
-                             .alpha = trial->alpha,
-                             .beta = trial->beta,
-                             .epsilon = ldexp(1, -kTypes[operation->accumulator].fraction_bits)};
+  operands->job =
+      (CheckJob){.a = x[0], .b = x[1], .c = x[2], .alpha = trial->alpha, .beta = trial->beta};
+  set_accuracy(&operands->job, operation, trial);
 
   for (int i = LAUNCHER_A; i <= LAUNCHER_C; ++i)
     if (x[i].data && !run_step(operands, CHECK_FILL, i, NULL))
@@ -214,6 +230,6 @@ const char *trial_describe(Arena *arena, const Trial *trial) {
     if (trial->broadcast[i])
       fprintf(text.stream, ", one %c", 'A' + i);
   fprintf(text.stream, "%s, alpha %g, beta %g, %s", trial->in_place ? ", in place" : "",
-          trial->alpha, trial->beta, trial->integers ? "integers" : "reals");
+          trial->alpha, trial->beta, trial->integers ? "small integers" : "random values");
   return text_close(&text, arena);
 }

@@ -18,7 +18,7 @@ typedef struct {
   bool in_place;     // C is D
   bool broadcast[3]; // A, B or C has one matrix for all batches
   bool unguarded;    // buffers end with their matrices, so that a stray read faults
-  bool integers;
+  bool integers;     // small ones; otherwise reals, or the whole range of an integer type
 } Trial;
 
 // Enqueues the product under test.

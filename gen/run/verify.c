@@ -11,7 +11,10 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
   if (device->lost)
     return (Verdict){VERDICT_SKIPPED, 0, "an earlier kernel left the GPU unusable"};
   for (int i = 0; i < count; ++i) {
-    const Problem problem = trial_problem(plan->operation, &trials[i]);
+    Trial trial = trials[i];
+    if (type_is_integer(plan->operation->accumulator))
+      trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
+    const Problem problem = trial_problem(plan->operation, &trial);
     LauncherStatus status = device->residency[kernel].status;
     if (status == LAUNCHER_OK)
       status = launcher_validate(&operation, &problem);
@@ -19,10 +22,10 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
       status = launcher_check_problem(&operation, &descriptor, &problem);
     if (status != LAUNCHER_OK)
       return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status)};
-    if (!trial_run_kernel(device, kernel, &trials[i]))
+    if (!trial_run_kernel(device, kernel, &trial))
       return (Verdict){
           VERDICT_WRONG, i,
-          arena_format(run->arena, "%s: %s", trial_describe(run->arena, &trials[i]), run->error)};
+          arena_format(run->arena, "%s: %s", trial_describe(run->arena, &trial), run->error)};
   }
   return (Verdict){VERDICT_RIGHT, count, NULL};
 }

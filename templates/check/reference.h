@@ -18,24 +18,28 @@ enum { kCheckPatch = 4 }; // one comparing step covers this many rows and column
 typedef struct CheckMatrix {
   unsigned char *data;
   long long rows, columns, batches, ld, stride;
-  int row_major, bytes, exponent_bits, fraction_bits;
+  int row_major, bytes, exponent_bits, fraction_bits; // an integer has no exponent
   unsigned long long seed; // an element's value depends on this and on its position alone
+  int is_unsigned;
 } CheckMatrix;
 
 typedef enum CheckStep {
   CHECK_FILL,    // gives each element of `x` its value
   CHECK_COMPARE, // compares D, which is `x`, with the reference, and poisons it
   CHECK_ERASE,   // compares each element of `x` with its value, and poisons it
-  CHECK_SCAN,    // expects poison in each of the `count` 16-bit words at `x.data`
+  CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
 } CheckStep;
 
 typedef struct CheckJob {
   CheckStep step;
   long long count; // of indices
   CheckMatrix x, a, b, c;
-  int integers; // small integers rather than reals
+  int integers; // if not 0, the data are integers up to this size; else reals, or any integers
   double alpha, beta;
-  double epsilon; // of the accumulator's type: the distance from 1 to the next number
+  double epsilon; // of the epilogue's type: the distance from 1 to the next number
+  // A dot product may be off by so much of its terms' magnitude, plus a constant for underflow.
+  double sum_error, sum_floor;
+  double exact_magnitude; // below this, no partial sum of integers can round
 } CheckJob;
 
 // How many indices failed, and one of them.
@@ -56,6 +60,8 @@ CHECK_FUNCTION double check_spacing(const CheckMatrix *x, double value) {
 
 // To the nearest number of the matrix's type, ties to even.
 CHECK_FUNCTION double check_round(const CheckMatrix *x, double value) {
+  if (x->exponent_bits == 0) // s32 wraps
+    return value - floor(value / 0x1p32 + 0.5) * 0x1p32;
   const double spacing = check_spacing(x, value), rounded = rint(value / spacing) * spacing;
   return fabs(rounded) < ldexp(2.0, check_bias(x)) ? rounded : rounded * 1e300 * 1e300;
 }
@@ -66,52 +72,76 @@ CHECK_FUNCTION unsigned char *check_at(const CheckMatrix *x, long long batch, lo
                                (x->row_major ? row * x->ld + column : column * x->ld + row));
 }
 
-// A 16-bit number's bits, moved into place in an f32, are off by the difference of the biases.
+CHECK_FUNCTION int check_is_tf32(const CheckMatrix *x) {
+  return x->bytes == 4 && x->fraction_bits == 10;
+}
+
+// A narrow float's bits, moved into place in an f32, are off by the difference of the biases.
 CHECK_FUNCTION double check_rescale(const CheckMatrix *x) {
-  return x->exponent_bits == 5 ? 0x1p112 : 1.0;
+  return x->exponent_bits == 4 ? 0x1p120 : x->exponent_bits == 5 ? 0x1p112 : 1.0;
 }
 
 CHECK_FUNCTION double check_load(const CheckMatrix *x, const unsigned char *at) {
-  if (x->bytes != 2)
-    return x->bytes == 8 ? *(const double *)at : (double)*(const float *)at;
-  const unsigned bits = *(const unsigned short *)at, magnitude = bits & 0x7FFFU;
-  const int finite = magnitude >> x->fraction_bits != (1U << x->exponent_bits) - 1;
-  const unsigned wide =
-      (bits & 0x8000U) << 16 | magnitude << (23 - x->fraction_bits) | (finite ? 0 : 0x7F800000U);
+  if (x->bytes == 8)
+    return *(const double *)at;
+  if (x->exponent_bits == 0)
+    return x->bytes == 4 ? *(const int *)at : *at - (x->is_unsigned ? 0 : 2 * (*at & 0x80));
+  unsigned wide = 0;
+  if (x->bytes == 4) {
+    wide = *(const unsigned *)at;
+    wide = check_is_tf32(x) ? (wide + 0x1000) & 0xFFFFE000U : wide;
+  } else {
+    const unsigned bits = x->bytes == 2 ? *(const unsigned short *)at : *at;
+    const unsigned all_ones = (1U << (8 * x->bytes - 1)) - 1, magnitude = bits & all_ones;
+    // e4m3 gives up only its last number, for a NaN.
+    const int special = x->exponent_bits == 4
+                            ? magnitude == all_ones
+                            : magnitude >> x->fraction_bits == all_ones >> x->fraction_bits;
+    wide = (bits > all_ones ? 0x80000000U : 0) | magnitude << (23 - x->fraction_bits) |
+           (special ? 0x7F800000U : 0);
+  }
   float value = 0;
   memcpy(&value, &wide, sizeof value);
   return value * (float)check_rescale(x);
 }
 
-// The value must be finite and of the matrix's type.
+// The value must be finite, and the matrix's elements must hold it.
 CHECK_FUNCTION void check_store(const CheckMatrix *x, unsigned char *at, double value) {
-  if (x->bytes == 8) {
+  const float scaled = (float)(value / check_rescale(x));
+  unsigned bits = 0;
+  memcpy(&bits, &scaled, sizeof bits);
+  if (x->exponent_bits == 0)
+    bits = (unsigned)(int)value;
+  else if (x->bytes < 4)
+    bits = bits >> 31 << (8 * x->bytes - 1) | (bits & 0x7FFFFFFFU) >> (23 - x->fraction_bits);
+  if (x->bytes == 8)
     *(double *)at = value;
-  } else if (x->bytes == 4) {
-    *(float *)at = (float)value;
-  } else {
-    const float scaled = (float)(value / check_rescale(x));
-    unsigned wide = 0;
-    memcpy(&wide, &scaled, sizeof wide);
-    *(unsigned short *)at =
-        (unsigned short)((wide >> 16 & 0x8000U) | (wide & 0x7FFFFFFFU) >> (23 - x->fraction_bits));
-  }
+  else if (x->bytes == 4)
+    *(unsigned *)at = bits;
+  else if (x->bytes == 2)
+    *(unsigned short *)at = (unsigned short)bits;
+  else
+    *at = (unsigned char)bits;
 }
 
 CHECK_FUNCTION void check_poison(const CheckMatrix *x, unsigned char *at) {
-  for (int i = 0; i < x->bytes / 2; ++i)
-    ((unsigned short *)at)[i] = 0xFFFF;
+  for (int i = 0; i < x->bytes; ++i)
+    at[i] = 0xFF;
 }
 
-// An integer from -4 to 4, or a real from -1 to 1.
+// A small integer, a real from -1 to 1, or any value of an integer type.
 CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, long long batch,
                                   long long row, long long column) {
   const long long position = (batch % x->batches * x->rows + row) * x->columns + column;
   unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
   z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
   z = (z ^ z >> 27) * 0x94D049BB133111EBULL;
-  return job->integers ? (double)((unsigned)(z >> 32) % 9) - 4
-                       : check_round(x, (double)(z >> 11) * 0x1p-52 - 1);
+  if (job->integers)
+    return (double)((unsigned)(z >> 32) % (2U * job->integers + 1)) -
+           (x->is_unsigned ? 0 : job->integers);
+  if (x->exponent_bits == 0)
+    return (double)(z >> (64 - 8 * x->bytes)) - (x->is_unsigned ? 0 : ldexp(0.5, 8 * x->bytes));
+  return check_round(x, (double)(z >> 11) * 0x1p-52 - 1);
 }
 
 CHECK_FUNCTION void check_expect(CheckReport *report, CheckReport result) {
@@ -128,14 +158,16 @@ CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, Check
   const double scaled_c =
       job->beta == 0 ? 0 : job->beta * check_value(job, &job->c, at.batch, at.row, at.column);
   unsigned char *element = check_at(d, at.batch, at.row, at.column);
-  magnitude = fabs(job->alpha) * magnitude + fabs(scaled_c);
+  const double total = fabs(job->alpha) * magnitude + fabs(scaled_c);
   at.found = check_load(d, element);
   at.expected = job->alpha * sum + scaled_c;
-  if (job->integers && magnitude * job->epsilon < 0.25) {
+  if (d->exponent_bits == 0 ||
+      (job->integers && magnitude < job->exact_magnitude && total * job->epsilon < 0.25)) {
     // No partial sum can round, in any order, so D has one right value.
     at.expected = check_round(d, at.expected);
   } else {
-    at.bound = (double)(job->a.columns + 2) * job->epsilon * magnitude;
+    at.bound =
+        fabs(job->alpha) * (job->sum_error * magnitude + job->sum_floor) + 2 * job->epsilon * total;
     at.bound += check_spacing(d, fabs(at.expected) + at.bound) / 2;
   }
   check_expect(report, at);
@@ -189,7 +221,8 @@ CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long
   unsigned char *element = check_at(x, at.batch, at.row, at.column);
   at.expected = check_value(job, x, at.batch, at.row, at.column);
   if (job->step == CHECK_FILL) {
-    check_store(x, element, at.expected);
+    // A tf32 integer lies a little nearer zero in memory, so that truncating it gives a wrong D.
+    check_store(x, element, at.expected * (job->integers && check_is_tf32(x) ? 1 - 0x1p-13 : 1));
   } else {
     at.found = check_load(x, element);
     check_expect(report, at);
@@ -207,8 +240,7 @@ CHECK_FUNCTION long long check_indices(CheckStep step, const CheckMatrix *x) {
 
 CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long long index) {
   if (job->step == CHECK_SCAN) {
-    const CheckReport word = {
-        0, 0, 0, index, (double)((const unsigned short *)job->x.data)[index], 0xFFFF, 0};
+    const CheckReport word = {0, 0, 0, index, (double)job->x.data[index], 0xFF, 0};
     check_expect(report, word);
   } else if (job->step == CHECK_COMPARE) {
     check_patch(job, report, index);

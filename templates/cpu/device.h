@@ -15,6 +15,8 @@
 
 void __syncthreads();
 void __syncwarp();
+unsigned __float_as_uint(float value);
+float __uint_as_float(unsigned bits);
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
 
 namespace model {
@@ -23,23 +25,52 @@ struct Coordinates {
   unsigned x, y;
 };
 
-enum class Format { kF16, kBf16 };
+enum class Format { kF64, kF32, kTf32, kF16, kBf16, kE4m3, kE5m2, kS8, kU8, kS32 };
 
+// The format of a matrix instruction's sums follows from the registers that hold them.
+constexpr Format format_of(const double *) { return Format::kF64; }
+constexpr Format format_of(const float *) { return Format::kF32; }
+constexpr Format format_of(const unsigned *) { return Format::kF16; }
+constexpr Format format_of(const int *) { return Format::kS32; }
+
+struct Formats {
+  Format a, b, sums;
+};
+
+// One thread's part in a wgmma.
 struct Product {
-  float *accumulators;
+  void *accumulators;
   int n;
-  Format format;
+  Formats formats;
   unsigned long long descriptors[2];
   bool transposed[2];
   bool accumulate;
 };
 
-float widen(Format format, unsigned short bits);
+// One lane's registers in an mma.sync.
+struct Fragments {
+  void *d;
+  const void *a, *b;
+};
+
+double load_element(Format format, const void *array, unsigned index);
 unsigned short narrow(Format format, float value);
+float round_tf32(float value);
 void issue_product(const Product &product);
 void await_products(int pending_groups);
 void await_stores(int pending_groups);
+void await_copies(int pending_groups);
+void issue_copy(unsigned to, const void *from, unsigned bytes, unsigned read_bytes);
+void multiply_warp(Formats formats, unsigned m, unsigned k, Fragments own);
+void multiply_quads(Format sums, bool a_row_major, bool b_row_major, Fragments own);
+int dot_bytes(Format a_format, Format b_format, unsigned a, unsigned b, int sum);
+void load_matrices(unsigned *pairs, unsigned line, bool transposed);
 void store_matrices(unsigned line, const unsigned *pairs, bool transposed);
+void shuffle(void *value, unsigned bytes, int lane);
+
+template <typename Bits> float widen(Format format, Bits bits) {
+  return static_cast<float>(load_element(format, &bits, 0));
+}
 
 } // namespace model
 
@@ -68,21 +99,71 @@ void tma_store(const void *map, unsigned from, int x, int y, int z);
 void tma_store_commit();
 template <int kPending> void tma_store_wait_read() { model::await_stores(kPending); }
 
-template <int kTransposeA, int kTransposeB, int kRegisters>
-void wgmma_f16(float (&d)[kRegisters], unsigned long long a, unsigned long long b,
-               bool accumulate) {
-  model::issue_product(
-      {d, 2 * kRegisters, model::Format::kF16, {a, b}, {kTransposeA, kTransposeB}, accumulate});
+template <unsigned kBytes> void cp_async(unsigned to, const void *from, bool wanted) {
+  if (wanted)
+    model::issue_copy(to, from, kBytes, kBytes);
 }
-template <int kTransposeA, int kTransposeB, int kRegisters>
-void wgmma_bf16(float (&d)[kRegisters], unsigned long long a, unsigned long long b,
-                bool accumulate) {
-  model::issue_product(
-      {d, 2 * kRegisters, model::Format::kBf16, {a, b}, {kTransposeA, kTransposeB}, accumulate});
+template <unsigned kBytes> void cp_async_partial(unsigned to, const void *from, unsigned bytes) {
+  model::issue_copy(to, from, kBytes, bytes);
 }
+void cp_async_commit();
+template <int kPending> void cp_async_wait() { model::await_copies(kPending); }
+
+// The matrix instructions are named after the types of A and B.
+#define MODEL_INTEGERS(X)                                                                          \
+  X(s8_s8, kS8, kS8) X(s8_u8, kS8, kU8) X(u8_s8, kU8, kS8) X(u8_u8, kU8, kU8)
+#define MODEL_TYPES(X)                                                                             \
+  MODEL_INTEGERS(X)                                                                                \
+  X(tf32_tf32, kTf32, kTf32)                                                                       \
+  X(f16_f16, kF16, kF16)                                                                           \
+  X(bf16_bf16, kBf16, kBf16)                                                                       \
+  X(e4m3_e4m3, kE4m3, kE4m3)                                                                       \
+  X(e4m3_e5m2, kE4m3, kE5m2) X(e5m2_e4m3, kE5m2, kE4m3) X(e5m2_e5m2, kE5m2, kE5m2)
+
+#define MODEL_DP4A(name, A, B)                                                                     \
+  inline int name(unsigned a, unsigned b, int sum) {                                               \
+    return model::dot_bytes(model::Format::A, model::Format::B, a, b, sum);                        \
+  }
+#define MODEL_MMA_M8N8K4(name, a_row_major, b_row_major)                                           \
+  template <typename Sum> void name(Sum *d, const unsigned *a, const unsigned *b) {                \
+    model::multiply_quads(model::format_of(d), a_row_major, b_row_major, {d, a, b});               \
+  }
+#define MODEL_MMA_SYNC(name, A, B)                                                                 \
+  template <int kM, int kK, typename Sum> void name(Sum *d, const void *a, const void *b) {        \
+    model::multiply_warp({model::Format::A, model::Format::B, model::format_of(d)}, kM, kK,        \
+                         {d, a, b});                                                               \
+  }
+#define MODEL_WGMMA(name, A, B)                                                                    \
+  template <int kTransposeA, int kTransposeB, typename Sum, int kRegisters>                        \
+  void name(Sum(&d)[kRegisters], unsigned long long a, unsigned long long b, bool accumulate) {    \
+    model::issue_product({d,                                                                       \
+                          2 * kRegisters,                                                          \
+                          {model::Format::A, model::Format::B, model::format_of(d)},               \
+                          {a, b},                                                                  \
+                          {kTransposeA, kTransposeB},                                              \
+                          accumulate});                                                            \
+  }
+
+// clang-format off
+namespace dp4a { MODEL_INTEGERS(MODEL_DP4A) }
+namespace mma_m8n8k4 {
+MODEL_MMA_M8N8K4(row_row, true, true) MODEL_MMA_M8N8K4(row_col, true, false)
+MODEL_MMA_M8N8K4(col_row, false, true) MODEL_MMA_M8N8K4(col_col, false, false)
+}
+namespace mma_sync { MODEL_TYPES(MODEL_MMA_SYNC) MODEL_MMA_SYNC(f64_f64, kF64, kF64) }
+namespace wgmma { MODEL_TYPES(MODEL_WGMMA) }
+// clang-format on
+
 void wgmma_commit();
 template <int kPending> void wgmma_wait() { model::await_products(kPending); }
 
+template <typename T> T shuffle(T value, int lane) {
+  model::shuffle(&value, sizeof value, lane);
+  return value;
+}
+template <bool kTransposed> void ldmatrix(unsigned *to, unsigned line) {
+  model::load_matrices(to, line, kTransposed);
+}
 inline void stmatrix(unsigned line, const unsigned (&pairs)[4]) {
   model::store_matrices(line, pairs, false);
 }
@@ -90,6 +171,9 @@ inline void stmatrix_transposed(unsigned line, const unsigned (&pairs)[4]) {
   model::store_matrices(line, pairs, true);
 }
 
+inline float widen_tf32(float value) { return model::round_tf32(value); }
+inline float widen_e4m3(unsigned char bits) { return model::widen(model::Format::kE4m3, bits); }
+inline float widen_e5m2(unsigned char bits) { return model::widen(model::Format::kE5m2, bits); }
 inline float widen_f16(unsigned short bits) { return model::widen(model::Format::kF16, bits); }
 inline float widen_bf16(unsigned short bits) { return model::widen(model::Format::kBf16, bits); }
 inline unsigned short narrow_f16(float value) { return model::narrow(model::Format::kF16, value); }
@@ -107,7 +191,7 @@ inline unsigned pack_bf16(float low, float high) {
 inline void fence_mbarrier_init() {}
 inline void fence_proxy_async() {}
 inline void wgmma_fence() {}
-inline void pin(float &) {}
+template <typename T> void pin(T &) {}
 inline void prefetch_tensor_map(const void *) {}
 
 inline void allow_next_grid() {}

@@ -35,6 +35,7 @@ struct TensorDescription {
   long long extents[3], stride_bytes[3];
   int box[3];
   int swizzle_bytes;
+  bool tf32; // loads round
 };
 
 // One box on its way between global and shared memory.
@@ -51,6 +52,13 @@ struct Mbarrier {
   unsigned phase;
   std::vector<BoxCopy> in_flight;
   Waiters waiters;
+};
+
+// One cp.async. What it does not read becomes zero.
+struct Copy {
+  unsigned char *to;
+  const void *from;
+  unsigned bytes, read_bytes;
 };
 
 // Asynchronous work that a thread commits in groups, and later waits for, oldest group first.
@@ -74,7 +82,7 @@ template <typename Item> struct Groups {
 
 struct Warp {
   Meeting meeting;
-  unsigned slots[kWarpThreads]; // one value from each lane, for collective instructions
+  void *operands[kWarpThreads]; // each lane's, in a collective instruction
   bool lazy;                    // it only runs while every eager thread is blocked
 };
 
@@ -88,6 +96,7 @@ struct Thread {
   Thread *next_waiter;
   Groups<Product> products;
   Groups<BoxCopy> stores;
+  Groups<Copy> copies;
 };
 
 struct Block {
@@ -118,8 +127,23 @@ void preempt();
 void suspend(Waiters &waiters);
 void wake(Waiters &waiters);
 
-// Hands every lane of the warp all the lanes' values.
-void gather(unsigned value, unsigned (&values)[kWarpThreads]);
+// An instruction that a warp runs together. The last lane to arrive does the work for all, and is
+// given a function from a lane's number to its operands.
+template <typename Operands, typename Work> void collective(Operands own, Work work) {
+  Warp &warp = *machine.current->warp;
+  warp.operands[machine.current->index % kWarpThreads] = &own;
+  if (warp.meeting.arrived == kWarpThreads - 1)
+    work([&warp](unsigned lane) -> Operands & {
+      return *static_cast<Operands *>(warp.operands[lane]);
+    });
+  __syncwarp();
+  warp.operands[machine.current->index % kWarpThreads] = nullptr;
+}
+
+unsigned element_bytes(Format format);
+// Adds the dot product of `a` and `b` to one of an array of sums, or else overwrites it.
+void add_products(const Formats &formats, void *sums, unsigned index, const double *a,
+                  const double *b, unsigned count, bool accumulate = true);
 
 // Turns an address of the running block into an offset, checking its alignment and range.
 unsigned shared_offset(unsigned address, unsigned bytes, unsigned align_bytes);

@@ -42,6 +42,9 @@ void finish_thread() {
     fail("exits without waiting for its wgmma");
   if (!thread.stores.items.empty())
     fail("exits while a TMA store still has to read its shared memory");
+  if (!thread.copies.items.empty())
+    fail("exits without waiting for its cp.async");
+  thread.copies.ends.clear(); // empty groups need no wait
   if (--thread.block->live_threads > 0)
     return;
   for (const Mbarrier &barrier : thread.block->mbarriers)
@@ -181,14 +184,6 @@ void wake(Waiters &waiters) {
   }
 }
 
-void gather(unsigned value, unsigned (&values)[kWarpThreads]) {
-  Warp &warp = *machine.current->warp;
-  warp.slots[machine.current->index % kWarpThreads] = value;
-  __syncwarp();
-  std::memcpy(values, warp.slots, sizeof values);
-  __syncwarp();
-}
-
 unsigned char *shared_at(unsigned address, unsigned bytes) {
   if (address < kSharedBase ||
       address + bytes > kSharedBase + static_cast<unsigned>(machine.launch->shared_bytes))
@@ -259,11 +254,7 @@ void ptx::cluster_sync() {
 
 void ptx::wait_for_previous_grid() { machine.current->previous_grid_done = true; }
 
-int ptx::uniform(int value) {
-  unsigned values[kWarpThreads];
-  gather(static_cast<unsigned>(value), values);
-  return static_cast<int>(values[0]);
-}
+int ptx::uniform(int value) { return shuffle(value, 0); }
 
 unsigned char *ptx::shared_memory() { return machine.current->block->shared; }
 

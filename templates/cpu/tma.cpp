@@ -86,12 +86,16 @@ void arrive(unsigned address, unsigned rank, unsigned expected_bytes) {
 void deliver_one(Mbarrier &barrier) {
   std::vector<BoxCopy> &copies = barrier.in_flight;
   std::swap(copies[random_below(static_cast<unsigned>(copies.size()))], copies.back());
+  const bool tf32 = copies.back().tensor.tf32;
   for_each_element(copies.back(), machine.current->block->shared,
-                   [](unsigned char *shared, const unsigned char *global, unsigned bytes) {
+                   [tf32](unsigned char *shared, const unsigned char *global, unsigned bytes) {
                      if (global)
                        std::memcpy(shared, global, bytes);
                      else
                        std::memset(shared, 0, bytes);
+                     if (tf32)
+                       *reinterpret_cast<float *>(shared) =
+                           round_tf32(*reinterpret_cast<float *>(shared));
                    });
   barrier.pending_bytes -= box_bytes(copies.back().tensor);
   copies.pop_back();
@@ -175,16 +179,18 @@ void model::await_stores(int pending_groups) {
 int model_encode(void *map, int type, uint32_t rank, uintptr_t address, const uint64_t *extents,
                  const uint64_t *stride_bytes, const uint32_t *box, const uint32_t *element_strides,
                  int interleave, int swizzle, int /* l2_promotion */, int fill) {
-  constexpr int kInvalidValue = 1;
-  // The model has the unsigned types of 1, 2 and 4 bytes, three dimensions, and swizzled boxes
-  // whose lines are as wide as the swizzle.
+  constexpr int kInvalidValue = 1, kTf32 = 11;
+  const bool tf32 = type == kTf32;
+  type = tf32 ? 2 : type;
+  // The model has tf32 and the unsigned types of 1, 2 and 4 bytes, three dimensions, and swizzled
+  // boxes whose lines are as wide as the swizzle.
   if (type < 0 || type > 2 || rank != 3 || interleave != 0 || fill != 0 || swizzle < 1 ||
       swizzle > 3 || box[0] << type != 16U << swizzle || address == 0 || address % 16 != 0 ||
       reinterpret_cast<uintptr_t>(map) % 64 != 0)
     return kInvalidValue;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a device address is an integer to the driver.
   auto *first = reinterpret_cast<unsigned char *>(address);
-  TensorDescription tensor = {first, {}, {1 << type}, {}, 16 << swizzle};
+  TensorDescription tensor = {first, {}, {1 << type}, {}, 16 << swizzle, tf32};
   for (int i = 0; i < 3; ++i) {
     if (extents[i] == 0 || extents[i] > 1ULL << 32 || box[i] == 0 || box[i] > 256 ||
         element_strides[i] != 1 ||

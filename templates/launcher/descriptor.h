@@ -13,6 +13,7 @@
 typedef struct {
   int input_bytes, output_bytes; // of one element
   bool a_row_major, b_row_major, d_row_major;
+  bool tf32; // A and B are f32 in memory, and TMA rounds them
 } LauncherOperation;
 
 // What one TMA instruction copies: `lines` lines of `line_bytes`, swizzled at that width.

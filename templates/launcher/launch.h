@@ -17,11 +17,13 @@ typedef struct {
 } LauncherLaunch;
 
 static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const LauncherMatrix *x,
-                                  long long batch, LauncherBox box) {
+                                  long long batch, LauncherBox box, bool tf32) {
   enum { kPromote128Bytes = 2 }; // 256 adds half again to the traffic between the L2's partitions
-  // TMA only moves bytes here, so an unsigned integer type of the right size will do. The driver
-  // numbers those of 1, 2 and 4 bytes from 0, and the swizzles of 32, 64 and 128 bytes from 1.
-  const int type = x->element_bytes / 2;
+  enum { kTf32 = 11 };           // rounds as it loads, where wgmma would truncate
+  // Otherwise TMA only moves bytes, so an unsigned integer type of the right size will do. The
+  // driver numbers those of 1, 2 and 4 bytes from 0, and the swizzles of 32, 64 and 128 bytes
+  // from 1.
+  const int type = tf32 ? kTf32 : x->element_bytes / 2;
   const int swizzle = box.line_bytes == 128 ? 3 : box.line_bytes / 32;
   const uint64_t extents[] = {(uint64_t)x->length, (uint64_t)x->lines,
                               x->stride != 0 ? (uint64_t)batch : 1};
@@ -56,13 +58,15 @@ static inline int launcher_prepare_launch(const LauncherOperation *operation,
   int error = 0;
   TensorMaps *maps = &launch->maps;
   if (kernel->a_box.lines != 0 && p->k > 0) {
-    error = launcher_encode(encode, &maps->a, &x[LAUNCHER_A], p->batch, kernel->a_box);
+    error =
+        launcher_encode(encode, &maps->a, &x[LAUNCHER_A], p->batch, kernel->a_box, operation->tf32);
     if (!error)
-      error = launcher_encode(encode, &maps->b, &x[LAUNCHER_B], p->batch, kernel->b_box);
+      error = launcher_encode(encode, &maps->b, &x[LAUNCHER_B], p->batch, kernel->b_box,
+                              operation->tf32);
   }
   maps->has_d = kernel->d_box.lines != 0 && launcher_check_d_map(&x[LAUNCHER_D]) == LAUNCHER_OK;
   if (!error && maps->has_d)
-    error = launcher_encode(encode, &maps->d, &x[LAUNCHER_D], p->batch, kernel->d_box);
+    error = launcher_encode(encode, &maps->d, &x[LAUNCHER_D], p->batch, kernel->d_box, false);
   return error;
 }
 

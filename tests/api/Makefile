@@ -23,7 +23,7 @@ build/tests/api_on_model: $(SOURCES) tests/api/model_runtime.c tests/api/harness
 
 build/api-model/%.o: $(CATALOG)/kernels/%.cu $(MODEL_HEADERS)
 	@mkdir -p $(@D)
-	@$(CXX) -std=c++17 -O1 -w -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error \
+	@$(CXX) -std=c++17 -O1 -w -fwrapv -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error \
 	  -include templates/cpu/device.h -x c++ -c $< -o $@
 
 build/api-model/%.o: templates/cpu/%.cpp $(MODEL_HEADERS)

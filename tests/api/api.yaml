@@ -16,6 +16,32 @@ operations:
       - {tile: 64x32x32, cluster: 1x2, store: direct}
       - {tile: 32x32x8, mma: simt}
 
+  warps: # each way in which warps load and multiply
+    a: {type: f16, layout: row}
+    b: {type: f16, layout: row}
+    kernels:
+      - {arch: sm_80, tile: 64x64x32, stages: 4, store: staged}
+      - {arch: sm_80, tile: 32x64x32, stages: 3, align: 2, residue: loop, store: direct}
+      - {arch: sm_75, tile: 64x32x32, residue: loop}
+      - {arch: sm_75, mma: volta, tile: 64x64x32, store: staged}
+      - {arch: sm_75, mma: volta, tile: 32x32x16, align: 1, store: direct}
+
+  fp8:
+    a: {type: e4m3, layout: row}
+    b: {type: e4m3, layout: col}
+    d: {type: f32}
+    kernels:
+      - {tile: 64x64x256}
+      - {arch: sm_89, tile: 32x32x64, align: 1}
+
+  s8:
+    a: {type: s8, layout: row}
+    b: {type: s8, layout: col}
+    kernels:
+      - {tile: 64x32x64}
+      - {arch: sm_80, tile: 32x32x64}
+      - {arch: sm_75, mma: simt, tile: 32x32x32}
+
   strict: # serves aligned operands only
     a: {type: bf16, layout: row}
     b: {type: bf16, layout: col}

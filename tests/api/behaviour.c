@@ -189,6 +189,25 @@ static void narrowing_rounds_to_even(void) {
   }
 }
 
+// The sums pass 2^18, where the tensor cores' own format drops the last bits of these products.
+static void fp8_is_summed_in_f32(void) {
+  enum { kDepth = 8192 };
+  Pool pool = pool_make(&kOperations[OP_FP8], (Layout){8, 8, kDepth, 1, 0, 0}, false);
+  for (int i = 0; i < 8 * kDepth; ++i) {
+    put(E4M3, pool_at(&pool, A, 0, i / kDepth, i % kDepth), 5 + i % 5);
+    put(E4M3, pool_at(&pool, B, 0, i % kDepth, i / kDepth), 5 + i % 3);
+  }
+  expect_right(&pool);
+  EXPECT(get(F32, pool_at(&pool, D, 0, 0, 0)) > 0x1p18);
+  pool_free(&pool);
+}
+
+// No f32 holds these factors.
+static void integers_are_exact_and_wrap(void) {
+  run(&kOperations[OP_S8], (Layout){40, 24, 80, 2, 0, 0}, 0x10000001, -0x40000003);
+  run(&kOperations[OP_S8], (Layout){33, 7, 5, 1, 1, 1}, 3, 0);
+}
+
 static void each_device_gets_its_attributes(void) {
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess || count < 2)
@@ -214,5 +233,7 @@ const Test kBehaviourTests[] = {
     {"a workspace's contents do not matter", workspace_is_never_read, NULL},
     {"clusters take odd tile counts and batches", NULL, odd_tile_counts_in_clusters},
     {"narrowing rounds to nearest even", NULL, narrowing_rounds_to_even},
+    {"8-bit floats are summed in f32", NULL, fp8_is_summed_in_f32},
+    {"integers are exact, and wrap", NULL, integers_are_exact_and_wrap},
     {"each device gets its function attributes", NULL, each_device_gets_its_attributes},
     {NULL, NULL, NULL}};

@@ -30,6 +30,9 @@ ADAPT(f16, float)
 ADAPT(f32, float)
 ADAPT(f64, double)
 ADAPT(clustered, float)
+ADAPT(warps, float)
+ADAPT(fp8, float)
+ADAPT(s8, int32_t)
 ADAPT(strict, float)
 ADAPT(future, float)
 ADAPT(mixed, float)
@@ -41,6 +44,9 @@ const Operation kOperations[] = {OPERATION(bf16, BF16, BF16, true, false, true),
                                  OPERATION(f32, F32, F32, true, true, true),
                                  OPERATION(f64, F64, F64, false, false, false),
                                  OPERATION(clustered, F16, F32, true, false, true),
+                                 OPERATION(warps, F16, F16, true, true, true),
+                                 OPERATION(fp8, E4M3, F32, true, false, true),
+                                 OPERATION(s8, S8, S32, true, false, true),
                                  OPERATION(strict, BF16, BF16, true, false, true),
                                  OPERATION(future, F32, F32, true, true, true),
                                  OPERATION(mixed, F32, F32, true, true, true)};
@@ -49,37 +55,50 @@ static Type type_of(const Operation *op, int operand) {
   return operand <= B ? op->input : op->output;
 }
 
-int element_bytes(const Operation *op, int operand) {
-  return type_of(op, operand) == F64 ? 8 : type_of(op, operand) == F32 ? 4 : 2;
-}
+static const struct {
+  int bytes, fraction_bits, bias; // the last two of narrow floats only
+} kFormats[] = {[F64] = {8, 0, 0},  [F32] = {4, 0, 0}, [F16] = {2, 10, 15}, [BF16] = {2, 7, 127},
+                [E4M3] = {1, 3, 7}, [S8] = {1, 0, 0},  [S32] = {4, 0, 0}};
 
-// The tests' 16-bit values are zero or normal.
-void put(Type type, void *at, double value) {
-  const int fraction_bits = type == F16 ? 10 : 7, bias = type == F16 ? 15 : 127;
+int element_bytes(const Operation *op, int operand) { return kFormats[type_of(op, operand)].bytes; }
+
+// Subnormals become zero.
+static int64_t encode_narrow(Type type, double value) {
+  const int fraction_bits = kFormats[type].fraction_bits;
   int exponent = 0;
   const long significand = lrint(ldexp(frexp(fabs(value), &exponent), fraction_bits + 1));
-  if (type == F64)
+  exponent += kFormats[type].bias - 2;
+  if (value == 0 || exponent < 0)
+    return 0;
+  return ((value < 0) << (8 * kFormats[type].bytes - 1)) + (exponent << fraction_bits) +
+         significand;
+}
+
+void put(Type type, void *at, double value) {
+  if (type == F64) {
     *(double *)at = value;
-  else if (type == F32)
+  } else if (type == F32) {
     *(float *)at = (float)value;
-  else
-    *(uint16_t *)at =
-        (uint16_t)(value == 0 ? 0
-                              : (value < 0 ? 0x8000 : 0) +
-                                    ((exponent + bias - 2) << fraction_bits) + significand);
+  } else {
+    const int64_t bits = kFormats[type].bias ? encode_narrow(type, value) : (int64_t)value;
+    memcpy(at, &bits, (size_t)kFormats[type].bytes);
+  }
 }
 
 double get(Type type, const void *at) {
   if (type == F64 || type == F32)
     return type == F64 ? *(const double *)at : *(const float *)at;
-  const int fraction_bits = type == F16 ? 10 : 7, bias = type == F16 ? 15 : 127;
-  const int bits = *(const uint16_t *)at, exponent = (bits & 0x7FFF) >> fraction_bits;
+  if (type == S8 || type == S32)
+    return type == S8 ? *(const int8_t *)at : *(const int32_t *)at;
+  const int fraction_bits = kFormats[type].fraction_bits, bias = kFormats[type].bias;
+  const int bits = type == E4M3 ? *(const uint8_t *)at : *(const uint16_t *)at;
+  const int sign = type == E4M3 ? 0x80 : 0x8000, exponent = bits % sign >> fraction_bits;
   const int fraction = bits & ((1 << fraction_bits) - 1);
   const double magnitude = exponent == 0         ? ldexp(fraction, 1 - bias - fraction_bits)
                            : exponent > 2 * bias ? NAN
                                                  : ldexp(fraction + (1 << fraction_bits),
                                                          exponent - bias - fraction_bits);
-  return bits >> 15 ? -magnitude : magnitude;
+  return bits & sign ? -magnitude : magnitude;
 }
 
 static int64_t rows_of(const Args *g, int operand) { return operand == B ? g->k : g->m; }

@@ -10,7 +10,7 @@
 // Every operation's arguments have these fields. Only the type of alpha and beta differs.
 typedef api_f64_args Args;
 
-typedef enum { F64, F32, F16, BF16 } Type;
+typedef enum { F64, F32, F16, BF16, E4M3, S8, S32 } Type;
 enum { A, B, C, D };
 
 typedef struct {
@@ -29,15 +29,18 @@ enum {
   OP_F32,
   OP_F64,
   OP_CLUSTERED,
+  OP_WARPS,
+  OP_FP8,
   kGeneralOperations,
-  OP_STRICT = kGeneralOperations,
+  OP_S8 = kGeneralOperations, // which has no NaN
+  OP_STRICT,
   OP_FUTURE,
   OP_MIXED
 };
 extern const Operation kOperations[];
 
 int element_bytes(const Operation *op, int operand);
-void put(Type type, void *at, double value); // rounds to nearest even
+void put(Type type, void *at, double value); // rounds to nearest even, or wraps
 double get(Type type, const void *at);
 
 // One allocation that holds all operands, with NaN between and around them, and its host copy.

@@ -24,7 +24,7 @@ static void bad_arguments_are_named(const Operation *op) {
   EXPECT_REFUSED(g.b = NULL, API_ERROR_INVALID_B, "b ");
   EXPECT_REFUSED(g.c = NULL, API_ERROR_INVALID_C, "c ");
   EXPECT_REFUSED(g.d = NULL, API_ERROR_INVALID_D, "d ");
-  EXPECT_REFUSED(g.a = (const char *)g.a + 1, API_ERROR_INVALID_A, "a ");
+  EXPECT_REFUSED(g.d = (char *)g.d + 1, API_ERROR_INVALID_D, "d ");
   EXPECT_REFUSED(--g.lda, API_ERROR_INVALID_LDA, "lda ");
   EXPECT_REFUSED(--g.ldb, API_ERROR_INVALID_LDB, "ldb ");
   EXPECT_REFUSED(--g.ldc, API_ERROR_INVALID_LDC, "ldc ");
@@ -95,7 +95,7 @@ static void selection_explains_itself(void) {
   const api_kernel *selected = api_bf16_select(&g);
   const size_t length = api_bf16_why(&g, text, sizeof text);
   const char *line = strstr(text, selected->name);
-  EXPECT(strcmp(selected->mma, "simt") == 0 && length == strlen(text));
+  EXPECT(strcmp(selected->mma, "mma_sync") == 0 && length == strlen(text));
   EXPECT(line && strncmp(line + strlen(selected->name), ": selected", 10) == 0);
   EXPECT(strstr(text, api_strerror(API_ERROR_ALIGNMENT_A)) != NULL);
   EXPECT(api_bf16_why(&g, start, sizeof start) == length && strlen(start) == sizeof start - 1);

@@ -12,10 +12,15 @@ static const char *source_of(const Planned *planned) {
   return source;
 }
 
-static const char *const kKernels[][2] = {{BF16, "{tile: 128x200x64, cluster: 2x1}"},
-                                          {BF16 ", d: {type: f32, layout: col}", "{store: staged}"},
-                                          {BF16, "{arch: sm_70, mma: simt}"},
-                                          {F32, "{tile: 48x96x6}"}};
+static const char *const kKernels[][2] = {
+    {BF16, "{tile: 128x200x64, cluster: 2x1}"},
+    {BF16 ", d: {type: f32, layout: col}", "{store: staged}"},
+    {BF16, "{arch: sm_70, mma: simt}"},
+    {F32, "{tile: 48x96x6}"},
+    {F16 ", accumulator: f16", "{arch: sm_70}"},
+    {BF16, "{arch: sm_80, residue: loop, thread_map: {a: warp_striped}}"},
+    {MATRICES("s8", "row", "row"), "{}"},
+    {MATRICES("e4m3", "row", "col") ", fast_accum: true", "{}"}};
 
 START_TEST(the_banner_regenerates_the_file) {
   const Planned planned = plan_kernels(kKernels[_i][0], kKernels[_i][1]);
@@ -53,7 +58,31 @@ START_TEST(a_kernel_holds_only_what_it_uses) {
     ck_assert_msg(!strstr(source_of(&direct), kAbsent[i]), "it holds %s", kAbsent[i]);
 }
 
+static const char *const kParts[][3] = {
+    {F32, "{thread_map: stripmined}", "StripminedThreadMapA"},
+    {F32, "{tile: 32x32x32, warp: 32x32, thread_map: {a: thread_contiguous}}",
+     "ThreadContiguousThreadMapA"},
+    {F32, "{thread_map: thread_strided}", "ThreadStridedThreadMapA"},
+    {F32, "{thread_map: {b: warp_raked}}", "WarpRakedThreadMapB"},
+    {F32, "{thread_map: warp_striped}", "WarpStripedThreadMapA"},
+    {F32, "{thread_map: thread_tile_2d}", "ThreadTile2dThreadMapA"},
+    {F32, "{thread_map: transposed_simt}", "TransposedSimtThreadMapA"},
+    {F32, "{thread_map: transposed_warp}", "TransposedWarpThreadMapA"},
+    {MATRICES("s8", "row", "row"), "{}", "TransposedTile2dThreadMapB"},
+    {F32, "{residue: prologue}", "void rollback()"},
+    {F32, "{store: staged}", "struct StagedStore"},
+    {F16, "{arch: sm_70}", "mma.sync.aligned.m8n8k4"},
+    {F16, "{arch: sm_75}", "mma.sync.aligned.m16n8k8"},
+    {F16, "{arch: sm_80}", "cp.async.cg"},
+    {MATRICES("s8", "row", "col"), "{mma: simt}", "dp4a.s32.s32"}};
+
+START_TEST(a_chosen_part_shows_by_name) {
+  const Planned planned = plan_kernels(kParts[_i][0], kParts[_i][1]);
+  ASSERT_CONTAINS(source_of(&planned), kParts[_i][2]);
+}
+
 void add_kernel_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, a_chosen_part_shows_by_name, kParts);
   ADD_TABLE_TEST(tests, the_banner_regenerates_the_file, kKernels);
   ADD_TABLE_TEST(tests, the_manifest_holds_a_config_for_each_kernel, kKernels);
   tcase_add_test(tests, a_kernel_holds_only_what_it_uses);

@@ -2,7 +2,7 @@
 #include "run/trial.h"
 #include "support.h"
 
-static const LauncherOperation kF32 = {4, 4, true, true, true};
+static const LauncherOperation kF32 = {4, 4, true, true, true, false};
 
 static long long draw(uint64_t *state, int limit) {
   *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
@@ -103,7 +103,7 @@ static const struct {
                    {{8192, 50257, 768, 1, NULL}, "wgmma_128x256x64"},
                    {{512, 4096, 4096, 1, NULL}, "wgmma_128x128x64"},
                    {{16, 4096, 4096, 1, NULL}, "wgmma_64x64x64"},
-                   {{4096, 4096, 4093, 1, NULL}, "simt_128x128x8"}};
+                   {{4096, 4096, 4093, 1, NULL}, "mma_sync_128x64x32"}};
 
 START_TEST(selection_on_an_h100) {
   const Catalog catalog = plan_kernels(BF16, "default").catalog;

@@ -1,6 +1,5 @@
+#include "plan/traffic.h"
 #include "support.h"
-
-#define F64 "a: {type: f64, layout: row}, b: {type: f64, layout: col}"
 
 // Kernels that other generators compile into wrong numbers, or into a failure at launch.
 static const char *const kIllegal[][4] = {
@@ -15,17 +14,29 @@ static const char *const kIllegal[][4] = {
     {BF16, "{tile: 128x128x64, cluster: 4x4}", "has 16 blocks", "cluster: "},
     {BF16, "{tile: 128x128x64, stages: 1}", "from 2 to 32 stages", "stages: 2"},
     {BF16, "{mma: wgmma, align: 1}", "needs align 8", "align: 8"},
-    {BF16, "{mma: wgmma, arch: [sm_90a, sm_80]}", "wgmma needs sm_90a, not sm_80", "mma: simt"},
-    {BF16, "{tile: 128x256x64, align: 4}", "It is SIMT because wgmma loads through TMA",
+    {BF16, "{mma: wgmma, arch: [sm_90a, sm_80]}", "wgmma needs sm_90a, not sm_80", "mma: mma_sync"},
+    {BF16, "{cluster: 2x1, align: 4}", "It is mma_sync because wgmma loads through TMA",
      "align: 8"},
-    {BF16, "{arch: sm_80, stages: 4}", "It is SIMT because wgmma needs sm_90a, not sm_80",
+    {BF16, "{arch: sm_75, stages: 4}", "It is simt because mma_sync on bf16 needs sm_80",
      "stages: 2"},
+    {BF16, "{arch: sm_80, align: 1, stages: 4}", "cp.async copies at least 4 aligned bytes",
+     "stages: 2"},
+    {BF16, "{arch: sm_80, tile: 128x128x48}", "must be a multiple of 32", "tile: "},
+    {BF16, "{arch: sm_80, tile: 96x96x32, warp: 24x48}", "a multiple of 16x16", "warp: "},
+    {BF16, "{mma: mma_sync, thread_map: transposed_simt}", "does not transpose A", "thread_map: "},
+    {BF16, "{arch: sm_80, tile: 48x128x32, warp: 48x32, thread_map: thread_strided}",
+     "128 threads cannot share 48 lines evenly", "thread_map: "},
+    {BF16, "{mma: volta}", "volta multiplies f16, not bf16", "mma: wgmma"},
+    {F16, "{mma: volta, tile: 64x64x32, warp: 16x32}", "a multiple of 32x32", "warp: 32x32"},
+    {F16 ", accumulator: f16", "{mma: simt}", "f16 accumulators need", "mma: mma_sync"},
+    {MATRICES("s8", "row", "row"), "{mma: wgmma}", "only with a row-major A", "mma: mma_sync"},
+    {MATRICES("e4m3", "row", "col"), "{arch: sm_80, mma: mma_sync}", "needs sm_89", "mma: simt"},
     {BF16, "{warp: 32x32}", "2:19: error: no tile suits this warp", "warp: 64x32"},
-    {F32, "{mma: wgmma}", "wgmma multiplies f16 or bf16, not f32", "mma: simt"},
+    {F32, "{mma: wgmma}", "wgmma does not multiply f32", "mma: simt"},
     {F32, "{tile: 128x128x8, warp: 16x16}", "needs 2048 threads", "warp: "},
     {F32, "{tile: 128x128x8, warp: 128x128}", "registers a thread", "warp: "},
-    {F32, "{tile: 64x64x8, cluster: 2x1}", "a SIMT kernel has no clusters", "cluster: 1x1"},
-    {F32, "{tile: 64x64x8, store: tma}", "stores D directly", "store: direct"},
+    {F32, "{tile: 64x64x8, cluster: 2x1}", "only wgmma kernels have clusters", "cluster: 1x1"},
+    {F32, "{tile: 64x64x8, store: tma}", "only wgmma kernels store through TMA", "store: auto"},
     {F32, "{tile: 0x64x8}", "must be from 1 to 1024", "tile: "},
     {F32, "{align: 3}", "must be a power of two", "align: 4"},
     {F64, "{arch: sm_75, tile: 64x64x32, warp: 16x32}", "bytes of shared memory; sm_75 has 65536",
@@ -62,10 +73,9 @@ START_TEST(what_is_given_is_kept) {
 
 START_TEST(mma_follows_from_alignment_and_never_from_the_tile) {
   const Planned unaligned = plan_kernels(BF16, "{align: 1}");
-  ck_assert_ptr_eq(unaligned.catalog.kernels[0].plan.backend, &kSimtBackend);
-  ASSERT_CONTAINS(unaligned.messages, "warning: bf16 runs on SIMT");
+  ck_assert_ptr_eq(unaligned.catalog.kernels[0].plan.backend, &kMmaSyncBackend);
   ck_assert_str_eq(plan_kernels(BF16, "[default, {align: 1, mma: simt}]").messages, "");
-  ASSERT_CONTAINS(plan_yaml("arch: 80\noperations: {op: {" BF16 "}}").messages, "runs on SIMT");
+  ASSERT_CONTAINS(plan_yaml("arch: 75\noperations: {op: {" BF16 "}}").messages, "runs on SIMT");
   ck_assert_int_eq(plan_kernels(BF16, "{tile: 32x32x8}").error_count, 1);
 }
 
@@ -80,25 +90,52 @@ START_TEST(a_sweep_skips_illegal_points_and_repeats) {
 }
 
 START_TEST(a_sweep_warns_of_an_architecture_that_it_leaves_out) {
-  const Planned planned = plan_kernels(BF16, "{arch: [sm_80, sm_90a], sweep: {stages: [3, 4]}}");
+  const Planned planned =
+      plan_kernels(BF16, "{arch: [sm_80, sm_90a], sweep: {cluster: [2x1, 1x2]}}");
   ck_assert_int_eq(planned.error_count, 0);
   ASSERT_CONTAINS(planned.messages, "warning: no point of this sweep is legal on sm_80");
 }
 
-START_TEST(the_default_set_takes_any_alignment_on_every_architecture) {
-  static const char *const kTypeNames[] = {"f64", "f32", "f16", "bf16"}, *const kLayouts[] = {
-                                                                             "row", "col"};
-  const char *type = kTypeNames[_i / 8];
+static const char *const kDerived[][3] = {
+    {F16, "{arch: sm_70}", "volta"},
+    {F16, "{arch: sm_75}", "mma_sync"},
+    {F16, "{arch: sm_100}", "mma_sync"},
+    {F16 ", accumulator: f16", "{}", "mma_sync"},
+    {F32, "{}", "simt"},
+    {F64, "{}", "mma_sync"},
+    {MATRICES("tf32", "row", "col"), "{}", "wgmma"},
+    {MATRICES("tf32", "row", "row"), "{}", "mma_sync"},
+    {MATRICES("e5m2", "row", "col"), "{arch: sm_89}", "mma_sync"},
+    {MATRICES("e5m2", "row", "col"), "{arch: sm_86}", "simt"},
+    {MATRICES("u8", "row", "col"), "{arch: sm_70}", "simt"}};
+
+START_TEST(the_fastest_back_end_that_can_serve_is_derived) {
+  const Plan plan = plan_one(kDerived[_i][0], kDerived[_i][1]);
+  ck_assert_str_eq(plan_keyword(&plan, KEY_MMA), kDerived[_i][2]);
+}
+
+static const char *const kInputTypes[] = {"f64", "f32", "tf32", "f16", "bf16", "e4m3", "s8"};
+
+START_TEST(default_sets_take_any_alignment_without_conflicts) {
+  static const char *const kLayouts[] = {"row", "col"};
+  const char *type = kInputTypes[_i / 4];
   const Planned planned = plan_yaml(
       arena_format(&arena,
                    "arch: [70, 75, 80, 86, 89, 90, 100, 120]\noperations: {op: {a: {type: %s, "
                    "layout: %s}, b: {type: %s, layout: %s}, d: {layout: %s}}}",
-                   type, kLayouts[_i % 2], type, kLayouts[_i / 2 % 2], kLayouts[_i / 4 % 2]));
+                   type, kLayouts[_i % 2], type, kLayouts[_i / 2 % 2], kLayouts[_i % 3 == 0]));
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
   unsigned covered = 0;
-  for (int i = 0; i < planned.catalog.kernel_count; ++i)
-    if (planned.catalog.kernels[i].plan.align == 1)
-      covered |= 1U << (planned.catalog.kernels[i].plan.arch - kArchs);
+  for (int i = 0; i < planned.catalog.kernel_count; ++i) {
+    const Kernel *kernel = &planned.catalog.kernels[i];
+    if (kernel->plan.align == 1)
+      covered |= 1U << (kernel->plan.arch - kArchs);
+    const Traffic t = traffic_count(&kernel->plan);
+    ck_assert_msg(
+        !kernel->plan.backend->tensor_cores ||
+            t.commit_ways[0] * t.commit_ways[1] * t.fragment_ways[0] * t.fragment_ways[1] == 1,
+        "%s has bank conflicts in its main loop", kernel->name);
+  }
   ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
 }
 
@@ -119,7 +156,9 @@ void add_planner_tests(TCase *tests) {
   tcase_add_test(tests, what_is_given_is_kept);
   tcase_add_test(tests, mma_follows_from_alignment_and_never_from_the_tile);
   tcase_add_test(tests, a_sweep_skips_illegal_points_and_repeats);
-  tcase_add_loop_test(tests, the_default_set_takes_any_alignment_on_every_architecture, 0, 32);
+  tcase_add_loop_test(tests, default_sets_take_any_alignment_without_conflicts, 0,
+                      4 * COUNT_OF(kInputTypes));
+  ADD_TABLE_TEST(tests, the_fastest_back_end_that_can_serve_is_derived, kDerived);
   tcase_add_test(tests, a_sweep_warns_of_an_architecture_that_it_leaves_out);
   tcase_add_test(tests, names_are_stable);
 }

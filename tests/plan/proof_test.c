@@ -19,21 +19,43 @@ START_TEST(damaged_simt_plans) {
   ASSERT_CAUGHT(plan.shared_bytes = 232456, "do not fit sm_90a");
   ASSERT_CAUGHT(plan.stage_bytes -= 128, "overlaps another region");
   ASSERT_CAUGHT(plan.shared_bytes -= 8, "leaves shared memory");
-  ASSERT_CAUGHT(plan.operands[0].registers.map.iterations.strided = 0, "never copied");
-  ASSERT_CAUGHT(plan.operands[1].registers.map.threads_contiguous = 4,
-                "copied twice or lies outside");
-  ASSERT_CAUGHT(plan.operands[0].registers.pitch = 124, "no place of its own");
-  ASSERT_CAUGHT(--plan.operands[0].registers.pitch, "misaligns fragment loads");
+  ASSERT_CAUGHT(plan.operands[0].copy.load.digits[DIGIT_LANE_DOWN].step.strided = 0,
+                "is stored as");
+  ASSERT_CAUGHT(plan.operands[1].copy.store = plan.operands[1].copy.load, "is stored as");
+  ASSERT_CAUGHT(plan.operands[0].layout.line_bytes = 496, "no place of its own");
+  ASSERT_CAUGHT(plan.operands[0].layout.line_bytes -= 4, "misaligned in shared memory");
   ASSERT_CAUGHT(plan.align = 2, "misaligned in global memory");
   ASSERT_CAUGHT(plan.warp.n = 32, "two owners");
   ASSERT_CAUGHT(plan.mma_threads -= 32, "have no owner");
 }
 
-// Three warps side by side leave holes in a map whose steps assume a power of two.
+static void set_maps(Plan *plan, PitchCoord iterations, PitchCoord delta) {
+  ThreadCopy *copy = &plan->operands[0].copy;
+  copy->load.iterations = copy->store.iterations = iterations;
+  copy->load.delta = copy->store.delta = delta;
+}
+
+// Three patches among four warps leave holes in a map that rounds its iterations down.
 START_TEST(a_block_of_48_rows_is_covered) {
-  const Plan sound = plan_one(F32, "{tile: 48x128x32, warp: 48x32x32}");
+  const Plan sound =
+      plan_one(F16, "{arch: sm_80, tile: 48x128x32, warp: 48x32x32, thread_map: warp_raked}");
+  const ThreadMap *map = &sound.operands[0].copy.load;
   ck_assert_ptr_null(plan_prove(&arena, &sound));
-  ASSERT_CAUGHT(--plan.operands[0].registers.map.iterations.strided, "never copied");
+  ASSERT_CAUGHT(set_maps(&plan,
+                         (PitchCoord){map->iterations.contiguous, map->iterations.strided - 1},
+                         map->delta),
+                "never copied");
+  ASSERT_CAUGHT(set_maps(&plan, map->iterations, (PitchCoord){0, 0}), "copied twice");
+}
+
+START_TEST(damaged_mma_sync_plans) {
+  const Plan sound = plan_one(BF16, "{arch: sm_80, tile: 128x128x64, store: staged}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.operands[0].layout.swizzle_bytes = 8, "split or misaligned");
+  ASSERT_CAUGHT(++plan.operands[1].fragments.loads, "lies outside the tile");
+  ASSERT_CAUGHT(plan.slice.pitch_bytes += 4, "misaligns the vectors of D");
+  ASSERT_CAUGHT(plan.slice.pitch_bytes = 64, "shares its place in a slice");
+  ASSERT_CAUGHT(plan.slice.pitch_bytes = 1 << 14, "buffers of D leave shared memory");
 }
 
 START_TEST(damaged_wgmma_plans) {
@@ -55,5 +77,6 @@ START_TEST(damaged_wgmma_plans) {
 void add_proof_tests(TCase *tests) {
   tcase_add_test(tests, damaged_simt_plans);
   tcase_add_test(tests, a_block_of_48_rows_is_covered);
+  tcase_add_test(tests, damaged_mma_sync_plans);
   tcase_add_test(tests, damaged_wgmma_plans);
 }

@@ -15,12 +15,12 @@ START_TEST(bank_conflicts_of_strided_lanes) {
 START_TEST(padding_removes_the_conflicts_of_a_transposing_store) {
   Plan plan = plan_one(F32, "{tile: 128x128x8, align: 4}");
   const Traffic padded = traffic_count(&plan);
-  ck_assert_int_eq(plan.operands[0].registers.pitch, 132);
+  ck_assert_int_eq(plan.operands[0].layout.line_bytes, 4 * 132);
   ck_assert_int_eq(padded.commit_ways[0], 1);
   ck_assert_int_eq(padded.fragment_ways[1], 1);
   ck_assert_int_eq(padded.load[0].sectors, 16); // 16 rows of 32 bytes
   ck_assert_int_eq(padded.load[0].ideal_sectors, 16);
-  plan.operands[0].registers.pitch = 128;
+  plan.operands[0].layout.line_bytes = 4 * 128;
   ck_assert_int_eq(traffic_count(&plan).commit_ways[0], 2);
 }
 
@@ -35,10 +35,26 @@ START_TEST(swizzles_leave_no_conflicts) {
   const Plan plan = plan_one(BF16, "{tile: 128x256x64}");
   const Traffic traffic = traffic_count(&plan);
   ck_assert(traffic.fragment_ways[0] == 1 && traffic.fragment_ways[1] == 1 &&
-            traffic.panel_ways == 1);
+            traffic.d_write_ways == 1);
+}
+
+START_TEST(ldmatrix_conflicts_without_its_swizzle) {
+  Plan plan = plan_one(BF16, "{arch: sm_80, tile: 128x128x64}");
+  ck_assert_int_eq(traffic_count(&plan).fragment_ways[0], 1);
+  plan.operands[0].layout.swizzle_bytes = 0;
+  ck_assert_int_eq(traffic_count(&plan).fragment_ways[0], 8);
+}
+
+START_TEST(the_derived_map_coalesces_where_a_given_one_need_not) {
+  const Plan derived = plan_one(BF16, "{arch: sm_80, tile: 128x128x64}"),
+             given = plan_one(BF16, "{arch: sm_80, tile: 128x128x64, thread_map: thread_strided}");
+  ck_assert_int_eq(traffic_count(&derived).load[0].sectors, 16); // 4 rows of 128 bytes
+  ck_assert_int_eq(traffic_count(&given).load[0].sectors, 32);   // 32 rows of 16
 }
 
 void add_traffic_tests(TCase *tests) {
+  tcase_add_test(tests, ldmatrix_conflicts_without_its_swizzle);
+  tcase_add_test(tests, the_derived_map_coalesces_where_a_given_one_need_not);
   ADD_TABLE_TEST(tests, bank_conflicts_of_strided_lanes, kPatterns);
   tcase_add_test(tests, padding_removes_the_conflicts_of_a_transposing_store);
   tcase_add_test(tests, a_short_line_wastes_half_its_sectors);

@@ -31,10 +31,10 @@ typedef struct {
   const char *values[KEY_COUNT]; // null where a key is left out
 } Draft;
 
-static void draw_wgmma(Random *r, Arena *arena, const char **values) {
+static void draw_wgmma(Random *r, Arena *arena, int step_k, const char **values) {
   const int m = 64 * PICK(r, int, 1, 1, 2, 2, 2, 3, 4, 6),
             n = 8 * (1 + below(r, one_in(r, 6) ? 64 : 32));
-  const int k = 16 * PICK(r, int, 1, 2, 3, 4, 4, 4, 6, 8, 12, 17);
+  const int k = step_k * PICK(r, int, 1, 2, 3, 4, 4, 4, 6, 8, 12, 17);
   values[KEY_TILE] = arena_format(arena, "%dx%dx%d", m, n, k);
   if (one_in(r, 3)) {
     const int down = PICK(r, int, 1, 2, 2, 3, 4), across = PICK(r, int, 1, 1, 2, 3);
@@ -51,34 +51,73 @@ static void draw_wgmma(Random *r, Arena *arena, const char **values) {
     values[KEY_ALIGN] = PICK(r, Word, "8", "16", "64", "12");
 }
 
-static void draw_simt(Random *r, Arena *arena, const char **values) {
-  const int unit_m = PICK(r, int, 2, 4, 8, 16, 32), unit_n = PICK(r, int, 2, 4, 8, 16, 32);
-  const int warp_m = unit_m * (1 + below(r, 4)), warp_n = unit_n * (1 + below(r, 4));
+static const char *draw_map(Random *r) { return thread_map_name(below(r, MAP_COUNT)); }
+
+// For the back ends in which a block's warps both copy and multiply.
+static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const char **values) {
+  int warp[2];
+  for (int i = 0; i < 2; ++i) {
+    const int unit = mma == MMA_SIMT ? 2 << below(r, 5) : mma == MMA_VOLTA ? 32 : 16;
+    warp[i] = unit * (1 + below(r, mma == MMA_VOLTA ? 2 : 4));
+  }
   const int down = 1 + below(r, 4), across = 1 + below(r, 4);
+  const int steps =
+      mma == MMA_SIMT ? PICK(r, int, 2, 4, 6, 8, 8, 10, 16, 32) : PICK(r, int, 2, 2, 3, 4, 4, 6, 8);
   values[KEY_ARCH] = PICK(r, Word, "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90a");
-  values[KEY_MMA] = "simt";
-  values[KEY_TILE] = arena_format(arena, "%dx%dx%d", warp_m * down, warp_n * across,
-                                  PICK(r, int, 2, 4, 6, 8, 8, 10, 16, 32));
+  values[KEY_MMA] = kKernelKeys[KEY_MMA].keywords->words[mma];
+  values[KEY_TILE] =
+      arena_format(arena, "%dx%dx%d", warp[0] * down, warp[1] * across, steps * step_k);
   if (one_in(r, 2))
-    values[KEY_WARP] = arena_format(arena, "%dx%d", warp_m, warp_n);
+    values[KEY_WARP] = arena_format(arena, "%dx%d", warp[0], warp[1]);
   if (one_in(r, 2))
     values[KEY_ALIGN] = PICK(r, Word, "1", "2", "4", "8", "16");
+  if (one_in(r, 2)) {
+    const char *a = draw_map(r), *b = draw_map(r);
+    values[KEY_THREAD_MAP] = arena_format(arena,
+                                          one_in(r, 2)   ? "{a: %s, b: %s}"
+                                          : one_in(r, 2) ? "{a: %s}"
+                                                         : "{b: %s}",
+                                          a, b);
+  }
+  if (one_in(r, 3))
+    values[KEY_RESIDUE] = "loop";
+  if (one_in(r, 2))
+    values[KEY_STORE] = PICK(r, Word, "direct", "staged");
+  if (mma == MMA_MMA_SYNC && one_in(r, 3))
+    values[KEY_STAGES] = arena_format(arena, "%d", 2 + below(r, 5));
+}
+
+static TypeId draw_type(Random *r, TypeChoices choices) {
+  return choices.of[below(r, choices.count)];
+}
+
+static const char *matrix_of(Arena *arena, Matrix matrix) {
+  return arena_format(arena, "{type: %s, layout: %s}", kTypes[matrix.type].name,
+                      matrix.row_major ? "row" : "col");
 }
 
 static Draft draw(Random *r, Arena *arena) {
-  const bool wgmma = below(r, 5) < 3;
-  const char *type =
-      wgmma ? PICK(r, Word, "f16", "bf16") : PICK(r, Word, "f32", "f32", "f64", "f16", "bf16");
-  const char *layouts[3];
-  for (int i = 0; i < 3; ++i)
-    layouts[i] = PICK(r, Word, "row", "col");
-  const bool widens = strcmp(type, "f64") != 0 && one_in(r, 3);
-  Draft draft = {
-      arena_format(
-          arena, "a: {type: %s, layout: %s}, b: {type: %s, layout: %s}, d: {type: %s, layout: %s}",
-          type, layouts[0], type, layouts[1], widens ? "f32" : type, layouts[2]),
-      {0}};
-  (wgmma ? draw_wgmma : draw_simt)(r, arena, draft.values);
+  const MmaId mma = PICK(r, MmaId, MMA_SIMT, MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_MMA_SYNC,
+                         MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA, MMA_WGMMA);
+  Operation op = {0};
+  op.a.type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
+  const Type *input = &kTypes[op.a.type];
+  const bool any_layout = mma != MMA_WGMMA || input->bytes == 2 || one_in(r, 8);
+  op.b.type = draw_type(r, input->partners);
+  op.d.type = draw_type(r, input->outputs);
+  op.accumulator = draw_type(r, input->accumulators);
+  op.a.row_major = !any_layout || one_in(r, 2);
+  op.b.row_major = any_layout && one_in(r, 2);
+  op.d.row_major = one_in(r, 2);
+  op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
+  Draft draft = {arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d",
+                              matrix_of(arena, op.a), matrix_of(arena, op.b),
+                              matrix_of(arena, op.d), kTypes[op.accumulator].name, op.fast_accum),
+                 {0}};
+  if (mma == MMA_WGMMA)
+    draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
+  else
+    draw_block(r, arena, mma, plan_step_k(&op, mma), draft.values);
 
   // Sometimes, a value that owes nothing to any rule.
   const int first = below(r, 300), second = below(r, 300), third = below(r, 80);

@@ -4,6 +4,9 @@
 
 static const CheckMatrix kF16 = {.bytes = 2, .exponent_bits = 5, .fraction_bits = 10};
 static const CheckMatrix kBf16 = {.bytes = 2, .exponent_bits = 8, .fraction_bits = 7};
+static const CheckMatrix kE4m3 = {.bytes = 1, .exponent_bits = 4, .fraction_bits = 3};
+static const CheckMatrix kE5m2 = {.bytes = 1, .exponent_bits = 5, .fraction_bits = 2};
+static const CheckMatrix kS8 = {.bytes = 1}, kU8 = {.bytes = 1, .is_unsigned = true};
 
 static const struct {
   const CheckMatrix *type;
@@ -12,7 +15,10 @@ static const struct {
 } kNumbers[] = {{&kF16, 1, 0x3C00},       {&kF16, -2.5, 0xC100},  {&kF16, 2049, 0x6800},
                 {&kF16, 2051, 0x6802},    {&kF16, 65519, 0x7BFF}, {&kF16, 0x1p-24, 0x0001},
                 {&kF16, 0x3p-25, 0x0002}, {&kF16, 0.1, 0x2E66},   {&kBf16, 1, 0x3F80},
-                {&kBf16, 257, 0x4380},    {&kBf16, -259, 0xC382}, {&kBf16, 3.14159, 0x4049}};
+                {&kBf16, 257, 0x4380},    {&kBf16, -259, 0xC382}, {&kBf16, 3.14159, 0x4049},
+                {&kE4m3, 1, 0x38},        {&kE4m3, -19, 0xDA},    {&kE4m3, 0x1p-9, 0x01},
+                {&kE5m2, 1, 0x3C},        {&kE5m2, 57344, 0x7B},  {&kS8, -128, 0x80},
+                {&kU8, 200, 0xC8}};
 
 START_TEST(numbers_round_to_known_bits) {
   const CheckMatrix *type = kNumbers[_i].type;
@@ -31,16 +37,28 @@ START_TEST(poison_and_overflow_are_no_numbers) {
             isinf(check_round(&kF16, 65520)));
 }
 
+START_TEST(tf32_rounds_and_s32_wraps) {
+  const CheckMatrix tf32 = {.bytes = 4, .exponent_bits = 8, .fraction_bits = 10},
+                    s32 = {.bytes = 4};
+  const float values[] = {2048.9F, 2049, -2049};
+  ck_assert(check_load(&tf32, (const unsigned char *)&values[0]) == 2048);
+  ck_assert(check_load(&tf32, (const unsigned char *)&values[1]) == 2050); // ties go away from zero
+  ck_assert(check_load(&tf32, (const unsigned char *)&values[2]) == -2050);
+  ck_assert(check_round(&s32, 0x1p31) == -0x1p31 && check_round(&s32, -0x1p31 - 1) == 0x1p31 - 1);
+}
+
 // [1 2 3; 4 5 6] [7; 8; 9] = [50; 122], with `error` added to the second.
 static CheckReport compare(bool integers, float error) {
   float a[] = {1, 2, 3, 4, 5, 6}, b[] = {7, 8, 9}, d[] = {50, 122 + error};
   const CheckJob job = {.step = CHECK_COMPARE,
-                        .x = {(unsigned char *)d, 2, 1, 1, 1, 0, true, 4, 8, 23, 0},
-                        .a = {(unsigned char *)a, 2, 3, 1, 3, 0, true, 4, 8, 23, 0},
-                        .b = {(unsigned char *)b, 3, 1, 1, 3, 0, false, 4, 8, 23, 0},
+                        .x = {(unsigned char *)d, 2, 1, 1, 1, 0, true, 4, 8, 23, 0, false},
+                        .a = {(unsigned char *)a, 2, 3, 1, 3, 0, true, 4, 8, 23, 0, false},
+                        .b = {(unsigned char *)b, 3, 1, 1, 3, 0, false, 4, 8, 23, 0, false},
                         .integers = integers,
                         .alpha = 1,
-                        .epsilon = 0x1p-23};
+                        .epsilon = 0x1p-23,
+                        .sum_error = 3 * 0x1p-23,
+                        .exact_magnitude = 0x1p24};
   CheckReport report = {0};
   for (long long i = 0; i < check_indices(job.step, &job.x); ++i)
     check_index(&job, &report, i);
@@ -60,5 +78,6 @@ START_TEST(integers_are_exact_and_reals_bounded) {
 void add_reference_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, numbers_round_to_known_bits, kNumbers);
   tcase_add_test(tests, poison_and_overflow_are_no_numbers);
+  tcase_add_test(tests, tf32_rounds_and_s32_wraps);
   tcase_add_test(tests, integers_are_exact_and_reals_bounded);
 }

@@ -61,7 +61,7 @@ expect 'and the old kernel leaves the library' 1 '' sh -c "ar t '$folder/libgemm
 
 # Reading an accumulator while its product runs makes ptxas serialise every wgmma.
 mkdir -p planted/mma
-sed 's/ptx::wgmma_commit();/& if (values[0][0] == 1) __syncwarp(), __nanosleep(1);/' \
+sed 's/^    ptx::wgmma_commit();/& if (values[0][0] == 1) __syncwarp(), __nanosleep(1);/' \
     "$project/templates/mma/wgmma.cuh.in" >planted/mma/wgmma.cuh.in
 tilegen generate other.yaml -o other --templates planted >/dev/null
 expect 'serialised wgmma fails the build' 2 'error: ptxas serialised wgmma' make -C other

@@ -30,6 +30,23 @@ expect 'an illegal kernel' 1 '^bad.yaml:6:15: error: tile 60x16x16' tilegen gene
 expect 'check lists the kernels' 0 '^my_net_up_sm90a_wgmma_64x16x16_' tilegen check "$config"
 expect 'check explains skipped points' 0 'tile 60x16x16 is no multiple' tilegen check --skipped "$config"
 expect 'check prints JSON' 0 '"shared_bytes": [0-9]+' tilegen check "$config" --json
+expect 'explain marks what was derived' 0 '^  stages +[0-9]+ \(derived\)' tilegen explain "$config"
+sed 's/sweep: .*/{arch: sm_80, tile: 128x128x64, thread_map: thread_strided}/' "$config" >strided.yaml
+expect 'explain shows poor coalescing' 0 'A load +thread_strided.* 32 sectors a request \(ideal 16\)' \
+    tilegen explain strided.yaml --svg 'my pictures'
+expect 'explain draws loads, stages and accumulators' 0 '^5$' sh -c "grep -l '</svg>' my\ pictures/* | wc -l"
+expect 'explain with a file in place of the folder' 1 'cannot create' tilegen explain "$config" --svg bad.yaml
+
+expect 'map shows its threads' 0 '^ +32 +33 +34 ' tilegen map warp_raked --shape 64x32 --threads 128 --vector 8
+expect 'map prints JSON' 0 '"iterations": \[1, 2\], "delta": \[64, 16\]' \
+    tilegen map WarpStriped --shape '64 X 32' --threads 128 --vector 8 --warp 8x4 --json --svg map.svg
+expect 'map draws' 0 '' grep -q '</svg>' map.svg
+expect 'map refuses to leave holes' 1 'cannot share' tilegen map warp_raked --shape 48x4 --threads 128 --warp 16x2
+expect 'map refuses to overrun' 1 'run past the tile' tilegen map stripmined --shape 8x6 --threads 32
+expect 'unless asked to mask' 0 'the last masked' tilegen map stripmined --shape 8x6 --threads 32 --masked
+expect 'a mistyped map' 2 'did you mean .stripmined' tilegen map stripmind --shape 8x8 --threads 32
+expect 'a map without threads' 2 'must be at least 1' tilegen map stripmined --shape 8x8 --threads 0
+expect 'too large a map' 2 'the limit is' tilegen map stripmined --shape 99999x99999 --threads 32
 expect 'nothing was written so far' 1 '' test -e out
 
 expect 'generate writes to out/NAME' 0 '^out/my_net: 1 kernel;' tilegen generate "$config"

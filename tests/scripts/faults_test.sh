@@ -7,8 +7,12 @@ config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, lay
 config hopper bf16 '{tile: 64x160x32, stages: 2, cluster: 2x1}'
 config holding bf16 '{tile: 64x256x64}' # sends panels of D during the next tile
 config simt f32 '{tile: 64x64x8, align: 4}'
+config ampere bf16 '{arch: sm_80, tile: 64x64x32, stages: 3, store: staged}'
+config volta f16 '{arch: sm_70, tile: 64x64x32}'
+config tf32 tf32 '{arch: sm_80, tile: 32x32x16}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
+expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
 
 # plant NAME CONFIG TEMPLATE SED_SCRIPT REPORT
 plant() {
@@ -18,17 +22,22 @@ plant() {
     expect "$1" 1 "^FAILED .*($5)" tilegen verify --cpu "$2.yaml" --templates planted
 }
 loop=mainloop/producer_consumer.cuh.in
+ring=mainloop/multistage.cuh.in
+stream=stream/global.cuh.in
 panel=epilogue/panel.cuh.in
 wrong='elements of D are wrong'
 
 plant 'no wait for a full stage' hopper $loop '/mbarrier_wait(pipeline.full/d' 'no one has waited for'
 plant 'no wait for an empty stage' hopper $loop '/mbarrier_wait(pipeline.empty/d' 'already has all its arrivals'
 plant 'no wait before releasing a stage' hopper $loop '/wgmma_wait<1>/d' "$wrong"
-plant 'no wait for the last products' hopper mma/wgmma.cuh.in '/wgmma_wait<0>/d' 'without waiting for its wgmma'
+plant 'no wait for the last products' hopper mma/wgmma.cuh.in '/void finish/{n;d;}' 'without waiting for its wgmma'
 plant 'no wait before reusing a buffer of D' hopper $panel 's/wait_read<kBuffers - 1>/wait_read<kBuffers>/' "$wrong"
 plant 'no wait for the last store' hopper $loop '/tma_store_wait_read<0>/d' 'still has to read'
 plant 'no wait for the previous kernel' hopper $loop '/wait_for_previous_grid/d' 'previous kernel'
+plant 'too short a wait for cp.async' ampere $ring '/^        ptx::cp_async_wait/s/- 2/- 1/' "$wrong"
 
+plant 'no barrier after cp.async' ampere $ring '/^        __syncthreads/d' "$wrong"
+plant 'no barrier before a slice leaves' ampere epilogue/staged.cuh.in '/slice is complete/d' "$wrong"
 plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^        __syncthreads/d' "$wrong"
 plant 'no barrier before a panel leaves' hopper $panel '/this panel is complete/d' "$wrong"
 plant 'no barrier before a block exits' hopper $loop '/No block may leave/{n;d;}' 'has exited'
@@ -39,11 +48,15 @@ plant 'too few expected bytes' hopper $loop 's/Pair::kBytes)/Pair::kBytes - 1024
 
 plant 'a wrong swizzle in a panel of D' hopper $panel 's/plain >> 7/plain >> 8/' "$wrong"
 plant 'a wrong swizzle in a descriptor' hopper stream/tma.cuh.in 's/return Operand::kDescriptor/& ^ 1ull << 62/' "$wrong"
+plant 'a swizzle that leaves its line' volta layout/swizzled.cuh.in 's/return offset ^/return offset +/' "$wrong|past the end"
+plant 'a wrong fragment order' ampere mma/mma_sync.cuh.in 's/ + r % 2 \* 8;/ + (r + 1) % 2 * 8;/' "$wrong"
+plant 'tf32 truncated' tf32 stream/shared.cuh.in 's/ptx::widen_tf32//' "$wrong"
+plant 'no rollback from the residue' volta $stream 's/, rollback();/;/' "$wrong|outside"
 
 plant 'no bound on a store' hopper $panel '/if (d.contains/d' 'outside'
-plant 'no bound along K' simt stream/registers.cuh.in 's/k_of(contiguous, strided) < valid_k && //' "$wrong|outside"
-plant 'no bound on a load whose result is unused' simt stream/registers.cuh.in \
-    's/ && mn_of(contiguous, strided) < valid)/)/' 'touches memory outside'
+plant 'no bound along K' simt $stream 's/ || at.k >= valid_k ? 0 : kKMajor ? valid_k - at.k/ ? 0 : kKMajor ? 99/' "$wrong|outside"
+plant 'no zero fill by cp.async' ampere $stream 's/(left < kElements ? left : kElements)/kElements/' "$wrong|outside"
+plant 'no bound on a load whose result is unused' simt $stream 's/ && at.mn < valid_mn)$/)/' 'touches memory outside'
 plant 'no check of alignment' simt epilogue/linear.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
 
 plant 'held panels lost when K is 0' holding $loop 's/extent_k == 0 || number/number/' "$wrong"

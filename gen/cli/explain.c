@@ -1,0 +1,46 @@
+#include <errno.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "cli/command.h"
+#include "emit/explain.h"
+#include "emit/pictures.h"
+#include "plan/layout.h"
+
+static bool draw_kernel(Arena *arena, const char *directory, const Kernel *kernel) {
+  const Plan *plan = &kernel->plan;
+  const char *stem = arena_format(arena, "%s/%s", directory, kernel->name);
+  bool ok = command_write_picture(arena_format(arena, "%s-accumulators.svg", stem),
+                                  picture_accumulators(arena, plan));
+  for (int i = 0; ok && i < 2; ++i) {
+    const OperandPlan *operand = &plan->operands[i];
+    const char *prefix = arena_format(arena, "%s-%c", stem, 'a' + i);
+    ok = command_write_picture(arena_format(arena, "%s-stage.svg", prefix),
+                               picture_stage(arena, plan, i));
+    if (ok && plan->loader != LOADER_TMA)
+      ok = command_write_picture(arena_format(arena, "%s-load.svg", prefix),
+                                 picture_thread_map(arena, &operand->copy.load));
+    if (ok && operand_transposes(operand))
+      ok = command_write_picture(arena_format(arena, "%s-store.svg", prefix),
+                                 picture_thread_map(arena, &operand->copy.store));
+  }
+  return ok;
+}
+
+ExitStatus command_explain(Run *run, const Options *options) {
+  if (options->svg_path && !directory_make(run->arena, options->svg_path)) {
+    run_fail(run, "cannot create %s: %s", options->svg_path, strerror(errno));
+    return command_fail(run);
+  }
+  bool ok = true;
+  for (int i = 0; ok && i < run->catalog->kernel_count; ++i) {
+    const Kernel *kernel = &run->catalog->kernels[i];
+    Arena scratch = {0};
+    printf("%s%s", i > 0 ? "\n" : "", explain_kernel(&scratch, kernel));
+    ok = !options->svg_path || draw_kernel(&scratch, options->svg_path, kernel);
+    arena_free(&scratch);
+  }
+  if (ok && options->svg_path)
+    printf("\nThe pictures are in %s\n", options->svg_path);
+  return ok ? EXIT_OK : EXIT_FAILED;
+}

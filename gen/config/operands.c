@@ -1,0 +1,130 @@
+#include "config/operands.h"
+
+#include "base/text.h"
+
+static const Vocabulary kTypeWords = {
+    "type",
+    {[TYPE_F64] = "f64|fp64|float64|double",
+     [TYPE_F32] = "f32|fp32|float32|float|single",
+     [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
+     [TYPE_F16] = "f16|fp16|float16|half",
+     [TYPE_BF16] = "bf16|bfloat16",
+     [TYPE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
+     [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
+     [TYPE_S8] = "s8|i8|int8|int8_t",
+     [TYPE_U8] = "u8|uint8|uint8_t",
+     [TYPE_S32] = "s32|i32|int32|int32_t|int"},
+    "s4|u4|int4|uint4|e2m1|fp4"};
+enum { LAYOUT_ROW, LAYOUT_COL };
+static const Vocabulary kLayoutWords = {
+    "layout",
+    {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
+    NULL};
+static const Vocabulary kFlagWords = {"value", {"false|no|off|0", "true|yes|on|1"}, NULL};
+
+static bool refuse(Diagnostics *diagnostics, Location location, const char *message,
+                   const char *advice) {
+  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, advice});
+  return false;
+}
+
+static bool read_type(Diagnostics *diagnostics, const Node *node, TypeId *type) {
+  int index = 0;
+  if (is_word(node, "fp8|f8|float8"))
+    return refuse(diagnostics, node->location, "there are two 8-bit floats: give e4m3 or e5m2",
+                  NULL);
+  const bool ok = read_keyword(diagnostics, node, &kTypeWords, &index);
+  *type = ok ? (TypeId)index : *type;
+  return ok;
+}
+
+// A matrix's keys. The nodes are null where a key is left out.
+typedef struct {
+  const Node *type, *layout;
+} MatrixNodes;
+
+static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *what,
+                        Matrix *matrix, MatrixNodes *nodes) {
+  static const Vocabulary kKeys = {"matrix key", {"type", "layout"}, NULL};
+  const Item *fields[2];
+  const int errors_before = diagnostics->error_count;
+  if (!read_fields(diagnostics, item->value, what, &kKeys, fields))
+    return false;
+  *nodes = (MatrixNodes){fields[0] ? fields[0]->value : NULL, fields[1] ? fields[1]->value : NULL};
+  int layout = matrix->row_major ? LAYOUT_ROW : LAYOUT_COL;
+  bool ok = !nodes->type || read_type(diagnostics, nodes->type, &matrix->type);
+  ok &= !nodes->layout || read_keyword(diagnostics, nodes->layout, &kLayoutWords, &layout);
+  matrix->row_major = layout == LAYOUT_ROW;
+  // An unknown key is likely the one that is missing, and has been reported.
+  return ok && diagnostics->error_count == errors_before;
+}
+
+static bool read_input(Diagnostics *diagnostics, const Item *item, const char *what,
+                       Location operation, Matrix *matrix, MatrixNodes *nodes) {
+  if (!item) {
+    diagnose_error(diagnostics, operation,
+                   "this operation needs %s, such as {type: bf16, layout: row}", what);
+    return false;
+  }
+  if (!read_matrix(diagnostics, item, what, matrix, nodes))
+    return false;
+  if (!nodes->type)
+    diagnose_error(diagnostics, item->key->location, "%s needs a `type`", what);
+  if (!nodes->layout)
+    diagnose_error(diagnostics, item->key->location, "%s needs a `layout`: row or col", what);
+  return nodes->type && nodes->layout;
+}
+
+// Refuses a type, given as `node` under `key`, that is none of those that go with A's.
+static bool check_type(Diagnostics *diagnostics, const Operation *op, const char *what,
+                       const Node *node, const char *key, TypeId type, TypeChoices choices) {
+  Arena *arena = diagnostics->arena;
+  const char *names[kMaxTypeChoices] = {0};
+  for (int i = 0; i < choices.count; ++i) {
+    if (!node || choices.of[i] == type)
+      return true;
+    names[i] = kTypes[choices.of[i]].name;
+  }
+  return refuse(diagnostics, node->location,
+                arena_format(arena, "%s is %s; where A is %s, it must be %s", what,
+                             kTypes[type].name, kTypes[op->a.type].name,
+                             text_alternatives(arena, names, choices.count)),
+                arena_format(arena, "%s: %s", key, names[0]));
+}
+
+bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location,
+                   Operation *op) {
+  MatrixNodes a = {0}, b = {0}, d = {0};
+  bool ok = read_input(diagnostics, fields[OP_A], "`a`", location, &op->a, &a);
+  ok &= read_input(diagnostics, fields[OP_B], "`b`", location, &op->b, &b);
+  const Type *input = &kTypes[op->a.type];
+  op->d = (Matrix){input->outputs.of[0], true};
+  ok &= !fields[OP_D] || read_matrix(diagnostics, fields[OP_D], "`d`", &op->d, &d);
+  const Node *accumulator = fields[OP_ACCUMULATOR] ? fields[OP_ACCUMULATOR]->value : NULL;
+  op->accumulator = input->accumulators.of[0];
+  ok &= !accumulator || read_type(diagnostics, accumulator, &op->accumulator);
+  int fast_accum = 0;
+  ok &= !fields[OP_FAST_ACCUM] ||
+        read_keyword(diagnostics, fields[OP_FAST_ACCUM]->value, &kFlagWords, &fast_accum);
+  op->fast_accum = fast_accum;
+  if (!ok)
+    return false;
+  if (input->partners.count == 0)
+    return refuse(diagnostics, a.type->location,
+                  "s32 is a type for sums and D; A and B are at most 8-bit integers", "type: s8");
+
+  ok &= check_type(diagnostics, op, "B", b.type, "type", op->b.type, input->partners);
+  ok &= check_type(diagnostics, op, "D", d.type, "type", op->d.type, input->outputs);
+  ok &= check_type(diagnostics, op, "the accumulator", accumulator, "accumulator", op->accumulator,
+                   input->accumulators);
+  if (fields[OP_FAST_ACCUM] && op->fast_accum && !type_is_fp8(op->a.type))
+    ok = refuse(diagnostics, fields[OP_FAST_ACCUM]->value->location,
+                arena_format(diagnostics->arena, "`fast_accum` is for e4m3 and e5m2, not for %s",
+                             input->name),
+                "fast_accum: false");
+  if (!op->a.row_major && !d.layout)
+    ok = refuse(diagnostics, fields[OP_D] ? fields[OP_D]->key->location : location,
+                "A is column-major, so D's layout has no default: give row or col",
+                fields[OP_D] ? "layout: col" : "d: {layout: col}");
+  return ok;
+}

@@ -1,0 +1,13 @@
+// The keys of an operation that give its types and layouts.
+#ifndef CONFIG_OPERANDS_H
+#define CONFIG_OPERANDS_H
+
+#include "config/config.h"
+
+enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_FAST_ACCUM, OPERAND_FIELD_COUNT };
+#define OPERAND_KEYS "a", "b", "d", "accumulator", "fast_accum|fast_accumulate"
+
+// `fields` starts with those keys, and `location` is the operation's.
+bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location, Operation *op);
+
+#endif

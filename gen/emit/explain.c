@@ -1,0 +1,139 @@
+#include "emit/explain.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "plan/copy.h"
+#include "plan/layout.h"
+#include "plan/traffic.h"
+
+typedef struct {
+  Arena *arena;
+  FILE *out;
+  const Plan *plan;
+  Traffic traffic;
+} Report;
+
+PRINTF_LIKE(3, 4)
+static void line(const Report *report, const char *label, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  fprintf(report->out, "  %-14s %s\n", label, arena_vformat(report->arena, format, values));
+  va_end(values);
+}
+
+static const char *counted(const Report *report, int count, const char *noun) {
+  return arena_format(report->arena, "%d %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static const char *conflicts(const Report *report, int ways) {
+  return ways <= 1 ? "no bank conflicts"
+                   : arena_format(report->arena, "%d-way bank conflicts", ways);
+}
+
+static const char *coalescing(const Report *report, Coalescing request) {
+  return arena_format(report->arena, "%s a request (ideal %d)",
+                      counted(report, request.sectors, "sector"), request.ideal_sectors);
+}
+
+static const char *matrix_name(const Report *report, Matrix matrix) {
+  return arena_format(report->arena, "%s %s", kTypes[matrix.type].name,
+                      matrix.row_major ? "row" : "col");
+}
+
+static void explain_choices(const Report *report, const Kernel *kernel) {
+  const Plan *plan = report->plan;
+  const Operation *op = plan->operation;
+  line(report, "operation", "%s: %s x %s -> %s, summed in %s", op->name, matrix_name(report, op->a),
+       matrix_name(report, op->b), matrix_name(report, op->d),
+       op->fast_accum ? "the tensor cores' short format" : kTypes[op->accumulator].name);
+  for (int key = 0; key < KEY_COUNT; ++key)
+    if (plan->resolved.settings[key].given)
+      line(report, kKernelKeys[key].name, "%s%s",
+           setting_format(report->arena, key, &plan->resolved.settings[key]),
+           kernel->given[key] || key == KEY_ARCH ? "" : " (derived)");
+  static const char *const kLoops[LOADER_COUNT] = {
+      [LOADER_REGISTERS] = "double_buffer: tiles travel through registers",
+      [LOADER_CP_ASYNC] = "multistage: cp.async fills a ring of stages",
+      [LOADER_TMA] = "producer_consumer: TMA fills a ring of stages"};
+  line(report, "main loop", "%s", kLoops[plan->loader]);
+  line(report, "instruction", "%dx%dx%d by a %s; %s of %d along K a stage", plan->instruction.m,
+       plan->instruction.n, plan->instruction.k,
+       plan->backend->tensor_cores ? plan->backend->unit : "thread",
+       counted(report, plan->tile.k / plan->step_k, "step"), plan->step_k);
+}
+
+static void explain_resources(const Report *report) {
+  const Plan *plan = report->plan;
+  const Arch *arch = plan->arch;
+  const int warps = plan->threads / kWarpThreads;
+  line(report, "threads", "%d, of which %d multiply", plan->threads, plan->mma_threads);
+  line(report, "registers", "about %d of the %d that a thread may have; %d hold accumulators",
+       min_int(plan->needed_registers, plan->registers), plan->registers,
+       plan_accumulator_words(plan));
+  line(report, "shared memory", "%d of %d bytes; a stage has %d", plan->shared_bytes,
+       arch->block_shared_bytes, plan->stage_bytes);
+  // The compiler may use all the registers that it is allowed, or fewer.
+  line(report, "occupancy", "at least %s an SM, %d of its %d warps; shared memory has room for %d",
+       counted(report, plan->blocks_per_sm, "block"), plan->blocks_per_sm * warps,
+       arch->sm_threads / kWarpThreads, arch_blocks_by_shared(arch, plan->shared_bytes));
+  line(report, "cycles", "about %d a stage, and %d more a tile", plan->step_cycles,
+       plan->tile_cycles);
+}
+
+static void explain_operand(const Report *report, int index) {
+  const Plan *plan = report->plan;
+  const OperandPlan *operand = &plan->operands[index];
+  const StageLayout *layout = &operand->layout;
+  const ThreadCopy *copy = &operand->copy;
+  const bool tma = plan->loader == LOADER_TMA;
+  const char *load = index ? "B load" : "A load", *write = index ? "B write" : "A write",
+             *read = index ? "B read" : "A read";
+  const char *sectors = coalescing(report, report->traffic.load[index]);
+  const char *writes = conflicts(report, report->traffic.commit_ways[index]);
+  const char *reads = conflicts(report, report->traffic.fragment_ways[index]);
+  const char *lines =
+      arena_format(report->arena, "%s %d-byte lines along %c",
+                   layout->swizzle_bytes ? "swizzled" : "padded", layout->line_bytes,
+                   layout->k_major ? 'K'
+                   : index         ? 'N'
+                                   : 'M');
+  if (tma) {
+    line(report, load, "TMA, in boxes of %d lines; %s", operand->tma.box_lines, sectors);
+    line(report, write, "TMA, into %s; %s", lines, writes);
+    line(report, read, "by wgmma itself; %s", reads);
+    return;
+  }
+  line(report, load, "%s, %d x %d bytes a thread; %s", thread_map_name(copy->load.id),
+       copy_loads(copy), copy->load_elements * plan_input_bytes(plan), sectors);
+  line(report, write, "%s, into %s; %s", thread_map_name(copy->store.id), lines, writes);
+  line(report, read, "%s, %d x %d bytes a thread and step; %s",
+       operand->fragments.ldmatrix ? "ldmatrix" : "plain loads", operand->fragments.loads,
+       operand->fragments.load_bytes, reads);
+}
+
+static void explain_store(const Report *report) {
+  static const char *const kRoutes[] = {[STORE_DIRECT] = "from registers",
+                                        [STORE_STAGED] = "from shared memory",
+                                        [STORE_TMA] = "by TMA",
+                                        [STORE_AUTO] =
+                                            "by TMA if aligned, else from shared memory"};
+  const Traffic *traffic = &report->traffic;
+  if (report->plan->store != STORE_DIRECT)
+    line(report, "D staging", "writes have %s; reads have %s",
+         conflicts(report, traffic->d_write_ways), conflicts(report, traffic->d_read_ways));
+  line(report, "D store", "%s; %s", kRoutes[report->plan->store],
+       coalescing(report, traffic->store));
+}
+
+const char *explain_kernel(Arena *arena, const Kernel *kernel) {
+  Text text;
+  text_open(&text);
+  const Report report = {arena, text.stream, &kernel->plan, traffic_count(&kernel->plan)};
+  fprintf(text.stream, "%s\n", kernel->name);
+  explain_choices(&report, kernel);
+  explain_resources(&report);
+  explain_operand(&report, 0);
+  explain_operand(&report, 1);
+  explain_store(&report);
+  return text_close(&text, arena);
+}

@@ -1,0 +1,150 @@
+// Prints a config in which every back end meets every type that it takes in every layout. Thread
+// maps, residue modes, stores, alignments and D's layout take turns, so each back end meets all of
+// those too. With an argument N, it prints every Nth operation.
+#include <stdlib.h>
+
+#include "plan/plan.h"
+
+typedef struct {
+  MmaId mma;
+  ArchId arch;
+  TypeId a, b, accumulator;
+} Family;
+
+// clang-format off
+static const Family kFamilies[] = {
+    {MMA_SIMT, ARCH_SM70, TYPE_F64, TYPE_F64, TYPE_F64},
+    {MMA_SIMT, ARCH_SM70, TYPE_F32, TYPE_F32, TYPE_F32},
+    {MMA_SIMT, ARCH_SM70, TYPE_TF32, TYPE_TF32, TYPE_F32},
+    {MMA_SIMT, ARCH_SM70, TYPE_F16, TYPE_F16, TYPE_F32},
+    {MMA_SIMT, ARCH_SM70, TYPE_BF16, TYPE_BF16, TYPE_F32},
+    {MMA_SIMT, ARCH_SM80, TYPE_E4M3, TYPE_E5M2, TYPE_F32},
+    {MMA_SIMT, ARCH_SM70, TYPE_S8, TYPE_S8, TYPE_S32},
+    {MMA_SIMT, ARCH_SM70, TYPE_U8, TYPE_S8, TYPE_S32},
+    {MMA_VOLTA, ARCH_SM70, TYPE_F16, TYPE_F16, TYPE_F32},
+    {MMA_VOLTA, ARCH_SM70, TYPE_F16, TYPE_F16, TYPE_F16},
+    {MMA_MMA_SYNC, ARCH_SM75, TYPE_F16, TYPE_F16, TYPE_F32},
+    {MMA_MMA_SYNC, ARCH_SM75, TYPE_F16, TYPE_F16, TYPE_F16},
+    {MMA_MMA_SYNC, ARCH_SM75, TYPE_S8, TYPE_U8, TYPE_S32},
+    {MMA_MMA_SYNC, ARCH_SM80, TYPE_F64, TYPE_F64, TYPE_F64},
+    {MMA_MMA_SYNC, ARCH_SM80, TYPE_TF32, TYPE_TF32, TYPE_F32},
+    {MMA_MMA_SYNC, ARCH_SM80, TYPE_F16, TYPE_F16, TYPE_F32},
+    {MMA_MMA_SYNC, ARCH_SM86, TYPE_F16, TYPE_F16, TYPE_F16},
+    {MMA_MMA_SYNC, ARCH_SM80, TYPE_BF16, TYPE_BF16, TYPE_F32},
+    {MMA_MMA_SYNC, ARCH_SM80, TYPE_S8, TYPE_S8, TYPE_S32},
+    {MMA_MMA_SYNC, ARCH_SM86, TYPE_U8, TYPE_U8, TYPE_S32},
+    {MMA_MMA_SYNC, ARCH_SM89, TYPE_E4M3, TYPE_E4M3, TYPE_F32},
+    {MMA_MMA_SYNC, ARCH_SM89, TYPE_E5M2, TYPE_E4M3, TYPE_F32},
+    {MMA_MMA_SYNC, ARCH_SM90A, TYPE_F64, TYPE_F64, TYPE_F64},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_F16, TYPE_F16, TYPE_F32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_BF16, TYPE_BF16, TYPE_F32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_TF32, TYPE_TF32, TYPE_F32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_E4M3, TYPE_E5M2, TYPE_F32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_E5M2, TYPE_E5M2, TYPE_F32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_S8, TYPE_S8, TYPE_S32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_U8, TYPE_S8, TYPE_S32},
+};
+// clang-format on
+
+// Where one back end has got to.
+typedef struct {
+  int kernels, next_maps[2];
+  unsigned maps_used;
+} Turns;
+
+static Setting single(int value) { return setting_of(value, kPartOmitted, kPartOmitted); }
+
+// Small tiles keep the CPU model quick. Some thread maps need few threads, or a long K.
+static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
+  static const int kShapes[][4] = {
+      {64, 64, 32, 32}, {64, 32, 32, 32}, {32, 32, 32, 32}, {32, 32, 16, 32}};
+  Plan plan;
+  Refusal refusal;
+  for (int steps = mma == MMA_SIMT ? 4 : 2; steps <= 32; steps *= 2) {
+    for (int i = 0; i < COUNT_OF(kShapes); ++i) {
+      const int *shape = kShapes[i];
+      request->settings[KEY_TILE] = setting_of(shape[0], shape[1], steps * plan_step_k(op, mma));
+      if (mma != MMA_WGMMA)
+        request->settings[KEY_WARP] = setting_of(shape[2], shape[3], kPartOmitted);
+      if (plan_kernel(op, request, &plan, &refusal))
+        return true;
+    }
+  }
+  return false;
+}
+
+// Gives each operand the next map that it can have, but first any that the back end has yet to
+// meet.
+static bool take_maps(const Operation *op, KernelRequest *request, MmaId mma, Turns *turns) {
+  Setting *maps = &request->settings[KEY_THREAD_MAP];
+  *maps = single(kPartOmitted);
+  for (int i = 0; i < 2; ++i) {
+    bool found = false;
+    for (int tries = 0; !found && tries < 2 * MAP_COUNT; ++tries) {
+      maps->part[i] = (turns->next_maps[i]++ + 4 * i) % MAP_COUNT;
+      const bool met = turns->maps_used >> maps->part[i] & 1;
+      found = (!met || tries >= MAP_COUNT) && find_tile(op, request, mma);
+    }
+    if (!found)
+      return false;
+    turns->maps_used |= 1U << maps->part[i];
+  }
+  return true;
+}
+
+static const char *next_kernel(Arena *arena, const Operation *op, const Family *family,
+                               Turns *turns) {
+  const int turn = turns->kernels, bytes = kTypes[op->a.type].bytes;
+  KernelRequest request = {
+      .settings = {[KEY_ARCH] = single(family->arch), [KEY_MMA] = single(family->mma)}};
+  if (family->mma == MMA_WGMMA) {
+    request.settings[KEY_STORE] = single(turn % 3);
+    if (!find_tile(op, &request, family->mma))
+      return NULL; // only 16-bit types have every layout
+  } else {
+    const int aligns[] = {16 / bytes, 1, 16 / bytes, bytes < 4 ? 4 / bytes : 8 / bytes, 16 / bytes};
+    request.settings[KEY_RESIDUE] = single(turn % 2);
+    request.settings[KEY_STORE] = single(turn / 2 % 2);
+    request.settings[KEY_ALIGN] = single(aligns[turn % COUNT_OF(aligns)]);
+    if (!take_maps(op, &request, family->mma, turns))
+      abort();
+  }
+  ++turns->kernels;
+  return request_format(arena, &request);
+}
+
+static void print_matrix(char name, Matrix matrix) {
+  printf("    %c: {type: %s, layout: %s}\n", name, kTypes[matrix.type].name,
+         matrix.row_major ? "row" : "col");
+}
+
+int main(int argc, char **argv) {
+  const long stride = argc == 2 ? strtol(argv[1], NULL, 10) : 1;
+  Arena arena = {0};
+  Turns turns[MMA_COUNT] = {0};
+  puts("name: every_part\noperations:");
+  for (int i = 0, count = 0; i < 4 * COUNT_OF(kFamilies); ++i) {
+    const Family *family = &kFamilies[i / 4];
+    const TypeChoices *outputs = &kTypes[family->a].outputs;
+    const Operation op = {.a = {family->a, i % 2 == 0},
+                          .b = {family->b, i / 2 % 2 == 0},
+                          .d = {outputs->of[i / 3 % outputs->count], i % 3 != 0},
+                          .accumulator = family->accumulator};
+    const char *first = next_kernel(&arena, &op, family, &turns[family->mma]);
+    const char *second = next_kernel(&arena, &op, family, &turns[family->mma]);
+    if (!first || (stride > 1 && count++ % stride != 0))
+      continue;
+    printf("  op%d:\n", i);
+    print_matrix('a', op.a), print_matrix('b', op.b), print_matrix('d', op.d);
+    printf("    accumulator: %s\n    kernels:\n      - %s\n      - %s\n",
+           kTypes[op.accumulator].name, first, second);
+  }
+  arena_free(&arena);
+  // Volta's stages keep the order of global memory, so it has no transposing store.
+  const unsigned all = (1U << MAP_COUNT) - 1, loading = (1U << MAP_TRANSPOSED_SIMT) - 1;
+  if (turns[MMA_SIMT].maps_used == all && turns[MMA_MMA_SYNC].maps_used == all &&
+      turns[MMA_VOLTA].maps_used == loading)
+    return 0;
+  fputs("every_part: a back end misses a thread map\n", stderr);
+  return 1;
+}
