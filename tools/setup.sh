@@ -8,6 +8,7 @@
 #   lint       clang-format, clang-tidy, ShellCheck
 #   fuzz       clang, libFuzzer
 #   cuda       g++, and CUDA in .toolkit if the machine has no toolkit
+#   cuda-12    CUDA 12.9, the last for sm_70, in .toolkit-12 if the machine has conda
 #   cuda-home  installs nothing; prints the root of the toolkit to use, if any
 #
 # Exit status: 1 an install failed, 2 bad usage, 3 the user has to install.
@@ -106,6 +107,7 @@ probe() {
                 python3 -m pip --version >/dev/null 2>&1 || need python3-pip
             fi
             ;;
+        cuda-12) need_cxx g++ ;;
         *) die 2 "unexpected '$what'; $usage" ;;
         esac
     done
@@ -175,7 +177,16 @@ install_toolkit() {
     rm -rf "$stage"
 }
 
-usage='usage: setup.sh {generator|tests|lint|fuzz|cuda}... | cuda-home'
+install_old_toolkit() {
+    stage=$toolkit-12.partial
+    rm -rf "$stage"
+    say "installing CUDA 12.9's compiler from conda-forge into $toolkit-12, to build for sm_70"
+    "$(find_conda)" create -q -y -p "$stage" --override-channels -c conda-forge \
+        cuda-version=12.9 cuda-nvcc-impl || die 1 "conda could not install CUDA 12.9"
+    mv "$stage" "$toolkit-12"
+}
+
+usage='usage: setup.sh {generator|tests|lint|fuzz|cuda|cuda-12}... | cuda-home'
 [ $# -gt 0 ] || die 2 "$usage"
 if [ "$*" = cuda-home ]; then
     cuda_home
@@ -199,4 +210,7 @@ done
 
 case " $* " in
 *" cuda "*) [ -n "$(cuda_home)" ] || install_toolkit ;;
+esac
+case " $* " in
+*" cuda-12 "*) [ -d "$toolkit-12" ] || ! find_conda >/dev/null || install_old_toolkit ;;
 esac
