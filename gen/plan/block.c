@@ -51,11 +51,16 @@ static int fragment_words(const Plan *plan) {
   return (a->loads * a->load_bytes + b->loads * b->load_bytes) / 4;
 }
 
+// cp.async holds no data in registers, but the compiler keeps about one for each copy's addresses.
+// Loads into registers share their addresses more.
+static int transit_registers(const Plan *plan, const OperandPlan *operand) {
+  const int loads = copy_loads(&operand->copy);
+  return plan->loader == LOADER_CP_ASYNC ? loads : copy_registers(plan, operand) + loads / 4;
+}
+
 static int estimate_registers(const Plan *plan) {
-  const int in_transit =
-      copy_registers(plan, &plan->operands[0]) + copy_registers(plan, &plan->operands[1]);
   return kOverheadRegisters + plan_accumulator_words(plan) + 2 * fragment_words(plan) +
-         (plan->loader == LOADER_REGISTERS ? in_transit : 0) +
+         transit_registers(plan, &plan->operands[0]) + transit_registers(plan, &plan->operands[1]) +
          (plan->promotes ? kPromotionRegisters : 0);
 }
 

@@ -19,7 +19,7 @@ static const Choice kVolta[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}
 static const Choice kSimt[] = {{{128, 128, 8}, 16}, {{128, 128, 8}, 1}, {{64, 64, 8}, 1}, {{0}, 0}};
 // The last is small enough for the shared memory of every later GPU.
 static const Choice kUnaligned[] = {
-    {{128, 128, 2}, 4}, {{128, 64, 2}, 1}, {{64, 64, 2}, 1}, {{0}, 0}};
+    {{128, 64, 2}, 4}, {{128, 64, 2}, 1}, {{64, 64, 2}, 1}, {{0}, 0}};
 
 // `mma` is left to be derived, so that a narrow type without tensor cores gets its warning. A
 // choice that does not fit the architecture or the type is left out.
