@@ -7,10 +7,10 @@
 
 // Gives an operand the first map that covers its tile, with the widest accesses. It is quick, so
 // that warp shapes can be compared by it.
-bool copy_plan(Planner *planner, int operand);
+bool copy_plan(Planner *planner, int index);
 // Replaces that with the map that costs least in sectors and bank conflicts, and pads the layout.
 // The loader stays as it is, and no more registers are needed than before.
-void copy_refine(Planner *planner, int operand);
+void copy_refine(Planner *planner, int index);
 
 // Whether cp.async can do it.
 bool copy_can_be_async(const Plan *plan, const OperandPlan *operand);

@@ -12,7 +12,7 @@ namespace {
 // own when it next runs, because the instruction orders no memory between lanes.
 template <typename Pair, typename Move>
 void move_matrices(Pair *pairs, unsigned line, bool transposed, Move move) {
-  unsigned char *places[8];
+  unsigned char *places[8] = {};
   struct Operands {
     unsigned char *line, **places;
   };
