@@ -12,7 +12,7 @@ namespace {
 // own when it next runs, because the instruction orders no memory between lanes.
 template <typename Pair, typename Move>
 void move_matrices(Pair *pairs, unsigned line, bool transposed, Move move) {
-  unsigned char *places[8] = {};
+  unsigned char *places[8];
   struct Operands {
     unsigned char *line, **places;
   };
@@ -27,6 +27,7 @@ void move_matrices(Pair *pairs, unsigned line, bool transposed, Move move) {
                }
              });
   for (unsigned i = 0; i < 8; ++i)
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the last lane to arrive set `places`
     move(pairs[i / 2], i % 2 * 16, places[i]);
 }
 
