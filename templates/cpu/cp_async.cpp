@@ -9,6 +9,8 @@ void model::issue_copy(unsigned to, const void *from, unsigned bytes, unsigned r
     fail("there is no cp.async of %u bytes that reads %u", bytes, read_bytes);
   if (reinterpret_cast<uintptr_t>(from) % bytes != 0)
     fail("the source of a cp.async is not aligned to %u bytes", bytes);
+  if (read_bytes > 0 && straddles_end(from, bytes))
+    fail("a cp.async of %u bytes reaches outside its buffer", bytes);
   unsigned char *shared = machine.current->block->shared + shared_offset(to, bytes, bytes);
   std::memset(shared, kPoison, bytes);
   machine.current->copies.items.push_back({shared, from, bytes, read_bytes});

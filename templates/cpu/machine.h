@@ -145,6 +145,8 @@ unsigned element_bytes(Format format);
 void add_products(const Formats &formats, void *sums, unsigned index, const double *a,
                   const double *b, unsigned count, bool accumulate = true);
 
+// Whether these bytes run past a buffer's end, which may lie short of its unmapped page.
+bool straddles_end(const void *first, unsigned bytes);
 // Turns an address of the running block into an offset, checking its alignment and range.
 unsigned shared_offset(unsigned address, unsigned bytes, unsigned align_bytes);
 // The same range check for an address that holds no block rank, as in a matrix descriptor.

@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <set>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kReportBytes = 4096;
 char *report; // in the child; shared with its parent
+std::set<uintptr_t> buffer_ends;
 
 size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
@@ -80,11 +82,20 @@ void *model_allocate(size_t bytes, size_t align_bytes) {
   char *first = static_cast<char *>(region) + page;
   mprotect(first, mapped, PROT_READ | PROT_WRITE);
   std::memset(first, model::kPoison, mapped);
-  return first + mapped - round_up(bytes, align_bytes);
+  char *buffer = first + mapped - round_up(bytes, align_bytes);
+  buffer_ends.insert(reinterpret_cast<uintptr_t>(buffer) + bytes);
+  return buffer;
+}
+
+bool model::straddles_end(const void *first, unsigned bytes) {
+  const auto address = reinterpret_cast<uintptr_t>(first);
+  const auto end = buffer_ends.upper_bound(address);
+  return end != buffer_ends.end() && *end < address + bytes;
 }
 
 void model_release(void *memory, size_t bytes) {
   const size_t page = page_bytes();
   char *first = static_cast<char *>(memory) - reinterpret_cast<uintptr_t>(memory) % page;
+  buffer_ends.erase(reinterpret_cast<uintptr_t>(memory) + bytes);
   munmap(first - page, round_up(bytes, page) + 2 * page);
 }

@@ -56,6 +56,7 @@ plant 'no rollback from the residue' volta $stream 's/, rollback();/;/' "$wrong|
 plant 'no bound on a store' hopper $panel '/if (d.contains/d' 'outside'
 plant 'no bound along K' simt $stream 's/ || at.k >= valid_k ? 0 : kKMajor ? valid_k - at.k/ ? 0 : kKMajor ? 99/' "$wrong|outside"
 plant 'no zero fill by cp.async' ampere $stream 's/(left < kElements ? left : kElements)/kElements/' "$wrong|outside"
+plant 'a cp.async across the end of a matrix' ampere $stream 's/if (left > 0 &&/if (false \&\&/' 'outside its buffer'
 plant 'no bound on a load whose result is unused' simt $stream 's/ && at.mn < valid_mn)$/)/' 'touches memory outside'
 plant 'no check of alignment' simt epilogue/linear.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
 
