@@ -13,7 +13,7 @@ enum {
   kMaxDerivedStages = 4,
   kMaxSteps = 64,           // the main loop is unrolled over them
   kOverheadRegisters = 32,  // addresses, bounds and counters
-  kPromotionRegisters = 48, // the partial sums of the instructions in flight
+  kPromotionRegisters = 80, // the partial sums of the instructions in flight
 };
 
 TileCoord block_warp_corner(const Plan *plan, int thread) {

@@ -17,16 +17,17 @@ static const Choice kMmaSync[] = {
 static const Choice kMmaSyncF64[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
 static const Choice kVolta[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
 static const Choice kSimt[] = {{{128, 128, 8}, 16}, {{128, 128, 8}, 1}, {{64, 64, 8}, 1}, {{0}, 0}};
+// For rows that only the narrowest cp.async can copy: the first that fits.
+static const Choice kWordAligned[] = {{{128, 128, 4}, 4}, {{128, 64, 2}, 4}, {{0}, 0}};
 // The last is small enough for the shared memory of every later GPU.
-static const Choice kUnaligned[] = {
-    {{128, 64, 2}, 4}, {{128, 64, 2}, 1}, {{64, 64, 2}, 1}, {{0}, 0}};
+static const Choice kUnaligned[] = {{{128, 64, 2}, 1}, {{64, 64, 2}, 1}, {{0}, 0}};
 
 // `mma` is left to be derived, so that a narrow type without tensor cores gets its warning. A
 // choice that does not fit the architecture or the type is left out.
-static int add(const Choice *choice, const Operation *operation, Setting arch,
+static int add(const Choice *choice, int most, const Operation *operation, Setting arch,
                KernelRequest *requests) {
   int count = 0;
-  for (; choice->tile.m != 0; ++choice) {
+  for (; choice->tile.m != 0 && count < most; ++choice) {
     KernelRequest *request = &requests[count];
     const int align = max_int(1, choice->align_bytes / kTypes[operation->a.type].bytes);
     *request = (KernelRequest){
@@ -50,6 +51,9 @@ int default_requests(const Operation *operation, Setting arch,
   const MmaId mma =
       plan_derive_mma(operation, &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
   const bool f64 = mma == MMA_MMA_SYNC && operation->a.type == TYPE_F64;
-  const int count = add(f64 ? kMmaSyncF64 : kAligned[mma], operation, arch, requests);
-  return count + (mma == MMA_SIMT ? 0 : add(kUnaligned, operation, arch, requests + count));
+  int count = add(f64 ? kMmaSyncF64 : kAligned[mma], kMaxDefaultKernels, operation, arch, requests);
+  if (mma == MMA_SIMT) // its list takes any alignment
+    return count;
+  count += add(kWordAligned, 1, operation, arch, requests + count);
+  return count + add(kUnaligned, kMaxDefaultKernels - count, operation, arch, requests + count);
 }
