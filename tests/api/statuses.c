@@ -24,6 +24,8 @@ static void bad_arguments_are_named(const Operation *op) {
   EXPECT_REFUSED(g.b = NULL, API_ERROR_INVALID_B, "b ");
   EXPECT_REFUSED(g.c = NULL, API_ERROR_INVALID_C, "c ");
   EXPECT_REFUSED(g.d = NULL, API_ERROR_INVALID_D, "d ");
+  if (element_bytes(op, A) > 1) // any address suits a byte
+    EXPECT_REFUSED(g.a = (const char *)g.a + 1, API_ERROR_INVALID_A, "a ");
   EXPECT_REFUSED(g.d = (char *)g.d + 1, API_ERROR_INVALID_D, "d ");
   EXPECT_REFUSED(--g.lda, API_ERROR_INVALID_LDA, "lda ");
   EXPECT_REFUSED(--g.ldb, API_ERROR_INVALID_LDB, "ldb ");

@@ -74,6 +74,7 @@ START_TEST(what_is_given_is_kept) {
 START_TEST(mma_follows_from_alignment_and_never_from_the_tile) {
   const Planned unaligned = plan_kernels(BF16, "{align: 1}");
   ck_assert_ptr_eq(unaligned.catalog.kernels[0].plan.backend, &kMmaSyncBackend);
+  ASSERT_CONTAINS(plan_kernels(BF16, "{arch: sm_75}").messages, "warning: bf16 runs on SIMT");
   ck_assert_str_eq(plan_kernels(BF16, "[default, {align: 1, mma: simt}]").messages, "");
   ASSERT_CONTAINS(plan_yaml("arch: 75\noperations: {op: {" BF16 "}}").messages, "runs on SIMT");
   ck_assert_int_eq(plan_kernels(BF16, "{tile: 32x32x8}").error_count, 1);
@@ -118,12 +119,12 @@ static const char *const kInputTypes[] = {"f64", "f32", "tf32", "f16", "bf16", "
 
 START_TEST(default_sets_take_any_alignment_without_conflicts) {
   static const char *const kLayouts[] = {"row", "col"};
-  const char *type = kInputTypes[_i / 4];
+  const char *type = kInputTypes[_i / 8];
   const Planned planned = plan_yaml(
       arena_format(&arena,
                    "arch: [70, 75, 80, 86, 89, 90, 100, 120]\noperations: {op: {a: {type: %s, "
                    "layout: %s}, b: {type: %s, layout: %s}, d: {layout: %s}}}",
-                   type, kLayouts[_i % 2], type, kLayouts[_i / 2 % 2], kLayouts[_i % 3 == 0]));
+                   type, kLayouts[_i % 2], type, kLayouts[_i / 2 % 2], kLayouts[_i / 4 % 2]));
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
   unsigned covered = 0;
   for (int i = 0; i < planned.catalog.kernel_count; ++i) {
@@ -157,7 +158,7 @@ void add_planner_tests(TCase *tests) {
   tcase_add_test(tests, mma_follows_from_alignment_and_never_from_the_tile);
   tcase_add_test(tests, a_sweep_skips_illegal_points_and_repeats);
   tcase_add_loop_test(tests, default_sets_take_any_alignment_without_conflicts, 0,
-                      4 * COUNT_OF(kInputTypes));
+                      8 * COUNT_OF(kInputTypes));
   ADD_TABLE_TEST(tests, the_fastest_back_end_that_can_serve_is_derived, kDerived);
   tcase_add_test(tests, a_sweep_warns_of_an_architecture_that_it_leaves_out);
   tcase_add_test(tests, names_are_stable);
