@@ -52,10 +52,10 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
            setting_format(report->arena, key, &plan->resolved.settings[key]),
            kernel->given[key] || key == KEY_ARCH ? "" : " (derived)");
   static const char *const kLoops[LOADER_COUNT] = {
-      [LOADER_REGISTERS] = "double_buffer: tiles travel through registers",
-      [LOADER_CP_ASYNC] = "multistage: cp.async fills a ring of stages",
-      [LOADER_TMA] = "producer_consumer: TMA fills a ring of stages"};
-  line(report, "main loop", "%s", kLoops[plan->loader]);
+      [LOADER_REGISTERS] = "tiles travel through registers",
+      [LOADER_CP_ASYNC] = "cp.async fills a ring of stages",
+      [LOADER_TMA] = "TMA fills a ring of stages"};
+  line(report, "main loop", "%s: %s", plan_mainloop(plan), kLoops[plan->loader]);
   line(report, "instruction", "%dx%dx%d by a %s; %s of %d along K a stage", plan->instruction.m,
        plan->instruction.n, plan->instruction.k,
        plan->backend->tensor_cores ? plan->backend->unit : "thread",

@@ -56,7 +56,6 @@ json_t *bind_instruction(Arena *arena, const Plan *plan) {
       {"doubles", json_boolean(op->a.type == TYPE_F64)},
       {"float_sums", json_boolean(op->accumulator == TYPE_F32)},
       {"word_types", json_string(arena_format(arena, "%c32.%c32", *a, *b))}, // dp4a's
-
       {"sum_register",
        json_string(op->accumulator == TYPE_F16 ? "unsigned" : kTypes[op->accumulator].storage)},
       {"sum_constraint", json_string(op->accumulator == TYPE_F32 ? "f" : "r")});

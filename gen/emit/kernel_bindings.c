@@ -1,5 +1,3 @@
-
-
 #include "emit/bindings.h"
 
 json_t *bind_all(json_t *object, const Binding *names, int count) {
@@ -93,12 +91,9 @@ static json_t *bind_store(const Plan *plan) {
 }
 
 static json_t *bind_backend(const Plan *plan) {
-  static const char *const kMainloops[LOADER_COUNT] = {[LOADER_REGISTERS] = "double_buffer",
-                                                       [LOADER_CP_ASYNC] = "multistage",
-                                                       [LOADER_TMA] = "producer_consumer"};
   return json_pack(
       "{ss ss ss ss}", "layout", plan->operands[0].layout.swizzle_bytes ? "swizzled" : "padded",
-      "mma", plan->backend->mma, "mainloop", kMainloops[plan->loader], "unit", plan->backend->unit);
+      "mma", plan->backend->mma, "mainloop", plan_mainloop(plan), "unit", plan->backend->unit);
 }
 
 static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) {

@@ -8,10 +8,6 @@ static json_t *bind_pitch(PitchCoord x) {
   return json_pack("{si si}", "contiguous", x.contiguous, "strided", x.strided);
 }
 
-static json_t *bind_digit(ThreadDigit digit) {
-  return json_pack("{si so}", "count", digit.count, "step", bind_pitch(digit.step));
-}
-
 static json_t *bind_map(const ThreadMap *map) {
   static const char *const kTypeNames[MAP_COUNT] = {[MAP_STRIPMINED] = "Stripmined",
                                                     [MAP_THREAD_CONTIGUOUS] = "ThreadContiguous",
@@ -27,10 +23,9 @@ static json_t *bind_map(const ThreadMap *map) {
               {"footprint", bind_pitch(map->footprint)},
               {"iterations", bind_pitch(map->iterations)}, {"delta", bind_pitch(map->delta)},
               {"overruns", json_boolean(thread_map_overruns(map))},
-              {"lanes_along", bind_digit(map->digits[DIGIT_LANE_ALONG])},
-              {"lanes_down", bind_digit(map->digits[DIGIT_LANE_DOWN])},
-              {"warps_along", bind_digit(map->digits[DIGIT_WARP_ALONG])},
-              {"warps_down", bind_digit(map->digits[DIGIT_WARP_DOWN])});
+              {"lanes_along", json_integer(map->digits[DIGIT_LANE_ALONG].count)},
+              {"lanes_down", json_integer(map->digits[DIGIT_LANE_DOWN].count)},
+              {"warps_along", json_integer(map->digits[DIGIT_WARP_ALONG].count)});
 }
 
 // The type of the registers that hold `elements` of `type`. Narrow ones share a word.
@@ -48,7 +43,6 @@ static json_t *bind_thread_stream(const Plan *plan, const OperandPlan *operand, 
       json_object(), {"widens", json_boolean(plan_stage_type(plan) != plan->operation->a.type)},
       {"type", json_string(kTypes[type].name)}, {"load", bind_map(&copy->load)},
       {"store", bind_map(&copy->store)}, {"transposes", json_boolean(operand_transposes(operand))},
-      {"exchanges", json_boolean(copy->store.id == MAP_TRANSPOSED_WARP)},
       {"load_elements", json_integer(copy->load_elements)},
       {"load_word", json_string(word_of(plan->operation->a.type, copy->load_elements))},
       {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
@@ -60,9 +54,8 @@ static json_t *bind_thread_stream(const Plan *plan, const OperandPlan *operand, 
       {"chunk_bytes", json_integer(operand->layout.swizzle_bytes)},
       {"fragment_loads", json_integer(fragments->loads)},
       {"fragment_load_bytes", json_integer(fragments->load_bytes)},
-      {"ldmatrix", json_boolean(fragments->ldmatrix)},
-
-      {"run", json_integer(fragments->run)}, {"period", json_integer(fragments->period)});
+      {"ldmatrix", json_boolean(fragments->ldmatrix)}, {"run", json_integer(fragments->run)},
+      {"period", json_integer(fragments->period)});
 }
 
 static json_t *bind_tma_stream(Arena *arena, const OperandPlan *operand) {

@@ -12,8 +12,12 @@ static int footprint_elements(const ThreadMap *map) {
   return map->footprint.contiguous * map->footprint.strided;
 }
 
+static int thread_elements(const ThreadMap *map) {
+  return thread_map_accesses(map) * footprint_elements(map);
+}
+
 int copy_loads(const ThreadCopy *copy) {
-  return thread_map_accesses(&copy->load) * footprint_elements(&copy->load) / copy->load_elements;
+  return thread_elements(&copy->load) / copy->load_elements;
 }
 
 bool copy_load_at(const ThreadCopy *copy, int thread, int load, PitchCoord *at) {
@@ -26,8 +30,7 @@ bool copy_load_at(const ThreadCopy *copy, int thread, int load, PitchCoord *at) 
 }
 
 int copy_stores(const ThreadCopy *copy) {
-  return thread_map_accesses(&copy->load) * footprint_elements(&copy->load) /
-         (copy->piece.mn * copy->piece.k);
+  return thread_elements(&copy->load) / (copy->piece.mn * copy->piece.k);
 }
 
 bool copy_store_at(const OperandPlan *operand, int thread, int store, OperandCoord *at) {
@@ -52,6 +55,11 @@ int copy_loader_of(const ThreadCopy *copy, int thread) {
   const ThreadDigit *digits = copy->store.digits;
   const int lane = thread % kWarpThreads, along = digits[DIGIT_LANE_ALONG].count;
   return thread - lane + lane % along * digits[DIGIT_LANE_DOWN].count + lane / along;
+}
+
+// In elements.
+static int widest_load(const Plan *plan) {
+  return min_int(plan->align, kMaxVectorBytes / plan_input_bytes(plan));
 }
 
 static int load_bytes(const Plan *plan, const ThreadCopy *copy) {
@@ -89,8 +97,7 @@ static bool try_map(const Plan *plan, OperandPlan *operand, ThreadMapId id, int 
   copy->store = copy->load;
   if (!thread_map_is_transposed(id))
     id = id == MAP_THREAD_TILE_2D ? MAP_TRANSPOSED_TILE_2D : MAP_TRANSPOSED_SIMT;
-  copy->load_elements =
-      min_int(elements, min_int(plan->align, kMaxVectorBytes / plan_input_bytes(plan)));
+  copy->load_elements = min_int(elements, widest_load(plan));
   copy->piece = choose_piece(operand);
   return !operand_transposes(operand) ||
          thread_map_transpose(id, &copy->load, pitch_swap(request.patch), &copy->store, fault);
@@ -104,7 +111,7 @@ static int widest_access(const Plan *plan, const OperandPlan *operand, ThreadMap
   if (id == MAP_TRANSPOSED_WARP)
     return 1;
   const int word = operand_transposes(operand) ? 1 : kWordBytes / operand->layout.element_bytes;
-  return max_int(min_int(plan->align, kMaxVectorBytes / plan_input_bytes(plan)), word);
+  return max_int(widest_load(plan), word);
 }
 
 // Walks one map's widths, and for each its arrangements of lanes, both from the widest.

@@ -101,6 +101,13 @@ static bool choose_backend(Planner *planner) {
 
 int plan_step_k(const Operation *operation, MmaId mma) { return kBackends[mma]->step_k(operation); }
 
+const char *plan_mainloop(const Plan *plan) {
+  static const char *const kNames[LOADER_COUNT] = {[LOADER_REGISTERS] = "double_buffer",
+                                                   [LOADER_CP_ASYNC] = "multistage",
+                                                   [LOADER_TMA] = "producer_consumer"};
+  return kNames[plan->loader];
+}
+
 // The patch of tiles in flight is squarest, and so needs the least of A and B, at this height.
 static int choose_band(const Plan *plan) {
   enum { kTypicalSms = 128 };
@@ -187,7 +194,6 @@ LauncherOperation plan_launcher_operation(const Operation *operation) {
 }
 
 LauncherKernel plan_launcher_kernel(const Plan *plan) {
-  const Operation *operation = plan->operation;
   const bool tma = plan->loader == LOADER_TMA;
   LauncherKernel kernel = {.compute_capability = plan->arch->compute_capability,
                            .exact_capability = tma,
@@ -198,11 +204,10 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .cluster_n = plan->cluster_n,
                            .threads = plan->threads,
                            .shared_bytes = plan->shared_bytes,
-                           .input_align_bytes = plan->align * kTypes[operation->a.type].bytes,
+                           .input_align_bytes = plan->align * plan_input_bytes(plan),
                            .needs_d_map = plan->store == STORE_TMA,
                            .persistent = tma,
                            .dependent_launch = tma,
-
                            .step_cycles = plan->step_cycles,
                            .tile_cycles = plan->tile_cycles};
   if (!tma)
@@ -213,7 +218,7 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
       (LauncherBox){plan->operands[1].layout.line_bytes, plan->operands[1].tma.box_lines};
   if (plan->store == STORE_TMA || plan->store == STORE_AUTO) {
     const PitchCoord panel = panel_shape(plan);
-    kernel.d_box = (LauncherBox){panel.contiguous * kTypes[operation->d.type].bytes, panel.strided};
+    kernel.d_box = (LauncherBox){panel.contiguous * plan_output_bytes(plan), panel.strided};
   }
   return kernel;
 }

@@ -158,6 +158,8 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
 MmaId plan_derive_mma(const Operation *operation, const KernelRequest *request, Refusal *refusal);
 
 int plan_step_k(const Operation *operation, MmaId mma);
+// The name of its template.
+const char *plan_mainloop(const Plan *plan);
 
 static inline int plan_input_bytes(const Plan *plan) {
   return kTypes[plan->operation->a.type].bytes;

@@ -76,7 +76,7 @@ static bool prove_regions(Proof *proof) {
   }
   if (tma && plan->store != STORE_DIRECT) {
     const PitchCoord panel = panel_shape(plan);
-    const int line_bytes = panel.contiguous * kTypes[plan->operation->d.type].bytes;
+    const int line_bytes = panel.contiguous * plan_output_bytes(plan);
     const int buffers =
         plan->mma_threads / kWarpThreads / plan->panel.team_warps * plan->panel.buffers;
     for (int i = 0; ok && i < buffers; ++i)
@@ -257,7 +257,7 @@ static bool prove_owners(Proof *proof) {
 static bool prove_panel(Proof *proof) {
   const Plan *plan = proof->plan;
   const PitchCoord shape = panel_shape(plan);
-  const int bytes = kTypes[plan->operation->d.type].bytes, chunk = kMaxVectorBytes / bytes;
+  const int bytes = plan_output_bytes(plan), chunk = kMaxVectorBytes / bytes;
   if (!HOLDS(proof, plan->panel.columns <= plan->warp.n && shape.contiguous % chunk == 0,
              "a panel of %d columns does not suit a warpgroup of %d", plan->panel.columns,
              plan->warp.n))

@@ -7,7 +7,6 @@ enum {
   kInstructionM = 64,
   kInstructionKBytes = 32,
   kMaxInstructionN = 256,
-
   kMaxConsumers = 4,
   kMinStages = 2, // a stage is released only once the next one's products have started
   kMaxStages = 32,
@@ -59,6 +58,10 @@ static bool wgmma_allows(Planner *planner) {
                         "wgmma loads through TMA, which uses no thread map");
 }
 
+static bool lacks_integer_width(const Plan *plan, int n) {
+  return type_is_integer(plan->operation->a.type) && n > 32 && n % 16 != 0;
+}
+
 // The short sums of one instruction, on their way into the accumulators.
 static int partial_sums(const Plan *plan) { return plan->promotes ? plan->warp.n / 2 : 0; }
 
@@ -79,7 +82,7 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
                           "a warpgroup's M must be a multiple of %d, and its N a multiple of 8 up "
                           "to %d; it is %dx%d",
                           kInstructionM, kMaxInstructionN, warp.m, warp.n);
-  if (type_is_integer(plan->operation->a.type) && warp.n > 32 && warp.n % 16 != 0)
+  if (lacks_integer_width(plan, warp.n))
     return planner_refuse(planner, blame,
                           "above 32, an integer warpgroup's N must be a multiple of 16, not %d",
                           warp.n);
@@ -138,7 +141,7 @@ static bool derive_warpgroups(Planner *planner) {
         return true;
     }
   }
-  if (type_is_integer(plan->operation->a.type) && tile.n > 32 && tile.n % 16 != 0)
+  if (lacks_integer_width(plan, tile.n))
     return planner_refuse(planner, KEY_TILE,
                           "above 32, an integer wgmma's N must be a multiple of 16, not %d",
                           tile.n);
@@ -210,7 +213,7 @@ static void plan_tma_stream(const Plan *plan, OperandPlan *operand, int sharers,
 // A panel has lines of up to 128 bytes along D's contiguous side, which takes one warp's rows if D
 // is row-major and several warps' if it is column-major.
 static void plan_panel(Plan *plan) {
-  const int output_bytes = kTypes[plan->operation->d.type].bytes;
+  const int output_bytes = plan_output_bytes(plan);
   PanelStore *panel = &plan->panel;
   panel->columns = kMaxSwizzleBytes / output_bytes;
   while (panel->columns > plan->warp.n)
@@ -224,7 +227,7 @@ static long long lay_out_shared(Plan *plan, int stages, int buffers) {
   PanelStore *panel = &plan->panel;
   panel->buffers = plan->store == STORE_DIRECT ? 0 : buffers;
   panel->bytes = panel->buffers * plan->mma_threads / kWarpThreads * 16 * panel->columns *
-                 kTypes[plan->operation->d.type].bytes;
+                 plan_output_bytes(plan);
   const long long total =
       (long long)stages * (plan->stage_bytes + 2 * kBarrierBytes) + panel->bytes;
   if (total <= plan->arch->block_shared_bytes) {
@@ -265,7 +268,7 @@ static void hold_panels(Plan *plan) {
   enum { kSendCycles = 400 };
   PanelStore *panel = &plan->panel;
   const int panels = plan->warp.m / kInstructionM * divide_up(plan->warp.n, panel->columns);
-  const int panel_registers = panel->columns * kTypes[plan->operation->d.type].bytes / 8;
+  const int panel_registers = panel->columns * plan_output_bytes(plan) / 8;
   const int spare = plan->registers - plan->accumulators - partial_sums(plan) - kEpilogueRegisters;
   if (multiply_cycles(plan, plan->warp.m, plan->warp.n) >= kSendCycles)
     panel->held = max_int(0, min_int(panels - 1, spare / panel_registers));
@@ -285,7 +288,7 @@ static void estimate_cycles(Plan *plan) {
               max_int(shared_bytes / kSharedBytesPerCycle, l2_bytes / kL2BytesPerCycle));
   // Of tiles that all keep the tensor cores busy, the one that reads less has more slack.
   plan->step_cycles += shared_bytes / kSharedBytesPerCycle / 8;
-  plan->tile_cycles = 500 + tile.m * tile.n * kTypes[plan->operation->d.type].bytes / 64 +
+  plan->tile_cycles = 500 + tile.m * tile.n * plan_output_bytes(plan) / 64 +
                       (plan->cluster_m * plan->cluster_n > 1 ? kClusterCycles : 0);
 }
 

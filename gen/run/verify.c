@@ -44,7 +44,7 @@ static Placement align_to(Placement place, int align) {
 
 // Makes D fit a tensor map.
 static Trial with_aligned_d(const Plan *plan, Trial trial) {
-  const int chunk = kMaxVectorBytes / kTypes[plan->operation->d.type].bytes;
+  const int chunk = kMaxVectorBytes / plan_output_bytes(plan);
   long long *length = plan->operation->d.row_major ? &trial.size.n : &trial.size.m;
   *length = launcher_divide_up(*length, chunk) * chunk;
   trial.outputs = align_to(trial.outputs, chunk);

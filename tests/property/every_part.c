@@ -1,6 +1,6 @@
 // Prints a config in which every back end meets every type that it takes in every layout. Thread
 // maps, residue modes, stores, alignments and D's layout take turns, so each back end meets all of
-// those too. With an argument N, it prints every Nth operation.
+// those too.
 #include <stdlib.h>
 
 #include "plan/plan.h"
@@ -118,12 +118,11 @@ static void print_matrix(char name, Matrix matrix) {
          matrix.row_major ? "row" : "col");
 }
 
-int main(int argc, char **argv) {
-  const long stride = argc == 2 ? strtol(argv[1], NULL, 10) : 1;
+int main(void) {
   Arena arena = {0};
   Turns turns[MMA_COUNT] = {0};
   puts("name: every_part\noperations:");
-  for (int i = 0, count = 0; i < 4 * COUNT_OF(kFamilies); ++i) {
+  for (int i = 0; i < 4 * COUNT_OF(kFamilies); ++i) {
     const Family *family = &kFamilies[i / 4];
     const TypeChoices *outputs = &kTypes[family->a].outputs;
     const Operation op = {.a = {family->a, i % 2 == 0},
@@ -132,7 +131,7 @@ int main(int argc, char **argv) {
                           .accumulator = family->accumulator};
     const char *first = next_kernel(&arena, &op, family, &turns[family->mma]);
     const char *second = next_kernel(&arena, &op, family, &turns[family->mma]);
-    if (!first || (stride > 1 && count++ % stride != 0))
+    if (!first)
       continue;
     printf("  op%d:\n", i);
     print_matrix('a', op.a), print_matrix('b', op.b), print_matrix('d', op.d);
