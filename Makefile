@@ -2,6 +2,7 @@
 # make build/tilegen    the generator alone; STATIC=1 links libyaml and Jansson into it
 # make test             every test that needs no GPU
 # make test-gpu         the nvcc-built catalog through its C API, on a GPU
+# make bench            the default kernels beside cuBLASLt, on a GPU
 # make lint, format, property, fuzz, clean: see docs/development.md
 #
 # Each target installs what it needs and the machine lacks, through tools/setup.sh.
@@ -27,7 +28,7 @@ TEMPLATES := $(shell find templates)
 # For recipes, which run once tools/setup.sh has had its turn.
 CUDA_ROOT = $$(sh tools/setup.sh cuda-home)
 
-.PHONY: all catalog clean FORCE
+.PHONY: all catalog bench clean FORCE
 .DELETE_ON_ERROR:
 .SUFFIXES:
 all: catalog
@@ -35,6 +36,13 @@ all: catalog
 catalog: build/tilegen | need-cuda
 	@build/tilegen generate "$(CONFIG)" -o "$(CATALOG_DIR)"
 	@CUDA_HOME="$(CUDA_ROOT)" $(MAKE) --no-print-directory -C "$(CATALOG_DIR)"
+
+bench: build/tilegen | need-cuda
+	@CUDA_HOME="$(CUDA_ROOT)" build/tilegen bench bench/suite.yaml
+
+build/host_cost: bench/host_cost.cu build/tilegen | need-cuda
+	@$(MAKE) --no-print-directory catalog CONFIG=configs/gemm.yaml
+	@"$(CUDA_ROOT)/bin/nvcc" -O2 -std=c++17 -arch=sm_90 -Iout/gemm $< out/gemm/libgemm.a -o $@
 
 need-%: FORCE
 	@sh tools/setup.sh $*

@@ -9,6 +9,7 @@
 static const char kVersion[] = "0.1.0";
 static const char kUsage[] =
     "usage: tilegen COMMAND CONFIG [OPTION]...\n"
+    "       tilegen merge CONFIG... -o FILE\n"
     "       tilegen map NAME --shape CxS --threads T [OPTION]...\n"
     "\n"
     "  generate   write the catalog's sources\n"
@@ -31,11 +32,18 @@ static const char kUsage[] =
     "    --size SIZE        instead of the config's sizes\n"
     "    --all              time every kernel, not only the one that a call would pick\n"
     "    --json             print JSON\n"
+    "  tune       find the fastest kernel for each size, on this GPU\n"
+    "    -o, --output FILE  the config to write; an earlier run's is resumed\n"
+    "    --size SIZE        instead of the config's sizes\n"
+    "    --budget SECONDS   stop by then\n"
+    "    --shard I/N        take every Nth size, from the Ith\n"
+    "  merge      join the tuned sizes of several configs\n"
+    "    -o, --output FILE  the config to write\n"
     "\n"
     "  --templates DIR      use the templates in DIR in place of the built-in ones\n"
     "  -h, --help, --version\n"
     "\n"
-    "A SIZE is MxNxK or MxNxKxBATCH, and --size can be repeated.\n"
+    "A SIZE is MxNxK or MxNxKxBATCH, where M may be a range such as 1-16. --size can be repeated.\n"
     "Exit status: 0 success; 1 bad config or failed check; 2 bad usage;\n"
     "3 a GPU, library or compiler is missing.\n";
 
@@ -49,6 +57,8 @@ static const struct option kOptions[] = {{"output", required_argument, NULL, 'o'
                                          {"warp", required_argument, NULL, 'W'},
                                          {"source", required_argument, NULL, 'F'},
                                          {"source-warp", required_argument, NULL, 'X'},
+                                         {"budget", required_argument, NULL, 'b'},
+                                         {"shard", required_argument, NULL, 'p'},
                                          {"masked", no_argument, NULL, 'm'},
                                          {"json", no_argument, NULL, 'j'},
                                          {"skipped", no_argument, NULL, 'k'},
@@ -67,7 +77,8 @@ typedef struct {
 static const Command kCommands[] = {
     {"generate", "to", command_generate}, {"check", "tjk", command_check},
     {"explain", "tg", command_explain},   {"map", "jgSTEWFXm", command_map},
-    {"verify", "tcs", command_verify},    {"bench", "tsaj", command_bench}};
+    {"verify", "tcs", command_verify},    {"bench", "tsaj", command_bench},
+    {"tune", "tosbp", command_tune},      {"merge", "o", command_merge}};
 
 static bool add_size(Arena *arena, Options *options, const char *text) {
   Diagnostics diagnostics = {.arena = arena};
@@ -99,8 +110,9 @@ static const Command *find_command(Arena *arena, const char *name) {
 }
 
 static ExitStatus run_command(Arena *arena, const Command *command, const Options *options) {
-  if (options->output_directory && !*options->output_directory)
-    return command_usage_error("-o needs a folder");
+  if (options->output && !*options->output)
+    return command_usage_error("-o needs a %s",
+                               command->run == command_generate ? "folder" : "file");
   if (options->template_directory &&
       access(arena_format(arena, "%s/.", options->template_directory), F_OK) != 0)
     return command_usage_error("--templates: %s is no folder", options->template_directory);
@@ -110,10 +122,8 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
   if (command->run == command_map)
     return command_map(&(Run){.arena = arena}, options);
 
-  Diagnostics diagnostics = {.arena = arena, .path = options->subject};
-  const Catalog catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
-  diagnostics_write(&diagnostics, stderr);
-  if (diagnostics.error_count > 0)
+  Catalog catalog;
+  if (!command_load(arena, options->subject, &catalog))
     return EXIT_FAILED;
   const TemplateSet templates = {kBuiltinTemplates, options->template_directory};
   Run run = {.arena = arena,
@@ -135,8 +145,8 @@ static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
     values[letter] = optarg;
     given[letter] = true;
   }
-  options.output_directory = values['o'], options.template_directory = values['t'];
-  options.svg_path = values['g'];
+  options.output = values['o'], options.template_directory = values['t'];
+  options.svg_path = values['g'], options.budget = values['b'], options.shard = values['p'];
   options.map = (MapOptions){values['S'], values['T'], values['E'], values['W'],
                              values['F'], values['X'], given['m']};
   options.json = given['j'], options.skipped = given['k'], options.cpu = given['c'],
@@ -153,7 +163,9 @@ static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
   const Command *command = find_command(arena, argv[optind]);
   if (!command)
     return EXIT_USAGE;
-  if (argc - optind != 2)
+  if (command->run == command_merge && argc - optind < 2)
+    return command_usage_error("`merge` takes the configs to join");
+  if (command->run != command_merge && argc - optind != 2)
     return command_usage_error("`%s` takes one %s, not %d", command->name,
                                command->run == command_map ? "name" : "config file",
                                argc - optind - 1);
@@ -161,6 +173,7 @@ static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
     if (given[option->val] && !strchr(command->options, option->val))
       return command_usage_error("`%s` does not take --%s", command->name, option->name);
   options.subject = argv[optind + 1];
+  options.others = argv + optind + 2, options.other_count = argc - optind - 2;
   return run_command(arena, command, &options);
 }
 

@@ -6,6 +6,13 @@
 Arena arena;
 const TemplateSet kTemplates = {kBuiltinTemplates, NULL};
 
+const LauncherDevice kH100 = {90, 132, 232448, 1910, "NVIDIA H100 80GB HBM3"};
+
+long long draw(uint64_t *state, int limit) {
+  *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+  return (long long)((*state >> 33) % (unsigned)limit);
+}
+
 Planned plan_yaml(const char *yaml) {
   Diagnostics diagnostics = {.arena = &arena, .path = "test.yaml"};
   const Catalog catalog =

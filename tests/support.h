@@ -12,6 +12,11 @@
 extern Arena arena;
 extern const TemplateSet kTemplates;
 
+extern const LauncherDevice kH100;
+
+// From 0 up to, but not including, `limit`.
+long long draw(uint64_t *state, int limit);
+
 typedef struct {
   Catalog catalog;
   int error_count;

@@ -3,6 +3,8 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_SOURCES := tests/main.c tests/support.c $(wildcard tests/*/*_test.c)
 SHIPPED_CONFIGS := $(wildcard configs/*.yaml)
+# Its edge cases take minutes on the CPU model, so they are left to test-gpu.
+DEFAULT_CONFIG := configs/gemm.yaml
 # A generator that was built elsewhere can stand in, on a machine that cannot build one.
 TILEGEN ?= build/tilegen
 SEED ?= 1
@@ -15,16 +17,19 @@ SECONDS_EACH ?= 300
 test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit \
       build/tests/random_configs build/tests/every_part.yaml
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
+	  'build/tilegen verify --cpu build/tests/every_part.yaml' \
+	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh)) \
 	  build/tests/unit \
 	  build/tests/api_on_model \
-	  $(SHIPPED_CONFIGS:%='build/tilegen verify --cpu %') \
-	  'build/tilegen verify --cpu build/tests/every_part.yaml' \
 	  'build/tests/random_configs cpu 1 20' \
+	  'build/tilegen verify --cpu $(DEFAULT_CONFIG) --size 200x136x200' \
+	  $(patsubst %,'build/tilegen verify --cpu %',$(filter-out $(DEFAULT_CONFIG),$(SHIPPED_CONFIGS))) \
 	  'build/tests/toolkit configs/hopper.yaml' \
-	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh))
+	  'build/tests/toolkit configs/split_k.yaml'
 
-test-gpu: build/tests/api_on_gpu
-	@sh tests/scripts/run.sh $<
+test-gpu: build/tests/api_on_gpu $(TILEGEN)
+	@TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
+	  $(if $(shell nvidia-smi -L 2>/dev/null),$(SHIPPED_CONFIGS:%='$(TILEGEN) verify %'))
 
 property: build/tests/random_configs
 	$< $(DEVICE) $(SEED) $(COUNT)
@@ -78,7 +83,7 @@ C_FILES = $(shell find gen templates tests examples -name '*.[ch]' -o -name '*.c
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
 lint: build/tilegen build/api | need-lint need-tests
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu
 	@shellcheck -x .ci/run tools/*.sh tests/scripts/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
 	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only -isystem "$(CUDA_ROOT)/include" -Ibuild/example \
@@ -89,4 +94,4 @@ lint: build/tilegen build/api | need-lint need-tests
 	@printf '%s\n' $(filter %.cpp,$(C_FILES)) | $(TIDY) -std=c++17
 
 format: | need-lint
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) bench/*.cu

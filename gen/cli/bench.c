@@ -4,7 +4,7 @@
 
 static void print_row(const Catalog *catalog, const Size *size, const BenchResult *result,
                       const KernelTime *time) {
-  const Kernel *kernel = &catalog->kernels[time->kernel];
+  const Kernel *kernel = &catalog->kernels[time->pick.kernel];
   printf("%-16s %-20s %10.2f %8.1f %6.2f ", kernel->plan.operation->name, size->text,
          time->microseconds, result->flops / time->microseconds / 1e6,
          result->bytes / time->microseconds / 1e6);
@@ -13,27 +13,37 @@ static void print_row(const Catalog *catalog, const Size *size, const BenchResul
   else
     printf("%11.2f %6.3f", result->peer_microseconds,
            result->peer_microseconds / time->microseconds);
-  printf("  %s%s\n", kernel->name, time->selected && result->kernel_count > 1 ? " (selected)" : "");
+  printf("  %s%s%s\n", kernel->name,
+         variant_describe(time->pick.device->run->arena, &kernel->plan, time->pick.variant),
+         time->selected && result->kernel_count > 1 ? " (selected)" : "");
   fflush(stdout);
 }
 
 static json_t *describe_row(const Catalog *catalog, const Size *size, const BenchResult *result,
                             const KernelTime *time) {
-  const Kernel *kernel = &catalog->kernels[time->kernel];
+  const Kernel *kernel = &catalog->kernels[time->pick.kernel];
   const double peer = result->peer_microseconds;
-  return json_pack("{ss ss sI sI sI sI ss sb sf sf sf so so}", "operation",
+  return json_pack("{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}", "operation",
                    kernel->plan.operation->name, "size", size->text, "m", size->m, "n", size->n,
-                   "k", size->k, "batch", size->batch, "kernel", kernel->name, "selected",
-                   time->selected, "us", time->microseconds, "tflops",
-                   result->flops / time->microseconds / 1e6, "tb_per_s",
+                   "k", size->k, "batch", size->batch, "kernel", kernel->name, "cluster",
+                   time->pick.variant.cluster_m, time->pick.variant.cluster_n, "splits",
+                   time->pick.variant.splits, "selected", time->selected, "us", time->microseconds,
+                   "tflops", result->flops / time->microseconds / 1e6, "tb_per_s",
                    result->bytes / time->microseconds / 1e6, "cublaslt_us",
                    result->peer_fault ? json_null() : json_real(peer), "ratio",
                    result->peer_fault ? json_null() : json_real(peer / time->microseconds));
 }
 
+// Of the selected kernels' ratios.
+typedef struct {
+  double log_sum;
+  int count;
+} Geomean;
+
 // Appends to `rows` if there are any, and prints otherwise.
-static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int index, json_t *rows) {
-  static const Size kDefaultSize = {4096, 4096, 4096, 1, "4096x4096x4096"};
+static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int index, json_t *rows,
+                            Geomean *geomean) {
+  static const Size kDefaultSize = {4096, 4096, 4096, 1, "4096x4096x4096", 0};
   const Run *run = gpu->device.run;
   const Operation *op = &run->catalog->config.operations[index];
   const Size *sizes = options->size_count ? options->sizes
@@ -52,6 +62,10 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
       fprintf(stderr, "tilegen: %s at %s has no ratio, because of cuBLASLt: %s\n", op->name,
               size->text, result.peer_fault);
     for (int i = 0; i < result.kernel_count; ++i) {
+      if (result.kernels[i].selected && !result.peer_fault) {
+        geomean->log_sum += log(result.peer_microseconds / result.kernels[i].microseconds);
+        ++geomean->count;
+      }
       if (rows)
         json_array_append_new(rows, describe_row(run->catalog, size, &result, &result.kernels[i]));
       else
@@ -77,8 +91,12 @@ ExitStatus command_bench(Run *run, const Options *options) {
            device->name, peer_version(peer), "operation", "size", "us", "TFLOP/s", "TB/s",
            "cuBLASLt us", "ratio", "kernel");
   bool ok = true;
+  Geomean geomean = {0};
   for (int i = 0; i < run->catalog->config.operation_count; ++i)
-    ok &= bench_operation((Gpu *)device, peer, options, i, rows);
+    ok &= bench_operation((Gpu *)device, peer, options, i, rows, &geomean);
+  if (!rows && geomean.count > 1)
+    printf("The geometric mean of %d ratios is %.3f.\n", geomean.count,
+           exp(geomean.log_sum / geomean.count));
   if (rows) {
     json_t *document = json_pack("{ss ss so}", "device", device->name, "cublaslt",
                                  peer_version(peer), "results", rows);

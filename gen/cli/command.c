@@ -29,9 +29,20 @@ ExitStatus command_fail(const Run *run) {
 }
 
 // One line that a terminal overwrites, or a line for each quarter in a log.
-void command_show_progress(int done, int total) {
+void command_show_count(const char *verb, int done, int total, const char *noun) {
   if (isatty(STDERR_FILENO))
-    fprintf(stderr, "\rcompiled %d of %d files%s", done, total, done == total ? "\n" : "");
+    fprintf(stderr, "\r%s %d of %d %s%s", verb, done, total, noun, done == total ? "\n" : "");
   else if (4 * done / total != 4 * (done - 1) / total)
-    fprintf(stderr, "compiled %d of %d files\n", done, total);
+    fprintf(stderr, "%s %d of %d %s\n", verb, done, total, noun);
+}
+
+void command_show_progress(int done, int total) {
+  command_show_count("compiled", done, total, "files");
+}
+
+bool command_load(Arena *arena, const char *path, Catalog *catalog) {
+  Diagnostics diagnostics = {.arena = arena, .path = path};
+  *catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
+  diagnostics_write(&diagnostics, stderr);
+  return diagnostics.error_count == 0;
 }

@@ -14,7 +14,9 @@ typedef struct {
 
 typedef struct {
   const char *subject; // the config's path, or a thread map's name
-  const char *output_directory, *template_directory, *svg_path;
+  char *const *others; // the paths of any further configs
+  int other_count;
+  const char *output, *template_directory, *svg_path, *budget, *shard;
   MapOptions map;
   Size *sizes;
   int size_count;
@@ -28,12 +30,17 @@ ExitStatus command_check(Run *run, const Options *options);
 ExitStatus command_explain(Run *run, const Options *options);
 ExitStatus command_verify(Run *run, const Options *options);
 ExitStatus command_bench(Run *run, const Options *options);
+ExitStatus command_tune(Run *run, const Options *options);
+ExitStatus command_merge(Run *run, const Options *options);
 
+// Plans a config, and prints what is wrong with it.
+bool command_load(Arena *arena, const char *path, Catalog *catalog);
 // Prints the run's error, and returns the status that goes with it.
 ExitStatus command_fail(const Run *run);
 ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
 // Says why if it fails.
 bool command_write_picture(const char *path, const char *svg);
+void command_show_count(const char *verb, int done, int total, const char *noun);
 void command_show_progress(int done, int total);
 static inline const char *plural(int count) { return count == 1 ? "" : "s"; }
 

@@ -3,9 +3,8 @@
 
 ExitStatus command_generate(Run *run, const Options *options) {
   const Catalog *catalog = run->catalog;
-  const char *directory = options->output_directory
-                              ? options->output_directory
-                              : arena_format(run->arena, "out/%s", catalog->config.name);
+  const char *directory =
+      options->output ? options->output : arena_format(run->arena, "out/%s", catalog->config.name);
   OutputFiles files;
   OutputSummary summary;
   if (!emit_catalog(run->arena, run->templates, catalog, &files, &run->error) ||

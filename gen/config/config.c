@@ -16,17 +16,6 @@ typedef struct {
   double kernel_count;
 } Reader;
 
-bool size_read(Diagnostics *diagnostics, const Node *node, Size *size) {
-  static const Dimensions kDimensions = {"MxNxK or MxNxKxBATCH", 3, 4, 1LL << 40};
-  long long x[kMaxDimensions] = {0, 0, 0, 1};
-  if (!read_dimensions(diagnostics, node, "a size", &kDimensions, x))
-    return false;
-  const char *batch = x[3] == 1 ? "" : arena_format(diagnostics->arena, "x%lld", x[3]);
-  *size = (Size){x[0], x[1], x[2], x[3],
-                 arena_format(diagnostics->arena, "%lldx%lldx%lld%s", x[0], x[1], x[2], batch)};
-  return true;
-}
-
 static void read_sizes(Diagnostics *diagnostics, const Node *node, Operation *op) {
   const int count = choice_count(node, true);
   op->sizes = ARENA_ARRAY(diagnostics->arena, Size, count);
@@ -34,13 +23,17 @@ static void read_sizes(Diagnostics *diagnostics, const Node *node, Operation *op
     op->size_count += size_read(diagnostics, choice_at(node, true, i), &op->sizes[op->size_count]);
 }
 
-static void add_entry(Reader *reader, Operation *op, const KernelEntry *entry) {
+static void count_kernels(Reader *reader, double count, Location location) {
   const bool was_within_limit = reader->kernel_count <= kMaxKernels;
-  reader->kernel_count += kernel_entry_points(entry);
+  reader->kernel_count += count;
   if (reader->kernel_count > kMaxKernels && was_within_limit)
-    diagnose_error(reader->diagnostics, entry->location,
+    diagnose_error(reader->diagnostics, location,
                    "this entry brings the config to %.0f kernels; the limit is %d",
                    reader->kernel_count, kMaxKernels);
+}
+
+static void add_entry(Reader *reader, Operation *op, const KernelEntry *entry) {
+  count_kernels(reader, kernel_entry_points(entry), entry->location);
   const bool inherits_archs = entry->choices[KEY_ARCH].values == reader->archs.values;
   if (reader->kernel_count <= kMaxKernels && (reader->archs_valid || !inherits_archs))
     *ARENA_PUSH(reader->diagnostics->arena, op->entries, op->entry_count) = *entry;
@@ -59,9 +52,9 @@ static void read_kernels(Reader *reader, const Node *node, Operation *op) {
 }
 
 static bool read_operation(Reader *reader, const Item *item, Operation *op) {
-  enum { OP_SIZES = OPERAND_FIELD_COUNT, OP_KERNELS, OP_FIELD_COUNT };
+  enum { OP_SIZES = OPERAND_FIELD_COUNT, OP_KERNELS, OP_TUNED, OP_FIELD_COUNT };
   static const Vocabulary kKeys = {
-      "operation key", {OPERAND_KEYS, "sizes", "kernels"}, "inputs|epilogue"};
+      "operation key", {OPERAND_KEYS, "sizes", "kernels", "tuned"}, "inputs|epilogue"};
   const Item *fields[OP_FIELD_COUNT];
   *op = (Operation){.name = item->key->text};
   if (!read_fields(reader->diagnostics, item->value, "an operation", &kKeys, fields))
@@ -73,6 +66,10 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
   } else {
     const KernelEntry entry = kernel_entry_default(reader->archs, item->key->location);
     add_entry(reader, op, &entry);
+  }
+  if (fields[OP_TUNED] && reader->archs_valid && reader->kernel_count <= kMaxKernels) {
+    tuned_read(reader->diagnostics, fields[OP_TUNED]->value, reader->archs, &op->tuned);
+    count_kernels(reader, op->tuned.count, fields[OP_TUNED]->key->location);
   }
   return operands_read(reader->diagnostics, fields, item->key->location, op);
 }
@@ -151,10 +148,11 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
   name_warn_of_header(diagnostics, config.name,
                       fields[TOP_NAME] ? fields[TOP_NAME]->value->location : root->location);
   Reader reader = {diagnostics, {ARENA_ARRAY(arena, Setting, 1), 1}, true, 0};
-  reader.archs.values[0] = setting_of(ARCH_SM90A, kPartOmitted, kPartOmitted);
+  reader.archs.values[0] = setting_of_one(ARCH_SM90A);
   if (fields[TOP_ARCH])
     reader.archs_valid =
         choices_read(diagnostics, fields[TOP_ARCH]->value, KEY_ARCH, &reader.archs);
+  config.archs = reader.archs;
   if (fields[TOP_OPERATIONS])
     read_operations(&reader, fields[TOP_OPERATIONS]->value, &config);
   else

@@ -2,7 +2,7 @@
 #ifndef CONFIG_CONFIG_H
 #define CONFIG_CONFIG_H
 
-#include "config/kernel_entry.h"
+#include "config/tuned.h"
 #include "hw/types.h"
 
 enum { kConfigVersion = 1, kMaxOperations = 1000 };
@@ -13,11 +13,6 @@ typedef struct {
 } Matrix;
 
 typedef struct {
-  long long m, n, k, batch;
-  const char *text; // as the user spelled it
-} Size;
-
-typedef struct {
   const char *name;
   Matrix a, b, d;
   TypeId accumulator;
@@ -26,6 +21,7 @@ typedef struct {
   int size_count;
   KernelEntry *entries;
   int entry_count;
+  TunedTable tuned;
 } Operation;
 
 // The type of alpha, beta and the epilogue's arithmetic.
@@ -35,6 +31,7 @@ static inline TypeId operation_scalar(const Operation *operation) {
 
 typedef struct {
   const char *name;
+  Choices archs; // the kernels' default
   Operation *operations;
   int operation_count;
 } Config;
@@ -45,6 +42,7 @@ typedef struct {
 Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics);
 Config config_load(Diagnostics *diagnostics);
 
-bool size_read(Diagnostics *diagnostics, const Node *node, Size *size);
+// As YAML that reads back the same, with no comments or anchors.
+const char *config_format(Arena *arena, const Config *config);
 
 #endif

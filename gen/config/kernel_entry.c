@@ -3,7 +3,7 @@
 enum { kSweepField = KEY_COUNT };
 
 static Vocabulary entry_keys(bool with_sweep) {
-  Vocabulary keys = {.noun = "kernel key", .reserved = "split_k|reduce"};
+  Vocabulary keys = {.noun = "kernel key"};
   for (int key = 0; key < KEY_COUNT; ++key)
     keys.words[key] = kKernelKeys[key].name;
   keys.words[kSweepField] = with_sweep ? "sweep" : NULL;

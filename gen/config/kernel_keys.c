@@ -1,5 +1,7 @@
 #include "config/kernel_keys.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "hw/arch.h"
 
@@ -42,6 +44,13 @@ static const Vocabulary kStoreWords = {"store",
                                         [STORE_TMA] = "tma",
                                         [STORE_AUTO] = "auto"},
                                        NULL};
+static const Vocabulary kScheduleWords = {
+    "schedule", {[SCHEDULE_COOPERATIVE] = "cooperative", [SCHEDULE_PING_PONG] = "ping_pong"}, NULL};
+static const Vocabulary kClusterWords = {"cluster", {[CLUSTER_AUTO] = "auto"}, NULL};
+static const Vocabulary kSplitWords = {
+    "split_k", {[SPLIT_AUTO] = "auto", [SPLIT_STREAM] = "stream|stream_k"}, NULL};
+static const Vocabulary kReduceWords = {
+    "reduce", {[REDUCE_WORKSPACE] = "workspace", [REDUCE_CLUSTER] = "cluster"}, NULL};
 
 const KernelKeyInfo kKernelKeys[KEY_COUNT] = {
     [KEY_ARCH] = {"arch", KIND_KEYWORD, .keywords = &kArchWords},
@@ -50,12 +59,20 @@ const KernelKeyInfo kKernelKeys[KEY_COUNT] = {
                   .dimensions = {"MxNxK, such as 128x256x64", 3, 3, kMaxNumber}},
     [KEY_WARP] = {"warp", KIND_SHAPE,
                   .dimensions = {"MxNxK or MxN, such as 64x64", 2, 3, kMaxNumber}},
-    [KEY_CLUSTER] = {"cluster", KIND_SHAPE, .dimensions = {"MxN, such as 2x1", 2, 3, kMaxNumber}},
+    [KEY_CLUSTER] = {"cluster",
+                     KIND_SHAPE,
+                     &kClusterWords,
+                     {"MxN, such as 2x1, or auto", 2, 3, kMaxNumber}},
     [KEY_STAGES] = {"stages", KIND_INTEGER, .keywords = NULL},
     [KEY_ALIGN] = {"align", KIND_INTEGER, .keywords = NULL},
     [KEY_THREAD_MAP] = {"thread_map", KIND_KEYWORD_PAIR, .keywords = &kThreadMapWords},
     [KEY_RESIDUE] = {"residue", KIND_KEYWORD, .keywords = &kResidueWords},
     [KEY_STORE] = {"store", KIND_KEYWORD, .keywords = &kStoreWords},
+    [KEY_SWAP] = {"swap", KIND_KEYWORD, .keywords = &kFlagWords},
+    [KEY_SCHEDULE] = {"schedule", KIND_KEYWORD, .keywords = &kScheduleWords},
+    [KEY_SPLIT_K] = {"split_k", KIND_INTEGER, .keywords = &kSplitWords},
+    [KEY_REDUCE] = {"reduce", KIND_KEYWORD, .keywords = &kReduceWords},
+    [KEY_REPACK] = {"repack", KIND_KEYWORD, .keywords = &kFlagWords},
 };
 
 static bool read_pair(Diagnostics *diagnostics, const Node *node, const KernelKeyInfo *info,
@@ -76,15 +93,17 @@ static bool read_pair(Diagnostics *diagnostics, const Node *node, const KernelKe
 
 bool setting_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Setting *setting) {
   const KernelKeyInfo *info = &kKernelKeys[key];
-  *setting = setting_of(kPartOmitted, kPartOmitted, kPartOmitted);
+  *setting = setting_of_one(kPartOmitted);
   setting->location = node->location;
   if (info->kind == KIND_KEYWORD)
     return read_keyword(diagnostics, node, info->keywords, &setting->part[0]);
   if (info->kind == KIND_KEYWORD_PAIR)
     return read_pair(diagnostics, node, info, setting->part);
+  if (info->keywords && node->kind == NODE_SCALAR && isalpha((unsigned char)*node->text))
+    return read_keyword(diagnostics, node, info->keywords, &setting->part[2]);
 
   long long numbers[3] = {kPartOmitted, kPartOmitted, kPartOmitted};
-  const bool ok = info->kind == KIND_INTEGER
+  const bool ok = info->kind != KIND_SHAPE
                       ? read_integer(diagnostics, node, info->name, kMaxNumber, numbers)
                       : read_dimensions(diagnostics, node, info->name, &info->dimensions, numbers);
   for (int i = 0; ok && i < 3; ++i)
@@ -97,6 +116,8 @@ const char *setting_format(Arena *arena, KernelKey key, const Setting *setting) 
   const int *part = setting->part;
   if (info->kind == KIND_KEYWORD)
     return vocabulary_word(arena, info->keywords, part[0]);
+  if (info->kind != KIND_KEYWORD_PAIR && setting_word(setting) != kPartOmitted)
+    return vocabulary_word(arena, info->keywords, setting_word(setting));
   if (info->kind == KIND_INTEGER)
     return arena_format(arena, "%d", part[0]);
   if (info->kind == KIND_SHAPE)

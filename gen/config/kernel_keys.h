@@ -15,6 +15,11 @@ typedef enum {
   KEY_THREAD_MAP,
   KEY_RESIDUE,
   KEY_STORE,
+  KEY_SWAP,
+  KEY_SCHEDULE,
+  KEY_SPLIT_K,
+  KEY_REDUCE,
+  KEY_REPACK,
   KEY_COUNT
 } KernelKey;
 
@@ -34,6 +39,10 @@ typedef enum {
 } ThreadMapId;
 typedef enum { RESIDUE_PROLOGUE, RESIDUE_LOOP } Residue;
 typedef enum { STORE_DIRECT, STORE_STAGED, STORE_TMA, STORE_AUTO } Store;
+typedef enum { SCHEDULE_COOPERATIVE, SCHEDULE_PING_PONG } ConsumerSchedule;
+typedef enum { CLUSTER_AUTO } ClusterWord;
+typedef enum { SPLIT_AUTO, SPLIT_STREAM } SplitWord;
+typedef enum { REDUCE_WORKSPACE, REDUCE_CLUSTER } Reduce;
 
 typedef enum {
   KIND_KEYWORD,
@@ -45,7 +54,7 @@ typedef enum {
 typedef struct {
   const char *name;
   KeyKind kind;
-  const Vocabulary *keywords;
+  const Vocabulary *keywords; // for an integer or a shape, those that may stand in its place
   Dimensions dimensions;
 } KernelKeyInfo;
 
@@ -67,6 +76,18 @@ typedef struct {
 
 static inline Setting setting_of(int first, int second, int third) {
   return (Setting){.given = true, .part = {first, second, third}};
+}
+
+static inline Setting setting_of_one(int value) {
+  return setting_of(value, kPartOmitted, kPartOmitted);
+}
+
+// A keyword in the place of numbers.
+static inline Setting setting_of_word(int index) {
+  return setting_of(kPartOmitted, kPartOmitted, index);
+}
+static inline int setting_word(const Setting *setting) {
+  return setting->given && setting->part[0] == kPartOmitted ? setting->part[2] : kPartOmitted;
 }
 
 static inline int request_get(const KernelRequest *request, KernelKey key, int otherwise) {

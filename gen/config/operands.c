@@ -20,7 +20,6 @@ static const Vocabulary kLayoutWords = {
     "layout",
     {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
     NULL};
-static const Vocabulary kFlagWords = {"value", {"false|no|off|0", "true|yes|on|1"}, NULL};
 
 static bool refuse(Diagnostics *diagnostics, Location location, const char *message,
                    const char *advice) {

@@ -7,6 +7,8 @@
 
 static const char kIgnored[] = "_-. \t\n", kSpaces[] = " \t\n";
 
+const Vocabulary kFlagWords = {"value", {"false|no|off|0", "true|yes|on|1"}, NULL};
+
 static bool spells(const char *text, const char *spellings) {
   for (const char *word = spellings;; word = strchr(word, '|') + 1) {
     // A sign in front is no separator: -80 is not an architecture.

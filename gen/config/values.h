@@ -5,7 +5,7 @@
 
 #include "config/yaml_tree.h"
 
-enum { kMaxVocabulary = 16, kMaxDimensions = 4 };
+enum { kMaxVocabulary = 24, kMaxDimensions = 4 };
 
 // The keys of a mapping, or the keywords of a value. Case, `_`, `-`, `.` and spaces are ignored.
 typedef struct {
@@ -14,6 +14,8 @@ typedef struct {
   const char *words[kMaxVocabulary];
   const char *reserved; // spellings that this version recognises but cannot honour
 } Vocabulary;
+
+extern const Vocabulary kFlagWords; // false, then true
 
 int vocabulary_count(const Vocabulary *vocabulary);
 const char *vocabulary_word(Arena *arena, const Vocabulary *vocabulary, int index);

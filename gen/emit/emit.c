@@ -50,9 +50,10 @@ static bool add_file(Arena *arena, OutputFiles *files, const char *path, const c
 static bool emit_support(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
                          OutputFiles *files, const char **error) {
   static const char *const kHeaders[] = {
-      "launcher/problem.h",    "launcher/tensor_maps.h", "launcher/status.h",
-      "launcher/descriptor.h", "launcher/validate.h",    "launcher/select.h",
-      "launcher/launch.h",     "catalog/runtime.h",      "catalog/call.h"};
+      "launcher/problem.h",    "launcher/schedule.h", "launcher/tensor_maps.h", "launcher/status.h",
+      "launcher/descriptor.h", "launcher/validate.h", "launcher/fit.h",         "launcher/split.h",
+      "launcher/cost.h",       "launcher/select.h",   "launcher/memo.h",        "launcher/launch.h",
+      "catalog/runtime.h",     "catalog/call.h"};
   const struct {
     const char *path, *template_path;
   } expanded[] = {{arena_format(arena, "%s.h", catalog->config.name), "catalog/header.h.in"},

@@ -62,6 +62,23 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
        counted(report, plan->tile.k / plan->step_k, "step"), plan->step_k);
 }
 
+static void explain_sharing(const Report *report) {
+  static const char *const kMeetings[] = {
+      [LAUNCHER_SPLIT_CLUSTER] = "of each tile, added up in a cluster's shared memory",
+      [LAUNCHER_SPLIT_WORKSPACE] = "of each tile, added up from the workspace by a second launch",
+      [LAUNCHER_SPLIT_STREAM] =
+          "of the last wave's tiles, added up from the workspace by a second launch"};
+  const Plan *plan = report->plan;
+  if (plan->swapped)
+    line(report, "product",
+         "D's transpose; below, A and B have changed places, and so have M and N");
+  if (plan->split != LAUNCHER_SPLIT_NONE)
+    line(report, "splits", "%s%d %s", plan->least_splits < plan->most_splits ? "up to " : "",
+         plan->most_splits, kMeetings[plan->split]);
+  if (plan->repacks)
+    line(report, "unaligned", "an earlier launch copies such an A or B into the workspace");
+}
+
 static void explain_resources(const Report *report) {
   const Plan *plan = report->plan;
   const Arch *arch = plan->arch;
@@ -76,8 +93,11 @@ static void explain_resources(const Report *report) {
   line(report, "occupancy", "at least %s an SM, %d of its %d warps; shared memory has room for %d",
        counted(report, plan->blocks_per_sm, "block"), plan->blocks_per_sm * warps,
        arch->sm_threads / kWarpThreads, arch_blocks_by_shared(arch, plan->shared_bytes));
-  line(report, "cycles", "about %d a stage, and %d more a tile", plan->step_cycles,
-       plan->tile_cycles);
+  if (plan->loader == LOADER_TMA)
+    line(report, "cycles", "at least %d a stage", plan->step_cycles);
+  else
+    line(report, "cycles", "about %d a stage, and %d more a tile", plan->step_cycles,
+         plan->tile_cycles);
 }
 
 static void explain_operand(const Report *report, int index) {
@@ -98,7 +118,8 @@ static void explain_operand(const Report *report, int index) {
                    : index         ? 'N'
                                    : 'M');
   if (tma) {
-    line(report, load, "TMA, in boxes of %d lines; %s", operand->tma.box_lines, sectors);
+    line(report, load, "TMA, in boxes of %s%d lines; %s", plan->auto_cluster ? "up to " : "",
+         operand->tma.box_lines, sectors);
     line(report, write, "TMA, into %s; %s", lines, writes);
     line(report, read, "by wgmma itself; %s", reads);
     return;
@@ -131,6 +152,7 @@ const char *explain_kernel(Arena *arena, const Kernel *kernel) {
   const Report report = {arena, text.stream, &kernel->plan, traffic_count(&kernel->plan)};
   fprintf(text.stream, "%s\n", kernel->name);
   explain_choices(&report, kernel);
+  explain_sharing(&report);
   explain_resources(&report);
   explain_operand(&report, 0);
   explain_operand(&report, 1);

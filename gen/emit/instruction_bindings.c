@@ -19,7 +19,7 @@ static int lane_registers(int elements, TypeId type) {
 }
 
 static json_t *bind_warp_operands(const Plan *plan) {
-  const Operation *op = plan->operation;
+  const Operation *op = &plan->product;
   const Shape shape = plan->instruction;
   const int d = lane_registers(shape.m * shape.n, op->accumulator);
   const int a = lane_registers(shape.m * shape.k, op->a.type);
@@ -42,7 +42,7 @@ static json_t *bind_warpgroup_operands(const Plan *plan) {
 }
 
 json_t *bind_instruction(Arena *arena, const Plan *plan) {
-  const Operation *op = plan->operation;
+  const Operation *op = &plan->product;
   const char *a = kTypes[op->a.type].name, *b = kTypes[op->b.type].name;
   return BIND(
       plan->loader == LOADER_TMA ? bind_warpgroup_operands(plan) : bind_warp_operands(plan),

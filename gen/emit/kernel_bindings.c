@@ -1,4 +1,5 @@
 #include "emit/bindings.h"
+#include "plan/split.h"
 
 json_t *bind_all(json_t *object, const Binding *names, int count) {
   for (int i = 0; i < count; ++i)
@@ -41,17 +42,17 @@ static json_t *bind_conversion(Arena *arena, const char *verb, TypeId narrow, Ty
 }
 
 static json_t *bind_output(Arena *arena, const Plan *plan) {
-  const Matrix d = plan->operation->d;
-  const TypeId scalar = operation_scalar(plan->operation);
+  const Matrix d = plan->product.d;
+  const TypeId scalar = operation_scalar(&plan->product);
   return BIND(bind_matrix(d), {"storage", json_string(kTypes[d.type].storage)},
               {"widen", bind_conversion(arena, "widen", d.type, scalar, "Accumulator")},
               {"narrow", bind_conversion(arena, "narrow", d.type, scalar, "Output")});
 }
 
 static json_t *bind_accumulator(const Plan *plan) {
-  const TypeId type = plan->operation->accumulator;
+  const TypeId type = plan->product.accumulator;
   return json_pack("{ss ss sb sb}", "type", kTypes[type].name, "storage",
-                   kTypes[operation_scalar(plan->operation)].storage, "integer",
+                   kTypes[operation_scalar(&plan->product)].storage, "integer",
                    type_is_integer(type), "packed", type == TYPE_F16);
 }
 
@@ -59,13 +60,9 @@ static json_t *bind_shape(Shape shape) {
   return json_pack("{si si si}", "m", shape.m, "n", shape.n, "k", shape.k);
 }
 
-// Ranks run down M first. The masks are those of the first row and the first column.
 static json_t *bind_cluster(const Plan *plan) {
-  int row_mask = 0;
-  for (int column = 0; column < plan->cluster_n; ++column)
-    row_mask |= 1 << column * plan->cluster_m;
-  return json_pack("{si si si si}", "m", plan->cluster_m, "n", plan->cluster_n, "row_mask",
-                   row_mask, "column_mask", (1 << plan->cluster_m) - 1);
+  return json_pack("{si si sb}", "m", plan->cluster_m, "n", plan->cluster_n, "auto",
+                   plan->auto_cluster);
 }
 
 static json_t *bind_store(const Plan *plan) {
@@ -90,6 +87,13 @@ static json_t *bind_store(const Plan *plan) {
       {"vector_elements", json_integer(slice->vector_elements)});
 }
 
+static json_t *bind_split(const Plan *plan) {
+  const bool cluster = plan->split == LAUNCHER_SPLIT_CLUSTER;
+  return json_pack("{sb sb sb si}", "any", plan->split != LAUNCHER_SPLIT_NONE, "cluster", cluster,
+                   "workspace", plan->split >= LAUNCHER_SPLIT_WORKSPACE, "team_warps",
+                   cluster ? split_team_warps(plan) : 0);
+}
+
 static json_t *bind_backend(const Plan *plan) {
   return json_pack(
       "{ss ss ss ss}", "layout", plan->operands[0].layout.swizzle_bytes ? "swizzled" : "padded",
@@ -108,13 +112,18 @@ static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) 
 
 json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) {
   const Plan *plan = &kernel->plan;
-  const Operation *op = plan->operation;
+  const Operation *op = &plan->product;
   const OperandPlan *a = &plan->operands[0], *b = &plan->operands[1];
   const bool tma = plan->loader == LOADER_TMA;
   const TypeId staged = plan_stage_type(plan);
   return BIND(
       json_object(), {"name", json_string(kernel->name)}, {"hash", json_string(kernel->hash)},
-      {"catalog", json_string(catalog->config.name)}, {"operation", bind_operation(op)},
+      {"catalog", json_string(catalog->config.name)},
+      {"operation", bind_operation(plan->operation)}, {"product", bind_operation(op)},
+      {"swapped", json_boolean(plan->swapped)}, {"ping_pong", json_boolean(plan->ping_pong)},
+      {"repacks", json_boolean(plan->repacks)}, {"split", bind_split(plan)},
+      {"scheduled", json_boolean(tma || plan->split != LAUNCHER_SPLIT_NONE)},
+      {"consumer_warps", json_integer(plan->mma_threads / kWarpThreads)},
       {"config_entries", bind_config_entries(arena, &plan->resolved)},
       {"resources", bind_resources(plan)}, {"gencode", json_string(bind_gencode(arena, plan))},
       {"backend", bind_backend(plan)}, {"uses_tma", json_boolean(tma)},
@@ -125,10 +134,14 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"residue_first", json_boolean(plan->residue == RESIDUE_PROLOGUE)},
       {"rolls_steps", json_boolean(!plan->backend->tensor_cores)},
       {"rounds_fragments", json_boolean(staged == TYPE_TF32)},
-      {"promotes", json_boolean(plan->promotes)}, {"promotion_k", json_integer(kFp8PromotionK)},
+      {"works_meanwhile", json_boolean(plan->ping_pong || plan->panel.held > 0)},
+      {"clears", json_boolean(plan->clears)}, {"promotes", json_boolean(plan->promotes)},
+      {"promotion_k", json_integer(kFp8PromotionK)},
       {"from_ampere", json_boolean(plan->arch->from_ampere)}, {"tile", bind_shape(plan->tile)},
       {"warp", bind_shape(plan->warp)}, {"step_k", json_integer(plan->step_k)},
-      {"clustered", json_boolean(plan->cluster_m * plan->cluster_n > 1)},
+      {"clustered", json_boolean(plan_multicasts(plan))},
+      {"fixed_cluster", json_boolean(plan->cluster_m * plan->cluster_n > 1 &&
+                                     plan->split != LAUNCHER_SPLIT_CLUSTER)},
       {"cluster", bind_cluster(plan)}, {"stages", json_integer(plan->stages)},
       {"stage_bytes", json_integer(plan->stage_bytes)},
       {"barriers_offset_bytes", json_integer(plan->barriers_offset_bytes)},

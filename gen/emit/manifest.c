@@ -11,8 +11,10 @@ const char *manifest_kernel_path(Arena *arena, const Kernel *kernel) {
 // JSON is YAML, so each value is also one that a config accepts for its key.
 static json_t *describe_setting(Arena *arena, KernelKey key, const Setting *setting) {
   const KernelKeyInfo *info = &kKernelKeys[key];
-  if (info->kind == KIND_INTEGER)
+  if (info->kind == KIND_INTEGER && setting_word(setting) == kPartOmitted)
     return json_integer(setting->part[0]);
+  if (info->keywords == &kFlagWords)
+    return json_boolean(setting->part[0]);
   if (info->kind == KIND_KEYWORD_PAIR)
     return json_pack("{ss ss}", "a", vocabulary_word(arena, info->keywords, setting->part[0]), "b",
                      vocabulary_word(arena, info->keywords, setting->part[1]));

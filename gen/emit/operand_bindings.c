@@ -40,11 +40,11 @@ static json_t *bind_thread_stream(const Plan *plan, const OperandPlan *operand, 
   const ThreadCopy *copy = &operand->copy;
   const Fragments *fragments = &operand->fragments;
   return BIND(
-      json_object(), {"widens", json_boolean(plan_stage_type(plan) != plan->operation->a.type)},
+      json_object(), {"widens", json_boolean(plan_stage_type(plan) != plan->product.a.type)},
       {"type", json_string(kTypes[type].name)}, {"load", bind_map(&copy->load)},
       {"store", bind_map(&copy->store)}, {"transposes", json_boolean(operand_transposes(operand))},
       {"load_elements", json_integer(copy->load_elements)},
-      {"load_word", json_string(word_of(plan->operation->a.type, copy->load_elements))},
+      {"load_word", json_string(word_of(plan->product.a.type, copy->load_elements))},
       {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
       {"piece_word", json_string(word_of(plan_stage_type(plan), copy->piece.mn * copy->piece.k))},
       {"stage_k_major", json_boolean(operand->layout.k_major)},
@@ -66,17 +66,16 @@ static json_t *bind_tma_stream(Arena *arena, const OperandPlan *operand) {
 
 json_t *bind_operand(Arena *arena, const Plan *plan, int index) {
   const OperandPlan *operand = &plan->operands[index];
-  return BIND(plan->loader == LOADER_TMA
-                  ? bind_tma_stream(arena, operand)
-                  : bind_thread_stream(plan, operand,
-                                       index ? plan->operation->b.type : plan->operation->a.type),
-              {"name", json_string(index ? "B" : "A")}, {"is_a", json_boolean(index == 0)},
-              {"axis", json_string(index ? "N" : "M")},
-              {"other_axis", json_string(index ? "M" : "N")},
-              {"line_name", json_string(index ? "column" : "row")},
-              {"k_major", json_boolean(operand->k_major)},
-              {"offset_bytes", json_integer(operand->offset_bytes)},
-              {"panels", json_integer(operand->layout.panels)},
-              {"lines", json_integer(operand->layout.lines)},
-              {"line_bytes", json_integer(operand->layout.line_bytes)});
+  return BIND(
+      plan->loader == LOADER_TMA
+          ? bind_tma_stream(arena, operand)
+          : bind_thread_stream(plan, operand, index ? plan->product.b.type : plan->product.a.type),
+      {"name", json_string(index ? "B" : "A")}, {"is_a", json_boolean(index == 0)},
+      {"axis", json_string(index ? "N" : "M")}, {"other_axis", json_string(index ? "m" : "n")},
+      {"line_name", json_string(index ? "column" : "row")},
+      {"k_major", json_boolean(operand->k_major)},
+      {"offset_bytes", json_integer(operand->offset_bytes)},
+      {"panels", json_integer(operand->layout.panels)},
+      {"lines", json_integer(operand->layout.lines)},
+      {"line_bytes", json_integer(operand->layout.line_bytes)});
 }

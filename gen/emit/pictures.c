@@ -156,7 +156,7 @@ const char *picture_accumulators(Arena *arena, const Plan *plan) {
                      24,
                      {1, 1},
                      ARENA_ARRAY(arena, Cell, rows * columns)};
-  for (int thread = 0; thread < plan->mma_threads; ++thread) {
+  for (int thread = 0; thread < plan_tile_threads(plan); ++thread) {
     for (int i = 0; i < plan->accumulators; ++i) {
       const TileCoord at = plan->backend->accumulator(plan, thread, i);
       if (at.row < rows && at.column < columns)

@@ -8,6 +8,7 @@
 enum {
   kWarpThreads = 32,
   kWarpgroupThreads = 128,
+  kWgmmaRows = 64,
   kMaxBlockThreads = 1024,
   kMaxThreadRegisters = 255,
   kSmRegisters = 65536,

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "plan/copy.h"
 #include "plan/layout.h"
+#include "plan/split.h"
 #include "plan/traffic.h"
 
 enum {
@@ -154,7 +155,7 @@ static bool derive_warp(Planner *planner, int fmas_per_cycle) {
       "no warp shape fits tile %dx%dx%d into %d threads and an SM's %d registers: it needs %d for "
       "accumulators, and %d a thread and its operands besides",
       tile.m, tile.n, tile.k, kMaxBlockThreads, kSmRegisters,
-      tile.m * tile.n * kTypes[plan->operation->accumulator].bytes / 4, kOverheadRegisters);
+      tile.m * tile.n * kTypes[plan->product.accumulator].bytes / 4, kOverheadRegisters);
 }
 
 static bool settle_keys(Planner *planner) {
@@ -162,8 +163,7 @@ static bool settle_keys(Planner *planner) {
   const Setting *cluster = &planner->request->settings[KEY_CLUSTER];
   if (cluster->given && (cluster->part[0] != 1 || cluster->part[1] != 1 ||
                          (cluster->part[2] != 1 && cluster->part[2] != kPartOmitted)))
-    return planner_refuse(planner, KEY_CLUSTER, "only wgmma kernels have clusters, so not %dx%d",
-                          cluster->part[0], cluster->part[1]);
+    return planner_refuse(planner, KEY_CLUSTER, "only wgmma kernels have clusters");
   plan->residue = request_get(planner->request, KEY_RESIDUE, RESIDUE_PROLOGUE);
   plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
   if (plan->store == STORE_TMA)
@@ -174,7 +174,7 @@ static bool settle_keys(Planner *planner) {
          planner_refuse(planner, KEY_TILE,
                         "%s takes %s in steps of %d along K, two at a time: a tile's K must be a "
                         "multiple of %d up to %d, not %d",
-                        plan_keyword(plan, KEY_MMA), kTypes[plan->operation->a.type].name,
+                        plan_keyword(plan, KEY_MMA), kTypes[plan->product.a.type].name,
                         plan->step_k, unit_k, most_k, plan->tile.k);
 }
 
@@ -229,7 +229,7 @@ static bool plan_stages(Planner *planner) {
 
 // Pads a slice's lines for the fewest conflicts, and returns the bytes of all the warps' buffers.
 static int plan_slice(Plan *plan) {
-  const bool row_major = plan->operation->d.row_major;
+  const bool row_major = plan->product.d.row_major;
   SliceStore *slice = &plan->slice;
   slice->lines = plan->operands[!row_major].fragments.period;
   slice->places = plan->operands[row_major].warp_extent;
@@ -286,7 +286,7 @@ bool plan_block(Planner *planner, int fmas_per_cycle) {
     copy_refine(planner, i);
   }
   plan->needed_registers = estimate_registers(plan);
-  if (!plan_stages(planner) || !plan_store(planner))
+  if (!plan_stages(planner) || !plan_store(planner) || !plan_split(planner))
     return false;
 
   // A second block hides the first one's barriers and epilogue, so ask for one wherever it fits.
@@ -295,7 +295,8 @@ bool plan_block(Planner *planner, int fmas_per_cycle) {
   plan->blocks_per_sm = two_fit ? 2 : 1;
   plan->registers = arch_registers_per_thread(plan->blocks_per_sm * plan->threads);
   const double stalls = two_fit ? 1 : 1.15;
-  plan->step_cycles = 1 + (int)(stalls * estimate_step_cycles(plan, fmas_per_cycle));
+  const int barrier_cycles = plan->backend->tensor_cores ? 128 : 1; // SIMT's estimate has its own
+  plan->step_cycles = barrier_cycles + (int)(stalls * estimate_step_cycles(plan, fmas_per_cycle));
   plan->tile_cycles = 500 + plan->tile.m * plan->tile.n * plan_output_bytes(plan) / 32;
   return true;
 }

@@ -1,6 +1,7 @@
 #include "plan/catalog.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -11,9 +12,12 @@
 typedef struct {
   Catalog catalog;
   Diagnostics *diagnostics;
-  json_t *identities; // by kernel name
+  json_t *identities, *indices; // by kernel name
   const Operation *operation;
   const KernelEntry *entry;
+  KernelRange *range;
+  int latest; // the kernel that the last legal request resolved to
+  TunedTable default_sizes;
 } Builder;
 
 // All that a kernel's name depends on. Names are stable across releases, so a key added later may
@@ -27,17 +31,24 @@ static const char *identity(Arena *arena, const char *catalog, const Plan *plan)
                       request_format(arena, &plan->resolved));
 }
 
+Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan) {
+  Arena scratch = {0};
+  const uint64_t wide_hash = text_hash(identity(&scratch, catalog, plan));
+  const char *hash = arena_format(arena, "%08x", (unsigned)(wide_hash ^ wide_hash >> 32));
+  const char *name =
+      arena_format(arena, "%s_%s_sm%s_%s_%s_%s", catalog, plan->operation->name,
+                   plan->arch->name + strlen("sm_"), plan_keyword(plan, KEY_MMA),
+                   setting_format(&scratch, KEY_TILE, &plan->resolved.settings[KEY_TILE]), hash);
+  arena_free(&scratch);
+  return (Kernel){*plan, name, hash, {0}};
+}
+
 // Entries that resolve to the same kernel give it once.
 static void add_kernel(Builder *builder, const KernelRequest *request, const Plan *plan) {
   Arena *arena = builder->diagnostics->arena, scratch = {0};
   Catalog *catalog = &builder->catalog;
-  const char *text = identity(&scratch, catalog->config.name, plan);
-  const uint64_t wide_hash = text_hash(text);
-  const char *hash = arena_format(arena, "%08x", (unsigned)(wide_hash ^ wide_hash >> 32));
-  const char *name =
-      arena_format(arena, "%s_%s_sm%s_%s_%dx%dx%d_%s", catalog->config.name, plan->operation->name,
-                   plan->arch->name + strlen("sm_"), plan_keyword(plan, KEY_MMA), plan->tile.m,
-                   plan->tile.n, plan->tile.k, hash);
+  const Kernel made = kernel_make(arena, catalog->config.name, plan);
+  const char *name = made.name, *text = identity(&scratch, catalog->config.name, plan);
 
   const char *earlier = json_string_value(json_object_get(builder->identities, name));
   const char *fault = earlier ? NULL : plan_prove(&scratch, plan);
@@ -50,11 +61,13 @@ static void add_kernel(Builder *builder, const KernelRequest *request, const Pla
                    request_format(&scratch, &plan->resolved), fault);
   } else if (!earlier) {
     json_object_set_new(builder->identities, name, json_string(text));
+    json_object_set_new(builder->indices, name, json_integer(catalog->kernel_count));
     Kernel *kernel = ARENA_PUSH(arena, catalog->kernels, catalog->kernel_count);
-    *kernel = (Kernel){*plan, name, hash, {0}};
+    *kernel = made;
     for (int key = 0; key < KEY_COUNT; ++key)
       kernel->given[key] = request->settings[key].given && builder->entry->kind != ENTRY_DEFAULT;
   }
+  builder->latest = (int)json_integer_value(json_object_get(builder->indices, name));
   arena_free(&scratch);
 }
 
@@ -152,6 +165,16 @@ static void plan_sweep(Builder *builder, int points) {
   }
 }
 
+static void plan_defaults(Builder *builder, Setting arch) {
+  Arena scratch = {0};
+  Defaults *defaults = ARENA_ARRAY(&scratch, Defaults, 1);
+  defaults_choose(builder->operation, arch, defaults);
+  plan_explicit(builder, defaults->requests, defaults->count);
+  for (int i = 0; i < defaults->tuned_count; ++i)
+    tuned_put(builder->diagnostics->arena, &builder->default_sizes, defaults->tuned[i]);
+  arena_free(&scratch);
+}
+
 static void plan_entry(Builder *builder) {
   const KernelEntry *entry = builder->entry;
   const int points = (int)kernel_entry_points(entry);
@@ -162,29 +185,118 @@ static void plan_entry(Builder *builder) {
   // The points are the architectures. One error for the entry is enough.
   const int errors_before = builder->diagnostics->error_count;
   for (int i = 0; i < points && builder->diagnostics->error_count == errors_before; ++i) {
-    KernelRequest requests[kMaxDefaultKernels] = {kernel_entry_point(entry, i)};
-    const int count =
-        entry->kind == ENTRY_DEFAULT
-            ? default_requests(builder->operation, requests[0].settings[KEY_ARCH], requests)
-            : 1;
-    plan_explicit(builder, requests, count);
+    const KernelRequest request = kernel_entry_point(entry, i);
+    if (entry->kind == ENTRY_DEFAULT)
+      plan_defaults(builder, request.settings[KEY_ARCH]);
+    else
+      plan_explicit(builder, &request, 1);
   }
 }
 
+static const char *variant_fault(const Plan *plan, LauncherVariant variant) {
+  const LauncherKernel kernel = plan_launcher_kernel(plan);
+  bool known = variant.cluster_m == 0 ||
+               (variant.cluster_m == kernel.cluster_m && variant.cluster_n == kernel.cluster_n);
+  for (int i = 1; i < launcher_cluster_count(&kernel); ++i)
+    known |= launcher_clusters[i].cluster_m == variant.cluster_m &&
+             launcher_clusters[i].cluster_n == variant.cluster_n &&
+             launcher_can_multicast(&kernel, variant);
+  if (!known)
+    return kernel.auto_cluster ? "`cluster: auto` cannot choose this cluster for this tile"
+                               : "this cluster is not the kernel's; to choose one here, give the "
+                                 "kernel `cluster: auto`";
+  if (variant.splits != 0 &&
+      (variant.splits < plan->least_splits || variant.splits > plan->most_splits))
+    return plan->least_splits < plan->most_splits ? "the kernel cannot split K so many ways"
+                                                  : "these splits are not the kernel's; to choose "
+                                                    "them here, give the kernel `split_k: auto`";
+  return NULL;
+}
+
+static void plan_tuned(Builder *builder, const TunedSize *tuned) {
+  Diagnostics *diagnostics = builder->diagnostics;
+  Setting arch = tuned->request.settings[KEY_ARCH];
+  const KernelEntry entry = {ENTRY_EXPLICIT, tuned->location, {[KEY_ARCH] = {&arch, 1}}};
+  builder->entry = &entry;
+  plan_explicit(builder, &tuned->request, 1);
+  builder->entry = NULL;
+  if (diagnostics->error_count > 0)
+    return;
+  const char *fault =
+      variant_fault(&builder->catalog.kernels[builder->latest].plan, tuned->variant);
+  if (fault)
+    diagnose_error(diagnostics, tuned->location, "%s", fault);
+  const Size *size = &tuned->size;
+  KernelRange *range = builder->range;
+  *ARENA_PUSH(diagnostics->arena, range->tuned, range->tuned_count) =
+      (LauncherTuned){tuned->card,
+                      size_least_m(*size),
+                      size->m,
+                      size->n,
+                      size->k,
+                      size->batch,
+                      builder->latest - range->first,
+                      tuned->variant};
+}
+
+// Entries that compare equal still get an order of their own, so that the output repeats.
+static int compare_tuned(const void *first, const void *second) {
+  const LauncherTuned *x = first, *y = second;
+  const int order = launcher_compare_tuned(x, y);
+  const long long difference = x->m != y->m ? x->m - y->m : x->least_m - y->least_m;
+  return order != 0 ? order : (difference > 0) - (difference < 0);
+}
+
+// A size that the config tunes for takes the place of the defaults' entry.
+static bool is_retuned(const TunedTable *own, const TunedSize *entry) {
+  for (int i = 0; i < own->count; ++i) {
+    const Size *x = &own->items[i].size, *y = &entry->size;
+    if (size_least_m(*x) <= y->m && y->m <= x->m && x->n == y->n && x->k == y->k &&
+        x->batch == y->batch && strcmp(own->items[i].card, entry->card) == 0)
+      return true;
+  }
+  return false;
+}
+
+static void plan_operation(Builder *builder) {
+  const Operation *op = builder->operation;
+  KernelRange *range = builder->range;
+  range->first = builder->catalog.kernel_count;
+  builder->default_sizes = (TunedTable){0};
+  for (int i = 0; i < op->entry_count; ++i) {
+    builder->entry = &op->entries[i];
+    plan_entry(builder);
+  }
+  range->general_count = builder->catalog.kernel_count - range->first;
+  for (int i = 0; i < builder->default_sizes.count; ++i)
+    if (!is_retuned(&op->tuned, &builder->default_sizes.items[i]))
+      plan_tuned(builder, &builder->default_sizes.items[i]);
+  for (int i = 0; i < op->tuned.count; ++i)
+    plan_tuned(builder, &op->tuned.items[i]);
+  range->count = builder->catalog.kernel_count - range->first;
+  if (range->tuned_count > 0)
+    qsort(range->tuned, (size_t)range->tuned_count, sizeof *range->tuned, compare_tuned);
+}
+
 Catalog catalog_plan(Config config, Diagnostics *diagnostics) {
-  Builder builder = {
-      .catalog = {.config = config}, .diagnostics = diagnostics, .identities = json_object()};
-  Catalog *catalog = &builder.catalog;
-  catalog->ranges = ARENA_ARRAY(diagnostics->arena, KernelRange, config.operation_count);
+  Builder builder = {.catalog = {.config = config},
+                     .diagnostics = diagnostics,
+                     .identities = json_object(),
+                     .indices = json_object()};
+  builder.catalog.ranges = ARENA_ARRAY(diagnostics->arena, KernelRange, config.operation_count);
   for (int i = 0; i < config.operation_count; ++i) {
     builder.operation = &config.operations[i];
-    const int first = catalog->kernel_count;
-    for (int j = 0; j < builder.operation->entry_count; ++j) {
-      builder.entry = &builder.operation->entries[j];
-      plan_entry(&builder);
-    }
-    catalog->ranges[i] = (KernelRange){first, catalog->kernel_count - first};
+    builder.range = &builder.catalog.ranges[i];
+    plan_operation(&builder);
   }
   json_decref(builder.identities);
+  json_decref(builder.indices);
   return builder.catalog;
+}
+
+const char *kernel_function(Arena *arena, const Kernel *kernel, LauncherPass pass) {
+  const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
+  return launcher_has_pass(&descriptor, pass)
+             ? arena_format(arena, "%s%s", kernel->name, launcher_pass_suffix(pass))
+             : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef PLAN_CATALOG_H
 #define PLAN_CATALOG_H
 
+#include "launcher/select.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -17,8 +18,12 @@ typedef struct {
   const char *request, *reason;
 } SkippedPoint;
 
+// An operation's kernels, and the table that picks among them.
 typedef struct {
   int first, count;
+  int general_count; // the others are only there for their tuned sizes
+  LauncherTuned *tuned;
+  int tuned_count;
 } KernelRange;
 
 typedef struct {
@@ -32,5 +37,10 @@ typedef struct {
 
 // The catalog is only usable if the diagnostics hold no error afterwards.
 Catalog catalog_plan(Config config, Diagnostics *diagnostics);
+
+// Names a plan. It is not proved here.
+Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan);
+// The symbol of one of a kernel's passes, or null if it has no such pass.
+const char *kernel_function(Arena *arena, const Kernel *kernel, LauncherPass pass);
 
 #endif

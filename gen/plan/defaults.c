@@ -1,59 +1,65 @@
 #include "plan/defaults.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
-#include "plan/plan.h"
+#include "plan/default_tables.h"
 
-typedef struct {
-  Shape tile;      // K counts steps
-  int align_bytes; // at least one element
-} Choice;
-
-// Each list ends with an empty tile. None has a cluster, since multicast measures no faster on an
-// H100 and costs short problems about a microsecond.
-static const Choice kWgmma[] = {
-    {{128, 256, 4}, 16}, {{128, 128, 4}, 16}, {{64, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
-static const Choice kMmaSync[] = {
-    {{128, 256, 4}, 16}, {{128, 128, 2}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
-static const Choice kMmaSyncF64[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
-static const Choice kVolta[] = {{{128, 128, 4}, 16}, {{64, 64, 4}, 16}, {{0}, 0}};
-static const Choice kSimt[] = {{{128, 128, 8}, 16}, {{128, 128, 8}, 1}, {{64, 64, 8}, 1}, {{0}, 0}};
-// For rows that only the narrowest cp.async can copy: the first that fits.
-static const Choice kWordAligned[] = {{{128, 128, 4}, 4}, {{128, 64, 2}, 4}, {{0}, 0}};
-// The last is small enough for the shared memory of every later GPU.
-static const Choice kUnaligned[] = {{{128, 64, 2}, 1}, {{64, 64, 2}, 1}, {{0}, 0}};
-
-// `mma` is left to be derived, so that a narrow type without tensor cores gets its warning. A
-// choice that does not fit the architecture or the type is left out.
-static int add(const Choice *choice, int most, const Operation *operation, Setting arch,
-               KernelRequest *requests) {
-  int count = 0;
-  for (; choice->tile.m != 0 && count < most; ++choice) {
-    KernelRequest *request = &requests[count];
-    const int align = max_int(1, choice->align_bytes / kTypes[operation->a.type].bytes);
-    *request = (KernelRequest){
-        .settings = {
-            [KEY_ARCH] = arch, [KEY_ALIGN] = setting_of(align, kPartOmitted, kPartOmitted)}};
-    Refusal refusal;
-    Plan plan;
-    const int step_k = plan_step_k(operation, plan_derive_mma(operation, request, &refusal));
-    request->settings[KEY_TILE] =
-        setting_of(choice->tile.m, choice->tile.n, choice->tile.k * step_k);
-    count += plan_kernel(operation, request, &plan, &refusal);
-  }
-  return count;
+static void add(const Recipe *recipe, int most, const Operation *operation, Setting arch,
+                Defaults *defaults) {
+  for (const int end = min_int(defaults->count + most, kMaxDefaultKernels);
+       recipe->tile.m != 0 && defaults->count < end; ++recipe)
+    defaults->count +=
+        recipe_request(*recipe, operation, arch, &defaults->requests[defaults->count]);
 }
 
-int default_requests(const Operation *operation, Setting arch,
-                     KernelRequest requests[kMaxDefaultKernels]) {
-  static const Choice *const kAligned[MMA_COUNT] = {
-      [MMA_SIMT] = kSimt, [MMA_VOLTA] = kVolta, [MMA_MMA_SYNC] = kMmaSync, [MMA_WGMMA] = kWgmma};
+// A size counts only for operations that move the same bytes in the same way as the one it was
+// tuned on, or for their mirror images.
+static void add_sizes(const Recipe *recipes, const Operation *op, Setting arch,
+                      Defaults *defaults) {
+  const bool mirrored = !op->d.row_major;
+  const bool a_k_major = mirrored ? !op->b.row_major : op->a.row_major;
+  for (const DefaultSize *size = kDefaultSizes; size->m != 0; ++size) {
+    TunedSize *tuned = &defaults->tuned[defaults->tuned_count];
+    if (size->recipes != recipes || size->a_k_major != a_k_major ||
+        size->input_bytes != kTypes[op->a.type].bytes ||
+        size->output_bytes != kTypes[op->d.type].bytes)
+      continue;
+    const Recipe *recipe = recipes;
+    while (memcmp(&recipe->tile, &size->tile, sizeof(Shape)) != 0)
+      ++recipe;
+    const long long m = mirrored ? size->n : size->m, n = mirrored ? size->m : size->n;
+    const LauncherVariant v = size->variant;
+    *tuned = (TunedSize){.card = kDefaultCard,
+                         .size = {.m = m, .n = n, .k = size->k, .batch = size->batch},
+                         .variant =
+                             mirrored ? (LauncherVariant){v.cluster_n, v.cluster_m, v.splits} : v};
+    defaults->tuned_count += recipe_request(*recipe, op, arch, &tuned->request);
+  }
+}
+
+static const Recipe *aligned_recipes(const Operation *op, MmaId mma) {
+  const bool b_k_major = op->d.row_major ? !op->b.row_major : op->a.row_major;
+  if (mma == MMA_WGMMA)
+    return type_is_fp8(op->a.type) && !op->fast_accum ? kWgmmaPromoting
+           : b_k_major                                ? kWgmmaAlongK
+                                                      : kWgmmaAlongN;
+  if (mma == MMA_MMA_SYNC)
+    return op->a.type == TYPE_F64 ? kMmaSyncF64 : kMmaSync;
+  return mma == MMA_VOLTA ? kVolta : kSimt;
+}
+
+void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
+  enum { kFallbacks = 3 };
   Refusal refusal;
   const MmaId mma =
       plan_derive_mma(operation, &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
-  const bool f64 = mma == MMA_MMA_SYNC && operation->a.type == TYPE_F64;
-  int count = add(f64 ? kMmaSyncF64 : kAligned[mma], kMaxDefaultKernels, operation, arch, requests);
+  const Recipe *recipes = aligned_recipes(operation, mma);
+  defaults->count = defaults->tuned_count = 0;
+  add(recipes, kMaxDefaultKernels - kFallbacks, operation, arch, defaults);
+  add_sizes(recipes, operation, arch, defaults);
   if (mma == MMA_SIMT) // its list takes any alignment
-    return count;
-  count += add(kWordAligned, 1, operation, arch, requests + count);
-  return count + add(kUnaligned, kMaxDefaultKernels - count, operation, arch, requests + count);
+    return;
+  add(kWordAligned, 1, operation, arch, defaults);
+  add(kUnaligned, kFallbacks - 1, operation, arch, defaults);
 }

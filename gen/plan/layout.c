@@ -73,8 +73,8 @@ void layout_stage(Plan *plan, int align_bytes) {
 }
 
 PitchCoord output_coord(const Plan *plan, TileCoord at) {
-  return plan->operation->d.row_major ? (PitchCoord){at.column, at.row}
-                                      : (PitchCoord){at.row, at.column};
+  return plan->product.d.row_major ? (PitchCoord){at.column, at.row}
+                                   : (PitchCoord){at.row, at.column};
 }
 
 int slice_offset_bytes(const Plan *plan, int thread, int accumulator) {
@@ -85,6 +85,10 @@ int slice_offset_bytes(const Plan *plan, int thread, int accumulator) {
 
 PitchCoord panel_shape(const Plan *plan) {
   return output_coord(plan, (TileCoord){16 * plan->panel.team_warps, plan->panel.columns});
+}
+
+int panel_count(const Plan *plan) {
+  return plan->warp.m / kWgmmaRows * divide_up(plan->warp.n, plan->panel.columns);
 }
 
 int panel_offset_bytes(const Plan *plan, PitchCoord element) {

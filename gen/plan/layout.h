@@ -38,6 +38,8 @@ PitchCoord output_coord(const Plan *plan, TileCoord at);
 int slice_offset_bytes(const Plan *plan, int thread, int accumulator);
 // A panel of D in that order, and where one of its elements lies in a buffer.
 PitchCoord panel_shape(const Plan *plan);
+// How many a warp has for one tile.
+int panel_count(const Plan *plan);
 int panel_offset_bytes(const Plan *plan, PitchCoord element);
 
 #endif

@@ -20,7 +20,7 @@ static int mma_sync_step_k(const Operation *operation) {
 
 static bool mma_sync_allows(Planner *planner) {
   const Plan *plan = planner->plan;
-  const Operation *op = plan->operation;
+  const Operation *op = &plan->product;
   const Type *input = &kTypes[op->a.type];
   if (input->mma_sync_capability == 0)
     return planner_refuse(planner, KEY_MMA,
@@ -41,7 +41,7 @@ static bool takes_ldmatrix(const Plan *plan, const OperandPlan *operand) {
 }
 
 static bool mma_sync_arrange_warp(Plan *plan) {
-  const int units_k = plan->step_k / unit_k(plan->operation);
+  const int units_k = plan->step_k / unit_k(&plan->product);
   for (int i = 0; i < 2; ++i) {
     OperandPlan *operand = &plan->operands[i];
     const bool ldmatrix = takes_ldmatrix(plan, operand);
@@ -50,7 +50,7 @@ static bool mma_sync_arrange_warp(Plan *plan) {
                                      .run = 1 + i,
                                      .period = kWarpUnit,
                                      .loads = units * units_k / (ldmatrix ? 4 : 1),
-                                     .load_bytes = ldmatrix ? 16 : register_bytes(plan->operation),
+                                     .load_bytes = ldmatrix ? 16 : register_bytes(&plan->product),
                                      .ldmatrix = ldmatrix};
   }
   return plan->warp.m % kWarpUnit == 0 && plan->warp.n % kWarpUnit == 0;
@@ -58,8 +58,8 @@ static bool mma_sync_arrange_warp(Plan *plan) {
 
 // The largest that the architecture has and a step holds.
 static Shape choose_instruction(const Plan *plan) {
-  const int k = unit_k(plan->operation);
-  if (plan->operation->a.type == TYPE_F64)
+  const int k = unit_k(&plan->product);
+  if (plan->product.a.type == TYPE_F64)
     return (Shape){plan->arch->compute_capability >= 90 ? 16 : 8, 8, k};
   if (plan->arch->from_ampere)
     return (Shape){16, 8, 2 * k};
@@ -83,7 +83,7 @@ static bool plan_mma_sync(Planner *planner) {
 
 static OperandCoord mma_sync_fragment(const Plan *plan, int index, int lane, int load) {
   const OperandPlan *operand = &plan->operands[index];
-  const int k = unit_k(plan->operation), units_k = plan->step_k / k;
+  const int k = unit_k(&plan->product), units_k = plan->step_k / k;
   const bool ldmatrix = operand->fragments.ldmatrix;
   // Registers go in the order of the instruction's operands: A's down 16 rows first, B's along K.
   const int r = ldmatrix ? 4 * load + lane / 8 : load, line = lane % 8;

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "plan/layout.h"
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
 
@@ -51,8 +50,12 @@ bool planner_take_warp(Planner *planner) {
 
 static Plan start_plan(const Operation *operation, const KernelRequest *request) {
   const int arch = request->settings[KEY_ARCH].part[0];
-  Plan plan = {.operation = operation, .arch = &kArchs[arch], .cluster_m = 1, .cluster_n = 1};
-  plan.resolved.settings[KEY_ARCH] = setting_of(arch, kPartOmitted, kPartOmitted);
+  Plan plan = {.operation = operation,
+               .product = *operation,
+               .arch = &kArchs[arch],
+               .cluster_m = 1,
+               .cluster_n = 1};
+  plan.resolved.settings[KEY_ARCH] = setting_of_one(arch);
   return plan;
 }
 
@@ -86,17 +89,26 @@ static bool choose_backend(Planner *planner) {
 
   const int mma = request->settings[KEY_MMA].given
                       ? request->settings[KEY_MMA].part[0]
-                      : (int)plan_derive_mma(plan->operation, request, planner->refusal);
+                      : (int)plan_derive_mma(&plan->product, request, planner->refusal);
   const Backend *backend = plan->backend = kBackends[mma];
   planner->refusal->mma = mma;
-  plan->resolved.settings[KEY_MMA] = setting_of(mma, kPartOmitted, kPartOmitted);
+  plan->resolved.settings[KEY_MMA] = setting_of_one(mma);
   plan->align =
       request_get(request, KEY_ALIGN, backend->tensor_cores ? kMaxVectorBytes / input_bytes : 1);
   plan->loader = backend->loader;
-  plan->step_k = plan_step_k(plan->operation, mma);
+  plan->step_k = plan_step_k(&plan->product, mma);
   plan->promotes =
-      backend->tensor_cores && type_is_fp8(plan->operation->a.type) && !plan->operation->fast_accum;
-  return backend->allows(planner);
+      backend->tensor_cores && type_is_fp8(plan->product.a.type) && !plan->product.fast_accum;
+  plan->repacks = request_get(request, KEY_REPACK, false);
+  plan->ping_pong = request_get(request, KEY_SCHEDULE, SCHEDULE_COOPERATIVE) == SCHEDULE_PING_PONG;
+  if (!backend->allows(planner))
+    return false;
+  if (plan->ping_pong && backend->loader != LOADER_TMA)
+    return planner_refuse(planner, KEY_SCHEDULE, "only wgmma kernels have consumers to take turns");
+  return !plan->repacks || plan->align > 1 ||
+         planner_refuse(
+             planner, KEY_REPACK,
+             "with align 1, a kernel reads any A and B in place and has nothing to repack");
 }
 
 int plan_step_k(const Operation *operation, MmaId mma) { return kBackends[mma]->step_k(operation); }
@@ -125,8 +137,8 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
       max_int(tile.m, max_int(tile.n, tile.k)) > kMaxTileExtent)
     return planner_refuse(planner, KEY_TILE, "each side of tile %dx%dx%d must be from 1 to %d",
                           tile.m, tile.n, tile.k, kMaxTileExtent);
-  plan->operands[0] = (OperandPlan){.k_major = plan->operation->a.row_major, .extent = tile.m};
-  plan->operands[1] = (OperandPlan){.k_major = !plan->operation->b.row_major, .extent = tile.n};
+  plan->operands[0] = (OperandPlan){.k_major = plan->product.a.row_major, .extent = tile.m};
+  plan->operands[1] = (OperandPlan){.k_major = !plan->product.b.row_major, .extent = tile.n};
   if (!plan->backend->plan(planner))
     return false;
 
@@ -134,10 +146,15 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
   Setting *resolved = plan->resolved.settings;
   resolved[KEY_TILE] = setting_of(tile.m, tile.n, tile.k);
   resolved[KEY_WARP] = setting_of(plan->warp.m, plan->warp.n, plan->warp.k);
-  resolved[KEY_STAGES] = setting_of(plan->stages, kPartOmitted, kPartOmitted);
-  resolved[KEY_ALIGN] = setting_of(plan->align, kPartOmitted, kPartOmitted);
-  resolved[KEY_RESIDUE] = setting_of((int)plan->residue, kPartOmitted, kPartOmitted);
-  resolved[KEY_STORE] = setting_of((int)plan->store, kPartOmitted, kPartOmitted);
+  resolved[KEY_STAGES] = setting_of_one(plan->stages);
+  resolved[KEY_ALIGN] = setting_of_one(plan->align);
+  resolved[KEY_RESIDUE] = setting_of_one((int)plan->residue);
+  resolved[KEY_STORE] = setting_of_one((int)plan->store);
+  // These appear only where they are in use, so that they change no other kernel's name.
+  if (plan->ping_pong)
+    resolved[KEY_SCHEDULE] = setting_of_one(SCHEDULE_PING_PONG);
+  if (plan->repacks)
+    resolved[KEY_REPACK] = setting_of_one(true);
   return true;
 }
 
@@ -172,9 +189,9 @@ static bool derive_tile(Planner *planner, const Plan *start) {
                         last.message);
 }
 
-bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
-                 Refusal *refusal) {
-  *plan = start_plan(operation, request);
+static bool plan_product(const Operation *product, const KernelRequest *request, Plan *plan,
+                         Refusal *refusal) {
+  *plan = start_plan(product, request);
   refusal->fallback.message[0] = '\0';
   Planner planner = {request, plan, refusal};
   if (!choose_backend(&planner))
@@ -187,38 +204,48 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
   return plan_tile(&planner, &start, (Shape){tile->part[0], tile->part[1], tile->part[2]});
 }
 
-LauncherOperation plan_launcher_operation(const Operation *operation) {
-  return (LauncherOperation){kTypes[operation->a.type].bytes, kTypes[operation->d.type].bytes,
-                             operation->a.row_major,          operation->b.row_major,
-                             operation->d.row_major,          operation->a.type == TYPE_TF32};
+static Matrix transposed(Matrix matrix) { return (Matrix){matrix.type, !matrix.row_major}; }
+
+// Between the operation's terms and a swapped product's, either way.
+static KernelRequest swapped_request(KernelRequest request) {
+  static const KernelKey kPairs[] = {KEY_TILE, KEY_WARP, KEY_CLUSTER, KEY_THREAD_MAP};
+  for (int i = 0; i < COUNT_OF(kPairs); ++i) {
+    int *part = request.settings[kPairs[i]].part;
+    const int first = part[0];
+    part[0] = part[1];
+    part[1] = first;
+  }
+  return request;
 }
 
-LauncherKernel plan_launcher_kernel(const Plan *plan) {
-  const bool tma = plan->loader == LOADER_TMA;
-  LauncherKernel kernel = {.compute_capability = plan->arch->compute_capability,
-                           .exact_capability = tma,
-                           .tile_m = plan->tile.m,
-                           .tile_n = plan->tile.n,
-                           .tile_k = plan->tile.k,
-                           .cluster_m = plan->cluster_m,
-                           .cluster_n = plan->cluster_n,
-                           .threads = plan->threads,
-                           .shared_bytes = plan->shared_bytes,
-                           .input_align_bytes = plan->align * plan_input_bytes(plan),
-                           .needs_d_map = plan->store == STORE_TMA,
-                           .persistent = tma,
-                           .dependent_launch = tma,
-                           .step_cycles = plan->step_cycles,
-                           .tile_cycles = plan->tile_cycles};
-  if (!tma)
-    return kernel;
-  kernel.a_box =
-      (LauncherBox){plan->operands[0].layout.line_bytes, plan->operands[0].tma.box_lines};
-  kernel.b_box =
-      (LauncherBox){plan->operands[1].layout.line_bytes, plan->operands[1].tma.box_lines};
-  if (plan->store == STORE_TMA || plan->store == STORE_AUTO) {
-    const PitchCoord panel = panel_shape(plan);
-    kernel.d_box = (LauncherBox){panel.contiguous * plan_output_bytes(plan), panel.strided};
-  }
-  return kernel;
+// wgmma takes 64 rows at a time, but as few as 8 columns.
+static bool derive_swap(const Operation *operation, const KernelRequest *request,
+                        Refusal *refusal) {
+  const Setting *tile = &request->settings[KEY_TILE];
+  return tile->given && tile->part[0] < kWgmmaRows && tile->part[0] % 8 == 0 &&
+         tile->part[1] % kWgmmaRows == 0 &&
+         request_get(request, KEY_MMA, (int)plan_derive_mma(operation, request, refusal)) ==
+             MMA_WGMMA;
+}
+
+bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
+                 Refusal *refusal) {
+  if (!request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
+    return plan_product(operation, request, plan, refusal);
+
+  Operation product = *operation;
+  product.a = transposed(operation->b);
+  product.b = transposed(operation->a);
+  product.d = transposed(operation->d);
+  const KernelRequest swapped = swapped_request(*request);
+  const bool legal = plan_product(&product, &swapped, plan, refusal);
+  plan->operation = operation;
+  plan->swapped = true;
+  plan->resolved = swapped_request(plan->resolved);
+  plan->resolved.settings[KEY_SWAP] = setting_of_one(true);
+  if (legal)
+    return true;
+  const Reason cause = refusal->cause;
+  return planner_refuse(&(Planner){request, plan, refusal}, cause.key,
+                        "with A and B swapped, and so M and N, %s", cause.message);
 }

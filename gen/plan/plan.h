@@ -110,6 +110,10 @@ extern const Backend kSimtBackend, kVoltaBackend, kMmaSyncBackend, kWgmmaBackend
 
 struct Plan {
   const Operation *operation;
+  // What the kernel multiplies: the operation's matrices or, if swapped, the transposes of B, A and
+  // D. `resolved` is in the operation's terms, and all else here in the product's.
+  Operation product;
+  bool swapped;
   const Arch *arch;
   const Backend *backend;
   KernelRequest resolved; // every key that applies, with its given or derived value
@@ -118,10 +122,17 @@ struct Plan {
   Shape instruction; // what one warp or warpgroup multiplies at a time; for SIMT, one thread
   int step_k;        // how much of K one set of fragments holds
   int cluster_m, cluster_n, stages, align;
+  bool auto_cluster; // each call chooses its shape; cluster_m and cluster_n are then 1
   Loader loader;
   Residue residue;
   Store store;
   bool promotes; // it moves the tensor cores' short sums into true f32 as it goes
+  bool clears; // it zeroes its accumulators for each tile, where the first products could overwrite
+               // them
+  bool ping_pong; // two consumers take turns, each with a tile of its own
+  bool repacks;   // it copies operands that are less aligned than `align` into the workspace
+  LauncherSplit split;
+  int least_splits, most_splits; // the range that a call may choose from
 
   int threads, mma_threads;
   int accumulators, registers; // of a multiplying thread; the registers are its limit
@@ -132,7 +143,7 @@ struct Plan {
   OperandPlan operands[2];
   PanelStore panel;
   SliceStore slice;
-  int stage_bytes, barriers_offset_bytes, shared_bytes;
+  int stage_bytes, barriers_offset_bytes, barriers, shared_bytes;
 
   int band; // rows of tiles, or of clusters, that the tile order walks together
   int step_cycles, tile_cycles;
@@ -140,7 +151,7 @@ struct Plan {
 
 typedef struct {
   KernelKey key; // the one that is most to blame
-  char message[280];
+  char message[320];
 } Reason;
 
 typedef struct {
@@ -161,25 +172,30 @@ int plan_step_k(const Operation *operation, MmaId mma);
 // The name of its template.
 const char *plan_mainloop(const Plan *plan);
 
-static inline int plan_input_bytes(const Plan *plan) {
-  return kTypes[plan->operation->a.type].bytes;
-}
-static inline int plan_output_bytes(const Plan *plan) {
-  return kTypes[plan->operation->d.type].bytes;
-}
+static inline int plan_input_bytes(const Plan *plan) { return kTypes[plan->product.a.type].bytes; }
+static inline int plan_output_bytes(const Plan *plan) { return kTypes[plan->product.d.type].bytes; }
 // SIMT widens floats on their way into a stage, so that its loop need not.
 static inline TypeId plan_stage_type(const Plan *plan) {
-  const Operation *op = plan->operation;
+  const Operation *op = &plan->product;
   return plan->backend->tensor_cores || type_is_integer(op->a.type) ? op->a.type : op->accumulator;
 }
 static inline int plan_accumulator_words(const Plan *plan) {
-  return plan->accumulators * kTypes[plan->operation->accumulator].bytes / 4;
+  return plan->accumulators * kTypes[plan->product.accumulator].bytes / 4;
 }
 static inline const char *plan_keyword(const Plan *plan, KernelKey key) {
   return kKernelKeys[key].keywords->words[plan->resolved.settings[key].part[0]];
 }
 
+static inline bool plan_multicasts(const Plan *plan) {
+  return plan->auto_cluster || plan->cluster_m * plan->cluster_n > 1;
+}
+// The threads that hold one tile's accumulators.
+static inline int plan_tile_threads(const Plan *plan) {
+  return plan->ping_pong ? kWarpgroupThreads : plan->mma_threads;
+}
+
 LauncherOperation plan_launcher_operation(const Operation *operation);
+// In the operation's terms.
 LauncherKernel plan_launcher_kernel(const Plan *plan);
 
 // For the back ends.

@@ -4,6 +4,7 @@
 #include "plan/block.h"
 #include "plan/copy.h"
 #include "plan/layout.h"
+#include "plan/split.h"
 
 typedef struct {
   const Plan *plan;
@@ -42,7 +43,10 @@ static bool prove_resources(Proof *proof) {
   const int words = plan_accumulator_words(plan);
   return HOLDS(proof, plan->threads % kWarpThreads == 0 && plan->threads <= kMaxBlockThreads,
                "a block cannot have %d threads", plan->threads) &&
-         HOLDS(proof, plan->cluster_m * plan->cluster_n <= kMaxClusterBlocks,
+         HOLDS(proof,
+               plan->cluster_m * plan->cluster_n *
+                       (plan->split == LAUNCHER_SPLIT_CLUSTER ? plan->most_splits : 1) <=
+                   kMaxClusterBlocks,
                "a cluster cannot have %dx%d blocks", plan->cluster_m, plan->cluster_n) &&
          HOLDS(proof, plan->registers <= kMaxThreadRegisters && total <= plan->threads * at_launch,
                "the block needs %d registers and gets %d", total, plan->threads * at_launch) &&
@@ -83,7 +87,7 @@ static bool prove_regions(Proof *proof) {
       ok = claim(proof, &chunks, plan->panel.offset_bytes + i * panel.strided * line_bytes,
                  panel.strided * line_bytes, 8 * line_bytes, "a buffer of D");
   }
-  return ok && (!tma || claim(proof, &chunks, plan->barriers_offset_bytes, 16 * plan->stages, 8,
+  return ok && (!tma || claim(proof, &chunks, plan->barriers_offset_bytes, 8 * plan->barriers, 8,
                               "the barriers"));
 }
 
@@ -240,7 +244,7 @@ static bool prove_operand(Proof *proof, int index) {
 static bool prove_owners(Proof *proof) {
   const Plan *plan = proof->plan;
   Cover outputs = cover_make(proof, plan->tile.m * plan->tile.n);
-  for (int thread = 0; thread < plan->mma_threads; ++thread) {
+  for (int thread = 0; thread < plan_tile_threads(plan); ++thread) {
     for (int i = 0; i < plan->accumulators; ++i) {
       const TileCoord at = plan->backend->accumulator(plan, thread, i);
       if (!HOLDS(proof,
@@ -281,7 +285,7 @@ static bool prove_slices(Proof *proof) {
   const Plan *plan = proof->plan;
   const SliceStore *slice = &plan->slice;
   const int bytes = plan_output_bytes(plan), buffer_bytes = slice->lines * slice->pitch_bytes;
-  const int run = plan->operands[plan->operation->d.row_major].fragments.run;
+  const int run = plan->operands[plan->product.d.row_major].fragments.run;
   if (!HOLDS(proof, plan->threads / kWarpThreads * buffer_bytes <= plan->shared_bytes,
              "the buffers of D leave shared memory") ||
       !HOLDS(proof, slice->pitch_bytes % (max_int(run, slice->vector_elements) * bytes) == 0,
@@ -302,10 +306,29 @@ static bool prove_slices(Proof *proof) {
   return true;
 }
 
+// Places each warp's sums from every other block as the kernel does, for each number of splits.
+static bool prove_received_sums(Proof *proof) {
+  const Plan *plan = proof->plan;
+  const int team_warps = split_team_warps(plan), warps = plan->mma_threads / kWarpThreads;
+  const int room = plan->stages * plan->stage_bytes / (kWarpThreads * plan->accumulators * 4);
+  for (int splits = plan->least_splits; splits <= plan->most_splits; ++splits) {
+    Cover places = cover_make(proof, room * splits); // in all the blocks
+    for (int i = 0; i < warps * (splits - 1); ++i) {
+      const int warp = i % warps, team = warp / team_warps;
+      const int place = (team / splits * team_warps + warp % team_warps) * (splits - 1) + i / warps;
+      if (!HOLDS(proof, place < room && cover_mark(&places, team % splits * room + place),
+                 "with %d splits, warp %d's sums have no place of their own", splits, warp))
+        return false;
+    }
+  }
+  return true;
+}
+
 const char *plan_prove(Arena *arena, const Plan *plan) {
   Proof proof = {.plan = plan};
   const bool sound = prove_resources(&proof) && prove_regions(&proof) && prove_operand(&proof, 0) &&
                      prove_operand(&proof, 1) && prove_owners(&proof) &&
+                     (plan->split != LAUNCHER_SPLIT_CLUSTER || prove_received_sums(&proof)) &&
                      (plan->store == STORE_DIRECT ||
                       (plan->loader == LOADER_TMA ? prove_panel : prove_slices)(&proof));
   const char *fault = sound ? NULL : arena_format(arena, "%s", proof.fault);

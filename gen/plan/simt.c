@@ -8,7 +8,7 @@ static int simt_step_k(const Operation *operation) {
 }
 
 static bool simt_allows(Planner *planner) {
-  const Operation *op = planner->plan->operation;
+  const Operation *op = &planner->plan->product;
   const bool words = simt_step_k(op) > 1;
   if (op->accumulator == TYPE_F16)
     return planner_refuse(planner, KEY_MMA, "f16 accumulators need volta or mma_sync, not simt");
@@ -17,7 +17,7 @@ static bool simt_allows(Planner *planner) {
 }
 
 static void split_line(const Plan *plan, OperandPlan *operand, int lanes) {
-  const int bytes = kTypes[plan->operation->accumulator].bytes;
+  const int bytes = kTypes[plan->product.accumulator].bytes;
   const int owned = operand->warp_extent / lanes;
   const int run = greatest_common_divisor(owned, kMaxVectorBytes / bytes);
   operand->fragments = (Fragments){owned, run, lanes * run, owned / run, run * bytes, false};
@@ -29,7 +29,7 @@ static bool simt_arrange_warp(Plan *plan) {
   OperandPlan *a = &plan->operands[0], *b = &plan->operands[1];
   int best_lanes_m = 0, best_cost = 0;
   for (int turn = 0; turn < 4; ++turn) {
-    const int lanes_m = plan->operation->d.row_major ? 2 << turn : 16 >> turn;
+    const int lanes_m = plan->product.d.row_major ? 2 << turn : 16 >> turn;
     if (plan->warp.m % lanes_m != 0 || plan->warp.n % (kWarpThreads / lanes_m) != 0)
       continue;
     split_line(plan, a, lanes_m);
@@ -50,7 +50,7 @@ static bool simt_arrange_warp(Plan *plan) {
 
 static bool plan_simt(Planner *planner) {
   Plan *plan = planner->plan;
-  const int sum_bytes = kTypes[plan->operation->accumulator].bytes;
+  const int sum_bytes = kTypes[plan->product.accumulator].bytes;
   plan->instruction = (Shape){1, 1, plan->step_k};
   for (int i = 0; i < 2; ++i)
     plan->operands[i].layout =

@@ -131,8 +131,9 @@ static bool repair(Search *search, KernelRequest *request, KernelKey key) {
 // fit.
 static void rebuild(Search *search, KernelRequest *request) {
   const KernelRequest asked = *request;
-  static const KernelKey kOrder[] = {KEY_STORE,      KEY_RESIDUE, KEY_CLUSTER, KEY_STAGES, KEY_WARP,
-                                     KEY_THREAD_MAP, KEY_ALIGN,   KEY_MMA,     KEY_TILE};
+  static const KernelKey kOrder[] = {
+      KEY_REPACK, KEY_REDUCE, KEY_SPLIT_K,    KEY_SCHEDULE, KEY_STORE, KEY_RESIDUE, KEY_CLUSTER,
+      KEY_STAGES, KEY_WARP,   KEY_THREAD_MAP, KEY_ALIGN,    KEY_SWAP,  KEY_MMA,     KEY_TILE};
   _Static_assert(COUNT_OF(kOrder) == KEY_COUNT - 1, "every key but arch has its turn");
   int dropped = 0;
   while (dropped < COUNT_OF(kOrder)) {

@@ -115,7 +115,7 @@ static void count_tma_stream(const Plan *plan, int index, Traffic *traffic) {
 
 // A thread's adjacent accumulators along D's lines.
 static int run_bytes(const Plan *plan) {
-  return plan->operands[plan->operation->d.row_major].fragments.run * plan_output_bytes(plan);
+  return plan->operands[plan->product.d.row_major].fragments.run * plan_output_bytes(plan);
 }
 
 static PitchCoord first_output(const Plan *plan, int lane) {

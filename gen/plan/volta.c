@@ -11,13 +11,13 @@ static int volta_step_k(const Operation *operation) {
 }
 
 static bool volta_allows(Planner *planner) {
-  const TypeId type = planner->plan->operation->a.type;
+  const TypeId type = planner->plan->product.a.type;
   if (type != TYPE_F16)
     return planner_refuse(planner, KEY_MMA, "volta multiplies f16, not %s", kTypes[type].name);
   return block_allows_maps(planner, "volta", (bool[]){false, false});
 }
 
-static bool sums_in_f16(const Plan *plan) { return plan->operation->accumulator == TYPE_F16; }
+static bool sums_in_f16(const Plan *plan) { return plan->product.accumulator == TYPE_F16; }
 
 static bool volta_arrange_warp(Plan *plan) {
   const bool f16 = sums_in_f16(plan);

@@ -2,9 +2,9 @@
 // multiply them with wgmma.
 #include "base/numbers.h"
 #include "plan/layout.h"
+#include "plan/split.h"
 
 enum {
-  kInstructionM = 64,
   kInstructionKBytes = 32,
   kMaxInstructionN = 256,
   kMaxConsumers = 4,
@@ -35,7 +35,7 @@ static int wgmma_step_k(const Operation *operation) {
 
 static bool wgmma_allows(Planner *planner) {
   const Plan *plan = planner->plan;
-  const Operation *op = plan->operation;
+  const Operation *op = &plan->product;
   const Type *input = &kTypes[op->a.type];
   const int least_align = kMaxVectorBytes / input->bytes;
   const int align = request_get(planner->request, KEY_ALIGN, least_align);
@@ -59,7 +59,7 @@ static bool wgmma_allows(Planner *planner) {
 }
 
 static bool lacks_integer_width(const Plan *plan, int n) {
-  return type_is_integer(plan->operation->a.type) && n > 32 && n % 16 != 0;
+  return type_is_integer(plan->product.a.type) && n > 32 && n % 16 != 0;
 }
 
 // The short sums of one instruction, on their way into the accumulators.
@@ -70,22 +70,26 @@ static int multiply_cycles(const Plan *plan, int m, int n) {
 }
 
 static int consumer_count(const Plan *plan) {
-  return plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n);
+  return plan->ping_pong ? 2 : plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n);
 }
 
 // Everything that follows from the warpgroup's shape.
 static bool plan_warpgroups(Planner *planner, KernelKey blame) {
   Plan *plan = planner->plan;
   const Shape tile = plan->tile, warp = plan->warp;
-  if (warp.m % kInstructionM != 0 || warp.n % 8 != 0 || warp.n > kMaxInstructionN)
+  if (warp.m % kWgmmaRows != 0 || warp.n % 8 != 0 || warp.n > kMaxInstructionN)
     return planner_refuse(planner, blame,
                           "a warpgroup's M must be a multiple of %d, and its N a multiple of 8 up "
                           "to %d; it is %dx%d",
-                          kInstructionM, kMaxInstructionN, warp.m, warp.n);
+                          kWgmmaRows, kMaxInstructionN, warp.m, warp.n);
   if (lacks_integer_width(plan, warp.n))
     return planner_refuse(planner, blame,
                           "above 32, an integer warpgroup's N must be a multiple of 16, not %d",
                           warp.n);
+  if (plan->ping_pong && (warp.m != tile.m || warp.n != tile.n))
+    return planner_refuse(planner, blame,
+                          "with ping_pong a warpgroup has the whole tile, %dx%d, not %dx%d", tile.m,
+                          tile.n, warp.m, warp.n);
   const int consumers = consumer_count(plan);
   if (consumers > kMaxConsumers)
     return planner_refuse(
@@ -131,6 +135,10 @@ static bool derive_warpgroups(Planner *planner) {
   static const int kPreferredConsumers[] = {2, 3, 4, 1};
   Plan *plan = planner->plan;
   const Shape tile = plan->tile;
+  if (plan->ping_pong) {
+    plan_set_warp(plan, tile.m, tile.n);
+    return plan_warpgroups(planner, KEY_TILE);
+  }
   for (int across = 1; across <= kMaxConsumers; ++across) {
     for (int i = 0; i < COUNT_OF(kPreferredConsumers); ++i) {
       const int down = kPreferredConsumers[i] / across;
@@ -159,6 +167,11 @@ static bool derive_warpgroups(Planner *planner) {
 static bool take_cluster(Planner *planner) {
   Plan *plan = planner->plan;
   const Setting *cluster = &planner->request->settings[KEY_CLUSTER];
+  if (setting_word(cluster) == CLUSTER_AUTO) {
+    plan->auto_cluster = true;
+    plan->resolved.settings[KEY_CLUSTER] = *cluster;
+    return true;
+  }
   if (cluster->given) {
     plan->cluster_m = cluster->part[0];
     plan->cluster_n = cluster->part[1];
@@ -218,18 +231,29 @@ static void plan_panel(Plan *plan) {
   panel->columns = kMaxSwizzleBytes / output_bytes;
   while (panel->columns > plan->warp.n)
     panel->columns /= 2;
-  panel->team_warps = plan->operation->d.row_major ? 1 : kMaxSwizzleBytes / output_bytes / 16;
+  panel->team_warps = plan->product.d.row_major ? 1 : kMaxSwizzleBytes / output_bytes / 16;
   panel->stmatrix = output_bytes == 2 && panel->columns >= 16;
 }
 
+// Beside the stages' own: one for each consumer's turn, or else those of a cluster's reduction,
+// which has one for the block and one for each warp.
+static int extra_barriers(const Planner *planner) {
+  const Plan *plan = planner->plan;
+  if (plan->ping_pong)
+    return 2;
+  return split_is_asked(planner->request) ? 1 + plan->mma_threads / kWarpThreads : 0;
+}
+
 // Returns the total, which can pass what an int holds.
-static long long lay_out_shared(Plan *plan, int stages, int buffers) {
+static long long lay_out_shared(Planner *planner, int stages, int buffers) {
+  Plan *plan = planner->plan;
+  plan->barriers = 2 * stages + extra_barriers(planner);
   PanelStore *panel = &plan->panel;
   panel->buffers = plan->store == STORE_DIRECT ? 0 : buffers;
   panel->bytes = panel->buffers * plan->mma_threads / kWarpThreads * 16 * panel->columns *
                  plan_output_bytes(plan);
-  const long long total =
-      (long long)stages * (plan->stage_bytes + 2 * kBarrierBytes) + panel->bytes;
+  const long long total = (long long)stages * plan->stage_bytes + panel->bytes +
+                          (long long)plan->barriers * kBarrierBytes;
   if (total <= plan->arch->block_shared_bytes) {
     plan->stages = stages;
     panel->offset_bytes = stages * plan->stage_bytes;
@@ -239,7 +263,7 @@ static long long lay_out_shared(Plan *plan, int stages, int buffers) {
   return total;
 }
 
-// A stage is worth more than a second buffer for D.
+// A stage, or room for a second block, is worth more than a second buffer for D.
 static bool plan_shared_memory(Planner *planner) {
   Plan *plan = planner->plan;
   const bool given = planner->request->settings[KEY_STAGES].given;
@@ -250,11 +274,13 @@ static bool plan_shared_memory(Planner *planner) {
                           kMinStages, kMaxStages, most);
   long long total = 0;
   for (int stages = most; stages >= least; --stages) {
-    for (int buffers = 2; buffers >= 1; --buffers) {
-      total = lay_out_shared(plan, stages, buffers);
-      if (total <= plan->arch->block_shared_bytes)
-        return true;
-    }
+    total = lay_out_shared(planner, stages, 1);
+    if (total > plan->arch->block_shared_bytes)
+      continue;
+    const int blocks = min_int(2, arch_blocks_by_shared(plan->arch, (int)total));
+    if (arch_blocks_by_shared(plan->arch, (int)lay_out_shared(planner, stages, 2)) < blocks)
+      lay_out_shared(planner, stages, 1);
+    return true;
   }
   return planner_refuse(planner, given ? KEY_STAGES : KEY_TILE,
                         "%d stages of tile %dx%dx%d need %lld bytes of shared memory; %s has %d",
@@ -262,34 +288,51 @@ static bool plan_shared_memory(Planner *planner) {
                         plan->arch->block_shared_bytes);
 }
 
+// Where an SM has room for a second block, the stream's next kernel starts up beside this one. A
+// producer that hands over no registers can be a single warp, if that is what it takes.
+static void admit_second_block(Plan *plan) {
+  const int producers[] = {kWarpgroupThreads, kWarpThreads};
+  for (int i = 0; i < COUNT_OF(producers) && plan->blocks_per_sm == 1; ++i) {
+    const int threads = plan->mma_threads + producers[i];
+    if (arch_blocks_by_shared(plan->arch, plan->shared_bytes) < 2 ||
+        plan->needed_registers > arch_registers_per_thread(2 * threads))
+      continue;
+    plan->threads = threads;
+    plan->blocks_per_sm = 2;
+    plan->registers = arch_registers_per_thread(2 * threads);
+    plan->producer_registers = 0;
+  }
+}
+
 // Panels after the first wait in registers, as far as there are any to spare. That only pays where
 // a warpgroup's products for one step outlast the sending of a panel.
 static void hold_panels(Plan *plan) {
-  enum { kSendCycles = 400 };
+  enum { kSendCycles = 400, kSplitRegisters = 32 };
   PanelStore *panel = &plan->panel;
-  const int panels = plan->warp.m / kInstructionM * divide_up(plan->warp.n, panel->columns);
+  const int panels = panel_count(plan);
   const int panel_registers = panel->columns * plan_output_bytes(plan) / 8;
-  const int spare = plan->registers - plan->accumulators - partial_sums(plan) - kEpilogueRegisters;
+  const int spare = plan->registers - plan->accumulators - partial_sums(plan) - kEpilogueRegisters -
+                    (plan->split ? kSplitRegisters : 0);
   if (multiply_cycles(plan, plan->warp.m, plan->warp.n) >= kSendCycles)
     panel->held = max_int(0, min_int(panels - 1, spare / panel_registers));
 }
 
-// A step takes as long as the slowest of the tensor cores, shared memory and the L2.
+// A step takes as long as the slower of the tensor cores and shared memory. Promotion leaves the
+// former idle while a consumer adds, unless another has products to start.
 static void estimate_cycles(Plan *plan) {
-  enum { kSharedBytesPerCycle = 128, kL2BytesPerCycle = 56, kClusterCycles = 600 };
+  enum { kSharedBytesPerCycle = 128, kPromotionCycles = 120 };
   const Shape tile = plan->tile;
-  const int instructions = tile.m / kInstructionM * (tile.n / plan->warp.n);
+  const int instructions = tile.m / kWgmmaRows * (tile.n / plan->warp.n);
   const int shared_bytes =
-      instructions * (kInstructionM + plan->warp.n) * tile.k * plan_input_bytes(plan);
-  const int l2_bytes =
-      plan->operands[0].bytes / plan->cluster_n + plan->operands[1].bytes / plan->cluster_m;
+      instructions * (kWgmmaRows + plan->warp.n) * tile.k * plan_input_bytes(plan);
   plan->step_cycles =
-      max_int(multiply_cycles(plan, tile.m, tile.n),
-              max_int(shared_bytes / kSharedBytesPerCycle, l2_bytes / kL2BytesPerCycle));
-  // Of tiles that all keep the tensor cores busy, the one that reads less has more slack.
-  plan->step_cycles += shared_bytes / kSharedBytesPerCycle / 8;
-  plan->tile_cycles = 500 + tile.m * tile.n * plan_output_bytes(plan) / 64 +
-                      (plan->cluster_m * plan->cluster_n > 1 ? kClusterCycles : 0);
+      max_int(multiply_cycles(plan, tile.m, tile.n), shared_bytes / kSharedBytesPerCycle);
+  if (!plan->promotes)
+    return;
+  const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m / kWgmmaRows;
+  const int own_cycles = multiply_cycles(plan, plan->warp.m, plan->warp.n) +
+                         promotions * (kPromotionCycles + 2 * plan->warp.n);
+  plan->step_cycles = max_int(plan->step_cycles, own_cycles);
 }
 
 static bool plan_wgmma(Planner *planner) {
@@ -302,25 +345,35 @@ static bool plan_wgmma(Planner *planner) {
     return planner_refuse(
         planner, KEY_RESIDUE,
         "a wgmma kernel multiplies the partial K tile in its loop, where TMA zero-fills it");
-  if (tile.m % kInstructionM != 0 || tile.n % 8 != 0 || tile.k % plan->step_k != 0)
+  if (tile.m % kWgmmaRows != 0 || tile.n % 8 != 0 || tile.k % plan->step_k != 0)
     return planner_refuse(planner, KEY_TILE,
                           "tile %dx%dx%d is no multiple of wgmma's smallest instruction, %dx8x%d",
-                          tile.m, tile.n, tile.k, kInstructionM, plan->step_k);
+                          tile.m, tile.n, tile.k, kWgmmaRows, plan->step_k);
   if (planner->request->settings[KEY_WARP].given
           ? !planner_take_warp(planner) || !plan_warpgroups(planner, KEY_WARP)
           : !derive_warpgroups(planner))
     return false;
 
-  plan->instruction = (Shape){kInstructionM, plan->warp.n, plan->step_k};
+  plan->instruction = (Shape){kWgmmaRows, plan->warp.n, plan->step_k};
   plan_tma_stream(plan, &plan->operands[0], plan->cluster_n, 1);
   plan_tma_stream(plan, &plan->operands[1], plan->cluster_m, 2);
+  for (int i = 0; i < 2 && plan->auto_cluster; ++i)
+    if (plan->operands[i].layout.lines > kMaxBoxExtent)
+      return planner_refuse(
+          planner, KEY_CLUSTER,
+          "with cluster: auto, a tile of %c has at most %d lines in memory, not %d", 'A' + i,
+          kMaxBoxExtent, plan->operands[i].layout.lines);
   layout_stage(plan, kSwizzleRepeatBytes);
   plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
   if (plan->store != STORE_DIRECT)
     plan_panel(plan);
   if (!plan_shared_memory(planner))
     return false;
-  if (plan->store != STORE_DIRECT)
+  admit_second_block(plan);
+  if (!plan_split(planner))
+    return false;
+  plan->clears = plan->promotes || plan->accumulators + kEpilogueRegisters + 16 >= plan->registers;
+  if (plan->store != STORE_DIRECT && !plan->ping_pong)
     hold_panels(plan);
   estimate_cycles(plan);
   return true;
@@ -330,7 +383,7 @@ static TileCoord wgmma_accumulator(const Plan *plan, int thread, int index) {
   const int warpgroup = thread / kWarpgroupThreads, warp = thread / kWarpThreads % 4;
   const int lane = thread % kWarpThreads, down = plan->tile.m / plan->warp.m;
   const int pass = index / (plan->warp.n / 2), i = index % (plan->warp.n / 2);
-  return (TileCoord){warpgroup % down * plan->warp.m + pass * kInstructionM + warp * 16 + lane / 4 +
+  return (TileCoord){warpgroup % down * plan->warp.m + pass * kWgmmaRows + warp * 16 + lane / 4 +
                          i / 2 % 2 * 8,
                      warpgroup / down * plan->warp.n + i / 4 * 8 + lane % 4 * 2 + i % 2};
 }

@@ -5,7 +5,7 @@
 #include "run/peer.h"
 
 typedef struct {
-  int kernel;    // in the catalog
+  Pick pick;
   bool selected; // a call would pick it
   double microseconds;
 } KernelTime;

@@ -21,7 +21,7 @@ struct Device {
   unsigned char *(*allocate)(Device *device, size_t bytes, int align_bytes);
   void (*release)(Device *device, unsigned char *memory, size_t bytes);
   // May return before the kernel has finished.
-  bool (*launch)(Device *device, int kernel, LauncherLaunch *launch);
+  bool (*launch)(Device *device, int kernel, LauncherPass pass, LauncherLaunch *launch);
   // Waits for all that was launched, and gives up once that has taken `seconds`.
   bool (*wait)(Device *device, double seconds);
   // A job that can find no fault needs no report.
@@ -35,7 +35,24 @@ struct Device {
 Device *gpu_open(Run *run);
 Device *model_open(Run *run);
 
-// Launches a kernel on a valid problem that it serves, as the generated catalog would.
-bool device_launch(Device *device, int kernel, const Problem *problem);
+// One of the catalog's kernels, in the variant nearest to a wish.
+typedef struct {
+  Device *device;
+  int kernel;
+  LauncherVariant variant;
+} Pick;
+
+// How it would run a valid problem, given up to `workspace_bytes`.
+LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_bytes,
+                          LauncherChoice *choice);
+// Launches it on a valid problem that it serves, as the generated catalog would.
+bool pick_launch(void *pick, const Problem *problem);
+
+// Such as ", cluster 2x1, 4 splits", of what the kernel leaves to a call.
+const char *variant_describe(Arena *arena, const Plan *plan, LauncherVariant variant);
+
+// What a call of the generated catalog would pick, given up to `workspace_bytes`.
+LauncherStatus device_select(Device *device, int operation, Problem problem, size_t workspace_bytes,
+                             Pick *pick);
 
 #endif

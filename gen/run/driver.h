@@ -8,7 +8,10 @@
 
 enum {
   kDriverNotReady = 600,
+  kDriverSmKhz = 13,
   kDriverSmCount = 16,
+  kDriverMemoryKhz = 36,
+  kDriverMemoryBusBits = 37,
   kDriverCapabilityMajor = 75,
   kDriverCapabilityMinor = 76,
   kDriverSharedBytesOptIn = 97,

@@ -10,9 +10,21 @@ typedef struct {
   Driver driver;
   int handle;
   void *stream, *events[2];
-  void **functions; // for each kernel of the catalog; null where it cannot run
+  void *(*functions)[LAUNCHER_PASSES]; // for each kernel of the catalog
   void *check_function, *report;
 } Gpu;
+
+// Machine code for the reference, and for each kernel of the catalog.
+typedef struct {
+  const void *check;
+  const void **kernels;
+} Cubins;
+
+// The steps of gpu_open, for a caller that compiles in one process and runs in another. Compiling
+// needs no GPU; it fills in the cubins that are null, of the kernels that such a device can run.
+Gpu *gpu_find(Run *run);
+bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins);
+bool gpu_load(Gpu *gpu, const Cubins *cubins);
 
 // Calls a driver function, and on failure records its name and the driver's message.
 #define GPU_CALL(gpu, function, ...)                                                               \

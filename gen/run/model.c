@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "cpu/interface.h"
 #include "run/device.h"
 #include "run/host_compiler.h"
@@ -29,24 +30,26 @@ static void release(Device *device, unsigned char *memory, size_t bytes) {
   ((Model *)device)->unmap(memory, bytes);
 }
 
-static bool launch(Device *device, int index, LauncherLaunch *arguments) {
+static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch *arguments) {
   Model *model = (Model *)device;
   const Kernel *kernel = &device->run->catalog->kernels[index];
-  const LauncherKernel k = plan_launcher_kernel(&kernel->plan);
-  const double multiply_adds = (double)launcher_blocks(&k, &arguments->problem) * k.tile_m *
-                               k.tile_n * (double)(arguments->problem.k + k.tile_k);
-  ModelLaunch grid = {.arguments = {&arguments->problem, &arguments->maps},
-                      .grid_x = arguments->grid_x,
-                      .grid_y = arguments->grid_y,
-                      .threads = k.threads,
-                      .cluster_blocks = k.cluster_m * k.cluster_n,
-                      .shared_bytes = k.shared_bytes,
-                      .seed = ++model->launches,
-                      .timeout_seconds = (unsigned)fmin(60 + multiply_adds / 1e6, 1e6)};
+  const Shape tile = kernel->plan.tile;
+  const Problem *p = &arguments->problem;
+  const LauncherGrid *grid = &arguments->grids[pass];
+  const double multiply_adds = (double)p->batch * (double)(p->m + 8LL * tile.m) *
+                               (double)(p->n + 8LL * tile.n) * (double)(p->k + tile.k);
+  ModelLaunch own = {.grid_x = grid->x,
+                     .grid_y = grid->y,
+                     .threads = grid->threads,
+                     .cluster_blocks = grid->cluster_blocks,
+                     .shared_bytes = grid->shared_bytes,
+                     .seed = ++model->launches,
+                     .timeout_seconds = (unsigned)fmin(60 + multiply_adds / 1e6, 1e6)};
+  launcher_arguments(arguments, pass, own.arguments);
   char fault[4096];
-  if (!FIND(model, &grid.entry, kernel->name))
+  if (!FIND(model, &own.entry, kernel_function(device->run->arena, kernel, pass)))
     return run_fail(device->run, "its file defines no such kernel");
-  return model->run_grid(&grid, fault, sizeof fault) == 0 || run_fail(device->run, "%s", fault);
+  return model->run_grid(&own, fault, sizeof fault) == 0 || run_fail(device->run, "%s", fault);
 }
 
 // A launch has finished when it returns.
@@ -68,8 +71,9 @@ static bool check(Device *device, const CheckJob *job, CheckReport *report) {
 static void close_model(Device *device) { dlclose(((Model *)device)->library); }
 
 Device *model_open(Run *run) {
-  // So few that small problems already make a persistent block take several tiles.
-  enum { kResidentClusters = 2 };
+  // So few that small problems already make a persistent block take several tiles. Splitting
+  // needs a few more, for runs that straddle tiles.
+  enum { kResidentClusters = 2, kResidentRuns = 5 };
   const Catalog *catalog = run->catalog;
   Model *model = ARENA_ARRAY(run->arena, Model, 1);
   Device *device = &model->device;
@@ -78,7 +82,7 @@ Device *model_open(Run *run) {
                .name = "the CPU model",
                .is_model = true,
                .memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2,
-               .limits = {.sm_count = kResidentClusters},
+               .limits = {.sm_count = kResidentRuns, .memory_bytes_per_cycle = 100},
                .residency = ARENA_ARRAY(run->arena, LauncherResidency, catalog->kernel_count),
                .allocate = allocate,
                .release = release,
@@ -88,8 +92,10 @@ Device *model_open(Run *run) {
                .close = close_model};
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Plan *plan = &catalog->kernels[i].plan;
-    device->residency[i] =
-        (LauncherResidency){LAUNCHER_OK, kResidentClusters * plan->cluster_m * plan->cluster_n};
+    const int units = plan->least_splits < plan->most_splits ? kResidentRuns : kResidentClusters;
+    const int blocks = units * plan->cluster_m * plan->cluster_n;
+    for (int size = 1; size <= LAUNCHER_MAX_CLUSTER_BLOCKS; ++size)
+      device->residency[i].resident_blocks[size - 1] = round_up(blocks, size);
   }
   model->library = host_compile(run);
   if (!model->library)

@@ -74,7 +74,7 @@ bool nvrtc_compile(Run *run, Compilation *compilations, int count) {
   for (int i = 0; i < count; ++i) {
     Outcome *outcome = &batch.outcomes[i];
     if (outcome->cubin)
-      compilations[i].cubin = arena_copy(run->arena, outcome->cubin, outcome->cubin_bytes);
+      *compilations[i].cubin = arena_copy(run->arena, outcome->cubin, outcome->cubin_bytes);
     else if (ok)
       ok = run_fail(run, "NVRTC cannot compile %s for %s:\n%s%s", compilations[i].name,
                     compilations[i].arch, outcome->log,

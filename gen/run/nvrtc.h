@@ -6,11 +6,12 @@
 
 typedef struct {
   const char *name, *source;
-  const char *arch;  // such as sm_90a
-  const void *cubin; // the result, in the run's arena
+  const char *arch;   // such as sm_90a
+  const void **cubin; // where the result goes; it lives in the run's arena
 } Compilation;
 
-// In parallel. Fails if any does not compile, or if ptxas has serialised its wgmma.
+// In parallel. Fails if any does not compile, or if ptxas has serialised its wgmma; the others
+// still get their results.
 bool nvrtc_compile(Run *run, Compilation *compilations, int count);
 
 #endif

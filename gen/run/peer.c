@@ -37,7 +37,7 @@ Peer *peer_open(Gpu *gpu) {
   Run *run = gpu->device.run;
   Peer *peer = ARENA_ARRAY(run->arena, Peer, 1);
   const Lt *lt = &peer->lt;
-  const size_t workspace_bytes = kPeerWorkspaceBytes;
+  const size_t workspace_bytes = kTimedWorkspaceBytes;
   peer->gpu = gpu;
   if (!library_load(run, &kLibrary, &peer->lt))
     return NULL;
@@ -65,7 +65,7 @@ static void forget_problem(Peer *peer) {
 void peer_close(Peer *peer) {
   Device *device = &peer->gpu->device;
   forget_problem(peer);
-  device->release(device, peer->workspace, kPeerWorkspaceBytes);
+  device->release(device, peer->workspace, kTimedWorkspaceBytes);
   peer->lt.cublasLtMatmulPreferenceDestroy(peer->preference);
   if (!device->lost)
     peer->lt.cublasLtDestroy(peer->handle);
@@ -137,7 +137,7 @@ bool peer_launch(Peer *peer, int choice, const Problem *p) {
   const int status = peer->lt.cublasLtMatmul(
       peer->handle, peer->product, &alpha, swapped ? p->b : p->a, layouts[0], swapped ? p->a : p->b,
       layouts[1], &zero, p->d, layouts[2], p->d, layouts[2], peer->choices[choice].algorithm,
-      peer->workspace, kPeerWorkspaceBytes, peer->gpu->stream);
+      peer->workspace, kTimedWorkspaceBytes, peer->gpu->stream);
   return status == 0 ||
          run_fail(peer->gpu->device.run, "cublasLtMatmul failed with status %d", status);
 }

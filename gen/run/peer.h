@@ -2,9 +2,9 @@
 #ifndef RUN_PEER_H
 #define RUN_PEER_H
 
-#include "run/gpu.h"
+#include "run/timing.h"
 
-enum { kMaxPeerChoices = 16, kPeerWorkspaceBytes = 64 << 20 };
+enum { kMaxPeerChoices = 16 };
 
 typedef struct Peer Peer;
 

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <time.h>
 
 #include "base/numbers.h"
 
@@ -21,6 +22,19 @@ bool run_lacks(Run *run, const char *format, ...) {
   va_end(values);
   run->missing = true;
   return false;
+}
+
+double run_clock_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+int run_core_count(void) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  sched_getaffinity(0, sizeof cores, &cores);
+  return max_int(1, CPU_COUNT(&cores));
 }
 
 typedef struct {
@@ -51,10 +65,7 @@ void run_in_parallel(const Run *run, int count, void (*job)(void *context, int i
                      void *context) {
   enum { kMaxHelpers = 63 };
   Pool pool = {run, job, context, PTHREAD_MUTEX_INITIALIZER, count, 0, 0};
-  cpu_set_t cores;
-  CPU_ZERO(&cores);
-  sched_getaffinity(0, sizeof cores, &cores);
-  const int wanted = min_int(kMaxHelpers, min_int(count, CPU_COUNT(&cores)) - 1);
+  const int wanted = min_int(kMaxHelpers, min_int(count, run_core_count()) - 1);
   pthread_t helpers[kMaxHelpers];
   int started = 0;
   while (started < wanted && pthread_create(&helpers[started], NULL, work, &pool) == 0)

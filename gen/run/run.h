@@ -21,6 +21,10 @@ typedef struct {
 bool run_fail(Run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 bool run_lacks(Run *run, const char *format, ...) PRINTF_LIKE(2, 3);
 
+// From some fixed time in the past.
+double run_clock_seconds(void);
+
+int run_core_count(void);
 // Calls `job` for each index below `count`, on every core, and reports progress.
 void run_in_parallel(const Run *run, int count, void (*job)(void *context, int index),
                      void *context);

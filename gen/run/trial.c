@@ -46,12 +46,26 @@ static Problem assemble(const Trial *trial, const Buffer *buffers, const uintptr
     // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses, some of them made up.
     data[i] = buffers[i].bytes ? (void *)(bases[i] + buffers[i].offset_bytes) : NULL;
   const Size *size = &trial->size;
-  return (Problem){data[0],           data[1],           data[trial->in_place ? 3 : 2],
-                   data[3],           size->m,           size->n,
-                   size->k,           size->batch,       buffers[0].ld,
-                   buffers[1].ld,     buffers[2].ld,     buffers[3].ld,
-                   buffers[0].stride, buffers[1].stride, buffers[2].stride,
-                   buffers[3].stride, trial->alpha,      trial->beta};
+  return (Problem){data[0],
+                   data[1],
+                   data[trial->in_place ? 3 : 2],
+                   data[3],
+                   size->m,
+                   size->n,
+                   size->k,
+                   size->batch,
+                   buffers[0].ld,
+                   buffers[1].ld,
+                   buffers[2].ld,
+                   buffers[3].ld,
+                   buffers[0].stride,
+                   buffers[1].stride,
+                   buffers[2].stride,
+                   buffers[3].stride,
+                   trial->alpha,
+                   trial->beta,
+                   NULL,
+                   0};
 }
 
 Problem trial_problem(const Operation *operation, const Trial *trial) {
@@ -100,6 +114,7 @@ typedef struct {
   Buffer buffers[kOperands];
   unsigned char *memory[kOperands];
   CheckMatrix matrices[kOperands];
+  unsigned char *workspace; // with its guard zones
   CheckJob job;
 } Operands;
 
@@ -136,6 +151,21 @@ static bool check_operand(Operands *operands, int operand) {
                   r.faults, name, r.column - (long long)operands->buffers[operand].offset_bytes);
 }
 
+static bool check_workspace(Operands *operands, size_t bytes) {
+  for (int i = 0; i < 2; ++i) {
+    const CheckJob job = {.step = CHECK_SCAN,
+                          .count = kGuardBytes,
+                          .x = {.data = operands->workspace + (i ? kGuardBytes + bytes : 0)}};
+    CheckReport r;
+    if (!operands->device->check(operands->device, &job, &r))
+      return false;
+    if (r.faults > 0)
+      return run_fail(operands->device->run, "%llu bytes outside the workspace are overwritten",
+                      r.faults);
+  }
+  return true;
+}
+
 // The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
 static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
   enum { kIntegers = 4, kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
@@ -162,7 +192,9 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
   uintptr_t bases[kOperands];
   for (int i = 0; i < kOperands; ++i)
     bases[i] = (uintptr_t)operands->memory[i];
-  const Problem problem = assemble(trial, operands->buffers, bases);
+  Problem problem = assemble(trial, operands->buffers, bases);
+  problem.workspace = operands->workspace ? operands->workspace + kGuardBytes : NULL;
+  problem.workspace_bytes = contender.workspace_bytes;
   CheckMatrix *x = operands->matrices;
   for (int i = 0; i < kOperands; ++i)
     x[i] = trial_matrix(operation, &problem, i);
@@ -181,7 +213,7 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
   for (int i = LAUNCHER_D; i >= LAUNCHER_A; --i)
     if (operands->memory[i] && !check_operand(operands, i))
       return false;
-  return true;
+  return !operands->workspace || check_workspace(operands, contender.workspace_bytes);
 }
 
 bool trial_run(Device *device, const Operation *operation, const Trial *trial,
@@ -194,27 +226,17 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
       ok =
           (operands.memory[i] = device->allocate(device, buffer.bytes, buffer.align_bytes)) != NULL;
   }
+  const size_t guarded_bytes = contender.workspace_bytes + 2 * (size_t)kGuardBytes;
+  if (ok && contender.workspace_bytes > 0)
+    ok = (operands.workspace =
+              device->allocate(device, guarded_bytes, LAUNCHER_WORKSPACE_ALIGN_BYTES)) != NULL;
   ok = ok && run_allocated(&operands, operation, trial, contender);
+  if (operands.workspace)
+    device->release(device, operands.workspace, guarded_bytes);
   for (int i = 0; i < kOperands; ++i)
     if (operands.memory[i])
       device->release(device, operands.memory[i], operands.buffers[i].bytes);
   return ok;
-}
-
-typedef struct {
-  Device *device;
-  int kernel;
-} KernelContender;
-
-static bool launch_kernel(void *context, const Problem *problem) {
-  const KernelContender *own = context;
-  return device_launch(own->device, own->kernel, problem);
-}
-
-bool trial_run_kernel(Device *device, int kernel, const Trial *trial) {
-  KernelContender own = {device, kernel};
-  return trial_run(device, device->run->catalog->kernels[kernel].plan.operation, trial,
-                   (Contender){launch_kernel, &own});
 }
 
 const char *trial_describe(Arena *arena, const Trial *trial) {

@@ -15,16 +15,18 @@ typedef struct {
   Size size;
   Placement inputs, outputs; // of A and B, and of C and D
   double alpha, beta;
-  bool in_place;     // C is D
-  bool broadcast[3]; // A, B or C has one matrix for all batches
-  bool unguarded;    // buffers end with their matrices, so that a stray read faults
-  bool integers;     // small ones; otherwise reals, or the whole range of an integer type
+  bool in_place;           // C is D
+  bool broadcast[3];       // A, B or C has one matrix for all batches
+  bool unguarded;          // buffers end with their matrices, so that a stray read faults
+  bool integers;           // small ones; otherwise reals, or the whole range of an integer type
+  LauncherVariant variant; // a wish
 } Trial;
 
 // Enqueues the product under test.
 typedef struct {
   bool (*launch)(void *context, const Problem *problem);
   void *context;
+  size_t workspace_bytes; // it gets exactly these, poisoned and between guard zones
 } Contender;
 
 // The problem with its sizes and strides, at made-up addresses that are as aligned as the real
@@ -34,7 +36,6 @@ Problem trial_problem(const Operation *operation, const Trial *trial);
 bool trial_fits(Device *device, const Operation *operation, Size size);
 
 bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender);
-bool trial_run_kernel(Device *device, int kernel, const Trial *trial);
 
 // Such as "100x99x101, padded, alpha 2, beta -3, integers".
 const char *trial_describe(Arena *arena, const Trial *trial);

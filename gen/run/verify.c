@@ -1,5 +1,7 @@
 #include "run/verify.h"
 
+#include <limits.h>
+
 #include "base/numbers.h"
 #include "launcher/validate.h"
 
@@ -7,35 +9,49 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
   Run *run = device->run;
   const Plan *plan = &run->catalog->kernels[kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
-  const LauncherKernel descriptor = plan_launcher_kernel(plan);
   if (device->lost)
     return (Verdict){VERDICT_SKIPPED, 0, "an earlier kernel left the GPU unusable"};
   for (int i = 0; i < count; ++i) {
     Trial trial = trials[i];
     if (type_is_integer(plan->operation->accumulator))
       trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
-    const Problem problem = trial_problem(plan->operation, &trial);
+    Problem problem = trial_problem(plan->operation, &trial);
     LauncherStatus status = device->residency[kernel].status;
     if (status == LAUNCHER_OK)
       status = launcher_validate(&operation, &problem);
+    Pick pick = {device, kernel, trial.variant};
+    LauncherChoice choice;
+    // The buffers may turn out less aligned than a kernel that repacks would like.
+    if (plan->repacks && problem.a && problem.b)
+      problem.a = (const char *)problem.a + kMaxVectorBytes,
+      problem.b = (const char *)problem.b + kMaxVectorBytes;
     if (status == LAUNCHER_OK)
-      status = launcher_check_problem(&operation, &descriptor, &problem);
+      status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)
       return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status)};
-    if (!trial_run_kernel(device, kernel, &trial))
-      return (Verdict){
-          VERDICT_WRONG, i,
-          arena_format(run->arena, "%s: %s", trial_describe(run->arena, &trial), run->error)};
+    const Contender contender = {pick_launch, &pick, launcher_workspace_bytes(&choice.way)};
+    if (trial_run(device, plan->operation, &trial, contender))
+      continue;
+    return (Verdict){VERDICT_WRONG, i,
+                     arena_format(run->arena, "%s%s: %s", trial_describe(run->arena, &trial),
+                                  variant_describe(run->arena, plan, choice.way.variant),
+                                  run->error)};
   }
   return (Verdict){VERDICT_RIGHT, count, NULL};
 }
 
 Verdict verify_size(Device *device, int kernel, Size size) {
   const Trial trials[] = {{.size = size, .alpha = 1, .integers = true},
-                          {.size = size, .alpha = -1.5, .beta = 0.75}};
+                          {.size = size, .alpha = -1.5, .beta = 0.75, .variant.splits = INT_MAX}};
   if (!trial_fits(device, device->run->catalog->kernels[kernel].plan.operation, size))
     return (Verdict){VERDICT_SKIPPED, 0, device->run->error};
   return verify_trials(device, kernel, trials, COUNT_OF(trials));
+}
+
+Verdict verify_before_timing(const Pick *pick, Size size) {
+  const Trial trials[] = {{.size = size, .alpha = 1, .integers = true, .variant = pick->variant},
+                          {.size = size, .alpha = 1, .variant = pick->variant}};
+  return verify_trials(pick->device, pick->kernel, trials, COUNT_OF(trials));
 }
 
 static Placement align_to(Placement place, int align) {
@@ -52,23 +68,30 @@ static Trial with_aligned_d(const Plan *plan, Trial trial) {
 }
 
 Trial trial_adapt(const Plan *plan, Trial trial) {
-  trial.inputs = align_to(trial.inputs, plan->align);
+  if (!plan->repacks)
+    trial.inputs = align_to(trial.inputs, plan->align);
   return plan->store == STORE_TMA ? with_aligned_d(plan, trial) : trial;
 }
 
 static Size size_of(long long m, long long n, long long k, long long batch) {
-  return (Size){m, n, k, batch, NULL};
+  return (Size){.m = m, .n = n, .k = k, .batch = batch};
 }
 
-Verdict verify_edges(Device *device, int kernel) {
+// With a cluster that the call chose, only the trials that have room for one are worth repeating.
+static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape, bool repeat) {
   const Plan *plan = &device->run->catalog->kernels[kernel].plan;
-  const long long m = plan->tile.m, n = plan->tile.n, k = plan->tile.k;
-  const long long unit_m = m * plan->cluster_m, unit_n = n * plan->cluster_n;
+  const LauncherKernel own = plan_launcher_kernel(plan);
+  const int unit_blocks = shape.cluster_m * shape.cluster_n;
+  const long long m = own.tile_m, n = own.tile_n, k = own.tile_k;
+  const long long unit_m = m * shape.cluster_m, unit_n = n * shape.cluster_n;
   const Placement padded = {.padding = 1}, shifted = {.padding = 3, .shift = 1};
-  // A square of this side gives each persistent block two or three tiles.
+  // So many units down and across give each persistent block two or three tiles.
   const int resident_units =
-      device->residency[kernel].resident_blocks / (plan->cluster_m * plan->cluster_n);
+      device->residency[kernel].resident_blocks[unit_blocks - 1] / unit_blocks;
   const long long side = (long long)ceil(sqrt(2.0 * resident_units + 1));
+  const long long width = launcher_divide_up(2 * resident_units + 1, side);
+  // A persistent kernel evens its bands out, so its second takes half a band more.
+  const long long second_band = own.persistent ? plan->band * 3 / 2 : plan->band;
 
   Trial trials[] = {
       {size_of(1, 1, 1, 1), .alpha = 1, .unguarded = true, .integers = true},
@@ -90,20 +113,50 @@ Verdict verify_edges(Device *device, int kernel) {
       {size_of(m / 2 + 1, 7, 2 * k, 5), padded, shifted, .alpha = 3, .beta = 0.5,
        .broadcast = {true, false, true}},
       // Into the second band of the tile order.
-      {size_of(plan->band * unit_m + 1, unit_n + 1, 1, 1), .alpha = 1, .integers = true},
+      {size_of((plan->swapped ? 1 : second_band) * unit_m + 1,
+               (plan->swapped ? second_band : 1) * unit_n + 1, 1, 1),
+       .alpha = 1, .integers = true},
       // A block may finish storing one tile during the next: with no, one and several steps of K.
-      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, side * unit_n - 3, 0, 1), .alpha = 1,
+      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, width * unit_n - 3, 0, 1), .alpha = 1,
                                    .beta = 2, .integers = true}),
-      {size_of(side * unit_m - 1, (side + 1) / 2 * unit_n - 1, k, 2), .alpha = 1, .beta = -1,
+      {size_of(side * unit_m - 1, (width + 1) / 2 * unit_n - 1, k, 2), .alpha = 1, .beta = -1,
        .in_place = true, .integers = true},
-      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, side * unit_n - 3, 2 * k + 1, 1),
-                                   .alpha = 1, .beta = 1, .in_place = true, .integers = true})};
-  for (int i = 0; i < COUNT_OF(trials); ++i)
-    trials[i] = trial_adapt(plan, trials[i]);
+      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, width * unit_n - 3, 2 * k + 1, 1),
+                                   .alpha = 1, .beta = 1, .in_place = true, .integers = true}),
+      // The rest are for kernels that split K: unevenly, in fewer runs than they could, and with a
+      // last wave so full that stream-K's runs straddle its tiles.
+      {size_of(m, n, 7 * k + 5, 1), padded, padded, .alpha = 1, .beta = -1, .in_place = true,
+       .integers = true, .variant.splits = 3},
+      {size_of(unit_m - 1, unit_n - 1, 5 * k, 2), .alpha = 0.5, .beta = 2, .variant.splits = 2},
+      {size_of(unit_m - 1, unit_n / 2 + 1, 4 * k + 1, resident_units + resident_units * 3 / 5),
+       .alpha = 1, .integers = true}};
+  enum { kSplitTrials = 3 };
+  int count = 0;
+  for (int i = 0; i < COUNT_OF(trials) - (plan->most_splits > 1 ? 0 : kSplitTrials); ++i) {
+    Trial trial = trial_adapt(plan, trials[i]);
+    shape.splits = trial.variant.splits ? trial.variant.splits : INT_MAX;
+    trial.variant = shape;
+    if (!repeat || (trial.size.m > unit_m - m && trial.size.n > unit_n - n && trial.size.k > k))
+      trials[count++] = trial;
+  }
 
-  Verdict verdict = verify_trials(device, kernel, trials, COUNT_OF(trials));
+  Verdict verdict = verify_trials(device, kernel, trials, count);
   if (verdict.outcome == VERDICT_SKIPPED && device->residency[kernel].status == LAUNCHER_OK &&
       !device->lost)
     verdict.outcome = VERDICT_WRONG; // it must serve what was made for it
+  return verdict;
+}
+
+Verdict verify_edges(Device *device, int kernel) {
+  const LauncherKernel own = plan_launcher_kernel(&device->run->catalog->kernels[kernel].plan);
+  Verdict verdict =
+      verify_cluster(device, kernel, (LauncherVariant){own.cluster_m, own.cluster_n, 0}, false);
+  for (int i = 1; i < launcher_cluster_count(&own) && verdict.outcome == VERDICT_RIGHT; ++i) {
+    if (!launcher_can_multicast(&own, launcher_clusters[i]))
+      continue;
+    const int passed = verdict.trials;
+    verdict = verify_cluster(device, kernel, launcher_clusters[i], true);
+    verdict.trials += passed;
+  }
   return verdict;
 }

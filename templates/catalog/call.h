@@ -7,73 +7,130 @@
 
 #include "runtime.h"
 
-// One call's arguments, and the range of the catalog's kernels that belongs to its operation.
+// An operation's share of the catalog.
 typedef struct {
   LauncherCatalog *catalog;
-  const LauncherOperation *operation;
-  int first, count;
+  LauncherOperation operation;
+  int first, count, general_count; // of the catalog's kernels
+  const LauncherTuned *tuned;
+  int tuned_count;
+} LauncherFunction;
+
+typedef struct {
+  const LauncherFunction *function;
   LauncherStatus status; // of the arguments
-  Problem problem;
+  LauncherJob job;
+  bool forced;
+  int kernel; // the one that was forced, within the operation
 } LauncherCall;
 
 typedef struct {
-  const LauncherLoaded *loaded; // null if the call did not get as far as the device
+  LauncherLoaded *loaded; // null if the call did not get as far as the device
   LauncherChoices choices;
-  int index; // within the operation
+  LauncherChoice choice;
 } LauncherDecision;
 
-static inline void launcher_validate_call(LauncherCall *call, const void *workspace) {
-  call->status = launcher_validate(call->operation, &call->problem);
-  if (call->status == LAUNCHER_OK && (uintptr_t)workspace % 256 != 0)
-    call->status = LAUNCHER_ERROR_INVALID_WORKSPACE;
+// `problem` is null if the caller's arguments were.
+static inline LauncherCall launcher_call(const LauncherFunction *function, const Problem *problem) {
+  if (!problem)
+    return (LauncherCall){.function = function, .status = LAUNCHER_ERROR_INVALID_ARGS};
+  return (LauncherCall){.function = function,
+                        .status = launcher_validate(&function->operation, problem),
+                        .job = launcher_job(&function->operation, problem)};
 }
 
 // Narrows a call to the catalog's kernel `index`, which is negative for a stranger.
 static inline void launcher_force(LauncherCall *call, int index) {
-  if (index < call->first || index >= call->first + call->count)
+  call->forced = true;
+  call->kernel = index - call->function->first;
+  if (call->kernel < 0 || call->kernel >= call->function->count)
     call->status = LAUNCHER_ERROR_INVALID_KERNEL;
-  call->first = index;
-  call->count = 1;
+}
+
+static inline LauncherStatus launcher_check_fit(const LauncherCall *call, int index) {
+  LauncherFit fit;
+  return launcher_fit(&call->job, &call->function->catalog->kernels[call->function->first + index],
+                      &fit);
+}
+
+static inline LauncherStatus launcher_ask_device(const LauncherFunction *function,
+                                                 LauncherDecision *decision) {
+  LauncherLoaded *loaded = NULL;
+  const LauncherStatus status = launcher_load(function->catalog, false, &loaded);
+  if (status != LAUNCHER_OK)
+    return status;
+  decision->loaded = loaded;
+  decision->choices = (LauncherChoices){function->catalog->kernels + function->first,
+                                        function->count,
+                                        function->general_count,
+                                        function->tuned,
+                                        function->tuned_count,
+                                        &loaded->device,
+                                        loaded->residency + function->first};
+  return LAUNCHER_OK;
 }
 
 static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherDecision *decision) {
-  *decision = (LauncherDecision){0};
+  decision->loaded = NULL;
   if (call->status != LAUNCHER_OK)
     return call->status;
 
   // A problem that no kernel could serve on any device is the caller's to fix, so that comes first.
-  const LauncherKernel *kernels = call->catalog->kernels + call->first;
-  LauncherStatus status = LAUNCHER_ERROR_INVALID_KERNEL;
-  for (int i = 0; i < call->count && status != LAUNCHER_OK; ++i)
-    status = launcher_check_problem(call->operation, &kernels[i], &call->problem);
-  if (status != LAUNCHER_OK)
+  LauncherStatus status = launcher_check_fit(call, call->kernel);
+  for (int i = 1; i < call->function->count && status != LAUNCHER_OK && !call->forced; ++i)
+    status = launcher_check_fit(call, i);
+  if (status != LAUNCHER_OK ||
+      (status = launcher_ask_device(call->function, decision)) != LAUNCHER_OK)
     return status;
-
-  const LauncherLoaded *loaded = NULL;
-  status = launcher_load(call->catalog, false, &loaded);
-  if (status != LAUNCHER_OK)
-    return status;
-  decision->loaded = loaded;
-  decision->choices = (LauncherChoices){call->operation, kernels, call->count, &loaded->device,
-                                        loaded->residency + call->first};
-  return launcher_select(&decision->choices, &call->problem, &decision->index);
+  return call->forced ? launcher_select_variant(&decision->choices, &call->job, call->kernel,
+                                                &decision->choice)
+                      : launcher_recall(&decision->loaded->memo, call->function->first,
+                                        &decision->choices, &call->job, &decision->choice);
 }
 
 static inline LauncherStatus launcher_run(const LauncherCall *call, cudaStream_t stream) {
-  if (call->status != LAUNCHER_OK || launcher_is_empty(&call->problem))
+  if (call->status != LAUNCHER_OK || launcher_is_empty(&call->job.problem))
     return call->status;
   LauncherDecision decision;
   const LauncherStatus status = launcher_decide(call, &decision);
   if (status != LAUNCHER_OK)
     return status;
-  return launcher_launch(call->catalog, decision.loaded, call->operation,
-                         call->first + decision.index, &call->problem, stream);
+  return launcher_launch(call->function->catalog, decision.loaded, &call->job,
+                         call->function->first + decision.choice.kernel, &decision.choice.way,
+                         stream);
 }
 
 // The catalog's index of the kernel that the call would launch, or -1.
 static inline int launcher_selected(const LauncherCall *call) {
   LauncherDecision decision;
-  return launcher_decide(call, &decision) == LAUNCHER_OK ? call->first + decision.index : -1;
+  return launcher_decide(call, &decision) == LAUNCHER_OK
+             ? call->function->first + decision.choice.kernel
+             : -1;
+}
+
+// Callers ask before they allocate, so null pointers stand for aligned ones. Arguments that no call
+// could succeed with want nothing.
+static inline size_t launcher_workspace(const LauncherCall *call, bool for_smaller_m) {
+  LauncherDecision decision;
+  if (call->status == LAUNCHER_ERROR_INVALID_ARGS || !launcher_has_valid_shape(&call->job) ||
+      launcher_is_empty(&call->job.problem) ||
+      launcher_ask_device(call->function, &decision) != LAUNCHER_OK)
+    return 0;
+  const LauncherJob job = launcher_with_any_workspace(call->job);
+  const LauncherChoices *choices = &decision.choices;
+  if (!for_smaller_m)
+    return launcher_select(choices, &job, &decision.choice) == LAUNCHER_OK
+               ? launcher_workspace_bytes(&decision.choice.way)
+               : 0;
+  size_t most = 0;
+  for (int i = 0; i < choices->count; ++i) {
+    const size_t bytes =
+        choices->residency[i].status == LAUNCHER_OK
+            ? launcher_workspace_bound(&job, &choices->kernels[i], &choices->residency[i])
+            : 0;
+    most = bytes > most ? bytes : most;
+  }
+  return most;
 }
 
 // Like snprintf at offset `length`. Returns the new length, whether or not it fits.
@@ -96,20 +153,35 @@ static inline size_t launcher_explain(const LauncherCall *call, const char *(*na
   if (status != LAUNCHER_OK)
     length = launcher_append(buffer, size, 0, "no kernel: %s\n", launcher_strerror(status));
 
-  const Problem *p = &call->problem;
-  for (int i = 0; i < call->count && call->status == LAUNCHER_OK; ++i) {
-    const LauncherKernel *kernel = &call->catalog->kernels[call->first + i];
-    const LauncherStatus own = decision.loaded ? launcher_check(&decision.choices, i, p)
-                                               : launcher_check_problem(call->operation, kernel, p);
-    length = launcher_append(buffer, size, length, "%s: ", name_of(call->first + i));
-    if (own != LAUNCHER_OK)
-      length = launcher_append(buffer, size, length, "%s\n", launcher_strerror(own));
-    else if (status != LAUNCHER_OK)
-      length = launcher_append(buffer, size, length, "would serve these arguments\n");
-    else
-      length = launcher_append(buffer, size, length, "%s, estimated at %.0f cycles\n",
-                               i == decision.index ? "selected" : "no faster",
-                               launcher_estimate_cycles(&decision.choices, i, p));
+  for (int i = 0; i < call->function->count && call->status == LAUNCHER_OK; ++i) {
+    LauncherChoice own_choice = {0};
+    const LauncherStatus own =
+        decision.loaded ? launcher_select_variant(&decision.choices, &call->job, i, &own_choice)
+                        : launcher_check_fit(call, i);
+    length = launcher_append(buffer, size, length, "%s: ", name_of(call->function->first + i));
+    if (own != LAUNCHER_OK || status != LAUNCHER_OK) {
+      length = launcher_append(buffer, size, length, "%s\n",
+                               own != LAUNCHER_OK ? launcher_strerror(own)
+                                                  : "would serve these arguments");
+      continue;
+    }
+    const bool tuned = decision.choice.tuned;
+    length =
+        launcher_append(buffer, size, length, "%s, estimated at %.0f cycles",
+                        i == decision.choice.kernel ? (tuned ? "selected by tuning" : "selected")
+                        : tuned                     ? "not the tuned one"
+                        : i >= call->function->general_count &&
+                                decision.choice.kernel < call->function->general_count
+                            ? "tuned for other sizes"
+                            : "no faster",
+                        own_choice.cycles);
+    const LauncherVariant *variant = &own_choice.way.variant;
+    if (own_choice.way.unit_blocks > 1)
+      length = launcher_append(buffer, size, length, ", cluster %dx%d", variant->cluster_m,
+                               variant->cluster_n);
+    if (own_choice.way.runs > 0)
+      length = launcher_append(buffer, size, length, ", %d splits", variant->splits);
+    length = launcher_append(buffer, size, length, "\n");
   }
   return length;
 }

@@ -8,15 +8,17 @@
 #include <stdlib.h>
 
 #include "launch.h"
+#include "memo.h"
 #include "validate.h"
 
 enum { LAUNCHER_MAX_DEVICES = 64 };
 
-// Constant once published.
+// Constant once published, but for the memo.
 typedef struct {
   int ordinal;
   LauncherDevice device;
   LauncherEncode encode;
+  LauncherMemo memo;
   LauncherResidency residency[]; // one for each kernel of the catalog
 } LauncherLoaded;
 
@@ -24,56 +26,55 @@ typedef void (*LauncherEntry)(void);
 
 typedef struct {
   const LauncherKernel *kernels;
-  const LauncherEntry *entries;
+  const LauncherEntry (*entries)[LAUNCHER_PASSES]; // null for a pass that a kernel lacks
   int count;
+  bool tuned; // some operation has a table of sizes for some card
   pthread_mutex_t loading;
-  _Atomic(const LauncherLoaded *) loaded[LAUNCHER_MAX_DEVICES];
+  _Atomic(LauncherLoaded *) loaded[LAUNCHER_MAX_DEVICES];
 } LauncherCatalog;
 
 // The runtime knows a kernel by the address of its host stub, as a data pointer.
-static inline const void *launcher_stub(const LauncherCatalog *catalog, int index) {
+static inline const void *launcher_stub(const LauncherCatalog *catalog, int index,
+                                        LauncherPass pass) {
   const union {
     LauncherEntry function;
     const void *data;
-  } stub = {catalog->entries[index]};
+  } stub = {catalog->entries[index][pass]};
   return stub.data;
 }
 
-static inline cudaLaunchConfig_t launcher_config(const LauncherKernel *kernel, unsigned grid_x,
-                                                 unsigned grid_y,
+static inline cudaLaunchConfig_t launcher_config(const LauncherGrid *grid,
                                                  cudaLaunchAttribute attributes[2]) {
-  const unsigned cluster_blocks = (unsigned)(kernel->cluster_m * kernel->cluster_n);
   unsigned count = 0;
-  if (cluster_blocks > 1)
-    attributes[count++] = (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
-                                                .val.clusterDim = {cluster_blocks, 1, 1}};
-  if (kernel->dependent_launch)
+  if (grid->cluster_blocks > 1)
+    attributes[count++] =
+        (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
+                              .val.clusterDim = {(unsigned)grid->cluster_blocks, 1, 1}};
+  if (grid->dependent)
     attributes[count++] =
         (cudaLaunchAttribute){.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                               .val.programmaticStreamSerializationAllowed = 1};
-  return (cudaLaunchConfig_t){.gridDim = {grid_x, grid_y, 1},
-                              .blockDim = {(unsigned)kernel->threads, 1, 1},
-                              .dynamicSmemBytes = (size_t)kernel->shared_bytes,
+  return (cudaLaunchConfig_t){.gridDim = {grid->x, grid->y, 1},
+                              .blockDim = {(unsigned)grid->threads, 1, 1},
+                              .dynamicSmemBytes = (size_t)grid->shared_bytes,
                               .attrs = attributes,
                               .numAttrs = count};
 }
 
-static inline cudaError_t launcher_count_resident(const LauncherKernel *kernel, const void *stub,
+static inline cudaError_t launcher_count_resident(const LauncherGrid *grid, const void *stub,
                                                   const LauncherDevice *device, int *blocks) {
-  const int cluster_blocks = kernel->cluster_m * kernel->cluster_n;
   int count = 0;
   cudaError_t error;
-  if (cluster_blocks == 1) {
-    error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, stub, kernel->threads,
-                                                          (size_t)kernel->shared_bytes);
+  if (grid->cluster_blocks == 1) {
+    error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, stub, grid->threads,
+                                                          (size_t)grid->shared_bytes);
     *blocks = count * device->sm_count;
   } else {
     // Clusters cannot use every SM, so only the driver knows how many fit.
     cudaLaunchAttribute attributes[2];
-    const cudaLaunchConfig_t config =
-        launcher_config(kernel, (unsigned)cluster_blocks, 1, attributes);
+    const cudaLaunchConfig_t config = launcher_config(grid, attributes);
     error = cudaOccupancyMaxActiveClusters(&count, stub, &config);
-    *blocks = count * cluster_blocks;
+    *blocks = count * grid->cluster_blocks;
   }
   return error;
 }
@@ -82,14 +83,22 @@ static inline cudaError_t launcher_load_kernel(const LauncherCatalog *catalog, i
                                                const LauncherDevice *device,
                                                LauncherResidency *residency) {
   const LauncherKernel *kernel = &catalog->kernels[index];
-  const void *stub = launcher_stub(catalog, index);
+  const void *stub = launcher_stub(catalog, index, LAUNCHER_MULTIPLY);
   residency->status = launcher_check_device(kernel, device);
   if (residency->status != LAUNCHER_OK)
     return cudaSuccess;
   cudaError_t error =
       cudaFuncSetAttribute(stub, cudaFuncAttributeMaxDynamicSharedMemorySize, kernel->shared_bytes);
-  if (error == cudaSuccess)
-    error = launcher_count_resident(kernel, stub, device, &residency->resident_blocks);
+  for (int blocks = 1; blocks <= LAUNCHER_MAX_CLUSTER_BLOCKS && error == cudaSuccess; ++blocks) {
+    const LauncherGrid grid = launcher_grid(kernel, LAUNCHER_MULTIPLY, blocks, blocks);
+    if (launcher_may_cluster(kernel, blocks))
+      error = launcher_count_resident(&grid, stub, device, &residency->resident_blocks[blocks - 1]);
+  }
+  // The runtime loads a function when it is first asked about it, which a call must not wait for.
+  for (LauncherPass pass = 0; pass < LAUNCHER_PASSES && error == cudaSuccess; ++pass)
+    if (pass != LAUNCHER_MULTIPLY && launcher_has_pass(kernel, pass))
+      error = cudaFuncSetAttribute(launcher_stub(catalog, index, pass),
+                                   cudaFuncAttributeMaxDynamicSharedMemorySize, 0);
   // There is no machine code for this device, and the driver cannot compile the PTX.
   if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
       error == cudaErrorUnsupportedPtxVersion || error == cudaErrorJitCompilerNotFound ||
@@ -98,7 +107,7 @@ static inline cudaError_t launcher_load_kernel(const LauncherCatalog *catalog, i
     (void)cudaGetLastError(); // handled here, so the application must not see it
     return cudaSuccess;
   }
-  if (residency->resident_blocks == 0)
+  if (residency->resident_blocks[kernel->cluster_m * kernel->cluster_n - 1] == 0)
     residency->status = LAUNCHER_ERROR_RESOURCES;
   return error;
 }
@@ -118,15 +127,25 @@ static inline cudaError_t launcher_find_encode(LauncherEncode *encode) {
 static inline bool launcher_load_device(const LauncherCatalog *catalog, LauncherLoaded *loaded) {
   LauncherDevice *device = &loaded->device;
   const int ordinal = loaded->ordinal;
-  int major = 0, minor = 0;
+  int major = 0, minor = 0, memory_khz = 0, bus_bits = 0, sm_khz = 0;
   if (cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal) ||
       cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal) ||
       cudaDeviceGetAttribute(&device->sm_count, cudaDevAttrMultiProcessorCount, ordinal) ||
       cudaDeviceGetAttribute(&device->shared_limit_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                              ordinal) ||
+      cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, ordinal) ||
+      cudaDeviceGetAttribute(&bus_bits, cudaDevAttrGlobalMemoryBusWidth, ordinal) ||
+      cudaDeviceGetAttribute(&sm_khz, cudaDevAttrClockRate, ordinal) ||
       launcher_find_encode(&loaded->encode) || !loaded->encode)
     return false;
   device->compute_capability = 10 * major + minor;
+  device->memory_bytes_per_cycle = launcher_memory_rate(memory_khz, bus_bits, sm_khz);
+  if (catalog->tuned) {
+    struct cudaDeviceProp properties;
+    if (cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess)
+      return false;
+    memcpy(device->name, properties.name, sizeof device->name);
+  }
   for (int i = 0; i < catalog->count; ++i)
     if (launcher_load_kernel(catalog, i, device, &loaded->residency[i]) != cudaSuccess)
       return false;
@@ -136,7 +155,7 @@ static inline bool launcher_load_device(const LauncherCatalog *catalog, Launcher
 // Gives the current device's state, loading the kernels the first time. `again` loads them in any
 // case, because cudaDeviceReset forgets their attributes.
 static inline LauncherStatus launcher_load(LauncherCatalog *catalog, bool again,
-                                           const LauncherLoaded **result) {
+                                           LauncherLoaded **result) {
   int ordinal = 0;
   if (cudaGetDevice(&ordinal) != cudaSuccess || ordinal >= LAUNCHER_MAX_DEVICES)
     return LAUNCHER_ERROR_NO_DEVICE;
@@ -164,28 +183,27 @@ static inline LauncherStatus launcher_load(LauncherCatalog *catalog, bool again,
 }
 
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
-                                             const LauncherLoaded *loaded,
-                                             const LauncherOperation *operation, int index,
-                                             const Problem *problem, cudaStream_t stream) {
+                                             const LauncherLoaded *loaded, const LauncherJob *job,
+                                             int index, const LauncherWay *way,
+                                             cudaStream_t stream) {
   const LauncherKernel *kernel = &catalog->kernels[index];
-  const int resident_blocks = loaded->residency[index].resident_blocks;
   LauncherLaunch launch;
-  int error =
-      launcher_prepare_launch(operation, kernel, problem, resident_blocks, loaded->encode, &launch);
+  int error = launcher_prepare_launch(job, kernel, way, loaded->encode, &launch);
   // The driver wants a context, which a thread lacks until it has used the runtime.
   if (error == cudaErrorDeviceUninitialized && cudaSetDevice(loaded->ordinal) == cudaSuccess)
-    error = launcher_prepare_launch(operation, kernel, problem, resident_blocks, loaded->encode,
-                                    &launch);
-  if (error)
-    return LAUNCHER_ERROR_CUDA;
+    error = launcher_prepare_launch(job, kernel, way, loaded->encode, &launch);
 
-  cudaLaunchAttribute attributes[2];
-  cudaLaunchConfig_t config = launcher_config(kernel, launch.grid_x, launch.grid_y, attributes);
-  config.stream = stream;
-  void *arguments[] = {&launch.problem, &launch.maps};
-  return cudaLaunchKernelExC(&config, launcher_stub(catalog, index), arguments) == cudaSuccess
-             ? LAUNCHER_OK
-             : LAUNCHER_ERROR_CUDA;
+  for (LauncherPass pass = 0; pass < LAUNCHER_PASSES && !error; ++pass) {
+    if (launch.grids[pass].x == 0)
+      continue;
+    cudaLaunchAttribute attributes[2];
+    cudaLaunchConfig_t config = launcher_config(&launch.grids[pass], attributes);
+    config.stream = stream;
+    void *arguments[LAUNCHER_MAX_ARGUMENTS];
+    launcher_arguments(&launch, pass, arguments);
+    error = cudaLaunchKernelExC(&config, launcher_stub(catalog, index, pass), arguments);
+  }
+  return error ? LAUNCHER_ERROR_CUDA : LAUNCHER_OK;
 }
 
 #endif

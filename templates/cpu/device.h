@@ -82,8 +82,11 @@ namespace ptx {
 unsigned char *shared_memory();
 unsigned shared_address(const void *pointer);
 int uniform(int value);
+inline bool elect() { return threadIdx.x % 32 == 0; }
 void named_barrier_sync(int id, int count);
 void cluster_sync();
+unsigned cluster_rank();
+unsigned cluster_address(unsigned address, unsigned rank);
 void wait_for_previous_grid();
 
 void mbarrier_init(unsigned barrier, unsigned arrivals);
@@ -91,11 +94,16 @@ void mbarrier_arrive(unsigned barrier);
 void mbarrier_arrive_cluster(unsigned barrier, unsigned rank);
 void mbarrier_arrive_expect(unsigned barrier, unsigned bytes);
 void mbarrier_wait(unsigned address, unsigned parity);
+inline void mbarrier_wait_cluster(unsigned address, unsigned parity) {
+  mbarrier_wait(address, parity);
+}
+void st_async(unsigned to, const void *sums, unsigned barrier);
 
-void tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z);
+void tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z,
+              unsigned long long l2_policy);
 void tma_load_multicast(unsigned to, const void *map, unsigned address, int x, int y, int z,
-                        unsigned short ranks);
-void tma_store(const void *map, unsigned from, int x, int y, int z);
+                        unsigned long long l2_policy, unsigned short ranks);
+void tma_store(const void *map, unsigned from, int x, int y, int z, unsigned long long l2_policy);
 void tma_store_commit();
 template <int kPending> void tma_store_wait_read() { model::await_stores(kPending); }
 

@@ -111,8 +111,11 @@ unsigned short narrow(Format format, float value) {
 void add_products(const Formats &formats, void *sums, unsigned index, const double *a,
                   const double *b, unsigned count, bool accumulate) {
   double sum = accumulate ? load_element(formats.sums, sums, index) : 0;
-  for (unsigned k = 0; k < count; ++k)
-    sum += a[k] * b[k];
+  double partial[4] = {}; // four chains run at once; every instruction's K is a multiple of 4
+  for (unsigned k = 0; k < count; k += 4)
+    for (unsigned i = 0; i < 4; ++i)
+      partial[i] += a[k + i] * b[k + i];
+  sum += (partial[0] + partial[1]) + (partial[2] + partial[3]);
   if (formats.sums == Format::kF64)
     write(sums, index, sum);
   else if (formats.sums == Format::kS32)

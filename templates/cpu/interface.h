@@ -10,11 +10,11 @@ extern "C" {
 #endif
 
 // Under the model, a kernel takes its arguments by reference.
-typedef void (*ModelEntry)(const void *, const void *);
+typedef void (*ModelEntry)(const void *, const void *, const void *);
 
 typedef struct ModelLaunch {
   ModelEntry entry;
-  const void *arguments[2];
+  void *arguments[3];
   unsigned grid_x, grid_y;
   int threads, cluster_blocks, shared_bytes;
   uint64_t seed; // of the scheduler

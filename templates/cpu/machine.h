@@ -13,6 +13,9 @@ namespace model {
 constexpr int kWarpThreads = 32;
 // A NaN in every floating-point type.
 constexpr int kPoison = 0xFF;
+// As on the hardware, dynamic shared memory starts after a reserved kilobyte, and a shared address
+// carries the block's rank in its top byte.
+constexpr unsigned kSharedBase = 1024, kRankShift = 24;
 
 struct Block;
 struct Thread;
@@ -45,12 +48,19 @@ struct BoxCopy {
   unsigned shared_offset;
 };
 
+// One st.async, on its way to the block that has its barrier.
+struct RemoteStore {
+  unsigned shared_offset;
+  unsigned char bytes[16];
+};
+
 struct Mbarrier {
   unsigned offset;
   int arrivals, pending_arrivals;
   long long pending_bytes;
   unsigned phase;
   std::vector<BoxCopy> in_flight;
+  std::vector<RemoteStore> remote_stores;
   Waiters waiters;
 };
 

@@ -17,9 +17,6 @@ Machine machine;
 namespace {
 
 constexpr size_t kStackBytes = 256 << 10;
-// As on the hardware, dynamic shared memory starts after a reserved kilobyte, and a shared address
-// carries the block's rank in its top byte.
-constexpr unsigned kSharedBase = 1024, kRankShift = 24;
 
 std::jmp_buf scheduler;
 std::vector<Thread> threads;
@@ -48,15 +45,16 @@ void finish_thread() {
   if (--thread.block->live_threads > 0)
     return;
   for (const Mbarrier &barrier : thread.block->mbarriers)
-    if (!barrier.in_flight.empty())
-      fail("its block exits with a TMA load that no one has waited for");
+    if (!barrier.in_flight.empty() || !barrier.remote_stores.empty())
+      fail("its block exits with a TMA load or a remote store that no one has waited for");
 }
 
 // A fibre serves the same thread of every cluster.
 [[noreturn]] void run_fibre() {
   for (;;) {
     leave();
-    machine.launch->entry(machine.launch->arguments[0], machine.launch->arguments[1]);
+    void *const *arguments = machine.launch->arguments;
+    machine.launch->entry(arguments[0], arguments[1], arguments[2]);
     finish_thread();
   }
 }
@@ -250,6 +248,12 @@ void ptx::named_barrier_sync(int id, int count) {
 
 void ptx::cluster_sync() {
   meet(cluster_barrier, static_cast<int>(threads.size()), "the cluster's barrier");
+}
+
+unsigned ptx::cluster_rank() { return machine.current->block->rank; }
+
+unsigned ptx::cluster_address(unsigned address, unsigned rank) {
+  return (rank << kRankShift) + kSharedBase + shared_offset(address, 1, 1);
 }
 
 void ptx::wait_for_previous_grid() { machine.current->previous_grid_done = true; }

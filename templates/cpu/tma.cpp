@@ -108,7 +108,7 @@ void ptx::mbarrier_init(unsigned barrier, unsigned arrivals) {
   std::vector<Mbarrier> &barriers = machine.current->block->mbarriers;
   barriers.reserve(1024); // waiting threads point into it
   const auto count = static_cast<int>(arrivals);
-  barriers.push_back({shared_offset(barrier, 8, 8), count, count, 0, 0, {}, {}});
+  barriers.push_back({shared_offset(barrier, 8, 8), count, count, 0, 0, {}, {}, {}});
 }
 
 void ptx::mbarrier_arrive(unsigned barrier) { arrive(barrier, machine.current->block->rank, 0); }
@@ -127,6 +127,15 @@ void ptx::mbarrier_wait(unsigned address, unsigned parity) {
       deliver_one(barrier);
       continue;
     }
+    if (!barrier.remote_stores.empty()) {
+      const RemoteStore &store = barrier.remote_stores.back();
+      std::memcpy(machine.current->block->shared + store.shared_offset, store.bytes,
+                  sizeof store.bytes);
+      barrier.pending_bytes -= static_cast<long long>(sizeof store.bytes);
+      barrier.remote_stores.pop_back();
+      complete_phase_if_due(barrier);
+      continue;
+    }
     if (!barrier.waiters.first)
       std::snprintf(barrier.waiters.subject, sizeof barrier.waiters.subject,
                     "a phase of parity %u on the mbarrier at byte %u", parity, barrier.offset);
@@ -135,7 +144,7 @@ void ptx::mbarrier_wait(unsigned address, unsigned parity) {
 }
 
 void ptx::tma_load_multicast(unsigned to, const void *map, unsigned address, int x, int y, int z,
-                             unsigned short ranks) {
+                             unsigned long long /* l2_policy */, unsigned short ranks) {
   preempt();
   const BoxCopy copy = describe_copy(map, to, x, y, z);
   for (unsigned rank = 0; ranks >> rank != 0; ++rank) {
@@ -148,12 +157,29 @@ void ptx::tma_load_multicast(unsigned to, const void *map, unsigned address, int
   }
 }
 
-void ptx::tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z) {
-  tma_load_multicast(to, map, barrier, x, y, z,
+void ptx::tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z,
+                   unsigned long long l2_policy) {
+  tma_load_multicast(to, map, barrier, x, y, z, l2_policy,
                      static_cast<unsigned short>(1U << machine.current->block->rank));
 }
 
-void ptx::tma_store(const void *map, unsigned from, int x, int y, int z) {
+// Like a load, it poisons its destination at once and delivers when a wait needs it.
+void ptx::st_async(unsigned to, const void *sums, unsigned barrier) {
+  preempt();
+  const unsigned rank = to >> kRankShift, shift = (machine.current->block->rank - rank)
+                                                  << kRankShift;
+  if (barrier >> kRankShift != rank)
+    fail("stores in block %u of its cluster, but signals block %u", rank, barrier >> kRankShift);
+  Mbarrier &remote = find_mbarrier(barrier + shift, rank);
+  RemoteStore store = {shared_offset(to + shift, sizeof store.bytes, sizeof store.bytes), {}};
+  std::memcpy(store.bytes, sums, sizeof store.bytes);
+  std::memset(machine.blocks[rank].shared + store.shared_offset, kPoison, sizeof store.bytes);
+  remote.remote_stores.push_back(store);
+  wake(remote.waiters);
+}
+
+void ptx::tma_store(const void *map, unsigned from, int x, int y, int z,
+                    unsigned long long /* l2_policy */) {
   if (x < 0 || y < 0 || z < 0)
     fail("a TMA store starts at a negative coordinate");
   // As seen on an H100, a store clips a line only at a multiple of 16 bytes.

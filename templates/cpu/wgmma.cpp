@@ -1,5 +1,7 @@
 // wgmma, from the PTX manual's layouts. It reads its operands only when its group is waited for, so
 // a stage that is released early shows as poison.
+#include <cstring>
+
 #include "machine.h"
 
 namespace model {
@@ -41,20 +43,28 @@ void read_row(const MatrixDescriptor &matrix, Format format, unsigned row,
 }
 
 // Warp w of the warpgroup has rows 16w to 16w + 15. Of each 8 columns, lane l has rows l / 4 and
-// l / 4 + 8 at columns 2 (l % 4) and the next, in four consecutive registers.
-void multiply(const Product &product) {
+// l / 4 + 8 at columns 2 (l % 4) and the next, in four consecutive registers. A warp decodes each
+// row and column once, for all its lanes.
+template <typename ProductOf> void multiply(ProductOf product_of) {
+  const Product &product = product_of(0);
   const Formats &formats = product.formats;
+  for (unsigned lane = 1; lane < kWarpThreads; ++lane)
+    if (std::memcmp(product_of(lane).descriptors, product.descriptors,
+                    sizeof product.descriptors) != 0)
+      fail("the lanes of its warp give a wgmma different descriptors");
   const MatrixDescriptor a = decode(product.descriptors[0], product.transposed[0]);
   const MatrixDescriptor b = decode(product.descriptors[1], product.transposed[1]);
-  const unsigned thread = machine.current->index % 128, lane = thread % kWarpThreads;
-  double rows[2][kKBytes], column[kKBytes];
-  for (unsigned half = 0; half < 2; ++half)
-    read_row(a, formats.a, thread / kWarpThreads * 16 + half * 8 + lane / 4, rows[half]);
-  for (unsigned own = 0; own < static_cast<unsigned>(product.n) / 4; ++own) {
-    read_row(b, formats.b, own / 2 * 8 + lane % 4 * 2 + own % 2, column);
-    for (unsigned half = 0; half < 2; ++half)
-      add_products(formats, product.accumulators, own / 2 * 4 + half * 2 + own % 2, rows[half],
-                   column, kKBytes / element_bytes(formats.a), product.accumulate);
+  const unsigned count = kKBytes / element_bytes(formats.a);
+  double rows[16][kKBytes], values[kKBytes];
+  for (unsigned row = 0; row < 16; ++row)
+    read_row(a, formats.a, machine.current->index % 128 / kWarpThreads * 16 + row, rows[row]);
+  for (unsigned column = 0; column < static_cast<unsigned>(product.n); ++column) {
+    read_row(b, formats.b, column, values);
+    for (unsigned row = 0; row < 16; ++row) {
+      const Product &own = product_of(row % 8 * 4 + column % 8 / 2);
+      add_products(formats, own.accumulators, column / 8 * 4 + row / 8 * 2 + column % 2, rows[row],
+                   values, count, own.accumulate);
+    }
   }
 }
 
@@ -72,8 +82,16 @@ void issue_product(const Product &product) {
 // The wait covers the whole warp's products, so that one lane may then speak for it.
 void await_products(int pending_groups) {
   preempt();
-  machine.current->products.retire(static_cast<size_t>(pending_groups), multiply);
-  __syncwarp();
+  std::vector<Product> due;
+  machine.current->products.retire(static_cast<size_t>(pending_groups),
+                                   [&due](const Product &product) { due.push_back(product); });
+  collective(&due, [](auto due_of) {
+    for (unsigned lane = 1; lane < kWarpThreads; ++lane)
+      if (due_of(lane)->size() != due_of(0)->size())
+        fail("the lanes of its warp have started different numbers of wgmma");
+    for (size_t i = 0; i < due_of(0)->size(); ++i)
+      multiply([&](unsigned lane) -> const Product & { return (*due_of(lane))[i]; });
+  });
 }
 
 } // namespace model

@@ -4,14 +4,18 @@
 
 #include <stdalign.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "problem.h"
+#include "schedule.h"
 #include "status.h"
 #include "tensor_maps.h"
 
+enum { LAUNCHER_MAX_CLUSTER_BLOCKS = 8, LAUNCHER_WORKSPACE_ALIGN_BYTES = 256 };
+
 typedef struct {
-  int input_bytes, output_bytes; // of one element
+  int input_bytes, output_bytes, sum_bytes; // of one element
   bool a_row_major, b_row_major, d_row_major;
   bool tf32; // A and B are f32 in memory, and TMA rounds them
 } LauncherOperation;
@@ -21,27 +25,61 @@ typedef struct {
   int line_bytes, lines; // both 0 where the kernel has no tensor map
 } LauncherBox;
 
+// How a kernel divides K.
+typedef enum {
+  LAUNCHER_SPLIT_NONE,
+  LAUNCHER_SPLIT_CLUSTER,   // every tile, among the blocks of a cluster
+  LAUNCHER_SPLIT_WORKSPACE, // every tile, and a second kernel adds up the parts
+  LAUNCHER_SPLIT_STREAM,    // the same, but only the tiles that leave the last wave short
+} LauncherSplit;
+
+// The launches that a call is made of, in order. A kernel's file has a function for each it needs.
+typedef enum { LAUNCHER_REPACK, LAUNCHER_MULTIPLY, LAUNCHER_REDUCE, LAUNCHER_PASSES } LauncherPass;
+
 typedef struct {
   int compute_capability; // 90 for 9.0
   bool exact_capability;  // no newer device can run it
   int tile_m, tile_n, tile_k, cluster_m, cluster_n;
-  int threads, shared_bytes;
+  int threads, shared_bytes, blocks_per_sm, stages, band;
   int input_align_bytes;
   bool needs_d_map;      // it can only store through TMA
   bool persistent;       // one wave of blocks loops over the tiles
   bool dependent_launch; // it waits for the stream's previous kernel by itself
+  bool swapped;          // it multiplies the transposes of B and A
+  bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
+  bool ping_pong;        // one consumer stores while the other multiplies
+  bool repacks;          // it copies a less aligned A or B into the workspace
+  LauncherSplit split;
+  int least_splits, most_splits;
   LauncherBox a_box, b_box, d_box;
-  int step_cycles, tile_cycles; // an SM's time for one step of tile_k, and for the rest of a tile
+  // For the estimate: an SM's cycles for one step of tile_k and, unless persistent, for the rest of
+  // a tile; the copies that fill a stage; and a warp's panels of D, of which some are sent later.
+  int step_cycles, tile_cycles, stage_boxes, panels, held_panels;
 } LauncherKernel;
+
+// What a kernel leaves to each call. In a wish, a field that is 0 is left to the estimate.
+typedef struct {
+  int cluster_m, cluster_n, splits;
+} LauncherVariant;
 
 typedef struct {
   int compute_capability, sm_count, shared_limit_bytes;
+  double memory_bytes_per_cycle;
+  char name[256];
 } LauncherDevice;
+
+// From the device's attributes. Under load an SM runs somewhat below its top clock.
+static inline double launcher_memory_rate(int memory_khz, int bus_bits, int sm_khz) {
+  if (memory_khz <= 0 || bus_bits <= 0 || sm_khz <= 0)
+    return 1000; // unknown, so somewhere between the cards that there are
+  return 2.0 * memory_khz * bus_bits / 8 / (0.886 * sm_khz);
+}
 
 // A kernel's standing on one device.
 typedef struct {
   LauncherStatus status;
-  int resident_blocks; // how many the device holds at once
+  // How many the device holds at once, in clusters of 1, 2, ... blocks.
+  int resident_blocks[LAUNCHER_MAX_CLUSTER_BLOCKS];
 } LauncherResidency;
 
 // One operand in memory: `lines` rows, or columns if column-major, of `length` elements each.
@@ -71,6 +109,53 @@ static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation,
                           .stride = p->batch > 1 ? stride[operand] : 0,
                           .element_bytes = operand <= LAUNCHER_B ? operation->input_bytes
                                                                  : operation->output_bytes};
+}
+
+static inline bool launcher_is_k_major(const LauncherOperation *operation,
+                                       LauncherOperand operand) {
+  return operand == LAUNCHER_A ? operation->a_row_major : !operation->b_row_major;
+}
+
+// A problem, with its matrices worked out once for all the kernels that are asked about it.
+typedef struct {
+  const LauncherOperation *operation;
+  Problem problem;
+  LauncherMatrix matrices[4];
+  double input_bytes[2], output_bytes; // of all batches
+} LauncherJob;
+
+static inline double launcher_matrix_bytes(const LauncherMatrix *x, long long batch) {
+  return (double)x->length * (double)x->lines * (double)(x->stride ? batch : 1) * x->element_bytes;
+}
+
+static inline LauncherJob launcher_job(const LauncherOperation *operation, const Problem *p) {
+  const LauncherMatrix a = launcher_matrix(operation, p, LAUNCHER_A),
+                       b = launcher_matrix(operation, p, LAUNCHER_B),
+                       d = launcher_matrix(operation, p, LAUNCHER_D);
+  return (LauncherJob){operation,
+                       *p,
+                       {a, b, launcher_matrix(operation, p, LAUNCHER_C), d},
+                       {launcher_matrix_bytes(&a, p->batch), launcher_matrix_bytes(&b, p->batch)},
+                       launcher_matrix_bytes(&d, p->batch)};
+}
+
+static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass pass) {
+  return pass == LAUNCHER_REPACK   ? kernel->repacks
+         : pass == LAUNCHER_REDUCE ? kernel->split >= LAUNCHER_SPLIT_WORKSPACE
+                                   : true;
+}
+
+// What a pass's function adds to the kernel's name.
+static inline const char *launcher_pass_suffix(LauncherPass pass) {
+  return pass == LAUNCHER_REPACK ? "_repack" : pass == LAUNCHER_REDUCE ? "_reduce" : "";
+}
+
+static inline long long launcher_min(long long x, long long y) { return x < y ? x : y; }
+
+// Selection divides a hundred times, and many processors are far quicker at it in 32 bits.
+static inline long long launcher_divide_up(long long x, long long y) {
+  return (x | y) >> 31 == 0 ? (long long)((uint32_t)(x + y - 1) / (uint32_t)y)
+                            : x / y + (x % y != 0);
 }
 
 static inline bool launcher_is_empty(const Problem *p) {

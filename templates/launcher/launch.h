@@ -1,4 +1,4 @@
-// Turns a kernel and a problem that it serves into a grid and kernel arguments.
+// Turns a chosen way of running a problem into grids and kernel arguments.
 #ifndef LAUNCHER_LAUNCH_H
 #define LAUNCHER_LAUNCH_H
 
@@ -11,15 +11,57 @@ typedef int (*LauncherEncode)(TensorMap *map, int type, uint32_t rank, uintptr_t
                               int swizzle, int l2_promotion, int fill);
 
 typedef struct {
+  unsigned x, y; // 0 for a pass that the call does without
+  int threads, cluster_blocks, shared_bytes;
+  bool dependent; // it may start before the stream's previous kernel has finished
+} LauncherGrid;
+
+typedef struct {
   TensorMaps maps;
-  Problem problem;
-  unsigned grid_x, grid_y;
+  Problem problem, unpacked; // as multiplied, and as it was before repacking
+  Schedule schedule;
+  LauncherGrid grids[LAUNCHER_PASSES];
 } LauncherLaunch;
 
+// The templates of the other two passes have the same numbers.
+enum { LAUNCHER_MAX_ARGUMENTS = 3, LAUNCHER_HELPER_THREADS = 256 };
+
+// A function that takes fewer ignores the rest.
+static inline void launcher_arguments(LauncherLaunch *launch, LauncherPass pass,
+                                      void *arguments[LAUNCHER_MAX_ARGUMENTS]) {
+  arguments[0] = &launch->problem;
+  arguments[1] = pass == LAUNCHER_REPACK ? (void *)&launch->unpacked : &launch->schedule;
+  arguments[2] = &launch->maps;
+}
+
+static inline LauncherGrid launcher_grid(const LauncherKernel *kernel, LauncherPass pass,
+                                         long long blocks, int cluster_blocks) {
+  const long long y = launcher_divide_up(blocks, LAUNCHER_MAX_GRID_X);
+  const unsigned x = y == 0 ? 0 : (unsigned)launcher_divide_up(blocks, y);
+  if (pass != LAUNCHER_MULTIPLY)
+    return (LauncherGrid){x, (unsigned)y, LAUNCHER_HELPER_THREADS, 1, 0, kernel->dependent_launch};
+  return (LauncherGrid){x,
+                        (unsigned)y,
+                        kernel->threads,
+                        cluster_blocks,
+                        kernel->shared_bytes,
+                        kernel->dependent_launch};
+}
+
+// Whether a call could launch it in clusters of this size, so that the driver must be asked how
+// many fit.
+static inline bool launcher_may_cluster(const LauncherKernel *kernel, int blocks) {
+  const int least = kernel->cluster_m * kernel->cluster_n;
+  return kernel->auto_cluster || blocks == least ||
+         (kernel->split == LAUNCHER_SPLIT_CLUSTER && blocks % least == 0);
+}
+
 static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const LauncherMatrix *x,
-                                  long long batch, LauncherBox box, bool tf32) {
-  enum { kPromote128Bytes = 2 }; // 256 adds half again to the traffic between the L2's partitions
-  enum { kTf32 = 11 };           // rounds as it loads, where wgmma would truncate
+                                  long long batch, LauncherBox box, bool tf32, bool streamed) {
+  // Fetching 256 bytes at a time suits device memory, but for an operand that many SMs read it adds
+  // half again to the traffic between the L2's partitions.
+  enum { kPromote128Bytes = 2, kPromote256Bytes = 3 };
+  enum { kTf32 = 11 }; // rounds as it loads, where wgmma would truncate
   // Otherwise TMA only moves bytes, so an unsigned integer type of the right size will do. The
   // driver numbers those of 1, 2 and 4 bytes from 0, and the swizzles of 32, 64 and 128 bytes
   // from 1.
@@ -33,41 +75,162 @@ static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const L
                                   (uint32_t)box.lines, 1};
   const uint32_t element_strides[] = {1, 1, 1};
   return encode(map, type, 3, x->address, extents, stride_bytes, box_extents, element_strides, 0,
-                swizzle, kPromote128Bytes, 0);
+                swizzle, streamed ? kPromote256Bytes : kPromote128Bytes, 0);
 }
 
-// Returns 0, or the driver's error.
-static inline int launcher_prepare_launch(const LauncherOperation *operation,
-                                          const LauncherKernel *kernel, const Problem *p,
-                                          int resident_blocks, LauncherEncode encode,
-                                          LauncherLaunch *launch) {
-  LauncherMatrix x[4];
-  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_D; ++i)
-    x[i] = launcher_matrix(operation, p, i);
-  // The kernel gets zeros for the strides that go unused, whatever the caller left in them.
-  *launch = (LauncherLaunch){.problem = {p->a, p->b, p->c, p->d, p->m, p->n, p->k, p->batch,
-                                         x[0].ld, x[1].ld, x[2].ld, x[3].ld, x[0].stride,
-                                         x[1].stride, x[2].stride, x[3].stride, p->alpha, p->beta}};
+// The kernel gets zeros for the strides that go unused, whatever the caller left in them. A swapped
+// one gets the transposed product, whose matrices are the same in memory.
+static inline Problem launcher_kernel_problem(const LauncherKernel *kernel, Problem p,
+                                              const LauncherMatrix x[4]) {
+  const LauncherMatrix *a = &x[kernel->swapped], *b = &x[!kernel->swapped];
+  const long long m = kernel->swapped ? p.n : p.m, n = kernel->swapped ? p.m : p.n;
+  // NOLINTBEGIN(performance-no-int-to-ptr): device addresses.
+  p.a = (const void *)a->address, p.b = (const void *)b->address;
+  // NOLINTEND(performance-no-int-to-ptr)
+  p.m = m, p.n = n;
+  p.lda = a->ld, p.ldb = b->ld, p.ldc = x[LAUNCHER_C].ld, p.ldd = x[LAUNCHER_D].ld;
+  p.stride_a = a->stride, p.stride_b = b->stride;
+  p.stride_c = x[LAUNCHER_C].stride, p.stride_d = x[LAUNCHER_D].stride;
+  return p;
+}
 
-  long long blocks = launcher_blocks(kernel, p);
-  if (kernel->persistent && blocks > resident_blocks)
-    blocks = resident_blocks;
-  launch->grid_y = (unsigned)launcher_divide_up(blocks, LAUNCHER_MAX_GRID_X);
-  launch->grid_x = (unsigned)launcher_divide_up(blocks, launch->grid_y);
-
-  int error = 0;
-  TensorMaps *maps = &launch->maps;
-  if (kernel->a_box.lines != 0 && p->k > 0) {
-    error =
-        launcher_encode(encode, &maps->a, &x[LAUNCHER_A], p->batch, kernel->a_box, operation->tf32);
-    if (!error)
-      error = launcher_encode(encode, &maps->b, &x[LAUNCHER_B], p->batch, kernel->b_box,
-                              operation->tf32);
+// Moves A and B to their copies, and `workspace` past them. Returns the number of 16-byte chunks.
+static inline long long launcher_place_copies(const LauncherKernel *kernel, const LauncherFit *fit,
+                                              Problem *p, LauncherMatrix x[4]) {
+  long long chunks = 0;
+  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_B; ++i) {
+    if (fit->repack_bytes[i] == 0)
+      continue;
+    const long long pitch = launcher_repack_pitch_bytes(kernel, &x[i]) / x[i].element_bytes;
+    chunks += launcher_divide_up(x[i].length * x[i].element_bytes, 16) * x[i].lines *
+              (x[i].stride ? p->batch : 1);
+    x[i].address = (uintptr_t)p->workspace;
+    x[i].ld = x[i].ld ? pitch : 0;
+    x[i].stride = x[i].stride ? x[i].lines * pitch : 0;
+    p->workspace = (char *)p->workspace + fit->repack_bytes[i];
   }
+  return chunks;
+}
+
+static inline Divisor launcher_divisor(long long value) {
+  unsigned shift = 30;
+  while (1LL << (shift - 30) < value)
+    ++shift;
+  return (Divisor){(unsigned)value, (unsigned)(((1ULL << shift) - 1) / (uint64_t)value + 1), shift};
+}
+
+static inline Schedule launcher_schedule(const LauncherKernel *kernel, const LauncherWay *way) {
+  const int cluster_m = kernel->swapped ? way->variant.cluster_n : way->variant.cluster_m;
+  const int cluster_n = way->unit_blocks / cluster_m;
+  Schedule schedule = {.whole_tiles = way->whole_units,
+                       .split_steps = (int)(way->units - way->whole_units) * way->tile_steps,
+                       .run_steps = way->run_steps,
+                       .tile_steps = launcher_divisor(way->tile_steps),
+                       .straddles = way->straddles,
+                       .cluster_splits = launcher_divisor(way->cluster_splits),
+                       .cluster_m_bits = cluster_m / 2, // of 1, 2 or 4
+                       .cluster_n_bits = cluster_n / 2};
+  if (!kernel->persistent)
+    return schedule;
+  // Bands are about equally high, so that no thin last one reads all of B for a few tiles.
+  const long long down = kernel->swapped ? way->across : way->down;
+  const long long across = kernel->swapped ? way->down : way->across;
+  const long long ideal = launcher_divide_up(kernel->band, kernel->auto_cluster ? cluster_m : 1);
+  const long long rows = down < ideal ? down : launcher_divide_up(down, (down + ideal / 2) / ideal);
+  schedule.across = (int)across;
+  schedule.last_band = (int)launcher_divide_up(down, rows) - 1;
+  schedule.batch_tiles = launcher_divisor(down * across);
+  schedule.band_tiles = launcher_divisor(rows * across);
+  schedule.band_rows = launcher_divisor(rows);
+  schedule.last_band_rows = launcher_divisor(down - schedule.last_band * rows);
+  return schedule;
+}
+
+// The second map has a box that ends with the last line, where lines are rows or columns of D.
+static inline int launcher_encode_operand(const LauncherJob *job, LauncherEncode encode,
+                                          TensorMap maps[2], const LauncherMatrix *x,
+                                          LauncherBox box, bool k_major, bool streamed) {
+  const long long batch = job->problem.batch;
+  const LauncherBox edge = {box.line_bytes, k_major ? (int)(x->lines % box.lines) : 0};
+  const bool only_edge = edge.lines == x->lines;
+  const int error = launcher_encode(encode, &maps[0], x, batch, only_edge ? edge : box,
+                                    job->operation->tf32, streamed);
+  if (error || edge.lines == 0 || only_edge) {
+    maps[1] = maps[0];
+    return error;
+  }
+  return launcher_encode(encode, &maps[1], x, batch, edge, job->operation->tf32, streamed);
+}
+
+static inline int launcher_encode_maps(const LauncherJob *job, const LauncherKernel *kernel,
+                                       const LauncherWay *way, const LauncherMatrix x[4],
+                                       LauncherEncode encode, TensorMaps *maps) {
+  const unsigned long long evict_normal = 0x1000000000000000, evict_first = 0x12F0000000000000;
+  const Problem *p = &job->problem;
+  const bool once[] = {way->across == 1 && (x[LAUNCHER_A].stride || p->batch == 1),
+                       way->down == 1 && (x[LAUNCHER_B].stride || p->batch == 1)};
+  int error = 0;
+  maps->has_edges = false;
+  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_B && p->k > 0 && !error; ++i) {
+    const bool first = (i == LAUNCHER_A) != kernel->swapped;
+    LauncherBox box = i == LAUNCHER_A ? kernel->a_box : kernel->b_box;
+    if (kernel->auto_cluster)
+      box.lines /= i == LAUNCHER_A ? way->variant.cluster_n : way->variant.cluster_m;
+    // An operand that only one unit reads should not push the other out of the L2.
+    const bool streamed = once[i] && (!once[!i] || p->batch == 1);
+    *(first ? &maps->a_policy : &maps->b_policy) = streamed ? evict_first : evict_normal;
+    error = launcher_encode_operand(job, encode, first ? maps->a : maps->b, &x[i], box,
+                                    launcher_is_k_major(job->operation, i), streamed);
+    maps->has_edges |= launcher_is_k_major(job->operation, i) && x[i].lines % box.lines != 0;
+  }
+  // Nor should a D that is most of the traffic, and too large for the next kernel to find there.
+  const double d_bytes = job->output_bytes;
+  maps->d_policy =
+      d_bytes > LAUNCHER_L2_BYTES && d_bytes > 2 * (job->input_bytes[0] + job->input_bytes[1])
+          ? evict_first
+          : evict_normal;
   maps->has_d = kernel->d_box.lines != 0 && launcher_check_d_map(&x[LAUNCHER_D]) == LAUNCHER_OK;
   if (!error && maps->has_d)
-    error = launcher_encode(encode, &maps->d, &x[LAUNCHER_D], p->batch, kernel->d_box, false);
+    error =
+        launcher_encode(encode, &maps->d, &x[LAUNCHER_D], p->batch, kernel->d_box, false, false);
   return error;
+}
+
+// How many adjacent elements of D a thread of the reducing pass takes.
+static inline int launcher_reduce_elements(const LauncherJob *job, const LauncherKernel *kernel) {
+  return (job->operation->d_row_major ? kernel->tile_n : kernel->tile_m) % 4 == 0 ? 4 : 2;
+}
+
+// The problem must not be empty. Returns 0, or the driver's error.
+static inline int launcher_prepare_launch(const LauncherJob *job, const LauncherKernel *kernel,
+                                          const LauncherWay *way, LauncherEncode encode,
+                                          LauncherLaunch *launch) {
+  const LauncherFit *fit = &way->fit;
+  Problem p = job->problem;
+  LauncherMatrix x[4];
+  memcpy(x, job->matrices, sizeof x);
+  const long long chunks = launcher_place_copies(kernel, fit, &p, x);
+  launch->problem = launcher_kernel_problem(kernel, p, x);
+  launch->unpacked = launcher_kernel_problem(kernel, p, job->matrices);
+  launch->schedule = launcher_schedule(kernel, way);
+
+  long long units = way->whole_units;
+  if (kernel->persistent)
+    units = launcher_min(units, way->resident_units);
+  const long long reduced =
+      way->sums_bytes == 0 ? 0
+                           : (way->units - way->whole_units) * way->unit_blocks * kernel->tile_m *
+                                 kernel->tile_n / launcher_reduce_elements(job, kernel);
+  const long long blocks[LAUNCHER_PASSES] = {launcher_divide_up(chunks, LAUNCHER_HELPER_THREADS),
+                                             (units > way->runs ? units : way->runs) *
+                                                 way->unit_blocks,
+                                             launcher_divide_up(reduced, LAUNCHER_HELPER_THREADS)};
+  for (LauncherPass pass = 0; pass < LAUNCHER_PASSES; ++pass)
+    launch->grids[pass] =
+        launcher_grid(kernel, pass, blocks[pass], way->unit_blocks * way->cluster_splits);
+  return kernel->a_box.lines == 0
+             ? 0
+             : launcher_encode_maps(job, kernel, way, x, encode, &launch->maps);
 }
 
 #endif

@@ -6,4 +6,6 @@ typedef struct Problem {
   long long lda, ldb, ldc, ldd;
   long long stride_a, stride_b, stride_c, stride_d;
   double alpha, beta;
+  void *workspace;
+  unsigned long long workspace_bytes;
 } Problem;

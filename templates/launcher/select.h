@@ -1,133 +1,184 @@
-// Which kernels can serve a validated problem, and which of them should.
+// Which of an operation's kernels should run a validated problem, and in how many splits.
 #ifndef LAUNCHER_SELECT_H
 #define LAUNCHER_SELECT_H
 
-#include <stddef.h>
+#include <float.h>
+#include <string.h>
 
-#include "descriptor.h"
+#include "cost.h"
 
-// TMA's coordinates are 32-bit, and a cluster's tiles may overhang the matrix.
-#define LAUNCHER_MAX_TMA_EXTENT (INT32_MAX - 65536LL)
-#define LAUNCHER_MAX_TMA_STRIDE_BYTES ((1LL << 40) - 1)
-#define LAUNCHER_MAX_PERSISTENT_BLOCKS 0x1p30
-#define LAUNCHER_MAX_GRID_X (1LL << 30)
-#define LAUNCHER_MAX_GRID_Y 65535
-
-static inline long long launcher_divide_up(long long x, long long y) {
-  return x / y + (x % y != 0);
-}
-
-// One for each tile, counting those that only fill up a cluster.
-static inline long long launcher_blocks(const LauncherKernel *kernel, const Problem *p) {
-  const long long down = launcher_divide_up(p->m, (long long)kernel->tile_m * kernel->cluster_m);
-  const long long across = launcher_divide_up(p->n, (long long)kernel->tile_n * kernel->cluster_n);
-  return down * across * p->batch * kernel->cluster_m * kernel->cluster_n;
-}
-
-static inline bool launcher_is_aligned(const LauncherMatrix *x, int bytes) {
-  const uint64_t bits = x->address | (uint64_t)((x->ld | x->stride) * x->element_bytes);
-  return (bits & (uint64_t)(bytes - 1)) == 0;
-}
-
-static inline bool launcher_fits_tensor_map(const LauncherMatrix *x) {
-  return x->ld * x->element_bytes <= LAUNCHER_MAX_TMA_STRIDE_BYTES &&
-         x->stride * x->element_bytes <= LAUNCHER_MAX_TMA_STRIDE_BYTES;
-}
-
-// TMA stores whole 16-byte chunks, so a line that ends inside one would spill into its padding.
-static inline LauncherStatus launcher_check_d_map(const LauncherMatrix *d) {
-  if (!launcher_is_aligned(d, 16) || d->length * d->element_bytes % 16 != 0)
-    return LAUNCHER_ERROR_ALIGNMENT_D;
-  return launcher_fits_tensor_map(d) ? LAUNCHER_OK : LAUNCHER_ERROR_TOO_LARGE;
-}
-
-static inline LauncherStatus launcher_check_problem(const LauncherOperation *operation,
-                                                    const LauncherKernel *kernel,
-                                                    const Problem *p) {
-  if (launcher_is_empty(p))
-    return LAUNCHER_OK;
-  const bool uses_tma = kernel->a_box.lines != 0;
-  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_B && p->k > 0; ++i) {
-    const LauncherMatrix x = launcher_matrix(operation, p, i);
-    if (!launcher_is_aligned(&x, kernel->input_align_bytes))
-      return (LauncherStatus)(LAUNCHER_ERROR_ALIGNMENT_A + i);
-    if (uses_tma && !launcher_fits_tensor_map(&x))
-      return LAUNCHER_ERROR_TOO_LARGE;
-  }
-  if (uses_tma && (p->m > LAUNCHER_MAX_TMA_EXTENT || p->n > LAUNCHER_MAX_TMA_EXTENT ||
-                   p->k > LAUNCHER_MAX_TMA_EXTENT))
-    return LAUNCHER_ERROR_TOO_LARGE;
-  const double max_blocks = kernel->persistent ? LAUNCHER_MAX_PERSISTENT_BLOCKS
-                                               : (double)LAUNCHER_MAX_GRID_X * LAUNCHER_MAX_GRID_Y;
-  if ((double)launcher_blocks(kernel, p) > max_blocks)
-    return LAUNCHER_ERROR_TOO_LARGE;
-  const LauncherMatrix d = launcher_matrix(operation, p, LAUNCHER_D);
-  return kernel->needs_d_map ? launcher_check_d_map(&d) : LAUNCHER_OK;
-}
-
-static inline LauncherStatus launcher_check_device(const LauncherKernel *kernel,
-                                                   const LauncherDevice *device) {
-  if (kernel->exact_capability ? device->compute_capability != kernel->compute_capability
-                               : device->compute_capability < kernel->compute_capability)
-    return LAUNCHER_ERROR_ARCH;
-  return kernel->shared_bytes <= device->shared_limit_bytes ? LAUNCHER_OK
-                                                            : LAUNCHER_ERROR_RESOURCES;
-}
+// What `tilegen tune` found fastest on one card.
+typedef struct {
+  const char *card;
+  long long least_m, m, n, k, batch;
+  int kernel; // within the operation
+  LauncherVariant variant;
+} LauncherTuned;
 
 // An operation's kernels on one device.
 typedef struct {
-  const LauncherOperation *operation;
   const LauncherKernel *kernels;
   int count;
+  int general_count;          // the kernels after these are there for their tuned sizes
+  const LauncherTuned *tuned; // in the order of launcher_compare_tuned
+  int tuned_count;
   const LauncherDevice *device;
   const LauncherResidency *residency; // one for each kernel
 } LauncherChoices;
 
-static inline LauncherStatus launcher_check(const LauncherChoices *choices, int index,
-                                            const Problem *p) {
-  if (choices->residency[index].status != LAUNCHER_OK)
-    return choices->residency[index].status;
-  return launcher_check_problem(choices->operation, &choices->kernels[index], p);
+typedef struct {
+  int kernel; // within the operation
+  LauncherWay way;
+  double cycles;
+  bool tuned;
+} LauncherChoice;
+
+// A cluster's few counts are all tried. Through the workspace, so are the two that fill the device,
+// and then each half.
+static inline int launcher_fewer_splits(const LauncherKernel *kernel, int splits, int most) {
+  return kernel->split == LAUNCHER_SPLIT_CLUSTER ||
+                 (kernel->split == LAUNCHER_SPLIT_STREAM && splits == most)
+             ? splits - 1
+             : splits / 2;
 }
 
-// The busiest SM's time: its number of tiles times the cost of one. Clusters may leave SMs unused.
-static inline double launcher_estimate_cycles(const LauncherChoices *choices, int index,
-                                              const Problem *p) {
-  if (launcher_is_empty(p))
-    return 0;
+// Replaces `best` with each of a grouped way's splits that is cheaper. The status is OK if any
+// serves.
+static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choices,
+                                                   const LauncherJob *job, int index,
+                                                   const LauncherWay *grouped, int wish,
+                                                   LauncherChoice *best) {
   const LauncherKernel *kernel = &choices->kernels[index];
-  const int resident_blocks = choices->residency[index].resident_blocks;
-  const int sms =
-      resident_blocks < choices->device->sm_count ? resident_blocks : choices->device->sm_count;
-  const double waves = (double)launcher_divide_up(launcher_blocks(kernel, p), sms);
-  const double steps = (double)launcher_divide_up(p->k, kernel->tile_k);
-  return waves * (steps * kernel->step_cycles + kernel->tile_cycles);
+  int least = kernel->least_splits, most = launcher_most_splits(kernel, grouped);
+  if (wish >= least)
+    least = most = wish < most ? wish : most;
+  const bool empty = grouped->units == 0;
+  const LauncherLoad load =
+      empty ? (LauncherLoad){0} : launcher_load_of(job, kernel, choices->device, grouped);
+  LauncherStatus result = LAUNCHER_ERROR_RESOURCES;
+  for (int splits = most; splits >= least; splits = launcher_fewer_splits(kernel, splits, most)) {
+    LauncherWay way = *grouped;
+    const LauncherStatus status =
+        launcher_split(job, kernel, &choices->residency[index], splits, &way);
+    result = result == LAUNCHER_OK ? result : status;
+    if (status != LAUNCHER_OK)
+      continue;
+    const double cycles =
+        empty ? 0 : launcher_estimate_cycles(job, kernel, choices->device, &way, &load);
+    if (cycles < best->cycles)
+      *best = (LauncherChoice){index, way, cycles, false};
+  }
+  return result;
 }
 
-// Picks the cheapest kernel, or of equals the one for the newest architecture, then the first.
-// When none serves, the status is that of a kernel that the device could run, if there is one.
-static inline LauncherStatus launcher_select(const LauncherChoices *choices, const Problem *p,
-                                             int *index) {
+// One kernel's cheapest variant, of those that come nearest to the wish.
+static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, const LauncherJob *job,
+                                            int index, LauncherVariant wish,
+                                            LauncherChoice *choice) {
+  const LauncherKernel *kernel = &choices->kernels[index];
+  const LauncherResidency *residency = &choices->residency[index];
+  LauncherWay way = {0};
+  LauncherStatus status = residency->status;
+  if (status != LAUNCHER_OK || (status = launcher_fit(job, kernel, &way.fit)) != LAUNCHER_OK)
+    return status;
+  choice->cycles = DBL_MAX;
+  status = LAUNCHER_ERROR_RESOURCES;
+  for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
+    const bool wished = wish.cluster_m == 0 || (launcher_clusters[i].cluster_m == wish.cluster_m &&
+                                                launcher_clusters[i].cluster_n == wish.cluster_n);
+    if ((wished || (i == 0 && choice->cycles == DBL_MAX)) &&
+        launcher_group(job, kernel, residency, i, &way))
+      status = launcher_weigh_splits(choices, job, index, &way, wish.splits, choice);
+  }
+  return choice->cycles < DBL_MAX ? LAUNCHER_OK : status;
+}
+
+// By everything but M.
+static inline int launcher_compare_tuned(const LauncherTuned *x, const LauncherTuned *y) {
+  if (x->n != y->n)
+    return x->n < y->n ? -1 : 1;
+  if (x->k != y->k)
+    return x->k < y->k ? -1 : 1;
+  if (x->batch != y->batch)
+    return x->batch < y->batch ? -1 : 1;
+  return strcmp(x->card, y->card);
+}
+
+// Of the ranges of M that hold the problem's, the narrowest. Null if there is none.
+static inline const LauncherTuned *launcher_find_tuned(const LauncherChoices *choices,
+                                                       const Problem *p) {
+  const LauncherTuned wanted = {choices->device->name, p->m, p->m, p->n, p->k, p->batch, 0, {0}};
+  int first = 0;
+  for (int end = choices->tuned_count; first < end;) {
+    const int middle = (first + end) / 2;
+    if (launcher_compare_tuned(&choices->tuned[middle], &wanted) < 0)
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  const LauncherTuned *found = NULL;
+  for (int i = first; i < choices->tuned_count; ++i) {
+    const LauncherTuned *entry = &choices->tuned[i];
+    if (launcher_compare_tuned(entry, &wanted) != 0)
+      break;
+    if (entry->least_m <= p->m && p->m <= entry->m &&
+        (!found || entry->m - entry->least_m < found->m - found->least_m))
+      found = entry;
+  }
+  return found;
+}
+
+// For a kernel that the caller insists on.
+static inline LauncherStatus launcher_select_variant(const LauncherChoices *choices,
+                                                     const LauncherJob *job, int index,
+                                                     LauncherChoice *choice) {
+  const LauncherTuned *tuned = launcher_find_tuned(choices, &job->problem);
+  return tuned && tuned->kernel == index &&
+                 launcher_weigh(choices, job, index, tuned->variant, choice) == LAUNCHER_OK
+             ? LAUNCHER_OK
+             : launcher_weigh(choices, job, index, (LauncherVariant){0}, choice);
+}
+
+// Takes the tuned kernel if it serves the call. Otherwise takes the cheapest, or of equals the one
+// for the newest architecture, then the first. When none serves, the status is that of a kernel
+// that the device could run, if there is one, and above all of one that only lacks a workspace.
+static inline LauncherStatus launcher_select(const LauncherChoices *choices, const LauncherJob *job,
+                                             LauncherChoice *best) {
+  const LauncherTuned *tuned = launcher_find_tuned(choices, &job->problem);
+  if (tuned && launcher_weigh(choices, job, tuned->kernel, tuned->variant, best) == LAUNCHER_OK) {
+    best->tuned = true;
+    return LAUNCHER_OK;
+  }
   LauncherStatus refusal = LAUNCHER_ERROR_ARCH;
-  const LauncherKernel *best = NULL;
-  double best_cycles = 0;
-  for (int i = 0; i < choices->count; ++i) {
-    const LauncherKernel *kernel = &choices->kernels[i];
-    const LauncherStatus status = launcher_check(choices, i, p);
-    if (status != LAUNCHER_OK) {
-      if (refusal == LAUNCHER_ERROR_ARCH || choices->residency[i].status == LAUNCHER_OK)
-        refusal = status;
+  bool found = false;
+  for (int i = 0; i < choices->count && !(found && i == choices->general_count); ++i) {
+    LauncherChoice choice;
+    if (found && (launcher_fit(job, &choices->kernels[i], &choice.way.fit) != LAUNCHER_OK ||
+                  launcher_least_cycles(job, &choices->kernels[i], choices->device,
+                                        &choice.way.fit) > best->cycles))
       continue;
-    }
-    const double cycles = launcher_estimate_cycles(choices, i, p);
-    if (!best || cycles < best_cycles ||
-        (cycles == best_cycles && kernel->compute_capability > best->compute_capability)) {
-      best = kernel;
-      best_cycles = cycles;
-      *index = i;
+    const LauncherStatus status = launcher_weigh(choices, job, i, (LauncherVariant){0}, &choice);
+    if (status != LAUNCHER_OK) {
+      if (refusal == LAUNCHER_ERROR_ARCH || (choices->residency[i].status == LAUNCHER_OK &&
+                                             refusal != LAUNCHER_ERROR_WORKSPACE_TOO_SMALL))
+        refusal = status;
+    } else if (!found || choice.cycles < best->cycles ||
+               (choice.cycles == best->cycles &&
+                choices->kernels[i].compute_capability >
+                    choices->kernels[best->kernel].compute_capability)) {
+      *best = choice;
+      found = true;
     }
   }
-  return best ? LAUNCHER_OK : refusal;
+  return found ? LAUNCHER_OK : refusal;
+}
+
+// The same job, as if it had all the workspace that it could want.
+static inline LauncherJob launcher_with_any_workspace(LauncherJob job) {
+  static char somewhere;
+  job.problem.workspace = &somewhere;
+  job.problem.workspace_bytes = ~0ULL;
+  return job;
 }
 
 #endif

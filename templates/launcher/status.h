@@ -22,7 +22,7 @@
   X(ERROR_INVALID_STRIDE_B, "stride_b is negative") \
   X(ERROR_INVALID_STRIDE_C, "stride_c is negative") \
   X(ERROR_INVALID_STRIDE_D, "stride_d is negative or makes batches of D overlap") \
-  X(ERROR_INVALID_WORKSPACE, "workspace is not aligned to 256 bytes") \
+  X(ERROR_INVALID_WORKSPACE, "workspace is not aligned to 256 bytes, or overlaps a matrix") \
   X(ERROR_INVALID_KERNEL, "the kernel is null or belongs to another operation") \
   X(ERROR_OVERLAP, "d overlaps a or b, or overlaps c without the same address, ld and stride") \
   X(ERROR_TOO_LARGE, "a size or stride is beyond what the kernel can address") \
@@ -32,7 +32,8 @@
   X(ERROR_NO_DEVICE, "no CUDA device is available, or its driver is missing or too old") \
   X(ERROR_ARCH, "the kernel was built for an architecture that this device cannot run") \
   X(ERROR_RESOURCES, "the device lacks the shared memory or cluster size that the kernel needs") \
-  X(ERROR_CUDA, "a CUDA call failed; the stream may be invalid, or earlier work may have faulted")
+  X(ERROR_CUDA, "a CUDA call failed; the stream may be invalid, or earlier work may have faulted") \
+  X(ERROR_WORKSPACE_TOO_SMALL, "the kernel needs a larger workspace")
 // clang-format on
 
 #define LAUNCHER_ENUMERATOR(name, message) LAUNCHER_##name,

@@ -3,8 +3,10 @@ typedef struct TensorMap {
   alignas(128) unsigned long long opaque[16];
 } TensorMap;
 
-// The second argument of a kernel that uses TMA.
+// The third argument of a kernel that uses TMA.
 typedef struct TensorMaps {
-  TensorMap a, b, d;
+  TensorMap a[2], b[2], d; // an operand's second has a box that ends with its last line
+  unsigned long long a_policy, b_policy, d_policy; // how the L2 should keep them
+  int has_edges;                                   // whether either second map is used
   int has_d; // whether D is aligned enough to have a tensor map
 } TensorMaps;

@@ -7,10 +7,8 @@
 // Far beyond any memory, and small enough that no offset within it overflows.
 #define LAUNCHER_MAX_SPAN_BYTES 0x1p56
 
-static inline LauncherStatus launcher_validate_matrix(const LauncherMatrix *x, long long batch,
-                                                      LauncherOperand operand) {
-  if (x->address == 0 || x->address % (unsigned)x->element_bytes != 0)
-    return (LauncherStatus)(LAUNCHER_ERROR_INVALID_A + operand);
+static inline LauncherStatus launcher_validate_shape(const LauncherMatrix *x, long long batch,
+                                                     LauncherOperand operand) {
   if (x->lines > 1 && x->ld < x->length)
     return (LauncherStatus)(LAUNCHER_ERROR_INVALID_LDA + operand);
   if (x->stride < 0)
@@ -18,6 +16,23 @@ static inline LauncherStatus launcher_validate_matrix(const LauncherMatrix *x, l
   const double span = (double)(batch - 1) * (double)x->stride +
                       (double)(x->lines - 1) * (double)x->ld + (double)x->length;
   return span * x->element_bytes > LAUNCHER_MAX_SPAN_BYTES ? LAUNCHER_ERROR_TOO_LARGE : LAUNCHER_OK;
+}
+
+static inline LauncherStatus launcher_validate_matrix(const LauncherMatrix *x, long long batch,
+                                                      LauncherOperand operand) {
+  if (x->address == 0 || (x->address & (unsigned)(x->element_bytes - 1)) != 0)
+    return (LauncherStatus)(LAUNCHER_ERROR_INVALID_A + operand);
+  return launcher_validate_shape(x, batch, operand);
+}
+
+// Whether the sizes, and the strides of A, B and D, are valid, whatever the pointers are.
+static inline bool launcher_has_valid_shape(const LauncherJob *job) {
+  const Problem *p = &job->problem;
+  bool valid = (p->m | p->n | p->k | p->batch) >= 0;
+  for (LauncherOperand i = LAUNCHER_A; valid && i <= LAUNCHER_D; ++i)
+    if (i == LAUNCHER_D || (i != LAUNCHER_C && p->k > 0))
+      valid = launcher_validate_shape(&job->matrices[i], p->batch, i) == LAUNCHER_OK;
+  return valid;
 }
 
 // An operand's bytes as nested repeats: level 0 is its batches, 1 a batch's lines, and 2 a line.
@@ -90,6 +105,8 @@ static inline LauncherStatus launcher_validate(const LauncherOperation *operatio
   for (int i = 0; i < 4; ++i)
     if (sizes[i] < 0)
       return (LauncherStatus)(LAUNCHER_ERROR_INVALID_M + i);
+  if ((uintptr_t)p->workspace % LAUNCHER_WORKSPACE_ALIGN_BYTES != 0)
+    return LAUNCHER_ERROR_INVALID_WORKSPACE;
   if (launcher_is_empty(p))
     return LAUNCHER_OK;
 
@@ -110,6 +127,14 @@ static inline LauncherStatus launcher_validate(const LauncherOperation *operatio
   for (LauncherOperand i = LAUNCHER_A; i <= (in_place ? LAUNCHER_B : LAUNCHER_C); ++i)
     if (used[i] && launcher_overlaps(&x[i], d, p->batch))
       return LAUNCHER_ERROR_OVERLAP;
+
+  const long long bytes = (double)p->workspace_bytes < LAUNCHER_MAX_SPAN_BYTES
+                              ? (long long)p->workspace_bytes
+                              : (long long)LAUNCHER_MAX_SPAN_BYTES;
+  const LauncherMatrix workspace = {(uintptr_t)p->workspace, bytes, 1, 0, 0, 1};
+  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_D && p->workspace && bytes > 0; ++i)
+    if (used[i] && launcher_overlaps(&workspace, &x[i], p->batch))
+      return LAUNCHER_ERROR_INVALID_WORKSPACE;
   return LAUNCHER_OK;
 }
 

@@ -34,6 +34,16 @@ operations:
       - {tile: 64x64x256}
       - {arch: sm_89, tile: 32x32x64, align: 1}
 
+  splits: # each way of sharing out a tile, and of using a workspace
+    a: {type: f16, layout: row}
+    b: {type: f16, layout: col}
+    kernels:
+      - {tile: 16x64x32, split_k: 3, repack: true}
+      - {tile: 128x16x16, cluster: auto, split_k: auto, stages: 4}
+      - {tile: 64x32x32, cluster: auto, schedule: ping_pong, split_k: stream, repack: true}
+      - {arch: sm_80, tile: 32x32x32, split_k: 3, repack: true}
+      - {arch: sm_75, mma: simt, tile: 32x32x8, swap: true, split_k: auto}
+
   s8:
     a: {type: s8, layout: row}
     b: {type: s8, layout: col}
@@ -56,3 +66,15 @@ operations:
     a: *f32
     b: *f32
     kernels: [{arch: [sm_120, sm_80], tile: 32x32x8}]
+
+  tuned:
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    kernels: [{arch: sm_80, tile: 32x32x32, align: 1}]
+    tuned:
+      CPU model: &table
+        1-32x64x256: {kernel: {tile: 32x64x32, split_k: auto}, splits: 2}
+        16x64x256: {kernel: {tile: 16x64x32}}
+      NVIDIA H100 80GB HBM3: *table
+      'another "card" \ ??/':
+        64x64x256: {kernel: {tile: 64x64x32}}

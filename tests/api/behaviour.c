@@ -167,6 +167,15 @@ static void workspace_is_never_read(const Operation *op) {
   pool_free(&pool);
 }
 
+// Few tiles and a long K, where kernels split; and fewer steps than splits.
+static void splits_are_added_once(const Operation *op) {
+  if (!op->gets_workspace)
+    return;
+  run(op, (Layout){24, 40, 1000, 1, 0, 0}, 2, -1);
+  run(op, (Layout){70, 33, 333, 2, 1, 1}, 1, 1);
+  run(op, (Layout){16, 16, 40, 1, 0, 0}, 1, 1);
+}
+
 static void odd_tile_counts_in_clusters(void) {
   run(&kOperations[OP_CLUSTERED], (Layout){704, 352, 8, 3, 0, 0}, 1, 0); // 11 x 11 tiles of 64 x 32
 }
@@ -231,6 +240,7 @@ const Test kBehaviourTests[] = {
     {"batches may interleave", batches_may_interleave, NULL},
     {"C may be D, beside A and B in one matrix", trailing_update_in_place, NULL},
     {"a workspace's contents do not matter", workspace_is_never_read, NULL},
+    {"the epilogue is applied once to the splits' sum", splits_are_added_once, NULL},
     {"clusters take odd tile counts and batches", NULL, odd_tile_counts_in_clusters},
     {"narrowing rounds to nearest even", NULL, narrowing_rounds_to_even},
     {"8-bit floats are summed in f32", NULL, fp8_is_summed_in_f32},

@@ -100,8 +100,8 @@ static void huge_leading_dimensions(const Operation *op) {
   pool_free(&pool);
 }
 
-static void same_call_same_bits(const Operation *op) {
-  Pool pool = pool_make(op, (Layout){2200, 2104, 328, 1, 0, 0}, false);
+static void expect_same_bits(const Operation *op, Layout layout) {
+  Pool pool = pool_make(op, layout, false);
   for (int64_t i = 0; i < pool.args.m * pool.args.k; ++i) // sums that round
     put(op->input, pool_at(&pool, A, 0, i / pool.args.k, i % pool.args.k),
         (double)(i * 7919 % 1009 + 1) / 1013);
@@ -124,11 +124,30 @@ static void same_call_same_bits(const Operation *op) {
   pool_free(&pool);
 }
 
+static void same_call_same_bits(const Operation *op) {
+  expect_same_bits(op, (Layout){2200, 2104, 328, 1, 0, 0});
+  expect_same_bits(op, (Layout){130, 136, 4104, 1, 0, 0}); // which kernels split
+}
+
+static void three_splits_of_a_long_k(void) {
+  Pool pool = pool_make(&kOperations[OP_SPLITS], (Layout){512, 512, 14336, 1, 0, 0}, false);
+  expect_right(&pool);
+  pool_free(&pool);
+}
+
 // Each launch reads what the one before wrote, while it may already start beside it.
 static void graph_of_dependent_calls(const Operation *op) {
-  Pool pool = pool_make(op, (Layout){256, 264, 8, 1, 0, 0}, true);
+  // With a workspace, these sizes are repacked and split. Most of A is zero, so that D stays exact.
+  Pool pool = pool_make(
+      op, op->gets_workspace ? (Layout){64, 72, 20001, 1, 0, 0} : (Layout){256, 264, 8, 1, 0, 0},
+      true);
+  for (int64_t i = 0; op->gets_workspace && i < pool.args.m * pool.args.k; ++i)
+    if (i % 2503 != 0)
+      put(op->input, pool_at(&pool, A, 0, i / pool.args.k, i % pool.args.k), 0);
   Args add = pool.args, subtract;
-  add.c = add.d, add.beta = 1, add.workspace = pool.device, add.workspace_bytes = 1024;
+  add.c = add.d, add.beta = 1;
+  if (!op->gets_workspace)
+    add.workspace = pool.device, add.workspace_bytes = 1024;
   subtract = add, subtract.alpha = -1;
   pool_upload(&pool);
   cudaStream_t stream = NULL;
@@ -189,7 +208,10 @@ static void threads_and_streams(void) {
   pthread_t threads[kCallers];
   for (int i = 0; i < kCallers; ++i) {
     callers[i] =
-        (Caller){pool_make(&kOperations[i / 2], (Layout){200 + 8 * i, 136, 72, 1, 0, 0}, false),
+        (Caller){pool_make(&kOperations[i / 2],
+                           (Layout){200 + 8 * i, 136, kOperations[i / 2].gets_workspace ? 4099 : 72,
+                                    1, 0, 0},
+                           false),
                  NULL, API_OK};
     cudaStreamCreateWithFlags(&callers[i].stream, cudaStreamNonBlocking);
     pool_upload(&callers[i].pool);
@@ -220,6 +242,7 @@ const Test kGpuTests[] = {
     GPU_TEST("D may have more than 2^31 elements", NULL, huge_d),
     GPU_TEST("offsets may pass 2^32 elements", huge_leading_dimensions, NULL),
     GPU_TEST("the same call gives the same bits 200 times", same_call_same_bits, NULL),
+    GPU_TEST("512x512x14336 is right in 3 splits", NULL, three_splits_of_a_long_k),
     GPU_TEST("a call may read the D of the call before as its A", chain_through_a, NULL),
     GPU_TEST("threads and streams do not meet", NULL, threads_and_streams),
     GPU_TEST("prepare works after a device reset", NULL, prepare_after_a_reset),

@@ -24,6 +24,10 @@
   static const api_kernel *select_##name(const Args *args) {                                       \
     const api_##name##_args own = FIELDS(args, Scalar);                                            \
     return api_##name##_select(&own);                                                              \
+  }                                                                                                \
+  static size_t workspace_##name(const Args *args, bool for_smaller_m) {                           \
+    const api_##name##_args own = FIELDS(args, Scalar);                                            \
+    return for_smaller_m ? api_##name##_workspace_max(&own) : api_##name##_workspace(&own);        \
   }
 ADAPT(bf16, float)
 ADAPT(f16, float)
@@ -32,13 +36,19 @@ ADAPT(f64, double)
 ADAPT(clustered, float)
 ADAPT(warps, float)
 ADAPT(fp8, float)
+ADAPT(splits, float)
+ADAPT(tuned, float)
 ADAPT(s8, int32_t)
 ADAPT(strict, float)
 ADAPT(future, float)
 ADAPT(mixed, float)
 
-#define OPERATION(name, input, output, a, b, d)                                                    \
-  { #name, input, output, {a, b, d, d }, init_##name, call_##name, select_##name }
+#define OPERATION_WITH(workspace, name, input, output, a, b, d)                                    \
+  {                                                                                                \
+#name, input, output,                                                                          \
+        {a, b, d, d }, init_##name, call_##name, select_##name, workspace_##name, workspace        \
+  }
+#define OPERATION(...) OPERATION_WITH(false, __VA_ARGS__)
 const Operation kOperations[] = {OPERATION(bf16, BF16, BF16, true, false, true),
                                  OPERATION(f16, F16, F16, false, true, false),
                                  OPERATION(f32, F32, F32, true, true, true),
@@ -46,10 +56,13 @@ const Operation kOperations[] = {OPERATION(bf16, BF16, BF16, true, false, true),
                                  OPERATION(clustered, F16, F32, true, false, true),
                                  OPERATION(warps, F16, F16, true, true, true),
                                  OPERATION(fp8, E4M3, F32, true, false, true),
+                                 OPERATION_WITH(true, splits, F16, F16, true, false, true),
+                                 OPERATION_WITH(true, bf16, BF16, BF16, true, false, true),
                                  OPERATION(s8, S8, S32, true, false, true),
                                  OPERATION(strict, BF16, BF16, true, false, true),
                                  OPERATION(future, F32, F32, true, true, true),
-                                 OPERATION(mixed, F32, F32, true, true, true)};
+                                 OPERATION(mixed, F32, F32, true, true, true),
+                                 OPERATION(tuned, BF16, BF16, true, false, true)};
 
 static Type type_of(const Operation *op, int operand) {
   return operand <= B ? op->input : op->output;
@@ -154,16 +167,27 @@ Pool pool_make(const Operation *op, Layout layout, bool fill_outputs) {
   g->c = pool.device + offsets[C], g->d = pool.device + offsets[D];
   for (int i = A; i <= (fill_outputs ? D : B); ++i)
     fill(&pool, i);
+  if (op->gets_workspace) { // enough for a test that misaligns the operands later
+    Args misaligned = *g;
+    misaligned.a = (const char *)g->a + 2, misaligned.b = (const char *)g->b + 2;
+    g->workspace_bytes = op->workspace(&misaligned, true) + op->workspace(g, true) + 256;
+    EXPECT(cudaMalloc(&pool.workspace, g->workspace_bytes) == cudaSuccess);
+    g->workspace = pool.workspace;
+  }
   return pool;
 }
 
 void pool_free(Pool *pool) {
   free(pool->host);
   cudaFree(pool->device);
+  if (pool->workspace)
+    cudaFree(pool->workspace);
 }
 
 void pool_upload(const Pool *pool) {
   EXPECT(cudaMemcpy(pool->device, pool->host, pool->bytes, cudaMemcpyHostToDevice) == cudaSuccess);
+  if (pool->workspace && pool->args.workspace == pool->workspace)
+    EXPECT(cudaMemset(pool->workspace, 0xFF, pool->args.workspace_bytes) == cudaSuccess);
   EXPECT(cudaDeviceSynchronize() == cudaSuccess);
 }
 
@@ -215,11 +239,17 @@ void expect_right(Pool *pool) {
   for (const api_kernel *kernel = kernels; kernel < kernels + count; ++kernel) {
     if (strcmp(kernel->operation, pool->op->name) != 0)
       continue;
+#ifdef ON_CPU_MODEL // which is slow, and has run these kernels as OP_BF16
+    if (pool->op == &kOperations[OP_BF16_WITH_WORKSPACE] && kernel != selected)
+      continue;
+#endif
     pool_upload(&before);
     const int status = pool->op->call(kernel == selected ? NULL : kernel, &pool->args, NULL);
     const bool passed_over =
         kernel != selected && (status == API_ERROR_ALIGNMENT_A || status == API_ERROR_ALIGNMENT_B ||
-                               status == API_ERROR_ARCH);
+                               status == API_ERROR_ARCH ||
+                               (status == API_ERROR_WORKSPACE_TOO_SMALL &&
+                                (!pool->workspace || pool->args.workspace != pool->workspace)));
     if (!EXPECT(passed_over ? pool_matches(&before) : status == API_OK && pool_matches(pool)))
       printf("  with %s at %lldx%lldx%lld: %s\n", kernel->name, (long long)pool->args.m,
              (long long)pool->args.n, (long long)pool->args.k, api_strerror(status));

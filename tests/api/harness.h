@@ -20,6 +20,8 @@ typedef struct {
   Args (*init)(int64_t m, int64_t n, int64_t k);
   int (*call)(const api_kernel *kernel, const Args *args, cudaStream_t stream); // null to select
   const api_kernel *(*select)(const Args *args);
+  size_t (*workspace)(const Args *args, bool for_smaller_m);
+  bool gets_workspace; // from pool_make
 } Operation;
 
 // The first kGeneralOperations serve any problem.
@@ -31,11 +33,14 @@ enum {
   OP_CLUSTERED,
   OP_WARPS,
   OP_FP8,
+  OP_SPLITS,
+  OP_BF16_WITH_WORKSPACE,
   kGeneralOperations,
   OP_S8 = kGeneralOperations, // which has no NaN
   OP_STRICT,
   OP_FUTURE,
-  OP_MIXED
+  OP_MIXED,
+  OP_TUNED
 };
 extern const Operation kOperations[];
 
@@ -49,6 +54,7 @@ typedef struct {
   Args args; // with device pointers
   unsigned char *host, *device;
   size_t bytes;
+  void *workspace; // an allocation of its own, or null
 } Pool;
 
 typedef struct {

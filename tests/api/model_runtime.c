@@ -8,7 +8,7 @@
 
 #include "cpu/interface.h"
 
-enum { kDevices = 2, kSms = 4, kMaxEntries = 256, kDefaultSharedBytes = 48 << 10 };
+enum { kDevices = 2, kSms = 8, kMaxEntries = 256, kDefaultSharedBytes = 48 << 10 };
 
 // Sizes by address: of allocations, or of a kernel's permitted shared memory.
 typedef struct {
@@ -44,6 +44,17 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
            : attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin ? 232448
                                                                   : 0;
   return device < kDevices ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+  (void)device;
+  *properties = (struct cudaDeviceProp){.name = "CPU model"};
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemset(void *memory, int value, size_t bytes) {
+  memset(memory, value, bytes);
+  return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
@@ -114,7 +125,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *ke
       shared_bytes > permitted[current].bytes[find(&permitted[current], kernel)])
     return cudaErrorInvalidValue;
   ModelLaunch launch = {NULL,
-                        {arguments[0], arguments[1]},
+                        {arguments[0], arguments[1], arguments[2]},
                         config->gridDim.x,
                         config->gridDim.y,
                         (int)config->blockDim.x,

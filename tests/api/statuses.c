@@ -35,6 +35,8 @@ static void bad_arguments_are_named(const Operation *op) {
   EXPECT_REFUSED(g.stride_d = 0, API_ERROR_INVALID_STRIDE_D, "stride_d ");
   EXPECT_REFUSED(--g.stride_d, API_ERROR_INVALID_STRIDE_D, "stride_d ");
   EXPECT_REFUSED(g.workspace = pool.device + 16, API_ERROR_INVALID_WORKSPACE, "workspace ");
+  EXPECT_REFUSED((g.workspace = pool.device, g.workspace_bytes = pool.bytes),
+                 API_ERROR_INVALID_WORKSPACE, "workspace ");
   EXPECT_REFUSED(g.lda = INT64_MAX, API_ERROR_TOO_LARGE, "a size or stride ");
   EXPECT_REFUSED(g.d = (void *)g.a, API_ERROR_OVERLAP, "d overlaps ");
   EXPECT_REFUSED(g.d = (void *)g.b, API_ERROR_OVERLAP, "d overlaps ");
@@ -90,9 +92,9 @@ static void selection_explains_itself(void) {
   api_bf16_args g = api_bf16_init(8, 8, 8);
   g.a = pool.args.a, g.b = pool.args.b, g.d = pool.args.d;
   EXPECT(strcmp(api_bf16_select(&g)->mma, "wgmma") == 0);
-  EXPECT(api_bf16_workspace(&g) == 0 && api_bf16_workspace_max(&g) == 0);
+  EXPECT(api_bf16_workspace(&g) == 0);
 
-  char text[2048], start[8];
+  char text[8192], start[8];
   ++g.lda;
   const api_kernel *selected = api_bf16_select(&g);
   const size_t length = api_bf16_why(&g, text, sizeof text);
@@ -100,9 +102,75 @@ static void selection_explains_itself(void) {
   EXPECT(strcmp(selected->mma, "mma_sync") == 0 && length == strlen(text));
   EXPECT(line && strncmp(line + strlen(selected->name), ": selected", 10) == 0);
   EXPECT(strstr(text, api_strerror(API_ERROR_ALIGNMENT_A)) != NULL);
+  EXPECT(strstr(text, api_strerror(API_ERROR_WORKSPACE_TOO_SMALL)) != NULL);
   EXPECT(api_bf16_why(&g, start, sizeof start) == length && strlen(start) == sizeof start - 1);
   EXPECT(api_bf16_why(&g, NULL, 0) == length);
   pool_free(&pool);
+}
+
+static const api_kernel *find_kernel(const char *operation, const char *mma) {
+  const api_kernel *kernel = api_kernels(NULL);
+  while (strcmp(kernel->operation, operation) != 0 || strcmp(kernel->mma, mma) != 0)
+    ++kernel;
+  return kernel;
+}
+
+static void workspace_is_asked_for_before_allocating(void) {
+  const Operation *op = &kOperations[OP_BF16];
+  Args g = op->init(300, 296, 301); // with null pointers
+  const size_t bytes = op->workspace(&g, false), most = op->workspace(&g, true);
+  EXPECT(compute_capability() != 90 || bytes >= (size_t)(300 + 296) * 301 * 2);
+  for (int64_t m = 0; m <= 300; ++m) {
+    g = op->init(m, 296, 301);
+    EXPECT(op->workspace(&g, false) <= most);
+  }
+  // A column-major A is only unaligned for some M.
+  g = kOperations[OP_F16].init(256, 256, 4096);
+  const size_t most_for_columns = kOperations[OP_F16].workspace(&g, true);
+  for (int64_t m = 1; m <= 256; ++m) {
+    g = kOperations[OP_F16].init(m, 256, 4096);
+    EXPECT(kOperations[OP_F16].workspace(&g, false) <= most_for_columns);
+  }
+  g = op->init(-1, 8, 8);
+  EXPECT(op->workspace(&g, false) == 0 && op->workspace(&g, true) == 0 &&
+         api_bf16_workspace(NULL) == 0);
+}
+
+static void a_short_workspace_is_named(void) {
+  const Operation *op = &kOperations[OP_SPLITS];
+  const api_kernel *kernel = find_kernel("splits", "mma_sync");
+  Pool pool = pool_make(op, (Layout){32, 32, 96, 1, 0, 0}, false);
+  Args g = pool.args;
+  pool_upload(&pool);
+  g.workspace_bytes = 3 * sizeof(float[32][32]) - 1;
+  EXPECT(op->call(kernel, &g, NULL) == API_ERROR_WORKSPACE_TOO_SMALL);
+  ++g.workspace_bytes, g.workspace = NULL;
+  EXPECT(op->call(kernel, &g, NULL) == API_ERROR_WORKSPACE_TOO_SMALL && pool_matches(&pool));
+  g.workspace = pool.workspace;
+  pool_multiply(&pool);
+  EXPECT(op->call(kernel, &g, NULL) == API_OK && pool_matches(&pool));
+  pool_free(&pool);
+}
+
+static void tuned_sizes_get_their_kernels(void) {
+  struct cudaDeviceProp properties;
+  cudaGetDeviceProperties(&properties, 0);
+  if (strcmp(properties.name, "CPU model") != 0 &&
+      strcmp(properties.name, "NVIDIA H100 80GB HBM3") != 0) {
+    skip("the table has no entry for this card");
+    return;
+  }
+  // M, the padding, and the tile's M that is expected; 0 for the kernel that serves all else.
+  const int cases[][3] = {{1, 0, 32}, {16, 0, 16}, {32, 0, 32}, {33, 0, 0}, {64, 0, 0}, {16, 1, 0}};
+  for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; ++i) { // the second time, from memory
+    const int *own = cases[i / 2];
+    Pool pool = pool_make(&kOperations[OP_TUNED], (Layout){own[0], 64, 256, 1, own[1], 0}, false);
+    const api_kernel *kernel = pool.op->select(&pool.args);
+    EXPECT(own[2] ? kernel->tile_m == own[2] && kernel->tile_n == 64
+                  : kernel == find_kernel("tuned", "mma_sync"));
+    expect_right(&pool);
+    pool_free(&pool);
+  }
 }
 
 static void init_packs_the_matrices(void) {
@@ -120,5 +188,9 @@ const Test kStatusTests[] = {
     {"explicit kernels say why they cannot serve", NULL, explicit_kernels_say_why_not},
     {"kernels for other architectures are passed over", NULL, other_architectures_are_passed_over},
     {"selection explains itself", NULL, selection_explains_itself},
+    {"a workspace can be sized before anything is allocated", NULL,
+     workspace_is_asked_for_before_allocating},
+    {"a workspace that is too small is named", NULL, a_short_workspace_is_named},
+    {"tuned sizes get their kernels, and no others do", NULL, tuned_sizes_get_their_kernels},
     {"init packs the matrices", NULL, init_packs_the_matrices},
     {NULL, NULL, NULL}};

@@ -2,12 +2,7 @@
 #include "run/trial.h"
 #include "support.h"
 
-static const LauncherOperation kF32 = {4, 4, true, true, true, false};
-
-static long long draw(uint64_t *state, int limit) {
-  *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
-  return (long long)((*state >> 33) % (unsigned)limit);
-}
+static const LauncherOperation kF32 = {4, 4, 4, true, true, true, false};
 
 START_TEST(overlap_of_operands_is_exact) {
   uint64_t state = 1;
@@ -66,19 +61,29 @@ START_TEST(overlap_of_batches_is_exact) {
 START_TEST(extreme_arguments_overflow_nothing) {
   static const long long kValues[] = {INT64_MIN, -1, 0, 1, 2, INT32_MAX, 1LL << 40, INT64_MAX};
   static float memory[4];
-  const Plan plans[] = {plan_one(BF16, "{cluster: 2x2}"), plan_one(F32, "{}")};
+  const Plan plans[] = {plan_one(BF16, "{cluster: 2x2}"), plan_one(F32, "{}"),
+                        plan_one(BF16, "{cluster: auto, split_k: stream, repack: true}"),
+                        plan_one(F32, "{align: 4, split_k: 1024, repack: true}")};
+  const LauncherResidency residency = {LAUNCHER_OK, {132, 132, 117, 120, 110, 102, 105, 120}};
   uint64_t state = 1;
   int valid = 0;
   for (int i = 0; i < 200000; ++i) {
     long long v[12];
     for (int j = 0; j < COUNT_OF(v); ++j)
       v[j] = kValues[draw(&state, COUNT_OF(kValues))];
-    const Problem p = {memory, memory + 1, NULL, memory + 3, v[0], v[1],  v[2],  v[3], v[4],
-                       v[5],   v[6],       v[7], v[8],       v[9], v[10], v[11], 1,    0};
-    const LauncherKernel kernel = plan_launcher_kernel(&plans[i % 2]);
+    const Problem p = {memory, memory + 1, NULL, memory + 3, v[0],  v[1],  v[2], v[3], v[4], v[5],
+                       v[6],   v[7],       v[8], v[9],       v[10], v[11], 1,    0,    NULL, 0};
+    const LauncherKernel kernel = plan_launcher_kernel(&plans[i % COUNT_OF(plans)]);
+    const LauncherChoices choices = {&kernel, 1, 1, NULL, 0, &kH100, &residency};
+    const LauncherJob job = launcher_with_any_workspace(launcher_job(&kF32, &p));
+    LauncherChoice choice;
+    if (launcher_has_valid_shape(&job) && !launcher_is_empty(&p) &&
+        launcher_workspace_bound(&job, &kernel, &residency) > 1ULL << 62)
+      ck_abort_msg("draw %d wants too much workspace", i);
     if (launcher_validate(&kF32, &p) == LAUNCHER_OK &&
-        launcher_check_problem(&kF32, &kernel, &p) == LAUNCHER_OK && !launcher_is_empty(&p)) {
-      ck_assert_int_gt(launcher_blocks(&kernel, &p), 0);
+        launcher_select(&choices, &job, &choice) == LAUNCHER_OK && !launcher_is_empty(&p)) {
+      ck_assert_int_gt(choice.way.units, 0);
+      ck_assert_int_ge(launcher_schedule(&kernel, &choice.way).split_steps, 0);
       ++valid;
     }
   }
@@ -89,47 +94,39 @@ START_TEST(a_grid_past_its_first_dimension_counts_on_in_the_second) {
   const Plan plan = plan_one(F32, "{tile: 64x64x8}");
   const LauncherKernel kernel = plan_launcher_kernel(&plan);
   const Problem problem = {.m = 1, .n = 1, .batch = (1LL << 32) + 1};
+  const LauncherJob job = launcher_job(&kF32, &problem);
+  const LauncherChoices choices = {
+      &kernel, 1, 1, NULL, 0, &kH100, &(LauncherResidency){LAUNCHER_OK, {1}}};
+  LauncherChoice choice;
   LauncherLaunch launch;
-  ck_assert_int_eq(launcher_prepare_launch(&kF32, &kernel, &problem, 1, NULL, &launch), 0);
-  ck_assert_uint_eq(launch.grid_y, 5);
-  ck_assert_int_lt((long long)launch.grid_x * launch.grid_y - problem.batch, 5);
-  ck_assert_int_ge((long long)launch.grid_x * launch.grid_y, problem.batch);
+  ck_assert_int_eq(launcher_select(&choices, &job, &choice), LAUNCHER_OK);
+  ck_assert_int_eq(launcher_prepare_launch(&job, &kernel, &choice.way, NULL, &launch), 0);
+  const LauncherGrid grid = launch.grids[LAUNCHER_MULTIPLY];
+  ck_assert_uint_eq(grid.y, 5);
+  ck_assert_int_lt((long long)grid.x * grid.y - problem.batch, 5);
+  ck_assert_int_ge((long long)grid.x * grid.y, problem.batch);
 }
 
-static const struct {
-  Size size;
-  const char *kernel;
-} kSelections[] = {{{4096, 4096, 4096, 1, NULL}, "wgmma_128x256x64"},
-                   {{8192, 50257, 768, 1, NULL}, "wgmma_128x256x64"},
-                   {{512, 4096, 4096, 1, NULL}, "wgmma_128x128x64"},
-                   {{16, 4096, 4096, 1, NULL}, "wgmma_64x64x64"},
-                   {{4096, 4096, 4093, 1, NULL}, "mma_sync_128x64x32"}};
-
-START_TEST(selection_on_an_h100) {
-  const Catalog catalog = plan_kernels(BF16, "default").catalog;
-  LauncherKernel kernels[8];
-  LauncherResidency residency[8];
-  ck_assert_int_le(catalog.kernel_count, COUNT_OF(kernels));
-  for (int i = 0; i < catalog.kernel_count; ++i) {
-    kernels[i] = plan_launcher_kernel(&catalog.kernels[i].plan);
-    residency[i] = (LauncherResidency){LAUNCHER_OK, 132};
+START_TEST(a_divisor_is_exact_below_its_limit) {
+  uint64_t state = 1;
+  for (int i = 0; i < 100000; ++i) {
+    const long long value = 1 + draw(&state, 1 << (1 + i % 30)) % ((1 << 30) - 1);
+    const Divisor by = launcher_divisor(value);
+    const long long top = ((1 << 30) - 1) / value * value;
+    const long long numbers[] = {value - 1, value,         top - 1,
+                                 top,       (1 << 30) - 1, draw(&state, 1 << 30)};
+    for (int j = 0; j < COUNT_OF(numbers); ++j)
+      if (numbers[j] * by.multiplier >> by.shift != numbers[j] / value)
+        ck_abort_msg("%lld / %lld", numbers[j], value);
   }
-  const LauncherOperation operation = plan_launcher_operation(catalog.config.operations);
-  const LauncherChoices choices = {&operation, kernels, catalog.kernel_count,
-                                   &(LauncherDevice){90, 132, 232448}, residency};
-  const Problem problem =
-      trial_problem(catalog.config.operations, &(Trial){.size = kSelections[_i].size});
-  int index = 0;
-  ck_assert_int_eq(launcher_select(&choices, &problem, &index), LAUNCHER_OK);
-  ASSERT_CONTAINS(catalog.kernels[index].name, kSelections[_i].kernel);
 }
 
 START_TEST(only_simt_kernels_run_on_newer_devices) {
   const Plan plans[] = {plan_one(BF16, "{}"), plan_one(F32, "{}")};
   const LauncherKernel wgmma = plan_launcher_kernel(&plans[0]),
                        simt = plan_launcher_kernel(&plans[1]);
-  const LauncherDevice older = {80, 108, 166912}, newer = {100, 148, 232448},
-                       small = {120, 170, 1024};
+  const LauncherDevice older = {80, 108, 166912, 0, ""}, newer = {100, 148, 232448, 0, ""},
+                       small = {120, 170, 1024, 0, ""};
   ck_assert_int_eq(launcher_check_device(&wgmma, &newer), LAUNCHER_ERROR_ARCH);
   ck_assert_int_eq(launcher_check_device(&simt, &newer), LAUNCHER_OK);
   ck_assert_int_eq(launcher_check_device(&simt, &older), LAUNCHER_ERROR_ARCH);
@@ -142,6 +139,6 @@ void add_launcher_tests(TCase *tests) {
   tcase_add_test(tests, overlap_of_batches_is_exact);
   tcase_add_test(tests, extreme_arguments_overflow_nothing);
   tcase_add_test(tests, a_grid_past_its_first_dimension_counts_on_in_the_second);
-  ADD_TABLE_TEST(tests, selection_on_an_h100, kSelections);
+  tcase_add_test(tests, a_divisor_is_exact_below_its_limit);
   tcase_add_test(tests, only_simt_kernels_run_on_newer_devices);
 }

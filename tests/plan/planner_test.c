@@ -32,6 +32,25 @@ static const char *const kIllegal[][4] = {
     {MATRICES("s8", "row", "row"), "{mma: wgmma}", "only with a row-major A", "mma: mma_sync"},
     {MATRICES("e4m3", "row", "col"), "{arch: sm_80, mma: mma_sync}", "needs sm_89", "mma: simt"},
     {BF16, "{warp: 32x32}", "2:19: error: no tile suits this warp", "warp: 64x32"},
+    {BF16, "{tile: 128x16x64, swap: true}", "with A and B swapped, and so M and N, tile 16x128x64",
+     "tile: "},
+    {BF16, "{arch: sm_80, schedule: ping_pong}", "only wgmma kernels have consumers",
+     "schedule: cooperative"},
+    {BF16, "{tile: 128x256x64, schedule: ping_pong}", "needs 256 accumulators a thread", "tile: "},
+    {BF16, "{tile: 128x128x64, warp: 64x128, schedule: ping_pong}", "has the whole tile",
+     "warp: 128x128"},
+    {BF16, "{split_k: 0}", "must be from 1 to 1024", "split_k: 1"},
+    {BF16, "{arch: sm_80, split_k: stream}", "needs persistent blocks", "split_k: "},
+    {BF16, "{arch: sm_80, reduce: cluster}", "only wgmma kernels have clusters",
+     "reduce: workspace"},
+    {BF16, "{split_k: stream, reduce: cluster}", "reduces through the workspace",
+     "reduce: workspace"},
+    {BF16, "{cluster: 2x2, split_k: 3, reduce: cluster}", "a cluster of 12 blocks",
+     "reduce: workspace"},
+    {BF16, "{tile: 128x256x16, stages: 2, split_k: 2, reduce: cluster}", "have room for 24576",
+     "reduce: workspace"},
+    {BF16, "{tile: 384x64x64, cluster: auto}", "at most 256 lines", "cluster: "},
+    {BF16, "{align: 1, repack: true}", "has nothing to repack", "align: 2"},
     {F32, "{mma: wgmma}", "wgmma does not multiply f32", "mma: simt"},
     {F32, "{tile: 128x128x8, warp: 16x16}", "needs 2048 threads", "warp: "},
     {F32, "{tile: 128x128x8, warp: 128x128}", "registers a thread", "warp: "},
@@ -69,6 +88,22 @@ START_TEST(what_is_given_is_kept) {
       "stages: 5, align: 16, residue: loop, store: staged}";
   const Plan plan = plan_one(BF16, given);
   ck_assert_str_eq(request_format(&arena, &plan.resolved), given);
+}
+
+START_TEST(a_thin_tile_is_swapped_and_keeps_its_terms) {
+  const Plan plan = plan_one(BF16, "{tile: 16x128x64, cluster: 1x2, split_k: 2}");
+  ck_assert_str_eq(
+      request_format(&arena, &plan.resolved),
+      "{arch: sm_90a, mma: wgmma, tile: 16x128x64, warp: 16x64x64, cluster: 1x2, stages: 8, "
+      "align: 8, residue: loop, store: auto, swap: true, split_k: 2, reduce: cluster}");
+  ck_assert(plan.tile.m == 128 && plan.cluster_m == 2 && !plan.product.d.row_major);
+}
+
+START_TEST(keys_that_ask_for_nothing_keep_a_kernels_name) {
+  ck_assert_int_eq(
+      plan_kernels(BF16, "[{}, {swap: no, schedule: cooperative, split_k: 1, repack: no}]")
+          .catalog.kernel_count,
+      1);
 }
 
 START_TEST(mma_follows_from_alignment_and_never_from_the_tile) {
@@ -127,8 +162,10 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
                    type, kLayouts[_i % 2], type, kLayouts[_i / 2 % 2], kLayouts[_i / 4 % 2]));
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
   unsigned covered = 0;
+  int counts[ARCH_COUNT] = {0};
   for (int i = 0; i < planned.catalog.kernel_count; ++i) {
     const Kernel *kernel = &planned.catalog.kernels[i];
+    ck_assert_int_le(++counts[kernel->plan.arch - kArchs], 24);
     if (kernel->plan.align == 1)
       covered |= 1U << (kernel->plan.arch - kArchs);
     const Traffic t = traffic_count(&kernel->plan);
@@ -155,6 +192,8 @@ void add_planner_tests(TCase *tests) {
   tcase_add_test(tests, the_limit_is_the_exact_architectures);
   tcase_add_test(tests, what_is_left_out_is_derived);
   tcase_add_test(tests, what_is_given_is_kept);
+  tcase_add_test(tests, a_thin_tile_is_swapped_and_keeps_its_terms);
+  tcase_add_test(tests, keys_that_ask_for_nothing_keep_a_kernels_name);
   tcase_add_test(tests, mma_follows_from_alignment_and_never_from_the_tile);
   tcase_add_test(tests, a_sweep_skips_illegal_points_and_repeats);
   tcase_add_loop_test(tests, default_sets_take_any_alignment_without_conflicts, 0,

@@ -42,7 +42,7 @@ static void draw_wgmma(Random *r, Arena *arena, int step_k, const char **values)
   }
   if (one_in(r, 2))
     values[KEY_CLUSTER] = PICK(r, Word, "2x1", "1x2", "2x2", "3x1", "1x3", "4x1", "1x4", "2x3",
-                               "4x2", "1x8", "5x1", "7x1", "3x3");
+                               "4x2", "1x8", "5x1", "7x1", "3x3", "auto", "auto", "auto", "auto");
   if (one_in(r, 2))
     values[KEY_STAGES] = arena_format(arena, "%d", 1 + below(r, 9));
   if (one_in(r, 2))
@@ -87,6 +87,26 @@ static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const cha
     values[KEY_STAGES] = arena_format(arena, "%d", 2 + below(r, 5));
 }
 
+// How blocks and consumers share the work, and what they are given.
+static void draw_sharing(Random *r, MmaId mma, const char **values) {
+  if (one_in(r, 3))
+    values[KEY_SPLIT_K] = PICK(r, Word, "2", "3", "5", "9", "auto", "auto", "stream");
+  if (one_in(r, 8))
+    values[KEY_REDUCE] = PICK(r, Word, "workspace", "cluster");
+  if (one_in(r, 4))
+    values[KEY_REPACK] = "true";
+  if (mma == MMA_WGMMA && one_in(r, 4))
+    values[KEY_SCHEDULE] = "ping_pong";
+}
+
+static const char *mirrored(Arena *arena, const char *shape) {
+  const char *x = shape ? strchr(shape, 'x') : NULL;
+  if (!x)
+    return shape;
+  const int length = (int)strcspn(x + 1, "x");
+  return arena_format(arena, "%.*sx%.*s%s", length, x + 1, (int)(x - shape), shape, x + 1 + length);
+}
+
 static TypeId draw_type(Random *r, TypeChoices choices) {
   return choices.of[below(r, choices.count)];
 }
@@ -97,8 +117,9 @@ static const char *matrix_of(Arena *arena, Matrix matrix) {
 }
 
 static Draft draw(Random *r, Arena *arena) {
-  const MmaId mma = PICK(r, MmaId, MMA_SIMT, MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_MMA_SYNC,
-                         MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA, MMA_WGMMA);
+  const MmaId mma =
+      PICK(r, MmaId, MMA_SIMT, MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC,
+           MMA_MMA_SYNC, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
   Operation op = {0};
   op.a.type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[op.a.type];
@@ -118,6 +139,13 @@ static Draft draw(Random *r, Arena *arena) {
     draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
   else
     draw_block(r, arena, mma, plan_step_k(&op, mma), draft.values);
+
+  draw_sharing(r, mma, draft.values);
+  if (one_in(r, 4)) {
+    draft.values[KEY_SWAP] = "true";
+    for (int key = KEY_TILE; key <= KEY_CLUSTER; ++key)
+      draft.values[key] = mirrored(arena, draft.values[key]);
+  }
 
   // Sometimes, a value that owes nothing to any rule.
   const int first = below(r, 300), second = below(r, 300), third = below(r, 80);
@@ -203,8 +231,11 @@ static Placement draw_placement(Random *r) {
 
 static Trial draw_trial(Random *r, const Plan *plan) {
   Trial trial = {0};
-  trial.size.m = 1 + below(r, (plan->cluster_m + 1) * plan->tile.m);
-  trial.size.n = 1 + below(r, (plan->cluster_n + 1) * plan->tile.n);
+  const LauncherKernel kernel = plan_launcher_kernel(plan);
+  trial.variant = launcher_clusters[below(r, launcher_cluster_count(&kernel))];
+  trial.variant.splits = 1 + below(r, 8);
+  trial.size.m = 1 + below(r, (kernel.cluster_m * trial.variant.cluster_m + 1) * kernel.tile_m);
+  trial.size.n = 1 + below(r, (kernel.cluster_n * trial.variant.cluster_n + 1) * kernel.tile_n);
   trial.size.k = below(r, (plan->stages + 2) * plan->tile.k);
   trial.size.batch = PICK(r, int, 1, 1, 2, 3);
   trial.inputs = draw_placement(r);

@@ -15,6 +15,9 @@
 
 SAME(kDriverNotReady, CUDA_ERROR_NOT_READY);
 SAME(kDriverSmCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+SAME(kDriverSmKhz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+SAME(kDriverMemoryKhz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+SAME(kDriverMemoryBusBits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
 SAME(kDriverCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 SAME(kDriverCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 SAME(kDriverSharedBytesOptIn, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
@@ -68,14 +71,15 @@ int main(int argc, char **argv) {
 
   const int count = catalog.kernel_count;
   Compilation *compilations = ARENA_ARRAY(&arena, Compilation, count + 1);
+  const void **cubins = ARENA_ARRAY(&arena, const void *, count + 1);
   for (int i = 0; i < count; ++i) {
     const Kernel *kernel = &catalog.kernels[i];
     compilations[i] =
         (Compilation){kernel->name, emit_kernel(&arena, &templates, &catalog, kernel, &run.error),
-                      kernel->plan.arch->name, NULL};
+                      kernel->plan.arch->name, &cubins[i]};
   }
   compilations[count] = (Compilation){
-      "reference", template_find(&arena, &templates, "check/reference.h"), "sm_80", NULL};
+      "reference", template_find(&arena, &templates, "check/reference.h"), "sm_80", &cubins[count]};
   const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&run, compilations, count + 1);
   if (!ok)
     printf("%s: %s\n", run.missing ? "skipped" : "FAILED", run.error);

@@ -7,7 +7,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work" || exit 1
 passed=0 failed=0 skipped=0
 
-tilegen() { "$project/build/tilegen" "$@"; }
+program=${TILEGEN:-$project/build/tilegen}
+tilegen() { "$program" "$@"; }
 
 # expect NAME STATUS PATTERN COMMAND...: the command must end with STATUS and print a line that
 # matches PATTERN, unless that is empty. Its output stays in $work/output.

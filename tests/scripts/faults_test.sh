@@ -6,6 +6,8 @@
 config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, kernels: $3}}" >"$1.yaml"; }
 config hopper bf16 '{tile: 64x160x32, stages: 2, cluster: 2x1}'
 config holding bf16 '{tile: 64x256x64}' # sends panels of D during the next tile
+config gather bf16 '{tile: 128x16x32, stages: 4, split_k: 3}'
+config turns bf16 '{tile: 64x16x32, stages: 2, schedule: ping_pong, split_k: stream, repack: true}'
 config simt f32 '{tile: 64x64x8, align: 4}'
 config ampere bf16 '{arch: sm_80, tile: 64x64x32, stages: 3, store: staged}'
 config volta f16 '{arch: sm_70, tile: 64x64x32}'
@@ -28,7 +30,7 @@ panel=epilogue/panel.cuh.in
 wrong='elements of D are wrong'
 
 plant 'no wait for a full stage' hopper $loop '/mbarrier_wait(pipeline.full/d' 'no one has waited for'
-plant 'no wait for an empty stage' hopper $loop '/mbarrier_wait(pipeline.empty/d' 'already has all its arrivals'
+plant 'no wait for an empty stage' hopper $loop '/On the first lap/{n;d;}' 'already has all its arrivals'
 plant 'no wait before releasing a stage' hopper $loop '/wgmma_wait<1>/d' "$wrong"
 plant 'no wait for the last products' hopper mma/wgmma.cuh.in '/void finish/{n;d;}' 'without waiting for its wgmma'
 plant 'no wait before reusing a buffer of D' hopper $panel 's/wait_read<kBuffers - 1>/wait_read<kBuffers>/' "$wrong"
@@ -40,14 +42,14 @@ plant 'no barrier after cp.async' ampere $ring '/^        __syncthreads/d' "$wro
 plant 'no barrier before a slice leaves' ampere epilogue/staged.cuh.in '/slice is complete/d' "$wrong"
 plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^        __syncthreads/d' "$wrong"
 plant 'no barrier before a panel leaves' hopper $panel '/this panel is complete/d' "$wrong"
-plant 'no barrier before a block exits' hopper $loop '/No block may leave/{n;d;}' 'has exited'
+plant 'no barrier before a block exits' hopper $loop '/No block may leave/{n;N;d;}' 'has exited'
 
 plant "the producer's phase flipped" hopper $loop 's/pipeline.phase ^ 1/pipeline.phase/' 'deadlock'
 plant 'a phase that never flips' hopper $loop 's/, phase ^= 1//' 'deadlock|arrivals'
-plant 'too few expected bytes' hopper $loop 's/Pair::kBytes)/Pair::kBytes - 1024)/' 'deadlock'
+plant 'too few expected bytes' hopper $loop 's/global.bytes)/global.bytes - 64)/' 'deadlock'
 
 plant 'a wrong swizzle in a panel of D' hopper $panel 's/plain >> 7/plain >> 8/' "$wrong"
-plant 'a wrong swizzle in a descriptor' hopper stream/tma.cuh.in 's/return Operand::kDescriptor/& ^ 1ull << 62/' "$wrong"
+plant 'a wrong swizzle in a descriptor' hopper stream/tma.cuh.in 's/return Operand::kDescriptor >> 32 << 32/return (Operand::kDescriptor ^ 1ull << 62) >> 32 << 32/' "$wrong"
 plant 'a swizzle that leaves its line' volta layout/swizzled.cuh.in 's/return offset ^/return offset +/' "$wrong|past the end"
 plant 'a wrong fragment order' ampere mma/mma_sync.cuh.in 's/ + r % 2 \* 8;/ + (r + 1) % 2 * 8;/' "$wrong"
 plant 'tf32 truncated' tf32 stream/shared.cuh.in 's/ptx::widen_tf32//' "$wrong"
@@ -60,8 +62,16 @@ plant 'a cp.async across the end of a matrix' ampere $stream 's/if (left > 0 &&/
 plant 'no bound on a load whose result is unused' simt $stream 's/ && at.mn < valid_mn)$/)/' 'touches memory outside'
 plant 'no check of alignment' simt epilogue/linear.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
 
-plant 'held panels lost when K is 0' holding $loop 's/extent_k == 0 || number/number/' "$wrong"
+plant 'held panels lost when K is 0' holding $loop 's/work.extent_k == 0 || work.upcoming/work.upcoming/' "$wrong"
 plant 'held panels lost when K is one step' holding $loop 's/if (k > 0 || last)/if (k > 0)/' "$wrong"
 plant 'held panels misplaced in an unaligned D' holding $panel \
     's/held_tile = tile;/& held_tile.row += !maps.has_d \&\& turn > 4;/' "$wrong"
+
+plant 'sums sent before the stages are free' gather split/cluster.cuh.in '/mbarrier_wait(pipeline.drained/d' "$wrong|has exited"
+plant 'no wait for the sums of other splits' gather split/cluster.cuh.in '/mbarrier_wait_cluster/d' 'no one has waited for|has exited'
+plant 'two splits sent to one place' gather split/cluster.cuh.in 's/(split - (split > owner))/0/' "$wrong"
+plant 'a consumer that does not wait its turn' turns $loop 's/if (turn > 0 &&/if (false \&\&/' "$wrong|deadlock|arrivals"
+plant 'runs that share a slot' turns split/workspace.cuh.in 's/tile \* schedule.straddles/0/' "$wrong"
+plant 'slots beyond the workspace' turns split/workspace.cuh.in 's/((run + tile/((run + 1 + tile/' 'outside'
+plant 'a copy that reads past its line' turns stream/repack.cuh.in 's/ || place + 2 \* kElements > length//' 'outside'
 finish

@@ -1,0 +1,174 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "run/device.h"
+#include "tune/tuned_file.h"
+#include "tune/winner.h"
+
+// For one size: the most, and the least that is worth starting on.
+static const double kMostSeconds = 50, kLeastSeconds = 8;
+
+typedef struct {
+  int operation;
+  Size size;
+} Task;
+
+typedef struct {
+  Run *run;
+  LauncherDevice device;
+  TunedFile file;
+  SearchSpace space; // of the latest task's operation
+} Session;
+
+static void show_heats(int done, int total) {
+  command_show_count("tried", done, total, "candidates");
+}
+
+static void show_rejection(const Kernel *kernel, const char *reason) {
+  fprintf(stderr, "tilegen: warning: %s is left out: %s\n", kernel->name, reason);
+}
+
+static bool parse_shard(const char *text, long *index, long *count) {
+  char *rest = NULL;
+  *index = strtol(text, &rest, 10);
+  *count = *rest == '/' ? strtol(rest + 1, &rest, 10) : 0;
+  return !*rest && *index >= 1 && *index <= *count;
+}
+
+// This shard's sizes. Every shard numbers them alike, whatever has been tuned.
+static Task *list_tasks(Run *run, const Options *options, long shard, long shards, int *count,
+                        long *all) {
+  const Config *config = &run->catalog->config;
+  Task *tasks = NULL;
+  for (int i = 0; i < config->operation_count; ++i) {
+    const Operation *op = &config->operations[i];
+    for (int j = 0; j < (options->size_count ? options->size_count : op->size_count); ++j)
+      if ((*all)++ % shards == shard - 1)
+        *ARENA_PUSH(run->arena, tasks, *count) =
+            (Task){i, (options->size_count ? options->sizes : op->sizes)[j]};
+  }
+  return tasks;
+}
+
+static bool is_tuned(const Session *session, const Task *task) {
+  return tuned_find(&session->file.config.operations[task->operation].tuned, session->device.name,
+                    task->size) != NULL;
+}
+
+// The kernels of the output so far, for one operation.
+static Catalog kept_kernels(Arena *arena, const Session *session, int operation) {
+  Config config = session->file.config;
+  config.operations += operation, config.operation_count = 1;
+  return catalog_plan(config, &(Diagnostics){.arena = arena});
+}
+
+// All but the entry lives in `run`'s arena, which is this task's own.
+static bool tune_task(Session *session, Run *run, const Task *task, double deadline_seconds,
+                      bool *out_of_time) {
+  const Size *size = &task->size;
+  Operation *op = &session->file.config.operations[task->operation];
+  if (!session->space.catalog || session->space.operation != task->operation)
+    session->space =
+        search_space(session->run->arena, run->catalog, task->operation, &session->device);
+  if (session->space.count == 0)
+    return run_lacks(run, "none of its kernels can run on this GPU, %s", session->device.name);
+  if (size->m == 0 || size->n == 0 || size->k == 0 || size->batch == 0)
+    return run_fail(run, "an empty product has no time to measure");
+  if (((double)size->m * (double)size->n + (double)(size->m + size->n) * (double)size->k) *
+          (double)size->batch >
+      0x1p40)
+    return run_fail(run, "its matrices are larger than any GPU's memory");
+
+  // A kernel compiles in about a second, and compiling may take a third of the time.
+  const double compiled = (deadline_seconds - run_clock_seconds()) / 3 * run_core_count();
+  const Shortlist list =
+      shortlist_make(run->arena, &session->space, *size, (int)fmax(2, fmin(compiled, 64)));
+  if (list.count == 0)
+    return run_fail(run, "no kernel serves it");
+  const Standing *standings = contest_hold(
+      &(Contest){run, &list, *size, deadline_seconds, show_heats, show_rejection}, out_of_time);
+  if (!standings)
+    return false;
+  const Catalog kept = kept_kernels(run->arena, session, task->operation);
+  const int winner = winner_choose(&list, standings, &kept);
+  const Kernel *kernel = &list.catalog.kernels[list.candidates[winner].kernel];
+  tuned_put(session->run->arena, &op->tuned,
+            winner_entry(&kernel->plan, standings[winner].variant, session->device.name, *size));
+  printf("%-16s %-20s %10.2f us", op->name, size->text, standings[winner].microseconds);
+  if (standings[0].microseconds > 0)
+    printf(", %.3f times as fast as untuned",
+           standings[0].microseconds / standings[winner].microseconds);
+  printf("  %s%s\n", kernel->name,
+         variant_describe(run->arena, &kernel->plan, standings[winner].variant));
+  fflush(stdout);
+  return true;
+}
+
+static ExitStatus tune_tasks(Session *session, const Task *tasks, int count, double end_seconds) {
+  ExitStatus status = EXIT_OK;
+  int unfinished = 0;
+  for (int i = 0; i < count; ++i) {
+    int left = 0;
+    for (int j = i; j < count; ++j)
+      left += !is_tuned(session, &tasks[j]);
+    const double now = run_clock_seconds();
+    if (is_tuned(session, &tasks[i]))
+      continue;
+    const double share = fmin(kMostSeconds, fmax(kLeastSeconds, (end_seconds - now) / left));
+    Arena arena = {0};
+    Run run = *session->run;
+    run.arena = &arena;
+    bool out_of_time = now + 1 > end_seconds;
+    if (!out_of_time &&
+        tune_task(session, &run, &tasks[i], fmin(now + share, end_seconds), &out_of_time)) {
+      if (!tuned_file_save(session->run, &session->file))
+        status = command_fail(session->run), i = count;
+    } else if (out_of_time) {
+      ++unfinished;
+    } else {
+      fprintf(stderr, "tilegen: %s at %s: %s\n",
+              session->file.config.operations[tasks[i].operation].name, tasks[i].size.text,
+              run.error);
+      status = run.missing ? EXIT_MISSING : EXIT_FAILED;
+    }
+    arena_free(&arena);
+  }
+  if (unfinished > 0)
+    printf("time ran out with %d size%s left; the same command goes on from here\n", unfinished,
+           plural(unfinished));
+  return status;
+}
+
+ExitStatus command_tune(Run *run, const Options *options) {
+  const double start_seconds = run_clock_seconds();
+  char *rest = NULL;
+  const double budget_seconds = options->budget ? strtod(options->budget, &rest) : INFINITY;
+  long shard = 1, shards = 1, all = 0;
+  if (!options->output)
+    return command_usage_error("`tune` needs -o and the config to write");
+  if (options->budget && (*rest || !(budget_seconds > 0)))
+    return command_usage_error("--budget takes a number of seconds above 0, not `%s`",
+                               text_printable(run->arena, options->budget));
+  if (options->shard && !parse_shard(options->shard, &shard, &shards))
+    return command_usage_error("--shard takes I/N with I from 1 to N, not `%s`",
+                               text_printable(run->arena, options->shard));
+  int count = 0, done = 0;
+  const Task *tasks = list_tasks(run, options, shard, shards, &count, &all);
+  if (all == 0)
+    return command_usage_error(
+        "there is nothing to tune: give an operation `sizes`, or use --size");
+
+  // Saving at once shows a bad path before any time is spent, and gives an empty shard its file.
+  Session session = {.run = run};
+  if (!tuned_file_open(run, &session.file, options->output, &run->catalog->config) ||
+      !contest_find_device(run, &session.device) || !tuned_file_save(run, &session.file))
+    return command_fail(run);
+  for (int i = 0; i < count; ++i)
+    done += is_tuned(&session, &tasks[i]);
+  printf("%s: %d size%s to tune, and %d already in %s\n", session.device.name, count - done,
+         plural(count - done), done, options->output);
+  fflush(stdout);
+  return tune_tasks(&session, tasks, count, start_seconds + budget_seconds);
+}

@@ -1,0 +1,101 @@
+#include "config/tuned.h"
+
+#include <string.h>
+
+TunedSize *tuned_find(const TunedTable *table, const char *card, Size size) {
+  for (int i = 0; i < table->count; ++i) {
+    const Size *own = &table->items[i].size;
+    if (own->m == size.m && own->n == size.n && own->k == size.k && own->batch == size.batch &&
+        own->least_m == size.least_m && strcmp(table->items[i].card, card) == 0)
+      return &table->items[i];
+  }
+  return NULL;
+}
+
+void tuned_put(Arena *arena, TunedTable *table, TunedSize entry) {
+  TunedSize *earlier = tuned_find(table, entry.card, entry.size);
+  *(earlier ? earlier : ARENA_PUSH(arena, table->items, table->count)) = entry;
+}
+
+static bool read_variant(Diagnostics *diagnostics, const Item *cluster, const Item *splits,
+                         LauncherVariant *variant) {
+  static const Dimensions kShape = {"MxN, such as 2x1", 2, 2, LAUNCHER_MAX_CLUSTER_BLOCKS};
+  long long shape[2] = {0}, count = 0;
+  if ((cluster && !read_dimensions(diagnostics, cluster->value, "`cluster`", &kShape, shape)) ||
+      (splits && !read_integer(diagnostics, splits->value, "`splits`", 1000000, &count)))
+    return false;
+  *variant = (LauncherVariant){(int)shape[0], (int)shape[1], (int)count};
+  const Item *zero = cluster && shape[0] * shape[1] == 0 ? cluster
+                     : splits && count == 0              ? splits
+                                                         : NULL;
+  if (zero)
+    diagnose_error(diagnostics, zero->value->location, "`%s` counts from 1",
+                   zero == cluster ? "cluster" : "splits");
+  return !zero;
+}
+
+static bool read_entry(Diagnostics *diagnostics, const Item *item, Choices default_archs,
+                       TunedSize *entry) {
+  enum { KERNEL, CLUSTER, SPLITS, FIELD_COUNT };
+  static const Vocabulary kKeys = {"tuned size's key", {"kernel", "cluster", "splits"}, NULL};
+  const Item *fields[FIELD_COUNT];
+  KernelEntry kernel;
+  entry->location = item->key->location;
+  if (!size_read(diagnostics, item->key, &entry->size) ||
+      !read_fields(diagnostics, item->value, "a tuned size", &kKeys, fields))
+    return false;
+  if (!fields[KERNEL]) {
+    diagnose_error(diagnostics, entry->location, "a tuned size needs a `kernel`");
+    return false;
+  }
+  if (!kernel_entry_read(diagnostics, fields[KERNEL]->value, default_archs, &kernel))
+    return false;
+  if (kernel.kind != ENTRY_EXPLICIT || kernel_entry_points(&kernel) != 1) {
+    diagnose_error(diagnostics, kernel.location,
+                   "a tuned size names one kernel for one `arch`, not a set of them");
+    return false;
+  }
+  entry->request = kernel_entry_point(&kernel, 0);
+  return read_variant(diagnostics, fields[CLUSTER], fields[SPLITS], &entry->variant);
+}
+
+static bool is_map(Diagnostics *diagnostics, const Node *node, const char *rule) {
+  if (node->kind != NODE_MAP)
+    diagnose_error(diagnostics, node->location, "%s; this is %s", rule,
+                   node_describe(diagnostics->arena, node));
+  return node->kind == NODE_MAP;
+}
+
+void tuned_read(Diagnostics *diagnostics, const Node *node, Choices default_archs,
+                TunedTable *table) {
+  const size_t most_name_bytes = sizeof((LauncherDevice *)NULL)->name - 1;
+  if (!is_map(diagnostics, node, "`tuned` maps the names of cards to their tables"))
+    return;
+  for (int i = 0; i < node->count; ++i) {
+    const Item *card = &node->items[i];
+    if (strlen(card->key->text) > most_name_bytes) {
+      diagnose_error(diagnostics, card->key->location, "a card's name has at most %zu bytes",
+                     most_name_bytes);
+      continue;
+    }
+    if (!is_map(diagnostics, card->value, "a card's table maps sizes to kernels"))
+      continue;
+    if (table->count + card->value->count > kMaxKernels) {
+      diagnose_error(diagnostics, card->key->location,
+                     "this brings `tuned` to %d sizes; the limit is %d",
+                     table->count + card->value->count, kMaxKernels);
+      return;
+    }
+    for (int j = 0; j < card->value->count; ++j) {
+      TunedSize entry = {.card = card->key->text};
+      if (!read_entry(diagnostics, &card->value->items[j], default_archs, &entry))
+        continue;
+      const TunedSize *earlier = tuned_find(table, entry.card, entry.size);
+      if (earlier)
+        diagnose_error(diagnostics, entry.location, "size %s is also on line %d", entry.size.text,
+                       earlier->location.line);
+      else
+        *ARENA_PUSH(diagnostics->arena, table->items, table->count) = entry;
+    }
+  }
+}

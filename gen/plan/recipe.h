@@ -1,0 +1,28 @@
+// A kernel in terms that suit every type and layout, as the defaults and the tuner list them.
+#ifndef PLAN_RECIPE_H
+#define PLAN_RECIPE_H
+
+#include "plan/plan.h"
+
+typedef enum {
+  RECIPE_CLUSTER = 1, // cluster: auto
+  RECIPE_SPLIT = 2,   // split_k: auto
+  RECIPE_STREAM = 4,  // split_k: stream
+  RECIPE_PING_PONG = 8,
+  RECIPE_TWO_BLOCKS = 16, // few enough stages for an SM to hold a second block
+  RECIPE_REPACK = 32,
+} RecipeOption;
+
+// For a row-major D. A column-major one gets the mirror image, which is the same kernel.
+typedef struct {
+  Shape tile;      // K counts steps
+  int align_bytes; // at least one element
+  unsigned options;
+} Recipe;
+
+// False if it does not fit the architecture or the operation. `mma` is left to be derived, so that
+// a narrow type without tensor cores gets its warning.
+bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
+                    KernelRequest *request);
+
+#endif

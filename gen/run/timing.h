@@ -1,0 +1,38 @@
+// Times contenders on one problem, side by side. docs/performance.md gives the method.
+#ifndef RUN_TIMING_H
+#define RUN_TIMING_H
+
+#include "run/gpu.h"
+#include "run/trial.h"
+
+enum { kMaxRounds = 15, kTimedWorkspaceBytes = 64 << 20 };
+
+// Copies of one packed problem's operands, side by side in one allocation, and a workspace.
+typedef struct {
+  Gpu *gpu;
+  Problem problem;
+  double flops, bytes; // of one product: 2 M N K, and A, B and D once each
+  unsigned char *memory;
+  size_t b_offset_bytes, d_offset_bytes, set_bytes;
+  int sets, launches;
+} Track;
+
+// A contender, captured as a graph of launches.
+typedef struct {
+  Contender contender;
+  void *graph;
+  double microseconds; // of one product: the median of its last race
+  double rounds[kMaxRounds];
+} Entrant;
+
+bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size);
+void track_close(Track *track);
+Problem track_problem(const Track *track, int set);
+
+// Also replays the graph once.
+bool track_enter(const Track *track, Entrant *entrant);
+void track_leave(const Track *track, Entrant *entrant);
+// Entrants take turns in rotating order, so that each meets the same clocks and temperatures.
+bool track_race(const Track *track, Entrant *const *entrants, int count, int rounds);
+
+#endif

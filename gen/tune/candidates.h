@@ -1,0 +1,35 @@
+// What is worth timing for one size: the search space, pruned by the cost model.
+#ifndef TUNE_CANDIDATES_H
+#define TUNE_CANDIDATES_H
+
+#include "plan/catalog.h"
+
+typedef struct {
+  int kernel; // in the shortlist's catalog
+  LauncherVariant variant;
+  double cycles;
+} Candidate;
+
+typedef struct {
+  Catalog catalog;       // of one operation, with only the kernels to try
+  Candidate *candidates; // the first is what a call would pick now; then the cheapest by estimate
+  int count;
+} Shortlist;
+
+// The plans that an operation could use on a device: its own kernels, and then the general ones.
+typedef struct {
+  const Catalog *catalog;
+  int operation;
+  const LauncherDevice *device;
+  Plan *plans;
+  int count;
+} SearchSpace;
+
+// Empty if the device can run none of the operation's kernels.
+SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
+                         const LauncherDevice *device);
+
+// At most `most_kernels`, and none if no kernel serves the size.
+Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int most_kernels);
+
+#endif

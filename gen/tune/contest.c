@@ -1,0 +1,252 @@
+#include "tune/contest.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "run/timing.h"
+#include "run/verify.h"
+
+enum { kFinalists = 8, kHeatRounds = 3, kFinalRaces = 2, kPatienceSeconds = 10 };
+// The heats end in time for a final that takes this share of the whole.
+static const double kFinalShare = 0.2;
+
+// What the children tell the parent.
+typedef struct {
+  LauncherDevice device;
+  bool missing;
+  JobResult result;
+} Finding;
+
+typedef struct {
+  Standing final;
+  double pace; // in its heat: its time over the pacer's
+} Score;
+
+typedef struct {
+  const Contest *contest;
+  double heats_end_seconds;
+  Score *scores;      // shared
+  JobResult *results; // shared: a heat for each candidate, the final, and the start
+  // In a child.
+  Run run;
+  Gpu *gpu;
+  Track track;
+  Pick *picks;
+  Entrant *entrants;
+  int pacer; // the first right candidate. Clocks drift, so every other is timed beside it.
+  double heat_seconds; // of the latest
+} Host;
+
+static JobState fail(JobResult *result, JobState state, const char *reason) {
+  snprintf(result->reason, sizeof result->reason, "%s", reason);
+  return state;
+}
+
+typedef struct {
+  Run *run;
+  Finding *finding;
+} Search;
+
+static JobState find(void *context, int first_job, JobResult *result) {
+  const Search *search = context;
+  const Gpu *gpu = gpu_find(search->run);
+  (void)first_job;
+  search->finding->missing = search->run->missing;
+  if (!gpu)
+    return fail(result, JOB_FAILED, search->run->error);
+  search->finding->device = gpu->device.limits;
+  return JOB_DONE;
+}
+
+bool contest_find_device(Run *run, LauncherDevice *device) {
+  Finding *finding = supervisor_share(sizeof *finding);
+  if (!finding)
+    return run_fail(run, "out of memory");
+  supervisor_run(&(Supervision){.context = &(Search){run, finding},
+                                .start = find,
+                                .deadline_seconds = INFINITY},
+                 0, &finding->result);
+  *device = finding->device;
+  const bool ok = finding->result.state == JOB_DONE ||
+                  (finding->missing ? run_lacks : run_fail)(run, "%s", finding->result.reason);
+  supervisor_unshare(finding, sizeof *finding);
+  return ok;
+}
+
+static bool enter(Host *host, int index) {
+  Entrant *entrant = &host->entrants[index];
+  entrant->contender = (Contender){pick_launch, &host->picks[index], 0};
+  return entrant->graph || track_enter(&host->track, entrant);
+}
+
+// A kernel that does not compile is left to fail its heat.
+static JobState start(void *context, int first_job, JobResult *result) {
+  Host *host = context;
+  const Shortlist *list = host->contest->list;
+  Run *run = &host->run;
+  Cubins cubins = {NULL, ARENA_ARRAY(run->arena, const void *, list->catalog.kernel_count)};
+  host->gpu = gpu_find(run);
+  if (!host->gpu || (!gpu_compile(run, &host->gpu->device.limits, &cubins) && !cubins.check) ||
+      !gpu_load(host->gpu, &cubins) ||
+      !track_open(&host->track, host->gpu, list->catalog.kernels->plan.operation,
+                  host->contest->size))
+    return fail(result, run->missing ? JOB_FATAL : JOB_FAILED, run->error);
+  host->picks = ARENA_ARRAY(run->arena, Pick, list->count);
+  host->entrants = ARENA_ARRAY(run->arena, Entrant, list->count);
+  host->pacer = -1;
+  for (int i = list->count - 1; i >= 0; --i) {
+    host->picks[i] =
+        (Pick){&host->gpu->device, list->candidates[i].kernel, list->candidates[i].variant};
+    host->pacer = i < first_job && host->scores[i].pace > 0 ? i : host->pacer;
+  }
+  return JOB_DONE;
+}
+
+static JobState fail_on_gpu(Host *host, JobResult *result, const char *reason) {
+  fail(result, JOB_FAILED, reason);
+  Device *device = &host->gpu->device;
+  return device->lost || !device->wait(device, 1) ? JOB_FATAL : JOB_FAILED;
+}
+
+static JobState run_heat(Host *host, int index, JobResult *result) {
+  // The final checks its entrants again, which for some sizes takes longer than its share.
+  const double start_seconds = run_clock_seconds();
+  if (host->pacer >= 0 &&
+      (start_seconds > host->heats_end_seconds ||
+       start_seconds + 3 * kFinalists * host->heat_seconds > host->contest->deadline_seconds))
+    return JOB_DONE;
+  Pick *pick = &host->picks[index];
+  const LauncherStatus loaded = pick->device->residency[pick->kernel].status;
+  LauncherChoice choice;
+  if (loaded == LAUNCHER_ERROR_INVALID_KERNEL)
+    return fail(result, JOB_FAILED, "it does not compile, or ptxas serialises its wgmma");
+  if (pick_weigh(pick, host->track.problem, kTimedWorkspaceBytes, &choice) != LAUNCHER_OK)
+    return JOB_DONE; // the device holds fewer of its clusters than was guessed
+  host->scores[index].final.variant = pick->variant = choice.way.variant;
+  const Trial exact = {
+      .size = host->contest->size, .alpha = 1, .integers = true, .variant = pick->variant};
+  const Verdict verdict = verify_trials(pick->device, pick->kernel, &exact, 1);
+  if (verdict.outcome != VERDICT_RIGHT)
+    return fail_on_gpu(host, result, verdict.reason);
+
+  const int pacer = host->pacer < 0 ? index : host->pacer;
+  Entrant *pair[] = {&host->entrants[index], &host->entrants[pacer]};
+  if (!enter(host, index) || !enter(host, pacer) ||
+      !track_race(&host->track, pair, pacer == index ? 1 : 2, kHeatRounds))
+    return fail_on_gpu(host, result, host->run.error);
+  host->pacer = pacer;
+  host->heat_seconds = run_clock_seconds() - start_seconds;
+  host->scores[index].pace = pair[0]->microseconds / pair[1]->microseconds;
+  if (pacer != index)
+    track_leave(&host->track, pair[0]);
+  return JOB_DONE;
+}
+
+// The pacer, and then the fastest of the heats that are also right on reals.
+static JobState run_final(Host *host, JobResult *result) {
+  const int count = host->contest->list->count;
+  bool *considered = ARENA_ARRAY(host->run.arena, bool, count);
+  Entrant *finalists[kFinalists];
+  int entered = 0;
+  for (int next = host->pacer; next >= 0 && entered < kFinalists;) {
+    considered[next] = true;
+    host->picks[next].variant = host->scores[next].final.variant;
+    const Trial reals = {
+        .size = host->contest->size, .alpha = 1, .variant = host->picks[next].variant};
+    const Verdict verdict = verify_trials(&host->gpu->device, host->picks[next].kernel, &reals, 1);
+    if (verdict.outcome == VERDICT_RIGHT && enter(host, next)) {
+      finalists[entered++] = &host->entrants[next];
+    } else {
+      host->results[next].state =
+          fail(&host->results[next], JOB_FAILED, verdict.reason ? verdict.reason : host->run.error);
+      host->scores[next] = (Score){0};
+    }
+    next = -1;
+    for (int i = 0; i < count; ++i)
+      if (!considered[i] && host->scores[i].pace > 0 &&
+          (next < 0 || host->scores[i].pace < host->scores[next].pace))
+        next = i;
+  }
+
+  double means[kFinalists] = {0};
+  for (int race = 0; race < kFinalRaces; ++race) {
+    if (!track_race(&host->track, finalists, entered, kMaxRounds))
+      return fail(result, JOB_FATAL, host->run.error);
+    // At the power limit the clock jumps between levels, which a mean evens out and a median does
+    // not.
+    for (int i = 0; i < entered * kMaxRounds; ++i)
+      means[i / kMaxRounds] +=
+          finalists[i / kMaxRounds]->rounds[i % kMaxRounds] / (kFinalRaces * kMaxRounds);
+  }
+  for (int i = 0; i < entered; ++i)
+    host->scores[finalists[i] - host->entrants].final.microseconds = means[i];
+  return JOB_DONE;
+}
+
+static JobState work(void *context, int job, JobResult *result) {
+  Host *host = context;
+  return job < host->contest->list->count ? run_heat(host, job, result) : run_final(host, result);
+}
+
+static void report_progress(void *context, int ended) {
+  const Contest *contest = ((const Host *)context)->contest;
+  if (contest->progress && ended > 0)
+    contest->progress(ended, contest->list->count);
+}
+
+static const Standing *judge(const Host *host, bool *out_of_time) {
+  const Contest *contest = host->contest;
+  const Shortlist *list = contest->list;
+  Run *run = contest->run;
+  Standing *standings = ARENA_ARRAY(run->arena, Standing, list->count);
+  bool *rejected = ARENA_ARRAY(run->arena, bool, list->catalog.kernel_count), timed = false;
+  for (int i = 0; i < list->count; ++i) {
+    const int kernel = list->candidates[i].kernel;
+    if (host->results[i].state <= JOB_DONE || rejected[kernel])
+      continue;
+    rejected[kernel] = true;
+    if (contest->reject)
+      contest->reject(&list->catalog.kernels[kernel], host->results[i].reason);
+  }
+  // A kernel that went wrong in one variant is not trusted in another.
+  for (int i = 0; i < list->count; ++i) {
+    standings[i] = rejected[list->candidates[i].kernel] ? (Standing){0} : host->scores[i].final;
+    timed |= standings[i].microseconds > 0;
+  }
+  const JobResult *final = &host->results[list->count], *started = final + 1;
+  if (final->state == JOB_DONE && timed)
+    return standings;
+  if (started->state > JOB_DONE)
+    (started->state == JOB_FATAL ? run_lacks : run_fail)(run, "%s", started->reason);
+  else if (final->state > JOB_DONE)
+    run_fail(run, "the final race failed: %s", final->reason);
+  else
+    run_fail(run, final->state == JOB_DONE ? "no candidate gave a right result" : "time ran out");
+  *out_of_time = started->state <= JOB_DONE && final->state == JOB_PENDING;
+  return NULL;
+}
+
+const Standing *contest_hold(const Contest *contest, bool *out_of_time) {
+  const int count = contest->list->count;
+  const size_t score_bytes = (size_t)count * sizeof(Score),
+               result_bytes = (size_t)(count + 2) * sizeof(JobResult);
+  Host host = {.contest = contest,
+               .heats_end_seconds = contest->deadline_seconds -
+                                    kFinalShare * (contest->deadline_seconds - run_clock_seconds()),
+               .scores = supervisor_share(score_bytes),
+               .results = supervisor_share(result_bytes),
+               .run = *contest->run};
+  host.run.catalog = &contest->list->catalog;
+  const Standing *standings = NULL;
+  if (host.scores && host.results) {
+    supervisor_run(&(Supervision){&host, start, work, report_progress, kPatienceSeconds,
+                                  contest->deadline_seconds},
+                   count + 1, host.results);
+    standings = judge(&host, out_of_time);
+  } else {
+    run_fail(contest->run, "out of memory");
+  }
+  supervisor_unshare(host.scores, score_bytes);
+  supervisor_unshare(host.results, result_bytes);
+  return standings;
+}

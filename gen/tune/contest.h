@@ -1,0 +1,30 @@
+// Verifies and times a shortlist on the GPU, in child processes.
+#ifndef TUNE_CONTEST_H
+#define TUNE_CONTEST_H
+
+#include "run/run.h"
+#include "tune/candidates.h"
+#include "tune/supervisor.h"
+
+typedef struct {
+  Run *run; // its catalog is not used
+  const Shortlist *list;
+  Size size;
+  double deadline_seconds; // on run_clock_seconds
+  // Optional: as candidates end, and then for each that is wrong, faults or hangs.
+  void (*progress)(int done, int total);
+  void (*reject)(const Kernel *kernel, const char *reason);
+} Contest;
+
+typedef struct {
+  LauncherVariant variant; // as it ran
+  double microseconds;     // 0 unless it was right, and reached the final
+} Standing;
+
+// Describes the first GPU without starting the driver in this process.
+bool contest_find_device(Run *run, LauncherDevice *device);
+
+// Gives each candidate's standing, or null with the run's error if none was timed.
+const Standing *contest_hold(const Contest *contest, bool *out_of_time);
+
+#endif

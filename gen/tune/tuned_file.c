@@ -1,0 +1,116 @@
+#include "tune/tuned_file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+static const char kMark[] = "# Written by tilegen tune";
+static const char kBanner[] =
+    "# Written by tilegen tune, which keeps no comments when it adds to this file.\n";
+
+static bool has_archs(Choices all, Choices some) {
+  int found = 0;
+  for (int i = 0; i < some.count; ++i) {
+    bool has = false;
+    for (int j = 0; j < all.count; ++j)
+      has |= all.values[j].part[0] == some.values[i].part[0];
+    found += has;
+  }
+  return found == some.count;
+}
+
+// `default` serves whatever a sweep did, unless the sweep has architectures of its own.
+static Config without_sweeps_and_tables(Arena *arena, const Config *input) {
+  Config config = *input;
+  config.operations = ARENA_ARRAY(arena, Operation, input->operation_count);
+  for (int i = 0; i < input->operation_count; ++i) {
+    const Operation *from = &input->operations[i];
+    Operation *op = &config.operations[i];
+    *op = *from;
+    op->entries = NULL, op->entry_count = 0, op->tuned = (TunedTable){0};
+    bool has_default = false;
+    for (const KernelEntry *entry = from->entries; entry < from->entries + from->entry_count;
+         ++entry) {
+      const bool is_default =
+          entry->kind == ENTRY_DEFAULT ||
+          (entry->kind == ENTRY_SWEEP && has_archs(input->archs, entry->choices[KEY_ARCH]));
+      if (!is_default || !has_default)
+        *ARENA_PUSH(arena, op->entries, op->entry_count) =
+            is_default ? kernel_entry_default(input->archs, entry->location) : *entry;
+      has_default |= is_default;
+    }
+  }
+  return config;
+}
+
+// All that must agree for one config's tables to hold in another. `sizes` may grow between runs.
+static const char *essence(Arena *arena, const Config *input) {
+  const Config config = without_sweeps_and_tables(arena, input);
+  for (int i = 0; i < config.operation_count; ++i)
+    config.operations[i].size_count = 0;
+  return config_format(arena, &config);
+}
+
+static void take_tables(Arena *arena, TunedFile *file, const Config *other) {
+  for (int i = 0; i < other->operation_count; ++i)
+    for (int j = 0; j < other->operations[i].tuned.count; ++j)
+      tuned_put(arena, &file->config.operations[i].tuned, other->operations[i].tuned.items[j]);
+}
+
+bool tuned_file_merge(Run *run, TunedFile *file, const char *path, const Config *other) {
+  if (strcmp(essence(run->arena, &file->config), essence(run->arena, other)) != 0)
+    return run_fail(run,
+                    "%s has another name, other operations or other kernels than the first config, "
+                    "so their tables cannot be joined",
+                    path);
+  take_tables(run->arena, file, other);
+  return true;
+}
+
+bool tuned_file_open(Run *run, TunedFile *file, const char *path, const Config *input) {
+  *file = (TunedFile){path, without_sweeps_and_tables(run->arena, input)};
+  size_t length = 0;
+  const char *earlier = file_read(run->arena, path, kMaxConfigBytes + 1, &length);
+  if (!earlier && errno != ENOENT)
+    return run_fail(run, "cannot read %s: %s", path, strerror(errno));
+  if (earlier && length > 0) {
+    if (!memmem(earlier, length < 100 ? length : 100, kMark, strlen(kMark)))
+      return run_fail(
+          run, "%s was not written by `tilegen tune`, and would be lost; give -o another file",
+          path);
+    Diagnostics diagnostics = {.arena = run->arena, .path = path};
+    const Config config = config_parse(earlier, length, &diagnostics);
+    if (diagnostics.error_count > 0)
+      return run_fail(run, "%s has errors, which `tilegen check` lists; mend or remove it", path);
+    if (!tuned_file_merge(run, file, path, &config))
+      return run_fail(run,
+                      "%s was tuned for another name, other operations or other kernels; remove "
+                      "it, or give -o another file",
+                      path);
+  }
+  take_tables(run->arena, file, input);
+  return true;
+}
+
+bool tuned_file_save(Run *run, const TunedFile *file) {
+  Arena scratch = {0};
+  const char *text =
+      arena_format(&scratch, "%s%s", kBanner, config_format(&scratch, &file->config));
+  const char *fresh = arena_format(&scratch, "%s.%d.tmp", file->path, (int)getpid());
+  // A file that could not be read again must not replace one that can.
+  Diagnostics diagnostics = {.arena = &scratch, .path = file->path};
+  config_parse(text, strlen(text), &diagnostics);
+  const Diagnostic *error = diagnostics.items;
+  while (diagnostics.error_count > 0 && error->severity != SEVERITY_ERROR)
+    ++error;
+  const bool ok = diagnostics.error_count > 0
+                      ? run_fail(run, "%s cannot grow further: %s", file->path, error->message)
+                      : (file_write(fresh, text) && rename(fresh, file->path) == 0) ||
+                            run_fail(run, "cannot write %s: %s", file->path, strerror(errno));
+  if (!ok)
+    unlink(fresh);
+  arena_free(&scratch);
+  return ok;
+}

@@ -1,0 +1,131 @@
+#include "launcher/memo.h"
+#include "run/trial.h"
+#include "support.h"
+
+typedef struct {
+  Catalog catalog;
+  LauncherOperation operation;
+  LauncherChoices choices;
+} Selector;
+
+// The default kernels on a card that holds as many clusters as an H100 does.
+static Selector *selector_of(const char *matrices, const LauncherDevice *device) {
+  static const LauncherResidency kHeld[] = {
+      {LAUNCHER_OK, {132, 132, 117, 120, 110, 102, 105, 120}},
+      {LAUNCHER_OK, {264, 264, 237, 248, 235, 234, 224, 240}}};
+  Selector *s = ARENA_ARRAY(&arena, Selector, 1);
+  s->catalog = plan_kernels(matrices, "default").catalog;
+  const KernelRange *range = s->catalog.ranges;
+  LauncherKernel *kernels = ARENA_ARRAY(&arena, LauncherKernel, range->count);
+  LauncherResidency *residency = ARENA_ARRAY(&arena, LauncherResidency, range->count);
+  for (int i = 0; i < range->count; ++i) {
+    kernels[i] = plan_launcher_kernel(&s->catalog.kernels[i].plan);
+    residency[i] = kHeld[kernels[i].blocks_per_sm - 1];
+  }
+  s->operation = plan_launcher_operation(s->catalog.config.operations);
+  s->choices = (LauncherChoices){kernels,      range->count,       range->general_count,
+                                 range->tuned, range->tuned_count, device,
+                                 residency};
+  return s;
+}
+
+static LauncherJob job_of(const Selector *s, Size size, size_t workspace_bytes) {
+  const Problem problem = trial_problem(s->catalog.config.operations, &(Trial){.size = size});
+  LauncherJob job = launcher_with_any_workspace(launcher_job(&s->operation, &problem));
+  job.problem.workspace_bytes = workspace_bytes;
+  return job;
+}
+
+static const LauncherDevice kUntuned = {90, 132, 232448, 1910, "another Hopper card"};
+
+static const struct {
+  long long m, n, k;
+  size_t workspace_bytes;
+  const char *kernel; // the start of its tile
+  bool splits;
+} kSelections[] = {{4096, 4096, 4096, 0, "wgmma_128x256x64", false},
+                   {512, 4096, 4096, 0, "wgmma_128x128x64", false},
+                   {8, 4096, 4096, 0, "wgmma_16x64x", false},
+                   {16, 256, 100000, 0, "wgmma_", true},
+                   {4096, 4096, 4093, 0, "mma_sync_128x64x32", false},
+                   {4096, 4096, 4093, 1 << 30, "wgmma_", false},
+                   {7, 7, 7, 1 << 30, "mma_sync_64x64x32", false}};
+
+START_TEST(the_estimate_picks_what_suits) {
+  const Selector *s = selector_of(BF16, &kUntuned);
+  const Size size = {
+      .m = kSelections[_i].m, .n = kSelections[_i].n, .k = kSelections[_i].k, .batch = 1};
+  const LauncherJob job = job_of(s, size, kSelections[_i].workspace_bytes);
+  LauncherChoice choice;
+  ck_assert_int_eq(launcher_select(&s->choices, &job, &choice), LAUNCHER_OK);
+  ASSERT_CONTAINS(s->catalog.kernels[choice.kernel].name, kSelections[_i].kernel);
+  ck_assert(!choice.tuned && (!kSelections[_i].splits || choice.way.runs > 0));
+}
+
+static const char *const kTunedOperations[] = {BF16,
+                                               F16,
+                                               MATRICES("f16", "row", "row"),
+                                               MATRICES("bf16", "col", "row") ", d: {layout: row}",
+                                               MATRICES("s8", "row", "col"),
+                                               MATRICES("tf32", "row", "col"),
+                                               MATRICES("e4m3", "row", "col"),
+                                               BF16 ", d: {layout: col}"};
+
+START_TEST(the_defaults_tuned_sizes_are_found_and_add_no_kernel) {
+  const Selector *s = selector_of(kTunedOperations[_i], &kH100);
+  ck_assert(s->choices.tuned_count > 0 && s->choices.count == s->choices.general_count);
+  ck_assert_int_le(s->choices.count, 24);
+  for (const LauncherTuned *t = s->choices.tuned; t < s->choices.tuned + s->choices.tuned_count;
+       ++t) {
+    const LauncherJob job =
+        job_of(s, (Size){.m = t->m, .n = t->n, .k = t->k, .batch = t->batch}, 64 << 20);
+    LauncherChoice choice;
+    ck_assert_int_eq(launcher_select(&s->choices, &job, &choice), LAUNCHER_OK);
+    ck_assert(choice.tuned && choice.kernel == t->kernel);
+    ck_assert_mem_eq(&choice.way.variant, &t->variant, sizeof t->variant);
+  }
+}
+
+static Size draw_size(uint64_t *state) {
+  const long long m = 1 + draw(state, 1 << draw(state, 14)),
+                  n = 1 + draw(state, 1 << draw(state, 14));
+  const long long k = draw(state, 1 << draw(state, 17)), unit = draw(state, 3) ? 8 : 1;
+  return (Size){.m = m,
+                .n = (n + unit - 1) / unit * unit,
+                .k = k / unit * unit,
+                .batch = draw(state, 4) ? 1 : 1 + draw(state, 40)};
+}
+
+// Pruning changes no choice, the memo recalls it, and the workspace that is promised suffices.
+START_TEST(selection_agrees_with_itself) {
+  const Selector *s =
+      selector_of(_i ? MATRICES("f16", "col", "row") ", d: {layout: col}" : BF16, &kUntuned);
+  LauncherMemo *memo = ARENA_ARRAY(&arena, LauncherMemo, 1);
+  uint64_t state = 1;
+  for (int i = 0; i < 1500; ++i) {
+    const LauncherJob job =
+        job_of(s, draw_size(&state), draw(&state, 3) ? SIZE_MAX : (size_t)draw(&state, 1 << 20));
+    LauncherChoice first, again, own;
+    bool sound = launcher_recall(memo, 0, &s->choices, &job, &first) == LAUNCHER_OK &&
+                 launcher_recall(memo, 0, &s->choices, &job, &again) == LAUNCHER_OK &&
+                 again.cycles == 0 && first.kernel == again.kernel &&
+                 first.way.runs == again.way.runs &&
+                 memcmp(&first.way.variant, &again.way.variant, sizeof(LauncherVariant)) == 0 &&
+                 launcher_workspace_bytes(&first.way) <= job.problem.workspace_bytes;
+    for (int j = 0; sound && j < s->choices.count; ++j)
+      sound =
+          launcher_weigh(&s->choices, &job, j, (LauncherVariant){0}, &own) != LAUNCHER_OK ||
+          (own.cycles >= first.cycles &&
+           launcher_workspace_bytes(&own.way) <=
+               launcher_workspace_bound(&job, &s->choices.kernels[j], &s->choices.residency[j]));
+    if (!sound)
+      ck_abort_msg("%lldx%lldx%lldx%lld", job.problem.m, job.problem.n, job.problem.k,
+                   job.problem.batch);
+  }
+}
+
+void add_select_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, the_estimate_picks_what_suits, kSelections);
+  ADD_TABLE_TEST(tests, the_defaults_tuned_sizes_are_found_and_add_no_kernel, kTunedOperations);
+  tcase_add_loop_test(tests, selection_agrees_with_itself, 0, 2);
+}
