@@ -307,12 +307,13 @@ static void admit_second_block(Plan *plan) {
 // Panels after the first wait in registers, as far as there are any to spare. That only pays where
 // a warpgroup's products for one step outlast the sending of a panel.
 static void hold_panels(Plan *plan) {
-  enum { kSendCycles = 400, kSplitRegisters = 32 };
+  enum { kSendCycles = 400, kSplitRegisters = 32, kStagedRegisters = 16 };
   PanelStore *panel = &plan->panel;
   const int panels = panel_count(plan);
   const int panel_registers = panel->columns * plan_output_bytes(plan) / 8;
   const int spare = plan->registers - plan->accumulators - partial_sums(plan) - kEpilogueRegisters -
-                    (plan->split ? kSplitRegisters : 0);
+                    (plan->split ? kSplitRegisters : 0) -
+                    (plan->store == STORE_STAGED ? kStagedRegisters : 0);
   if (multiply_cycles(plan, plan->warp.m, plan->warp.n) >= kSendCycles)
     panel->held = max_int(0, min_int(panels - 1, spare / panel_registers));
 }

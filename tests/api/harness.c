@@ -218,14 +218,19 @@ void pool_multiply(Pool *pool) {
 bool pool_matches(const Pool *pool) {
   const Type type = pool->op->output;
   const size_t step = (size_t)element_bytes(pool->op, D);
-  unsigned char *found = malloc(pool->bytes);
-  bool same = cudaDeviceSynchronize() == cudaSuccess &&
-              cudaMemcpy(found, pool->device, pool->bytes, cudaMemcpyDeviceToHost) == cudaSuccess;
-  // Zero's sign may differ.
-  for (size_t at = 0; same && at < pool->bytes; at += step)
-    same = memcmp(found + at, pool->host + at, step) == 0 ||
-           (get(type, found + at) == 0 && get(type, pool->host + at) == 0);
-  free(found);
+  static unsigned char found[4 << 20];
+  bool same = cudaDeviceSynchronize() == cudaSuccess;
+  for (size_t first = 0; same && first < pool->bytes; first += sizeof found) {
+    const size_t bytes = pool->bytes - first < sizeof found ? pool->bytes - first : sizeof found;
+    const unsigned char *wanted = pool->host + first;
+    same = cudaMemcpy(found, pool->device + first, bytes, cudaMemcpyDeviceToHost) == cudaSuccess;
+    if (memcmp(found, wanted, bytes) == 0)
+      continue;
+    // Zero's sign may differ.
+    for (size_t at = 0; same && at < bytes; at += step)
+      same = memcmp(found + at, wanted + at, step) == 0 ||
+             (get(type, found + at) == 0 && get(type, wanted + at) == 0);
+  }
   return same;
 }
 

@@ -66,7 +66,12 @@ sed 's/^    ptx::wgmma_commit();/& if (values[0][0] == 1) __syncwarp(), __nanosl
 tilegen generate other.yaml -o other --templates planted >/dev/null
 expect 'serialised wgmma fails the build' 2 'error: ptxas serialised wgmma' make -C other
 expect 'and fails it again' 2 'error: ptxas serialised wgmma' make -C other
-sed -i 's/64x64x64/256x200x64/' other.yaml
-tilegen generate other.yaml -o other >/dev/null
+
+# Eight blocks to an SM leave a thread too few registers.
+mkdir -p crowded/mainloop
+sed 's/(kThreads, [^)]*)/(kThreads, 8)/' "$project/templates/mainloop/block_entry.cuh.in" \
+    >crowded/mainloop/block_entry.cuh.in
+sed -i 's/64x64x64/128x128x8, mma: simt/' other.yaml
+tilegen generate other.yaml -o other --templates crowded >/dev/null
 expect 'spills are reported' 0 'spilled to local memory' make -C other libother.a
 finish

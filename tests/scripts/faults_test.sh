@@ -3,6 +3,8 @@
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
 
+export CXX="sh $project/tests/scripts/model_once.sh $work ${CXX:-c++}"
+
 config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, kernels: $3}}" >"$1.yaml"; }
 config hopper bf16 '{tile: 64x160x32, stages: 2, cluster: 2x1}'
 config holding bf16 '{tile: 64x256x64}' # sends panels of D during the next tile
@@ -21,6 +23,7 @@ plant() {
     rm -rf planted
     mkdir -p "planted/$(dirname "$3")"
     sed "$4" "$project/templates/$3" >"planted/$3"
+    cmp -s "$project/templates/$3" "planted/$3" && echo "$3 no longer has what \"$1\" replaces"
     expect "$1" 1 "^FAILED .*($5)" tilegen verify --cpu "$2.yaml" --templates planted
 }
 loop=mainloop/producer_consumer.cuh.in
@@ -45,8 +48,8 @@ plant 'no barrier before a panel leaves' hopper $panel '/this panel is complete/
 plant 'no barrier before a block exits' hopper $loop '/No block may leave/{n;N;d;}' 'has exited'
 
 plant "the producer's phase flipped" hopper $loop 's/pipeline.phase ^ 1/pipeline.phase/' 'deadlock'
-plant 'a phase that never flips' hopper $loop 's/, phase ^= 1//' 'deadlock|arrivals'
-plant 'too few expected bytes' hopper $loop 's/global.bytes)/global.bytes - 64)/' 'deadlock'
+plant 'a phase that never flips' hopper mainloop/pipeline.cuh.in 's/, phase ^= 1//' 'deadlock|arrivals'
+plant 'too few expected bytes' hopper $loop 's/global.bytes)/global.bytes - 64)/' 'deadlock|no one has waited for'
 
 plant 'a wrong swizzle in a panel of D' hopper $panel 's/plain >> 7/plain >> 8/' "$wrong"
 plant 'a wrong swizzle in a descriptor' hopper stream/tma.cuh.in 's/return Operand::kDescriptor >> 32 << 32/return (Operand::kDescriptor ^ 1ull << 62) >> 32 << 32/' "$wrong"
