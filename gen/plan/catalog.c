@@ -220,7 +220,7 @@ static void plan_tuned(Builder *builder, const TunedSize *tuned) {
   builder->entry = &entry;
   plan_explicit(builder, &tuned->request, 1);
   builder->entry = NULL;
-  if (diagnostics->error_count > 0)
+  if (diagnostics->error_count > 0 || !builder->catalog.kernels)
     return;
   const char *fault =
       variant_fault(&builder->catalog.kernels[builder->latest].plan, tuned->variant);

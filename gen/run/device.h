@@ -51,8 +51,9 @@ bool pick_launch(void *pick, const Problem *problem);
 // Such as ", cluster 2x1, 4 splits", of what the kernel leaves to a call.
 const char *variant_describe(Arena *arena, const Plan *plan, LauncherVariant variant);
 
-// What a call of the generated catalog would pick, given up to `workspace_bytes`.
-LauncherStatus device_select(Device *device, int operation, Problem problem, size_t workspace_bytes,
+// What a call of the generated catalog would pick for operation `index`, given up to
+// `workspace_bytes`.
+LauncherStatus device_select(Device *device, int index, Problem problem, size_t workspace_bytes,
                              Pick *pick);
 
 #endif

@@ -5,6 +5,11 @@
 #include "base/numbers.h"
 #include "launcher/validate.h"
 
+// The nearest address that is aligned to no more than every buffer is.
+static const void *least_aligned(const void *address) {
+  return (const char *)address + (~(uintptr_t)address & kMaxVectorBytes);
+}
+
 Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count) {
   Run *run = device->run;
   const Plan *plan = &run->catalog->kernels[kernel].plan;
@@ -23,8 +28,7 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     LauncherChoice choice;
     // The buffers may turn out less aligned than a kernel that repacks would like.
     if (plan->repacks && problem.a && problem.b)
-      problem.a = (const char *)problem.a + kMaxVectorBytes,
-      problem.b = (const char *)problem.b + kMaxVectorBytes;
+      problem.a = least_aligned(problem.a), problem.b = least_aligned(problem.b);
     if (status == LAUNCHER_OK)
       status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)

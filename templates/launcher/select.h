@@ -81,7 +81,7 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
   LauncherStatus status = residency->status;
   if (status != LAUNCHER_OK || (status = launcher_fit(job, kernel, &way.fit)) != LAUNCHER_OK)
     return status;
-  choice->cycles = DBL_MAX;
+  *choice = (LauncherChoice){.cycles = DBL_MAX};
   status = LAUNCHER_ERROR_RESOURCES;
   for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
     const bool wished = wish.cluster_m == 0 || (launcher_clusters[i].cluster_m == wish.cluster_m &&

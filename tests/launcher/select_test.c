@@ -79,7 +79,7 @@ START_TEST(the_defaults_tuned_sizes_are_found_and_add_no_kernel) {
        ++t) {
     const LauncherJob job =
         job_of(s, (Size){.m = t->m, .n = t->n, .k = t->k, .batch = t->batch}, 64 << 20);
-    LauncherChoice choice;
+    LauncherChoice choice = {0};
     ck_assert_int_eq(launcher_select(&s->choices, &job, &choice), LAUNCHER_OK);
     ck_assert(choice.tuned && choice.kernel == t->kernel);
     ck_assert_mem_eq(&choice.way.variant, &t->variant, sizeof t->variant);
