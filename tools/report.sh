@@ -18,7 +18,7 @@ chart)
          { ratio[NR] = $1; $1 = ""; label[NR] = $0 }
          END {
              one = 360; scale = 1200; most = 1.25; bottom = 52 + 15 * NR
-             printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"760\" height=\"%d\" font-family=\"sans-serif\" font-size=\"11\">\n", bottom + 12
+             printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"790\" height=\"%d\" font-family=\"sans-serif\" font-size=\"11\">\n", bottom + 12
              print "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>"
              print "<text x=\"12\" y=\"20\" font-size=\"14\">Time of cuBLASLt over time of tilegen. Above 1, tilegen is faster.</text>"
              for (tick = 95; tick <= 100 * most; tick += 5) {
