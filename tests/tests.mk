@@ -7,6 +7,7 @@ SHIPPED_CONFIGS := $(wildcard configs/*.yaml)
 DEFAULT_CONFIG := configs/gemm.yaml
 # A generator that was built elsewhere can stand in, on a machine that cannot build one.
 TILEGEN ?= build/tilegen
+MODEL_ONCE := CXX="sh tests/scripts/model_once.sh build/tests/model $(CXX)"
 SEED ?= 1
 COUNT ?= 300
 DEVICE ?= cpu
@@ -15,15 +16,17 @@ SECONDS_EACH ?= 300
 .PHONY: test test-gpu property fuzz lint format build/api
 
 test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit \
-      build/tests/random_configs build/tests/every_part.yaml
+      build/tests/random_configs build/tests/shifts build/tests/every_part.yaml
+	@rm -rf build/tests/model && mkdir build/tests/model
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
-	  'build/tilegen verify --cpu build/tests/every_part.yaml' \
+	  '$(MODEL_ONCE) build/tilegen verify --cpu build/tests/every_part.yaml' \
 	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh)) \
 	  build/tests/unit \
 	  build/tests/api_on_model \
-	  'build/tests/random_configs cpu 1 20' \
-	  'build/tilegen verify --cpu $(DEFAULT_CONFIG) --size 200x136x200' \
-	  $(patsubst %,'build/tilegen verify --cpu %',$(filter-out $(DEFAULT_CONFIG),$(SHIPPED_CONFIGS))) \
+	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
+	  '$(MODEL_ONCE) build/tests/shifts' \
+	  '$(MODEL_ONCE) build/tilegen verify --cpu $(DEFAULT_CONFIG) --size 200x136x200' \
+	  $(patsubst %,'$(MODEL_ONCE) build/tilegen verify --cpu %',$(filter-out $(DEFAULT_CONFIG),$(SHIPPED_CONFIGS))) \
 	  'build/tests/toolkit configs/hopper.yaml' \
 	  'build/tests/toolkit configs/split_k.yaml'
 
@@ -45,9 +48,11 @@ build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY_S
 
 build/tests/random_configs: tests/property/random_configs.c
 build/tests/every_part: tests/property/every_part.c
+build/tests/shifts: tests/run/shifts.c
 build/tests/toolkit: tests/run/toolkit.c | need-cuda
 build/tests/toolkit: INCLUDES = -isystem "$(CUDA_ROOT)/include"
-build/tests/random_configs build/tests/every_part build/tests/toolkit: build/libtilegen.a build/link-flags
+build/tests/random_configs build/tests/every_part build/tests/shifts build/tests/toolkit: \
+    build/libtilegen.a build/link-flags
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) build/libtilegen.a $(LIBS) -o $@
 

@@ -8,8 +8,9 @@ for object; do :; done
 case $object in
 *.cpp.o)
     kept=$folder/$(basename "$object")
-    [ -f "$kept" ] || { "$@" && cp "$object" "$kept"; }
-    cp "$kept" "$object"
+    [ ! -f "$kept" ] || exec cp "$kept" "$object"
+    "$@"
+    cp "$object" "$kept.$$" && mv "$kept.$$" "$kept" # another run may be looking
     ;;
 *) exec "$@" ;;
 esac

@@ -15,7 +15,7 @@ for command in "$@"; do
 done
 # shellcheck disable=SC2016 # the inner shell expands them
 seq "$number" | xargs -P "${JOBS:-$(nproc)}" -I {} sh -c \
-    'start=$(date +%s); sh "$1" >"$1.log" 2>&1; echo $? >"$1.status"; echo "ran in $(($(date +%s) - start)) s: $(cat "$1")"' sh "$logs/{}"
+    'start=$(date +%s); sh "$1" >"$1.log" 2>&1; echo $? >"$1.status"; echo "ran in $(($(date +%s) - start)) s: $(sed "s/^CXX=.*\" //" "$1")"' sh "$logs/{}"
 
 number=0
 for command in "$@"; do
@@ -30,7 +30,7 @@ for command in "$@"; do
     else
         grep '^skipped' "$log"
     fi
-    echo "$command: ${summary:-it ended with status $status}"
+    echo "${command#CXX=*\" }: ${summary:-it ended with status $status}"
     passed=$((passed + ${own_passed:-0}))
     failed=$((failed + own_failed))
     skipped=$((skipped + ${own_skipped:-0}))
