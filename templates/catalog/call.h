@@ -82,10 +82,11 @@ static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherD
   if (status != LAUNCHER_OK ||
       (status = launcher_ask_device(call->function, decision)) != LAUNCHER_OK)
     return status;
-  return call->forced ? launcher_select_variant(&decision->choices, &call->job, call->kernel,
-                                                &decision->choice)
-                      : launcher_recall(&decision->loaded->memo, call->function->first,
-                                        &decision->choices, &call->job, &decision->choice);
+  const LauncherChoices choices = decision->choices;
+  return call->forced
+             ? launcher_select_variant(&choices, &call->job, call->kernel, &decision->choice)
+             : launcher_recall(&decision->loaded->memo, call->function->first, &choices, &call->job,
+                               &decision->choice);
 }
 
 static inline LauncherStatus launcher_run(const LauncherCall *call, cudaStream_t stream) {

@@ -2,7 +2,6 @@
 #ifndef LAUNCHER_SELECT_H
 #define LAUNCHER_SELECT_H
 
-#include <float.h>
 #include <string.h>
 
 #include "cost.h"
@@ -65,7 +64,7 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
       continue;
     const double cycles =
         empty ? 0 : launcher_estimate_cycles(job, kernel, choices->device, &way, &load);
-    if (cycles < best->cycles)
+    if (best->kernel < 0 || cycles < best->cycles)
       *best = (LauncherChoice){index, way, cycles, false};
   }
   return result;
@@ -81,16 +80,16 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
   LauncherStatus status = residency->status;
   if (status != LAUNCHER_OK || (status = launcher_fit(job, kernel, &way.fit)) != LAUNCHER_OK)
     return status;
-  *choice = (LauncherChoice){.cycles = DBL_MAX};
+  choice->kernel = -1;
   status = LAUNCHER_ERROR_RESOURCES;
   for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
     const bool wished = wish.cluster_m == 0 || (launcher_clusters[i].cluster_m == wish.cluster_m &&
                                                 launcher_clusters[i].cluster_n == wish.cluster_n);
-    if ((wished || (i == 0 && choice->cycles == DBL_MAX)) &&
+    if ((wished || (i == 0 && choice->kernel < 0)) &&
         launcher_group(job, kernel, residency, i, &way))
       status = launcher_weigh_splits(choices, job, index, &way, wish.splits, choice);
   }
-  return choice->cycles < DBL_MAX ? LAUNCHER_OK : status;
+  return choice->kernel >= 0 ? LAUNCHER_OK : status;
 }
 
 // By everything but M.
