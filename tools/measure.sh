@@ -53,5 +53,12 @@ measure 'verify --cpu, 128x256x64 at 200x136x200' "$tilegen" verify --cpu one.ya
 "$tilegen" generate one.yaml -o one >/dev/null
 echo 'extern "C" __global__ void empty() {}' >empty.cu
 set -- "$nvcc" -std=c++17 -gencode=arch=compute_90a,code=sm_90a -c -o kernel.o
-measure 'nvcc, an empty kernel' "$@" empty.cu
-measure 'nvcc, wgmma 128x256x64' "$@" one/kernels/*.cu
+# In turns, because a shared machine's speed drifts.
+for _ in 1 2 3 4 5 6 7; do
+    for file in empty.cu one/kernels/*.cu; do
+        /usr/bin/time -q -a -o turns -f '%U %S' "$@" "$file"
+    done
+done
+awk '{ sum[NR % 2] += $1 + $2 }
+     END { printf "nvcc: %.2f s CPU for wgmma 128x256x64, %.2f s for an empty kernel, %.2f times\n",
+                  sum[0] / 7, sum[1] / 7, sum[0] / sum[1] }' turns
