@@ -48,6 +48,13 @@ void diagnose_error(Diagnostics *diagnostics, Location location, const char *for
   diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, NULL});
 }
 
+const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics) {
+  for (int i = 0; i < diagnostics->count; ++i)
+    if (diagnostics->items[i].severity == SEVERITY_ERROR)
+      return &diagnostics->items[i];
+  return NULL;
+}
+
 bool diagnostics_full(const Diagnostics *diagnostics) {
   return diagnostics->error_count >= kMaxDiagnostics;
 }

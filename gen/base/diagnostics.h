@@ -38,6 +38,9 @@ void diagnose_error(Diagnostics *diagnostics, Location location, const char *for
 // Whether further errors would go unseen, so that costly advice can be skipped.
 bool diagnostics_full(const Diagnostics *diagnostics);
 
+// Null if there is none.
+const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics);
+
 void diagnostics_write(const Diagnostics *diagnostics, FILE *stream);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct {
   LauncherDevice device;
   TunedFile file;
   SearchSpace space; // of the latest task's operation
-} Session;
+} Tuner;
 
 static void show_heats(int done, int total) {
   command_show_count("tried", done, total, "candidates");
@@ -52,28 +52,27 @@ static Task *list_tasks(Run *run, const Options *options, long shard, long shard
   return tasks;
 }
 
-static bool is_tuned(const Session *session, const Task *task) {
-  return tuned_find(&session->file.config.operations[task->operation].tuned, session->device.name,
+static bool is_tuned(const Tuner *tuner, const Task *task) {
+  return tuned_find(&tuner->file.config.operations[task->operation].tuned, tuner->device.name,
                     task->size) != NULL;
 }
 
 // The kernels of the output so far, for one operation.
-static Catalog kept_kernels(Arena *arena, const Session *session, int operation) {
-  Config config = session->file.config;
+static Catalog kept_kernels(Arena *arena, const Tuner *tuner, int operation) {
+  Config config = tuner->file.config;
   config.operations += operation, config.operation_count = 1;
   return catalog_plan(config, &(Diagnostics){.arena = arena});
 }
 
 // All but the entry lives in `run`'s arena, which is this task's own.
-static bool tune_task(Session *session, Run *run, const Task *task, double deadline_seconds,
+static bool tune_task(Tuner *tuner, Run *run, const Task *task, double deadline_seconds,
                       bool *out_of_time) {
   const Size *size = &task->size;
-  Operation *op = &session->file.config.operations[task->operation];
-  if (!session->space.catalog || session->space.operation != task->operation)
-    session->space =
-        search_space(session->run->arena, run->catalog, task->operation, &session->device);
-  if (session->space.count == 0)
-    return run_lacks(run, "none of its kernels can run on this GPU, %s", session->device.name);
+  Operation *op = &tuner->file.config.operations[task->operation];
+  if (!tuner->space.catalog || tuner->space.operation != task->operation)
+    tuner->space = search_space(tuner->run->arena, run->catalog, task->operation, &tuner->device);
+  if (tuner->space.count == 0)
+    return run_lacks(run, "none of its kernels can run on this GPU, %s", tuner->device.name);
   if (size->m == 0 || size->n == 0 || size->k == 0 || size->batch == 0)
     return run_fail(run, "an empty product has no time to measure");
   if (((double)size->m * (double)size->n + (double)(size->m + size->n) * (double)size->k) *
@@ -84,18 +83,18 @@ static bool tune_task(Session *session, Run *run, const Task *task, double deadl
   // A kernel compiles in about a second, and compiling may take a third of the time.
   const double compiled = (deadline_seconds - run_clock_seconds()) / 3 * run_core_count();
   const Shortlist list =
-      shortlist_make(run->arena, &session->space, *size, (int)fmax(2, fmin(compiled, 64)));
+      shortlist_make(run->arena, &tuner->space, *size, (int)fmax(2, fmin(compiled, 64)));
   if (list.count == 0)
     return run_fail(run, "no kernel serves it");
   const Standing *standings = contest_hold(
       &(Contest){run, &list, *size, deadline_seconds, show_heats, show_rejection}, out_of_time);
   if (!standings)
     return false;
-  const Catalog kept = kept_kernels(run->arena, session, task->operation);
+  const Catalog kept = kept_kernels(run->arena, tuner, task->operation);
   const int winner = winner_choose(&list, standings, &kept);
   const Kernel *kernel = &list.catalog.kernels[list.candidates[winner].kernel];
-  tuned_put(session->run->arena, &op->tuned,
-            winner_entry(&kernel->plan, standings[winner].variant, session->device.name, *size));
+  tuned_put(tuner->run->arena, &op->tuned,
+            winner_entry(&kernel->plan, standings[winner].variant, tuner->device.name, *size));
   printf("%-16s %-20s %10.2f us", op->name, size->text, standings[winner].microseconds);
   if (standings[0].microseconds > 0)
     printf(", %.3f times as fast as untuned",
@@ -106,30 +105,30 @@ static bool tune_task(Session *session, Run *run, const Task *task, double deadl
   return true;
 }
 
-static ExitStatus tune_tasks(Session *session, const Task *tasks, int count, double end_seconds) {
+static ExitStatus tune_tasks(Tuner *tuner, const Task *tasks, int count, double end_seconds) {
   ExitStatus status = EXIT_OK;
   int unfinished = 0;
   for (int i = 0; i < count; ++i) {
+    if (is_tuned(tuner, &tasks[i]))
+      continue;
     int left = 0;
     for (int j = i; j < count; ++j)
-      left += !is_tuned(session, &tasks[j]);
+      left += !is_tuned(tuner, &tasks[j]);
     const double now = run_clock_seconds();
-    if (is_tuned(session, &tasks[i]))
-      continue;
     const double share = fmin(kMostSeconds, fmax(kLeastSeconds, (end_seconds - now) / left));
     Arena arena = {0};
-    Run run = *session->run;
+    Run run = *tuner->run;
     run.arena = &arena;
     bool out_of_time = now + 1 > end_seconds;
     if (!out_of_time &&
-        tune_task(session, &run, &tasks[i], fmin(now + share, end_seconds), &out_of_time)) {
-      if (!tuned_file_save(session->run, &session->file))
-        status = command_fail(session->run), i = count;
+        tune_task(tuner, &run, &tasks[i], fmin(now + share, end_seconds), &out_of_time)) {
+      if (!tuned_file_save(tuner->run, &tuner->file))
+        status = command_fail(tuner->run), i = count;
     } else if (out_of_time) {
       ++unfinished;
     } else {
       fprintf(stderr, "tilegen: %s at %s: %s\n",
-              session->file.config.operations[tasks[i].operation].name, tasks[i].size.text,
+              tuner->file.config.operations[tasks[i].operation].name, tasks[i].size.text,
               run.error);
       status = run.missing ? EXIT_MISSING : EXIT_FAILED;
     }
@@ -161,14 +160,14 @@ ExitStatus command_tune(Run *run, const Options *options) {
         "there is nothing to tune: give an operation `sizes`, or use --size");
 
   // Saving at once shows a bad path before any time is spent, and gives an empty shard its file.
-  Session session = {.run = run};
-  if (!tuned_file_open(run, &session.file, options->output, &run->catalog->config) ||
-      !contest_find_device(run, &session.device) || !tuned_file_save(run, &session.file))
+  Tuner tuner = {.run = run};
+  if (!tuned_file_open(run, &tuner.file, options->output, &run->catalog->config) ||
+      !contest_find_device(run, &tuner.device) || !tuned_file_save(run, &tuner.file))
     return command_fail(run);
   for (int i = 0; i < count; ++i)
-    done += is_tuned(&session, &tasks[i]);
-  printf("%s: %d size%s to tune, and %d already in %s\n", session.device.name, count - done,
+    done += is_tuned(&tuner, &tasks[i]);
+  printf("%s: %d size%s to tune, and %d already in %s\n", tuner.device.name, count - done,
          plural(count - done), done, options->output);
   fflush(stdout);
-  return tune_tasks(&session, tasks, count, start_seconds + budget_seconds);
+  return tune_tasks(&tuner, tasks, count, start_seconds + budget_seconds);
 }

@@ -103,7 +103,7 @@ bool setting_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Set
     return read_keyword(diagnostics, node, info->keywords, &setting->part[2]);
 
   long long numbers[3] = {kPartOmitted, kPartOmitted, kPartOmitted};
-  const bool ok = info->kind != KIND_SHAPE
+  const bool ok = info->kind == KIND_INTEGER
                       ? read_integer(diagnostics, node, info->name, kMaxNumber, numbers)
                       : read_dimensions(diagnostics, node, info->name, &info->dimensions, numbers);
   for (int i = 0; ok && i < 3; ++i)

@@ -1,19 +1,13 @@
 #include "run/device.h"
 
-static LauncherJob job_with_workspace(const LauncherOperation *operation, Problem problem,
-                                      size_t workspace_bytes) {
-  LauncherJob job = launcher_with_any_workspace(launcher_job(operation, &problem));
-  job.problem.workspace_bytes = workspace_bytes;
-  return job;
-}
-
 LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_bytes,
                           LauncherChoice *choice) {
   const Device *device = pick->device;
   const Plan *plan = &device->run->catalog->kernels[pick->kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
   const LauncherKernel kernel = plan_launcher_kernel(plan);
-  const LauncherJob job = job_with_workspace(&operation, problem, workspace_bytes);
+  const LauncherJob job =
+      launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);
   const LauncherChoices choices = {
       .kernels = &kernel, .device = &device->limits, .residency = &device->residency[pick->kernel]};
   return launcher_weigh(&choices, &job, 0, pick->variant, choice);
@@ -66,7 +60,8 @@ LauncherStatus device_select(Device *device, int index, Problem problem, size_t 
                                    &device->limits,
                                    device->residency + range->first};
   const LauncherOperation operation = plan_launcher_operation(&catalog->config.operations[index]);
-  const LauncherJob job = job_with_workspace(&operation, problem, workspace_bytes);
+  const LauncherJob job =
+      launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);
   LauncherChoice choice = {0};
   const LauncherStatus status = launcher_select(&choices, &job, &choice);
   *pick = (Pick){device, range->first + choice.kernel, choice.way.variant};

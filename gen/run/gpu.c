@@ -145,17 +145,15 @@ bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins) {
   const Catalog *catalog = run->catalog;
   const char *arch = arena_format(run->arena, "sm_%d", device->compute_capability);
   Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, catalog->kernel_count + 1);
-  int count = 0, runnable = 0;
-  if (!cubins->check)
-    compilations[count++] = (Compilation){
-        "check_kernel", template_find(run->arena, run->templates, "check/reference.h"), arch,
-        &cubins->check};
+  *cubins = (Cubins){NULL, ARENA_ARRAY(run->arena, const void *, catalog->kernel_count)};
+  int count = 1;
+  compilations[0] =
+      (Compilation){"check_kernel", template_find(run->arena, run->templates, "check/reference.h"),
+                    arch, &cubins->check};
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Kernel *kernel = &catalog->kernels[i];
     const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
-    const bool runs = launcher_check_device(&descriptor, device) == LAUNCHER_OK;
-    runnable += runs;
-    if (!runs || cubins->kernels[i])
+    if (launcher_check_device(&descriptor, device) != LAUNCHER_OK)
       continue;
     const char *source = emit_kernel(run->arena, run->templates, catalog, kernel, &run->error);
     if (!source)
@@ -164,7 +162,7 @@ bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins) {
         kernel->name, source, descriptor.exact_capability ? kernel->plan.arch->name : arch,
         &cubins->kernels[i]};
   }
-  if (runnable == 0)
+  if (count == 1)
     return run_lacks(run, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
   return nvrtc_compile(run, compilations, count);
 }
@@ -234,7 +232,7 @@ Device *gpu_open(Run *run) {
   Gpu *gpu = gpu_find(run);
   if (!gpu)
     return NULL;
-  Cubins cubins = {NULL, ARENA_ARRAY(run->arena, const void *, run->catalog->kernel_count)};
+  Cubins cubins;
   if (gpu_compile(run, &gpu->device.limits, &cubins) && gpu_load(gpu, &cubins))
     return &gpu->device;
   gpu_close(&gpu->device);

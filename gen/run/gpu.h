@@ -20,8 +20,8 @@ typedef struct {
   const void **kernels;
 } Cubins;
 
-// The steps of gpu_open, for a caller that compiles in one process and runs in another. Compiling
-// needs no GPU; it fills in the cubins that are null, of the kernels that such a device can run.
+// The steps of gpu_open, for a caller that goes on when some kernels do not compile. Their cubins
+// are then null, as are those of kernels that the device cannot run.
 Gpu *gpu_find(Run *run);
 bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins);
 bool gpu_load(Gpu *gpu, const Cubins *cubins);

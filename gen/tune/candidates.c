@@ -161,8 +161,8 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
   }
   const LauncherOperation operation = plan_launcher_operation(op);
   const Problem problem = trial_problem(op, &(Trial){.size = size, .alpha = 1});
-  LauncherJob job = launcher_with_any_workspace(launcher_job(&operation, &problem));
-  job.problem.workspace_bytes = kTimedWorkspaceBytes;
+  const LauncherJob job =
+      launcher_with_workspace(launcher_job(&operation, &problem), kTimedWorkspaceBytes);
   const LauncherChoices choices = {kernels,      range->count,       range->general_count,
                                    range->tuned, range->tuned_count, space->device,
                                    residency};

@@ -84,7 +84,7 @@ static JobState start(void *context, int first_job, JobResult *result) {
   Host *host = context;
   const Shortlist *list = host->contest->list;
   Run *run = &host->run;
-  Cubins cubins = {NULL, ARENA_ARRAY(run->arena, const void *, list->catalog.kernel_count)};
+  Cubins cubins;
   host->gpu = gpu_find(run);
   if (!host->gpu || (!gpu_compile(run, &host->gpu->device.limits, &cubins) && !cubins.check) ||
       !gpu_load(host->gpu, &cubins) ||

@@ -102,13 +102,10 @@ bool tuned_file_save(Run *run, const TunedFile *file) {
   // A file that could not be read again must not replace one that can.
   Diagnostics diagnostics = {.arena = &scratch, .path = file->path};
   config_parse(text, strlen(text), &diagnostics);
-  const Diagnostic *error = diagnostics.items;
-  while (diagnostics.error_count > 0 && error->severity != SEVERITY_ERROR)
-    ++error;
-  const bool ok = diagnostics.error_count > 0
-                      ? run_fail(run, "%s cannot grow further: %s", file->path, error->message)
-                      : (file_write(fresh, text) && rename(fresh, file->path) == 0) ||
-                            run_fail(run, "cannot write %s: %s", file->path, strerror(errno));
+  const Diagnostic *error = diagnostics_first_error(&diagnostics);
+  const bool ok = error ? run_fail(run, "%s cannot grow further: %s", file->path, error->message)
+                        : (file_write(fresh, text) && rename(fresh, file->path) == 0) ||
+                              run_fail(run, "cannot write %s: %s", file->path, strerror(errno));
   if (!ok)
     unlink(fresh);
   arena_free(&scratch);

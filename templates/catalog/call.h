@@ -117,7 +117,7 @@ static inline size_t launcher_workspace(const LauncherCall *call, bool for_small
       launcher_is_empty(&call->job.problem) ||
       launcher_ask_device(call->function, &decision) != LAUNCHER_OK)
     return 0;
-  const LauncherJob job = launcher_with_any_workspace(call->job);
+  const LauncherJob job = launcher_with_workspace(call->job, SIZE_MAX);
   const LauncherChoices *choices = &decision.choices;
   if (!for_smaller_m)
     return launcher_select(choices, &job, &decision.choice) == LAUNCHER_OK

@@ -172,11 +172,11 @@ static inline LauncherStatus launcher_select(const LauncherChoices *choices, con
   return found ? LAUNCHER_OK : refusal;
 }
 
-// The same job, as if it had all the workspace that it could want.
-static inline LauncherJob launcher_with_any_workspace(LauncherJob job) {
+// The same job, as if it had a workspace of this size. It can be weighed, but not launched.
+static inline LauncherJob launcher_with_workspace(LauncherJob job, size_t bytes) {
   static char somewhere;
   job.problem.workspace = &somewhere;
-  job.problem.workspace_bytes = ~0ULL;
+  job.problem.workspace_bytes = bytes;
   return job;
 }
 

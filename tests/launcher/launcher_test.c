@@ -75,7 +75,7 @@ START_TEST(extreme_arguments_overflow_nothing) {
                        v[6],   v[7],       v[8], v[9],       v[10], v[11], 1,    0,    NULL, 0};
     const LauncherKernel kernel = plan_launcher_kernel(&plans[i % COUNT_OF(plans)]);
     const LauncherChoices choices = {&kernel, 1, 1, NULL, 0, &kH100, &residency};
-    const LauncherJob job = launcher_with_any_workspace(launcher_job(&kF32, &p));
+    const LauncherJob job = launcher_with_workspace(launcher_job(&kF32, &p), SIZE_MAX);
     LauncherChoice choice;
     if (launcher_has_valid_shape(&job) && !launcher_is_empty(&p) &&
         launcher_workspace_bound(&job, &kernel, &residency) > 1ULL << 62)

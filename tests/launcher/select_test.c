@@ -31,9 +31,7 @@ static Selector *selector_of(const char *matrices, const LauncherDevice *device)
 
 static LauncherJob job_of(const Selector *s, Size size, size_t workspace_bytes) {
   const Problem problem = trial_problem(s->catalog.config.operations, &(Trial){.size = size});
-  LauncherJob job = launcher_with_any_workspace(launcher_job(&s->operation, &problem));
-  job.problem.workspace_bytes = workspace_bytes;
-  return job;
+  return launcher_with_workspace(launcher_job(&s->operation, &problem), workspace_bytes);
 }
 
 static const LauncherDevice kUntuned = {90, 132, 232448, 1910, "another Hopper card"};

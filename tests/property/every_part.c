@@ -52,8 +52,6 @@ typedef struct {
   unsigned maps_used;
 } Turns;
 
-static Setting single(int value) { return setting_of(value, kPartOmitted, kPartOmitted); }
-
 // Small tiles keep the CPU model quick. Some thread maps need few threads, or a long K.
 static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
   static const int kShapes[][4] = {
@@ -77,7 +75,7 @@ static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
 // meet.
 static bool take_maps(const Operation *op, KernelRequest *request, MmaId mma, Turns *turns) {
   Setting *maps = &request->settings[KEY_THREAD_MAP];
-  *maps = single(kPartOmitted);
+  *maps = setting_of_one(kPartOmitted);
   for (int i = 0; i < 2; ++i) {
     bool found = false;
     for (int tries = 0; !found && tries < 2 * MAP_COUNT; ++tries) {
@@ -96,16 +94,17 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
                                Turns *turns) {
   const int turn = turns->kernels, bytes = kTypes[op->a.type].bytes;
   KernelRequest request = {
-      .settings = {[KEY_ARCH] = single(family->arch), [KEY_MMA] = single(family->mma)}};
+      .settings = {
+          [KEY_ARCH] = setting_of_one(family->arch), [KEY_MMA] = setting_of_one(family->mma)}};
   if (family->mma == MMA_WGMMA) {
-    request.settings[KEY_STORE] = single(turn % 3);
+    request.settings[KEY_STORE] = setting_of_one(turn % 3);
     if (!find_tile(op, &request, family->mma))
       return NULL; // only 16-bit types have every layout
   } else {
     const int aligns[] = {16 / bytes, 1, 16 / bytes, bytes < 4 ? 4 / bytes : 8 / bytes, 16 / bytes};
-    request.settings[KEY_RESIDUE] = single(turn % 2);
-    request.settings[KEY_STORE] = single(turn / 2 % 2);
-    request.settings[KEY_ALIGN] = single(aligns[turn % COUNT_OF(aligns)]);
+    request.settings[KEY_RESIDUE] = setting_of_one(turn % 2);
+    request.settings[KEY_STORE] = setting_of_one(turn / 2 % 2);
+    request.settings[KEY_ALIGN] = setting_of_one(aligns[turn % COUNT_OF(aligns)]);
     if (!take_maps(op, &request, family->mma, turns))
       abort();
   }

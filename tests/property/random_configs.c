@@ -180,9 +180,7 @@ static Catalog plan_text(const char *operations, const char *arch, Diagnostics *
 
 // Does as the error says, and plans again.
 static bool refusal_helps(Arena *arena, Draft draft, const Diagnostics *refusal) {
-  const Diagnostic *error = refusal->items;
-  while (error->severity != SEVERITY_ERROR)
-    ++error;
+  const Diagnostic *error = diagnostics_first_error(refusal);
   if (error->location.line == 0 || !error->suggestion)
     return false;
   for (int key = 0; key < KEY_COUNT; ++key)
