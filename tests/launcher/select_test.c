@@ -42,6 +42,7 @@ static const struct {
   const char *kernel; // the start of its tile
   bool splits;
 } kSelections[] = {{4096, 4096, 4096, 0, "wgmma_128x256x64", false},
+                   {8192, 50257, 768, 0, "wgmma_192x128x64", false},
                    {512, 4096, 4096, 0, "wgmma_128x128x64", false},
                    {8, 4096, 4096, 0, "wgmma_16x64x", false},
                    {16, 256, 100000, 0, "wgmma_", true},

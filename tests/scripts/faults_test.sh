@@ -48,8 +48,8 @@ plant 'no barrier before a panel leaves' hopper $panel '/this panel is complete/
 plant 'no barrier before a block exits' hopper $loop '/No block may leave/{n;N;d;}' 'has exited'
 
 plant "the producer's phase flipped" hopper $loop 's/pipeline.phase ^ 1/pipeline.phase/' 'deadlock'
-plant 'a phase that never flips' hopper mainloop/pipeline.cuh.in 's/, phase ^= 1//' 'deadlock|arrivals|has exited'
-plant 'too few expected bytes' hopper $loop 's/global.bytes)/global.bytes - 64)/' 'deadlock|no one has waited for'
+plant 'a phase that never flips' hopper mainloop/pipeline.cuh.in 's/, phase ^= 1//' 'has exited'
+plant 'too few expected bytes' hopper $loop 's/global.bytes)/global.bytes - 32)/' 'deadlock'
 
 plant 'a wrong swizzle in a panel of D' hopper $panel 's/plain >> 7/plain >> 8/' "$wrong"
 plant 'a wrong swizzle in a descriptor' hopper stream/tma.cuh.in 's/return Operand::kDescriptor >> 32 << 32/return (Operand::kDescriptor ^ 1ull << 62) >> 32 << 32/' "$wrong"
