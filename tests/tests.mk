@@ -25,14 +25,16 @@ test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolki
 	  build/tests/api_on_model \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
+	  '$(MODEL_ONCE) build/tilegen verify --cpu tests/run/fused.yaml' \
 	  '$(MODEL_ONCE) build/tilegen verify --cpu $(DEFAULT_CONFIG) --size 200x136x200' \
 	  $(patsubst %,'$(MODEL_ONCE) build/tilegen verify --cpu %',$(filter-out $(DEFAULT_CONFIG),$(SHIPPED_CONFIGS))) \
 	  'build/tests/toolkit configs/hopper.yaml' \
-	  'build/tests/toolkit configs/split_k.yaml'
+	  'build/tests/toolkit configs/split_k.yaml' \
+	  'build/tests/toolkit tests/run/fused.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
 	@TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
-	  $(if $(shell nvidia-smi -L 2>/dev/null),$(SHIPPED_CONFIGS:%='$(TILEGEN) verify %'))
+	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/run/fused.yaml))
 
 property: build/tests/random_configs
 	$< $(DEVICE) $(SEED) $(COUNT)
@@ -46,7 +48,7 @@ build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY_S
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $^ $$(pkg-config --libs check) $(LIBS) -o $@
 
-build/tests/random_configs: tests/property/random_configs.c
+build/tests/random_configs: $(wildcard tests/property/random*)
 build/tests/every_part: tests/property/every_part.c
 build/tests/shifts: tests/run/shifts.c
 build/tests/toolkit: tests/run/toolkit.c | need-cuda

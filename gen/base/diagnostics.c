@@ -48,6 +48,12 @@ void diagnose_error(Diagnostics *diagnostics, Location location, const char *for
   diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, NULL});
 }
 
+bool diagnose_advice(Diagnostics *diagnostics, Location location, const char *message,
+                     const char *suggestion) {
+  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, suggestion});
+  return false;
+}
+
 const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics) {
   for (int i = 0; i < diagnostics->count; ++i)
     if (diagnostics->items[i].severity == SEVERITY_ERROR)

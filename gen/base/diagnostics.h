@@ -35,6 +35,10 @@ void diagnose(Diagnostics *diagnostics, Diagnostic diagnostic);
 void diagnose_error(Diagnostics *diagnostics, Location location, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+// An error with its suggestion. Always false.
+bool diagnose_advice(Diagnostics *diagnostics, Location location, const char *message,
+                     const char *suggestion);
+
 // Whether further errors would go unseen, so that costly advice can be skipped.
 bool diagnostics_full(const Diagnostics *diagnostics);
 

@@ -74,17 +74,20 @@ static int edit_distance(const char *x, int x_length, const char *y, int y_lengt
 
 int text_nearest(const char *typo, const char *const *words, int count) {
   const int typo_length = (int)strnlen(typo, kMaxWordBytes);
-  int nearest = -1, least = typo_length <= 4 ? 2 : 3;
+  int nearest = -1, least = typo_length <= 4 ? 2 : 3, least_edits = 0;
   for (int i = 0; i < count; ++i) {
     const int length = (int)strnlen(words[i], kMaxWordBytes);
-    int distance = edit_distance(typo, typo_length, words[i], length);
+    const int edits = edit_distance(typo, typo_length, words[i], length);
+    int distance = edits;
     // `tile_shape` for `tile`, or `acc` for `accumulator`.
     if (min_int(length, typo_length) >= 3 &&
         (strcasestr(typo, words[i]) || strcasestr(words[i], typo)))
       distance = min_int(distance, 1);
-    if (distance < least && distance < max_int(length, typo_length)) {
+    if ((distance < least || (distance == least && edits < least_edits)) &&
+        distance < max_int(length, typo_length)) {
       nearest = i;
       least = distance;
+      least_edits = edits;
     }
   }
   return nearest;

@@ -8,7 +8,7 @@ static void print_row(const Catalog *catalog, const Size *size, const BenchResul
   printf("%-16s %-20s %10.2f %8.1f %6.2f ", kernel->plan.operation->name, size->text,
          time->microseconds, result->flops / time->microseconds / 1e6,
          result->bytes / time->microseconds / 1e6);
-  if (result->peer_fault)
+  if (result->peer_microseconds == 0)
     printf("%11s %6s", "-", "-");
   else
     printf("%11.2f %6.3f", result->peer_microseconds,
@@ -19,19 +19,40 @@ static void print_row(const Catalog *catalog, const Size *size, const BenchResul
   fflush(stdout);
 }
 
+// What a fused operation's figure for cuBLASLt is the least of.
+static void print_routes(const BenchResult *result) {
+  printf("  cuBLASLt us: bare GEMM %.2f", result->bare_microseconds);
+  for (int i = 0; i < result->route_count; ++i)
+    if (!result->routes[i].fault)
+      printf("; %s %.2f", result->routes[i].name, result->routes[i].microseconds);
+  printf("\n");
+}
+
+static json_t *describe_time(double microseconds) {
+  return microseconds > 0 ? json_real(microseconds) : json_null();
+}
+
 static json_t *describe_row(const Catalog *catalog, const Size *size, const BenchResult *result,
                             const KernelTime *time) {
   const Kernel *kernel = &catalog->kernels[time->pick.kernel];
   const double peer = result->peer_microseconds;
-  return json_pack("{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}", "operation",
-                   kernel->plan.operation->name, "size", size->text, "m", size->m, "n", size->n,
-                   "k", size->k, "batch", size->batch, "kernel", kernel->name, "cluster",
-                   time->pick.variant.cluster_m, time->pick.variant.cluster_n, "splits",
-                   time->pick.variant.splits, "selected", time->selected, "us", time->microseconds,
-                   "tflops", result->flops / time->microseconds / 1e6, "tb_per_s",
-                   result->bytes / time->microseconds / 1e6, "cublaslt_us",
-                   result->peer_fault ? json_null() : json_real(peer), "ratio",
-                   result->peer_fault ? json_null() : json_real(peer / time->microseconds));
+  json_t *row = json_pack("{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}", "operation",
+                          kernel->plan.operation->name, "size", size->text, "m", size->m, "n",
+                          size->n, "k", size->k, "batch", size->batch, "kernel", kernel->name,
+                          "cluster", time->pick.variant.cluster_m, time->pick.variant.cluster_n,
+                          "splits", time->pick.variant.splits, "selected", time->selected, "us",
+                          time->microseconds, "tflops", result->flops / time->microseconds / 1e6,
+                          "tb_per_s", result->bytes / time->microseconds / 1e6, "cublaslt_us",
+                          describe_time(peer), "ratio", describe_time(peer / time->microseconds));
+  if (!kernel->plan.operation->epilogue)
+    return row;
+  json_t *routes = json_array();
+  for (int i = 0; i < result->route_count; ++i)
+    json_array_append_new(routes, json_pack("{ss so}", "route", result->routes[i].name, "us",
+                                            describe_time(result->routes[i].microseconds)));
+  json_object_set_new(row, "bare_us", describe_time(result->bare_microseconds));
+  json_object_set_new(row, "routes", routes);
+  return row;
 }
 
 // Of the selected kernels' ratios.
@@ -58,11 +79,17 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
       ok = false;
       continue;
     }
-    if (result.peer_fault)
-      fprintf(stderr, "tilegen: %s at %s has no ratio, because of cuBLASLt: %s\n", op->name,
-              size->text, result.peer_fault);
+    for (const RouteTime *route = result.routes; route < result.routes + result.route_count;
+         ++route) {
+      if (route->fault && op->epilogue)
+        fprintf(stderr, "tilegen: %s at %s leaves out the route \"%s\", because of cuBLASLt: %s\n",
+                op->name, size->text, route->name, route->fault);
+      else if (route->fault)
+        fprintf(stderr, "tilegen: %s at %s has no ratio, because of cuBLASLt: %s\n", op->name,
+                size->text, route->fault);
+    }
     for (int i = 0; i < result.kernel_count; ++i) {
-      if (result.kernels[i].selected && !result.peer_fault) {
+      if (result.kernels[i].selected && result.peer_microseconds > 0) {
         geomean->log_sum += log(result.peer_microseconds / result.kernels[i].microseconds);
         ++geomean->count;
       }
@@ -71,6 +98,8 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
       else
         print_row(run->catalog, size, &result, &result.kernels[i]);
     }
+    if (!rows && result.bare_microseconds > 0)
+      print_routes(&result);
   }
   return ok;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "config/epilogue_keys.h"
 #include "config/names.h"
 #include "config/operands.h"
 #include "hw/arch.h"
@@ -14,6 +15,8 @@ typedef struct {
   Choices archs;
   bool archs_valid;
   double kernel_count;
+  const char *catalog;
+  json_t *symbols; // its public names so far
 } Reader;
 
 static void read_sizes(Diagnostics *diagnostics, const Node *node, Operation *op) {
@@ -52,9 +55,14 @@ static void read_kernels(Reader *reader, const Node *node, Operation *op) {
 }
 
 static bool read_operation(Reader *reader, const Item *item, Operation *op) {
-  enum { OP_SIZES = OPERAND_FIELD_COUNT, OP_KERNELS, OP_TUNED, OP_FIELD_COUNT };
+  enum {
+    OP_SIZES = OPERAND_FIELD_COUNT + EPILOGUE_FIELD_COUNT,
+    OP_KERNELS,
+    OP_TUNED,
+    OP_FIELD_COUNT
+  };
   static const Vocabulary kKeys = {
-      "operation key", {OPERAND_KEYS, "sizes", "kernels", "tuned"}, "inputs|epilogue"};
+      "operation key", {OPERAND_KEYS, EPILOGUE_KEYS, "sizes", "kernels", "tuned"}, NULL};
   const Item *fields[OP_FIELD_COUNT];
   *op = (Operation){.name = item->key->text};
   if (!read_fields(reader->diagnostics, item->value, "an operation", &kKeys, fields))
@@ -71,7 +79,9 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
     tuned_read(reader->diagnostics, fields[OP_TUNED]->value, reader->archs, &op->tuned);
     count_kernels(reader, op->tuned.count, fields[OP_TUNED]->key->location);
   }
-  return operands_read(reader->diagnostics, fields, item->key->location, op);
+  return operands_read(reader->diagnostics, fields, item->key->location, op) &&
+         epilogue_read(reader->diagnostics, fields + OPERAND_FIELD_COUNT, item->key->location,
+                       reader->catalog, reader->symbols, op);
 }
 
 static void read_operations(Reader *reader, const Node *node, Config *config) {
@@ -88,15 +98,16 @@ static void read_operations(Reader *reader, const Node *node, Config *config) {
     return;
   }
   config->operations = ARENA_ARRAY(diagnostics->arena, Operation, node->count);
-  json_t *symbols = name_symbols(diagnostics->arena, config->name);
+  reader->symbols = name_symbols(diagnostics->arena, config->name);
   for (int i = 0; i < node->count; ++i) {
-    const bool named = name_check_operation(diagnostics, node->items[i].key, config->name, symbols);
+    const bool named =
+        name_check_operation(diagnostics, node->items[i].key, config->name, reader->symbols);
     Operation *op = &config->operations[config->operation_count];
     config->operation_count += read_operation(reader, &node->items[i], op);
     if (!named)
       op->name = arena_format(diagnostics->arena, "unnamed%d", i);
   }
-  json_decref(symbols);
+  json_decref(reader->symbols);
 }
 
 // A newer format may have keys that mean nothing here, so its version is the only error to give.
@@ -147,7 +158,7 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
     config.name = fields[TOP_NAME]->value->text;
   name_warn_of_header(diagnostics, config.name,
                       fields[TOP_NAME] ? fields[TOP_NAME]->value->location : root->location);
-  Reader reader = {diagnostics, {ARENA_ARRAY(arena, Setting, 1), 1}, true, 0};
+  Reader reader = {diagnostics, {ARENA_ARRAY(arena, Setting, 1), 1}, true, 0, config.name, NULL};
   reader.archs.values[0] = setting_of_one(ARCH_SM90A);
   if (fields[TOP_ARCH])
     reader.archs_valid =

@@ -82,6 +82,8 @@ static void write_operation(Arena *arena, FILE *out, const Operation *op) {
             matrices[i].row_major ? "row" : "col");
   fprintf(out, "    accumulator: %s\n%s", kTypes[op->accumulator].name,
           op->fast_accum ? "    fast_accum: true\n" : "");
+  if (op->epilogue)
+    fprintf(out, "%s\n", epilogue_format_keys(arena, op->epilogue, "    "));
   for (int i = 0; i < op->size_count; ++i)
     fprintf(out, "%s      - %s\n", i ? "" : "    sizes:\n", size_format(arena, op->sizes[i]));
   fputs("    kernels:\n", out);

@@ -118,6 +118,47 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
   return ok;
 }
 
+const char *const kExtraFieldPrefixes[3] = {"", "ld_", "stride_"};
+
+static const char *extra_fault(Arena *arena, const char *name) {
+  static const char kBuiltIn[] = " ACC ACC2 ALPHA BETA M N K BATCH A B B2 C D LDA LDB LDC LDD "
+                                 "WORKSPACE WORKSPACE_BYTES NULL ";
+  static const char kMacros[] =
+      " errno stdin stdout stderr linux unix i386 complex imaginary "
+      "noreturn math_errhandling sched_priority I EOF BUFSIZ NAN INFINITY ";
+  const char *fault = identifier_fault(arena, name), *upper = text_upper(arena, name);
+  if (fault)
+    return fault;
+  if (is_listed(arena, kBuiltIn, upper) || text_starts_with(upper, "LD_") ||
+      text_starts_with(upper, "STRIDE_"))
+    return "collides with a name that tilegen gives, in the arguments or in expressions";
+  // Headers define too many macros to list, but all the rest have one of these forms.
+  const bool like_macro = *name == '_' || (strcmp(name, upper) == 0 && strchr(name, '_'));
+  return like_macro || is_listed(arena, kMacros, name) || is_listed(arena, kTakenSymbols, name)
+             ? "could be one of C's macros or types; use another, in lower case"
+             : NULL;
+}
+
+bool name_check_extra(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                      json_t *symbols) {
+  static const char kOwner[] = "an input or output"; // operations share these statuses
+  Arena scratch = {0};
+  const char *fault = extra_fault(&scratch, node->text);
+  for (int i = 0; !fault && i < COUNT_OF(kExtraFieldPrefixes); ++i) {
+    const char *symbol =
+        text_upper(&scratch, arena_format(&scratch, "%s_error_invalid_%s%s", catalog,
+                                          kExtraFieldPrefixes[i], node->text));
+    const char *owner = json_string_value(json_object_get(symbols, symbol));
+    if (owner && strcmp(owner, kOwner) != 0)
+      fault = arena_format(&scratch, "collides with %s over the symbol `%s`", owner, symbol);
+    else
+      json_object_set_new(symbols, symbol, json_string(kOwner));
+  }
+  const bool ok = report(diagnostics, node, "the name", fault);
+  arena_free(&scratch);
+  return ok;
+}
+
 const char *name_from_path(Arena *arena, const char *path) {
   static const char kPrefix[] = "gemm_";
   const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;

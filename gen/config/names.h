@@ -13,7 +13,13 @@ bool name_check_catalog(Diagnostics *diagnostics, const Node *node);
 // `symbols` is a set that gathers the catalog's public names. Start it with name_symbols().
 bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char *catalog,
                           json_t *symbols);
+// For an epilogue's input or output, which names fields and statuses.
+bool name_check_extra(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                      json_t *symbols);
 json_t *name_symbols(Arena *arena, const char *catalog);
+
+// An extra's pointer, leading dimension and stride have these before its name.
+extern const char *const kExtraFieldPrefixes[3];
 
 // For a catalog name that is legal, but is also that of a system header.
 void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location location);

@@ -21,20 +21,20 @@ static const Vocabulary kLayoutWords = {
     {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
     NULL};
 
-static bool refuse(Diagnostics *diagnostics, Location location, const char *message,
-                   const char *advice) {
-  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, advice});
-  return false;
-}
-
 static bool read_type(Diagnostics *diagnostics, const Node *node, TypeId *type) {
   int index = 0;
   if (is_word(node, "fp8|f8|float8"))
-    return refuse(diagnostics, node->location, "there are two 8-bit floats: give e4m3 or e5m2",
-                  NULL);
+    return diagnose_advice(diagnostics, node->location,
+                           "there are two 8-bit floats: give e4m3 or e5m2", NULL);
   const bool ok = read_keyword(diagnostics, node, &kTypeWords, &index);
   *type = ok ? (TypeId)index : *type;
   return ok;
+}
+
+bool operands_read_stored_type(Diagnostics *diagnostics, const Node *node, TypeId *type) {
+  return read_type(diagnostics, node, type) &&
+         (*type != TYPE_TF32 ||
+          diagnose_advice(diagnostics, node->location, "only A and B can be tf32", "type: f32"));
 }
 
 // A matrix's keys. The nodes are null where a key is left out.
@@ -79,16 +79,15 @@ static bool check_type(Diagnostics *diagnostics, const Operation *op, const char
                        const Node *node, const char *key, TypeId type, TypeChoices choices) {
   Arena *arena = diagnostics->arena;
   const char *names[kMaxTypeChoices] = {0};
-  for (int i = 0; i < choices.count; ++i) {
-    if (!node || choices.of[i] == type)
-      return true;
+  if (!node || type_choices_have(choices, type))
+    return true;
+  for (int i = 0; i < choices.count; ++i)
     names[i] = kTypes[choices.of[i]].name;
-  }
-  return refuse(diagnostics, node->location,
-                arena_format(arena, "%s is %s; where A is %s, it must be %s", what,
-                             kTypes[type].name, kTypes[op->a.type].name,
-                             text_alternatives(arena, names, choices.count)),
-                arena_format(arena, "%s: %s", key, names[0]));
+  return diagnose_advice(diagnostics, node->location,
+                         arena_format(arena, "%s is %s; where A is %s, it must be %s", what,
+                                      kTypes[type].name, kTypes[op->a.type].name,
+                                      text_alternatives(arena, names, choices.count)),
+                         arena_format(arena, "%s: %s", key, names[0]));
 }
 
 bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location,
@@ -109,21 +108,22 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   if (!ok)
     return false;
   if (input->partners.count == 0)
-    return refuse(diagnostics, a.type->location,
-                  "s32 is a type for sums and D; A and B are at most 8-bit integers", "type: s8");
+    return diagnose_advice(diagnostics, a.type->location,
+                           "s32 is a type for sums and D; A and B are at most 8-bit integers",
+                           "type: s8");
 
   ok &= check_type(diagnostics, op, "B", b.type, "type", op->b.type, input->partners);
-  ok &= check_type(diagnostics, op, "D", d.type, "type", op->d.type, input->outputs);
+  ok &= !d.type || operands_read_stored_type(diagnostics, d.type, &op->d.type);
   ok &= check_type(diagnostics, op, "the accumulator", accumulator, "accumulator", op->accumulator,
                    input->accumulators);
   if (fields[OP_FAST_ACCUM] && op->fast_accum && !type_is_fp8(op->a.type))
-    ok = refuse(diagnostics, fields[OP_FAST_ACCUM]->value->location,
-                arena_format(diagnostics->arena, "`fast_accum` is for e4m3 and e5m2, not for %s",
-                             input->name),
-                "fast_accum: false");
+    ok = diagnose_advice(diagnostics, fields[OP_FAST_ACCUM]->value->location,
+                         arena_format(diagnostics->arena,
+                                      "`fast_accum` is for e4m3 and e5m2, not for %s", input->name),
+                         "fast_accum: false");
   if (!op->a.row_major && !d.layout)
-    ok = refuse(diagnostics, fields[OP_D] ? fields[OP_D]->key->location : location,
-                "A is column-major, so D's layout has no default: give row or col",
-                fields[OP_D] ? "layout: col" : "d: {layout: col}");
+    ok = diagnose_advice(diagnostics, fields[OP_D] ? fields[OP_D]->key->location : location,
+                         "A is column-major, so D's layout has no default: give row or col",
+                         fields[OP_D] ? "layout: col" : "d: {layout: col}");
   return ok;
 }

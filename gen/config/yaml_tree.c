@@ -22,6 +22,7 @@ typedef struct {
   Anchor *anchors;
   int anchor_count;
   int expanded_nodes;
+  bool in_flow;
 } Loader;
 
 static const Node *load_node(Loader *loader, int depth);
@@ -40,6 +41,59 @@ static Location location_of_offset(const Loader *loader, size_t offset) {
   for (size_t i = 0; i < offset && i < loader->length; ++i)
     location = advance(location, loader->bytes[i]);
   return location;
+}
+
+// A place in the file's bytes. Like libyaml's marks, it counts characters.
+typedef struct {
+  const char *at, *end;
+  Location location;
+} Cursor;
+
+static void cursor_step(Cursor *cursor) {
+  cursor->location = advance(cursor->location, *cursor->at);
+  do
+    ++cursor->at;
+  while (cursor->at < cursor->end && (*cursor->at & 0xC0) == 0x80);
+}
+
+static bool cursor_is_at(const Cursor *cursor, const char *characters) {
+  return cursor->at < cursor->end && *cursor->at && strchr(characters, *cursor->at);
+}
+
+static void cursor_skip_to(Cursor *cursor, const char *characters) {
+  while (cursor->at < cursor->end && !cursor_is_at(cursor, characters))
+    cursor_step(cursor);
+}
+
+static void cursor_skip(Cursor *cursor, const char *characters) {
+  while (cursor_is_at(cursor, characters))
+    cursor_step(cursor);
+}
+
+Location node_locate(const Node *node, size_t offset) {
+  static const char kSpaces[] = " \t\r\n", kByteOrderMark[] = "\xEF\xBB\xBF";
+  Cursor cursor = {node->document, node->document + node->document_bytes, {1, 1}};
+  if (node->document_bytes >= 3 && memcmp(cursor.at, kByteOrderMark, 3) == 0)
+    cursor.at += 3;
+  while (cursor.at < cursor.end && (cursor.location.line < node->location.line ||
+                                    cursor.location.column < node->location.column))
+    cursor_step(&cursor);
+  // Past an anchor, a tag, a block's header line and the opening quote.
+  for (; cursor_is_at(&cursor, "&!|>"); cursor_skip(&cursor, kSpaces))
+    cursor_skip_to(&cursor, cursor_is_at(&cursor, "|>") ? "\n" : kSpaces);
+  if (cursor_is_at(&cursor, "'\""))
+    cursor_step(&cursor);
+
+  for (const char *c = node->text; c <= node->text + offset && *c; ++c) {
+    if (strchr(kSpaces, *c) || (*c & 0xC0) == 0x80)
+      continue;
+    cursor_skip(&cursor, kSpaces);
+    if (cursor.at == cursor.end || *cursor.at != *c)
+      return node->location; // an escape has changed the text
+    if (c < node->text + offset)
+      cursor_step(&cursor);
+  }
+  return cursor.location;
 }
 
 // The start of the line that an error lies in, as text that a message can hold.
@@ -150,6 +204,8 @@ static bool load_scalar(Loader *loader, Node *node) {
   const bool null = length == 0 || strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0;
   node->kind = plain && null ? NODE_NULL : NODE_SCALAR;
   node->text = arena_copy(loader->arena, text, length);
+  node->in_flow = plain && loader->in_flow;
+  node->document = loader->bytes, node->document_bytes = loader->length;
   return count_nodes(loader, (int)(length / 64));
 }
 
@@ -218,7 +274,10 @@ static bool load_pairs(Loader *loader, Node *map, int depth, json_t *seen) {
 static bool load_map(Loader *loader, Node *map, int depth) {
   map->kind = NODE_MAP;
   json_t *seen = json_object();
+  const bool was_in_flow = loader->in_flow;
+  loader->in_flow = loader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
   const bool ok = load_pairs(loader, map, depth, seen);
+  loader->in_flow = was_in_flow;
   json_decref(seen);
   return ok;
 }

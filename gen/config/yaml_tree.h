@@ -26,10 +26,15 @@ struct Node {
   const char *text; // of a scalar, untyped: `64` and "64" are the same
   Item *items;      // a map's own pairs come before the merged ones
   int count;
+  bool in_flow;         // a plain scalar within braces, where a comma ends it
+  const char *document; // the file's bytes, which only last as long as its caller keeps them
+  size_t document_bytes;
 };
 
 // The root of the file's one document, or null after an error. Nodes live in the diagnostics'
 // arena.
 const Node *yaml_tree_parse(const char *bytes, size_t length, Diagnostics *diagnostics);
+// Where the file has a byte of a scalar's text, whatever its quotes and line breaks.
+Location node_locate(const Node *node, size_t offset);
 
 #endif

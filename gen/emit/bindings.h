@@ -19,6 +19,14 @@ json_t *bind_operand(Arena *arena, const Plan *plan, int index);
 // A kernel's matrix instruction: its shape, types and asm operands.
 json_t *bind_instruction(Arena *arena, const Plan *plan);
 
+// A kernel's fused epilogue: its expressions as C++, and where their operands come from.
+json_t *bind_epilogue(Arena *arena, const Plan *plan);
+// The kernel that applies an operation's epilogue to products of type `sums` in memory.
+json_t *bind_elementwise(Arena *arena, const Operation *operation, TypeId sums,
+                         int compute_capability);
+// The C++ type that holds an element of C, D or an extra.
+const char *bind_storage(TypeId type);
+
 // One name of an object. Jansson's format strings get hard to read beyond a few.
 typedef struct {
   const char *name;

@@ -1,6 +1,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "config/names.h"
 #include "emit/bindings.h"
 
 static json_t *bind_statuses(void) {
@@ -13,6 +14,85 @@ static json_t *bind_statuses(void) {
   return statuses;
 }
 
+// The first of an extra's three statuses. Operations share those of a name, which `own` collects.
+static int own_status(Arena *arena, json_t *own, const Extra *extra) {
+  static const char *const kFaults[] = {"is null or not aligned to its element size",
+                                        "is shorter than a row (column, if D is column-major)",
+                                        "is negative or makes batches of an output overlap"};
+  const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", extra->name));
+  const int count = (int)json_array_size(own);
+  for (int i = 0; i < count; i += COUNT_OF(kFaults))
+    if (strcmp(json_string_value(json_object_get(json_array_get(own, (size_t)i), "name")), first) ==
+        0)
+      return LAUNCHER_FIRST_OWN_STATUS + i;
+  for (int i = 0; i < COUNT_OF(kFaults); ++i) {
+    const char *field = arena_format(arena, "%s%s", kExtraFieldPrefixes[i], extra->name);
+    json_array_append_new(
+        own, json_pack("{ss si ss}", "name",
+                       text_upper(arena, arena_format(arena, "error_invalid_%s", field)), "value",
+                       LAUNCHER_FIRST_OWN_STATUS + count + i, "message",
+                       arena_format(arena, "%s %s", field, kFaults[i])));
+  }
+  return LAUNCHER_FIRST_OWN_STATUS + count;
+}
+
+static const char *value_type(TypeId type) {
+  return type == TYPE_S32 ? "int32_t" : kTypes[type].storage;
+}
+
+// Their fields in the arguments, and their rows in the launcher's description.
+static json_t *bind_extras(Arena *arena, const Operation *op, json_t *own_statuses) {
+  static const char *const kShapes[] = {[PER_SCALAR] = "one value",
+                                        [PER_ROW] = "m values",
+                                        [PER_COLUMN] = "n values",
+                                        [PER_ELEMENT] = "m x n values, laid out as D is,"};
+  const LauncherOperation descriptor = plan_launcher_operation(op);
+  json_t *extras = json_array();
+  for (int i = 0; i < descriptor.extra_count; ++i) {
+    const Extra *extra = &op->epilogue->extras[i];
+    const LauncherExtra *x = &descriptor.extras[i];
+    json_array_append_new(
+        extras,
+        BIND(json_object(), {"name", json_string(extra->name)},
+             {"type", json_string(kTypes[extra->type].name)},
+             {"value_type", json_string(value_type(extra->type))},
+             {"shape", json_string(kShapes[extra->per])},
+             {"by_value", json_boolean(extra->by_value)},
+             {"is_matrix", json_boolean(extra->per == PER_ELEMENT)},
+             {"written", json_boolean(x->written)},
+             {"expression",
+              json_string(x->written ? epilogue_format(arena, op->epilogue, extra->value) : "")},
+             {"descriptor",
+              json_pack("[ibbbi]", x->element_bytes, x->has_rows, x->has_columns, x->written,
+                        extra->by_value ? 0 : own_status(arena, own_statuses, extra))}));
+  }
+  return extras;
+}
+
+static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
+                              json_t *own_statuses) {
+  static const char *const kUses[] = {[LAUNCHER_USE_WITH_BETA] = "WITH_BETA",
+                                      [LAUNCHER_USE_ALWAYS] = "ALWAYS",
+                                      [LAUNCHER_USE_NEVER] = "NEVER"};
+  static const char *const kNotes[] = {
+      [LAUNCHER_USE_WITH_BETA] = "not read when beta is 0; may be d, with the same ld and stride",
+      [LAUNCHER_USE_ALWAYS] = "may be d, with the same ld and stride",
+      [LAUNCHER_USE_NEVER] = "not read"};
+  const Epilogue *epilogue = op->epilogue;
+  return BIND(
+      object, {"fused", json_boolean(epilogue != NULL)}, {"gated", json_boolean(op->gated)},
+      {"expression", json_string(epilogue ? epilogue_format(arena, epilogue, epilogue->value)
+                                          : "alpha * acc + beta * c")},
+      {"scalar", json_string(value_type(operation_scalar(op)))},
+      {"has_alpha", json_boolean(!epilogue || epilogue_count(epilogue, TERM_ALPHA, 0) > 0)},
+      {"has_beta", json_boolean(!epilogue || epilogue_count(epilogue, TERM_BETA, 0) > 0)},
+      {"c_use", json_string(kUses[operation_c_use(op)])},
+      {"c_note", json_string(kNotes[operation_c_use(op)])},
+      {"has_extras", json_boolean(operation_extra_count(op) > 0)},
+      {"extra_count", json_integer(operation_extra_count(op))},
+      {"extras", bind_extras(arena, op, own_statuses)});
+}
+
 // The initialisers of a kernel's descriptor, in rows.
 static json_t *bind_descriptor(Arena *arena, const LauncherKernel *k) {
   static const char *const kSplits[] = {[LAUNCHER_SPLIT_NONE] = "NONE",
@@ -23,14 +103,14 @@ static json_t *bind_descriptor(Arena *arena, const LauncherKernel *k) {
 #define FLAG(name) arena_format(arena, "." #name " = %s", k->name ? "true" : "false")
 #define BOX(name) arena_format(arena, "." #name " = {%d, %d}", k->name.line_bytes, k->name.lines)
   return json_pack(
-      "[[sss] [sssss] [sssss] [sss] [ssss] [sss] [sss] [sssss]]", INT(compute_capability),
+      "[[sss] [sssss] [sssss] [sss] [ssss] [sss] [sss] [ssssss]]", INT(compute_capability),
       FLAG(exact_capability), INT(input_align_bytes), INT(tile_m), INT(tile_n), INT(tile_k),
       INT(cluster_m), INT(cluster_n), INT(threads), INT(shared_bytes), INT(blocks_per_sm),
       INT(stages), INT(band), FLAG(needs_d_map), FLAG(persistent), FLAG(dependent_launch),
       FLAG(swapped), FLAG(auto_cluster), FLAG(ping_pong), FLAG(repacks),
       arena_format(arena, ".split = LAUNCHER_SPLIT_%s", kSplits[k->split]), INT(least_splits),
       INT(most_splits), BOX(a_box), BOX(b_box), BOX(d_box), INT(step_cycles), INT(tile_cycles),
-      INT(stage_boxes), INT(panels), INT(held_panels));
+      INT(stage_boxes), INT(panels), INT(held_panels), INT(epilogue_cycles));
 }
 
 static json_t *bind_table_row(Arena *arena, const Kernel *kernel) {
@@ -74,16 +154,14 @@ static json_t *bind_tuned(Arena *arena, const KernelRange *range) {
   return entries;
 }
 
-static json_t *bind_function(Arena *arena, const Catalog *catalog, int index) {
+static json_t *bind_function(Arena *arena, const Catalog *catalog, int index,
+                             json_t *own_statuses) {
   const Operation *op = &catalog->config.operations[index];
   const KernelRange *range = &catalog->ranges[index];
   const LauncherOperation descriptor = plan_launcher_operation(op);
   return BIND(
-      bind_operation(op),
+      bind_interface(arena, bind_operation(op), op, own_statuses),
       {"symbol", json_string(arena_format(arena, "%s_%s", catalog->config.name, op->name))},
-      {"scalar",
-       json_string(type_is_integer(op->accumulator) ? "int32_t"
-                                                    : kTypes[operation_scalar(op)].storage)},
       {"tf32", json_boolean(descriptor.tf32)}, {"sum_bytes", json_integer(descriptor.sum_bytes)},
       {"first_kernel", json_integer(range->first)}, {"kernel_count", json_integer(range->count)},
       {"general_count", json_integer(range->general_count)},
@@ -94,16 +172,20 @@ static json_t *bind_function(Arena *arena, const Catalog *catalog, int index) {
 }
 
 json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
-  json_t *kernels = json_array(), *operations = json_array();
+  json_t *kernels = json_array(), *operations = json_array(), *own_statuses = json_array();
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, bind_table_row(arena, &catalog->kernels[i]));
   bool tuned = false;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
-    json_array_append_new(operations, bind_function(arena, catalog, i));
+    json_array_append_new(operations, bind_function(arena, catalog, i, own_statuses));
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
-  return json_pack("{sb ss ss so si so so}", "tuned", tuned, "name", catalog->config.name, "NAME",
-                   text_upper(arena, catalog->config.name), "statuses", bind_statuses(),
-                   "kernel_count", catalog->kernel_count, "kernels", kernels, "operations",
-                   operations);
+  json_t *statuses = bind_statuses();
+  json_array_extend(statuses, own_statuses);
+  return BIND(
+      json_object(), {"tuned", json_boolean(tuned)}, {"name", json_string(catalog->config.name)},
+      {"NAME", json_string(text_upper(arena, catalog->config.name))}, {"statuses", statuses},
+      {"has_own_statuses", json_boolean(json_array_size(own_statuses) > 0)},
+      {"own_statuses", own_statuses}, {"kernel_count", json_integer(catalog->kernel_count)},
+      {"kernels", kernels}, {"operations", operations});
 }

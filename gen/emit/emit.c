@@ -23,22 +23,42 @@ static json_t *find_wrappers(const char *code) {
   return wrappers;
 }
 
-const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
-                        const Kernel *kernel, const char **error) {
-  Arena scratch = {0};
-  json_t *context = bind_kernel(&scratch, catalog, kernel);
-  const char *parts = template_render(&scratch, templates, "parts.cu.in", context, error);
+// Expands a file's parts, and then its skeleton around them. Releases `context`.
+static const char *emit_source(Arena *arena, Arena *scratch, const TemplateSet *templates,
+                               const char *parts_path, const char *skeleton_path, json_t *context,
+                               const char **error) {
+  const char *parts = template_render(scratch, templates, parts_path, context, error);
   const char *source = NULL;
   if (parts) {
     json_object_set_new(context, "parts", json_string_nocheck(parts));
     json_object_set_new(context, "wrappers", find_wrappers(parts));
-    source = template_render(arena, templates, "kernel.cu.in", context, error);
+    source = template_render(arena, templates, skeleton_path, context, error);
   } else {
     *error = arena_format(arena, "%s", *error);
   }
   json_decref(context);
+  return source;
+}
+
+const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                        const Kernel *kernel, const char **error) {
+  Arena scratch = {0};
+  const char *source = emit_source(arena, &scratch, templates, "parts.cu.in", "kernel.cu.in",
+                                   bind_kernel(&scratch, catalog, kernel), error);
   arena_free(&scratch);
   return source;
+}
+
+const char *emit_elementwise(Arena *arena, const TemplateSet *templates, const Operation *operation,
+                             TypeId sums, int compute_capability, const char **error) {
+  return emit_source(arena, arena, templates, "check/elementwise_parts.cu.in",
+                     "check/elementwise.cu.in",
+                     bind_elementwise(arena, operation, sums, compute_capability), error);
+}
+
+const char *emit_reference(Arena *arena, const TemplateSet *templates) {
+  return arena_format(arena, "%s%s", template_find(arena, templates, "check/expression.h"),
+                      template_find(arena, templates, "check/reference.h"));
 }
 
 static bool add_file(Arena *arena, OutputFiles *files, const char *path, const char *text) {

@@ -14,4 +14,13 @@ const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalo
 bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
                   OutputFiles *files, const char **error);
 
+// The reference's steps, as a kernel.
+const char *emit_reference(Arena *arena, const TemplateSet *templates);
+
+// For bench's unfused route: kernels that apply an epilogue to products of type `sums` in memory,
+// kElementwiseVector elements or one at a time.
+enum { kElementwiseVector = 8 };
+const char *emit_elementwise(Arena *arena, const TemplateSet *templates, const Operation *operation,
+                             TypeId sums, int compute_capability, const char **error);
+
 #endif

@@ -46,6 +46,9 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
   line(report, "operation", "%s: %s x %s -> %s, summed in %s", op->name, matrix_name(report, op->a),
        matrix_name(report, op->b), matrix_name(report, op->d),
        op->fast_accum ? "the tensor cores' short format" : kTypes[op->accumulator].name);
+  if (op->epilogue)
+    line(report, "epilogue", "%s",
+         epilogue_format(report->arena, op->epilogue, op->epilogue->value));
   for (int key = 0; key < KEY_COUNT; ++key)
     if (plan->resolved.settings[key].given)
       line(report, kKernelKeys[key].name, "%s%s",

@@ -1,4 +1,5 @@
 #include "emit/bindings.h"
+#include "plan/fusion.h"
 #include "plan/split.h"
 
 json_t *bind_all(json_t *object, const Binding *names, int count) {
@@ -34,7 +35,8 @@ const char *bind_gencode(Arena *arena, const Plan *plan) {
              : arena_format(arena, "-arch=sm_%d", capability);
 }
 
-// The function that converts a type to another, or that type's alias where a cast will do.
+// For the linear epilogue: the function that converts a type to another, or that type's alias
+// where a cast will do.
 static json_t *bind_conversion(Arena *arena, const char *verb, TypeId narrow, TypeId wide,
                                const char *alias) {
   return json_string(narrow == wide ? alias
@@ -43,17 +45,25 @@ static json_t *bind_conversion(Arena *arena, const char *verb, TypeId narrow, Ty
 
 static json_t *bind_output(Arena *arena, const Plan *plan) {
   const Matrix d = plan->product.d;
-  const TypeId scalar = operation_scalar(&plan->product);
-  return BIND(bind_matrix(d), {"storage", json_string(kTypes[d.type].storage)},
-              {"widen", bind_conversion(arena, "widen", d.type, scalar, "Accumulator")},
-              {"narrow", bind_conversion(arena, "narrow", d.type, scalar, "Output")});
+  const TypeId sum = operation_sum(&plan->product);
+  return BIND(bind_matrix(d), {"storage", json_string(bind_storage(d.type))},
+              {"widen", bind_conversion(arena, "widen", d.type, sum, "Accumulator")},
+              {"narrow", bind_conversion(arena, "narrow", d.type, sum, "Output")});
+}
+
+// A gated operation's second B is the twin of the product's B or, if that is swapped, of its A.
+static json_t *bind_twin(const Plan *plan) {
+  const OperandPlan *first = &plan->operands[!plan->swapped];
+  return json_pack("{ss ss sb sb si}", "of", plan->swapped ? "A" : "B", "field",
+                   plan->swapped ? "a" : "b", "on_a", plan->product.gated && plan->swapped, "on_b",
+                   plan->product.gated && !plan->swapped, "offset_bytes", first->twin_offset_bytes);
 }
 
 static json_t *bind_accumulator(const Plan *plan) {
   const TypeId type = plan->product.accumulator;
   return json_pack("{ss ss sb sb}", "type", kTypes[type].name, "storage",
-                   kTypes[operation_scalar(&plan->product)].storage, "integer",
-                   type_is_integer(type), "packed", type == TYPE_F16);
+                   kTypes[operation_sum(&plan->product)].storage, "integer", type_is_integer(type),
+                   "packed", type == TYPE_F16);
 }
 
 static json_t *bind_shape(Shape shape) {
@@ -76,6 +86,8 @@ static json_t *bind_store(const Plan *plan) {
                                                        : "staged")},
       {"tma", json_boolean(either || plan->store == STORE_TMA)},
       {"staged", json_boolean(either || plan->store == STORE_STAGED)},
+      {"waits_early",
+       json_boolean((either || plan->store == STORE_TMA) && fusion_reads_matrix(&plan->product))},
       {"either", json_boolean(either)}, {"holds", json_boolean(panel->held > 0)},
       {"held_panels", json_integer(panel->held)}, {"team_warps", json_integer(panel->team_warps)},
       {"single_warp", json_boolean(panel->team_warps == 1)},
@@ -135,6 +147,13 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"rolls_steps", json_boolean(!plan->backend->tensor_cores)},
       {"rounds_fragments", json_boolean(staged == TYPE_TF32)},
       {"works_meanwhile", json_boolean(plan->ping_pong || plan->panel.held > 0)},
+      {"fused", json_boolean(op->epilogue != NULL)}, {"epilogue", bind_epilogue(arena, plan)},
+      {"early_epilogue", json_boolean(op->epilogue && tma)}, {"gated", json_boolean(op->gated)},
+      {"twin", bind_twin(plan)},
+      {"streams", op->gated ? json_pack("[sss]", "a", "b", "twin") : json_pack("[ss]", "a", "b")},
+      {"sums_name", json_string(op->gated ? "Product" : "Mma")},
+      {"converts_fp8",
+       json_boolean(plan->arch->compute_capability >= kTypes[TYPE_E4M3].mma_sync_capability)},
       {"clears", json_boolean(plan->clears)}, {"promotes", json_boolean(plan->promotes)},
       {"promotion_k", json_integer(kFp8PromotionK)},
       {"from_ampere", json_boolean(plan->arch->from_ampere)}, {"tile", bind_shape(plan->tile)},

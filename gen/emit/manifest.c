@@ -52,15 +52,36 @@ static json_t *describe_matrix(Matrix matrix) {
                    matrix.row_major ? "row" : "col");
 }
 
+static json_t *describe_extras(Arena *arena, const Epilogue *epilogue, bool outputs) {
+  json_t *extras = json_object();
+  for (const Extra *x = epilogue->extras; x < epilogue->extras + epilogue->extra_count; ++x)
+    if (outputs == (x->value != NULL))
+      json_object_set_new(extras, x->name,
+                          outputs
+                              ? json_pack("{ss ss}", "type", kTypes[x->type].name, "value",
+                                          epilogue_format(arena, epilogue, x->value))
+                              : json_pack("{ss ss ss}", "type", kTypes[x->type].name, "per",
+                                          per_name(x->per), "on", x->by_value ? "host" : "device"));
+  return extras;
+}
+
+static json_t *describe_operation(Arena *arena, const Operation *op) {
+  json_t *object = json_pack("{so so so ss sb}", "a", describe_matrix(op->a), "b",
+                             describe_matrix(op->b), "d", describe_matrix(op->d), "accumulator",
+                             kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
+  const Epilogue *epilogue = op->epilogue;
+  return !epilogue
+             ? object
+             : BIND(object, {"inputs", describe_extras(arena, epilogue, false)},
+                    {"outputs", describe_extras(arena, epilogue, true)},
+                    {"epilogue", json_string(epilogue_format(arena, epilogue, epilogue->value))});
+}
+
 json_t *manifest_describe(Arena *arena, const Catalog *catalog) {
   json_t *operations = json_object(), *kernels = json_array();
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     const Operation *op = &catalog->config.operations[i];
-    json_object_set_new(operations, op->name,
-                        json_pack("{so so so ss sb}", "a", describe_matrix(op->a), "b",
-                                  describe_matrix(op->b), "d", describe_matrix(op->d),
-                                  "accumulator", kTypes[op->accumulator].name, "fast_accum",
-                                  op->fast_accum));
+    json_object_set_new(operations, op->name, describe_operation(arena, op));
   }
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, describe_kernel(arena, &catalog->kernels[i]));

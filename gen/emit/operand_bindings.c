@@ -77,5 +77,6 @@ json_t *bind_operand(Arena *arena, const Plan *plan, int index) {
       {"offset_bytes", json_integer(operand->offset_bytes)},
       {"panels", json_integer(operand->layout.panels)},
       {"lines", json_integer(operand->layout.lines)},
+      {"panel_bytes", json_integer(operand->layout.panel_lines * operand->layout.line_bytes)},
       {"line_bytes", json_integer(operand->layout.line_bytes)});
 }

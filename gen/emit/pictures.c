@@ -157,7 +157,7 @@ const char *picture_accumulators(Arena *arena, const Plan *plan) {
                      {1, 1},
                      ARENA_ARRAY(arena, Cell, rows * columns)};
   for (int thread = 0; thread < plan_tile_threads(plan); ++thread) {
-    for (int i = 0; i < plan->accumulators; ++i) {
+    for (int i = 0; i < plan_outputs(plan); ++i) {
       const TileCoord at = plan->backend->accumulator(plan, thread, i);
       if (at.row < rows && at.column < columns)
         grid.cells[at.row * columns + at.column] = thread_cell(arena, thread);

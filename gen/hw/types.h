@@ -32,13 +32,20 @@ typedef struct {
   const char *storage;              // the C type that holds one
 
   // Where A has this type. The choices are empty if it cannot.
-  TypeChoices partners, accumulators, outputs; // for B, the sums and D
-  int mma_sync_capability;                     // the first that has the instruction, or 0
+  TypeChoices partners, accumulators; // for B and the sums
+  TypeChoices outputs;     // the usual ones for D, which need no more than the linear epilogue
+  int mma_sync_capability; // the first that has the instruction, or 0
   bool has_wgmma;
 } Type;
 
 extern const Type kTypes[TYPE_COUNT];
 
+static inline bool type_choices_have(TypeChoices choices, TypeId type) {
+  for (int i = 0; i < choices.count; ++i)
+    if (choices.of[i] == type)
+      return true;
+  return false;
+}
 static inline bool type_is_integer(TypeId type) { return kTypes[type].exponent_bits == 0; }
 static inline bool type_is_fp8(TypeId type) { return type == TYPE_E4M3 || type == TYPE_E5M2; }
 

@@ -48,15 +48,18 @@ bool block_allows_maps(Planner *planner, const char *backend, const bool transpo
 }
 
 static int fragment_words(const Plan *plan) {
-  const Fragments *a = &plan->operands[0].fragments, *b = &plan->operands[1].fragments;
-  return (a->loads * a->load_bytes + b->loads * b->load_bytes) / 4;
+  int bytes = 0;
+  for (const OperandPlan *x = plan->operands; x < plan->operands + 2; ++x)
+    bytes += x->matrices * x->fragments.loads * x->fragments.load_bytes;
+  return bytes / 4;
 }
 
 // cp.async holds no data in registers, but the compiler keeps about one for each copy's addresses.
 // Loads into registers share their addresses more.
 static int transit_registers(const Plan *plan, const OperandPlan *operand) {
   const int loads = copy_loads(&operand->copy);
-  return plan->loader == LOADER_CP_ASYNC ? loads : copy_registers(plan, operand) + loads / 4;
+  return operand->matrices *
+         (plan->loader == LOADER_CP_ASYNC ? loads : copy_registers(plan, operand) + loads / 4);
 }
 
 static int estimate_registers(const Plan *plan) {
@@ -84,7 +87,7 @@ static bool plan_warps(Planner *planner, KernelKey blame) {
                      copy_can_be_async(plan, a) && copy_can_be_async(plan, b);
   plan->loader = async ? LOADER_CP_ASYNC : LOADER_REGISTERS;
 
-  plan->accumulators = warp.m * warp.n / kWarpThreads;
+  plan->accumulators = warp.m * warp.n / kWarpThreads * operation_products(&plan->product);
   plan->needed_registers = estimate_registers(plan);
   const int limit = arch_registers_per_thread(plan->threads);
   return plan->needed_registers <= limit ||
@@ -100,15 +103,17 @@ static double estimate_step_cycles(const Plan *plan, int fmas_per_cycle) {
   const OperandPlan *a = &plan->operands[0], *b = &plan->operands[1];
   const Shape tile = plan->tile;
   const int warps = plan->threads / kWarpThreads, steps = tile.k / plan->step_k;
-  const double math = (double)tile.m * tile.n * tile.k / fmas_per_cycle;
-  const int fragment_loads = steps * (a->fragments.loads + b->fragments.loads);
-  const int copies = copy_loads(&a->copy) + copy_loads(&b->copy);
+  const int rows = plan_loaded_extent(plan, 0), columns = plan_loaded_extent(plan, 1);
+  const double math = (double)rows * columns * tile.k / fmas_per_cycle;
+  const int fragment_loads =
+      steps * (a->matrices * a->fragments.loads + b->matrices * b->fragments.loads);
+  const int copies = a->matrices * copy_loads(&a->copy) + b->matrices * copy_loads(&b->copy);
   if (!plan->backend->tensor_cores) {
     // Each load takes the issue slots of a few multiply-adds.
     return math * (1 + (2.0 * fragment_loads + 4 * copies + 16) / steps / plan->accumulators);
   }
   // Shared memory works beside the tensor cores, a row a cycle, but is never hidden entirely.
-  const int tile_rows = (tile.m + tile.n) * tile.k * plan_input_bytes(plan) / kSharedRowBytes;
+  const int tile_rows = (rows + columns) * tile.k * plan_input_bytes(plan) / kSharedRowBytes;
   const int copy_cycles = max_int(tile_rows, warps * copies);
   const double memory = warps * steps * fragment_words(plan) +
                         (plan->loader == LOADER_CP_ASYNC ? 2 : 3) * copy_cycles;
@@ -155,7 +160,9 @@ static bool derive_warp(Planner *planner, int fmas_per_cycle) {
       "no warp shape fits tile %dx%dx%d into %d threads and an SM's %d registers: it needs %d for "
       "accumulators, and %d a thread and its operands besides",
       tile.m, tile.n, tile.k, kMaxBlockThreads, kSmRegisters,
-      tile.m * tile.n * kTypes[plan->product.accumulator].bytes / 4, kOverheadRegisters);
+      tile.m * tile.n * operation_products(&plan->product) *
+          kTypes[plan->product.accumulator].bytes / 4,
+      kOverheadRegisters);
 }
 
 static bool settle_keys(Planner *planner) {

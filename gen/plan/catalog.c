@@ -24,11 +24,12 @@ typedef struct {
 // only appear here when it differs from what these kernels did without it.
 static const char *identity(Arena *arena, const char *catalog, const Plan *plan) {
   const Operation *op = plan->operation;
-  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s %s", catalog, op->name,
+  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s %s%s", catalog, op->name,
                       kTypes[op->a.type].name, op->a.row_major, kTypes[op->b.type].name,
                       op->b.row_major, kTypes[op->d.type].name, op->d.row_major,
                       kTypes[op->accumulator].name, op->fast_accum ? " fast" : "",
-                      request_format(arena, &plan->resolved));
+                      request_format(arena, &plan->resolved),
+                      op->epilogue ? epilogue_format_keys(arena, op->epilogue, " ") : "");
 }
 
 Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan) {

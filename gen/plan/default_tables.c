@@ -104,4 +104,8 @@ const DefaultSize kDefaultSizes[] = {
     {kWgmmaPromoting, true, 1, 2, 8192, 8192, 8192, 1, {192, 128, 4}, {1, 2, 1}},
     {kWgmmaPromoting, true, 1, 2, 16, 28672, 4096, 1, {64, 128, 4}, {1, 4, 1}},
     {0}};
+
+const DefaultSize kHeavySizes[] = {
+    {kWgmmaAlongK, true, 2, 2, 4096, 4096, 4096, 1, {128, 128, 4}, {1, 2, 1}},
+    {0}};
 // clang-format on

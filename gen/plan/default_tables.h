@@ -23,4 +23,7 @@ typedef struct {
 extern const char kDefaultCard[];
 extern const DefaultSize kDefaultSizes[];
 
+// For heavy fused epilogues, where the winner above would leave one exposed.
+extern const DefaultSize kHeavySizes[];
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "plan/default_tables.h"
+#include "plan/fusion.h"
 
 static void add(const Recipe *recipe, int most, const Operation *operation, Setting arch,
                 Defaults *defaults) {
@@ -13,13 +14,18 @@ static void add(const Recipe *recipe, int most, const Operation *operation, Sett
         recipe_request(*recipe, operation, arch, &defaults->requests[defaults->count]);
 }
 
+// Small tiles win where a block has only one, and then no schedule hides its epilogue.
+static bool exposes_epilogue(const Recipe *recipe) {
+  return !(recipe->options & RECIPE_PING_PONG) && recipe->tile.m * recipe->tile.n > 128 * 128;
+}
+
 // A size counts only for operations that move the same bytes in the same way as the one it was
-// tuned on, or for their mirror images.
-static void add_sizes(const Recipe *recipes, const Operation *op, Setting arch,
-                      Defaults *defaults) {
+// tuned on, or for their mirror images. A gated operation does so at half of N, unless mirrored.
+static void add_sizes(const DefaultSize *sizes, const Recipe *recipes, const Operation *op,
+                      Setting arch, Defaults *defaults) {
   const bool mirrored = !op->d.row_major;
   const bool a_k_major = mirrored ? !op->b.row_major : op->a.row_major;
-  for (const DefaultSize *size = kDefaultSizes; size->m != 0; ++size) {
+  for (const DefaultSize *size = sizes; size->m != 0 && !(mirrored && op->gated); ++size) {
     TunedSize *tuned = &defaults->tuned[defaults->tuned_count];
     if (size->recipes != recipes || size->a_k_major != a_k_major ||
         size->input_bytes != kTypes[op->a.type].bytes ||
@@ -28,7 +34,10 @@ static void add_sizes(const Recipe *recipes, const Operation *op, Setting arch,
     const Recipe *recipe = recipes;
     while (memcmp(&recipe->tile, &size->tile, sizeof(Shape)) != 0)
       ++recipe;
-    const long long m = mirrored ? size->n : size->m, n = mirrored ? size->m : size->n;
+    if (size->n % operation_products(op) != 0 || (fusion_is_heavy(op) && exposes_epilogue(recipe)))
+      continue;
+    const long long m = mirrored ? size->n : size->m,
+                    n = mirrored ? size->m : size->n / operation_products(op);
     const LauncherVariant v = size->variant;
     *tuned = (TunedSize){.card = kDefaultCard,
                          .size = {.m = m, .n = n, .k = size->k, .batch = size->batch},
@@ -57,7 +66,9 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
   const Recipe *recipes = aligned_recipes(operation, mma);
   defaults->count = defaults->tuned_count = 0;
   add(recipes, kMaxDefaultKernels - kFallbacks, operation, arch, defaults);
-  add_sizes(recipes, operation, arch, defaults);
+  add_sizes(kDefaultSizes, recipes, operation, arch, defaults);
+  if (fusion_is_heavy(operation))
+    add_sizes(kHeavySizes, recipes, operation, arch, defaults);
   if (mma == MMA_SIMT) // its list takes any alignment
     return;
   add(kWordAligned, 1, operation, arch, defaults);

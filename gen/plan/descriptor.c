@@ -3,13 +3,27 @@
 #include "plan/layout.h"
 
 LauncherOperation plan_launcher_operation(const Operation *operation) {
-  return (LauncherOperation){.input_bytes = kTypes[operation->a.type].bytes,
-                             .output_bytes = kTypes[operation->d.type].bytes,
-                             .sum_bytes = kTypes[operation_scalar(operation)].bytes,
-                             .a_row_major = operation->a.row_major,
-                             .b_row_major = operation->b.row_major,
-                             .d_row_major = operation->d.row_major,
-                             .tf32 = operation->a.type == TYPE_TF32};
+  LauncherOperation result = {.input_bytes = kTypes[operation->a.type].bytes,
+                              .output_bytes = kTypes[operation->d.type].bytes,
+                              .sum_bytes = kTypes[operation_sum(operation)].bytes *
+                                           operation_products(operation),
+                              .a_row_major = operation->a.row_major,
+                              .b_row_major = operation->b.row_major,
+                              .d_row_major = operation->d.row_major,
+                              .tf32 = operation->a.type == TYPE_TF32,
+                              .gated = operation->gated,
+                              .c_use = operation_c_use(operation),
+                              .extra_count = operation_extra_count(operation)};
+  for (int i = 0; i < result.extra_count; ++i) {
+    const Extra *extra = &operation->epilogue->extras[i];
+    result.extras[i] =
+        (LauncherExtra){.element_bytes = extra_in_memory(extra) ? kTypes[extra->type].bytes : 0,
+                        .has_rows = extra->per == PER_ROW || extra->per == PER_ELEMENT,
+                        .has_columns = extra->per == PER_COLUMN || extra->per == PER_ELEMENT,
+                        .written = extra->value != NULL,
+                        .first_status = LAUNCHER_FIRST_OWN_STATUS};
+  }
+  return result;
 }
 
 static LauncherBox operand_box(const Plan *plan, int index) {
@@ -43,14 +57,16 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .least_splits = plan->least_splits,
                            .most_splits = plan->most_splits,
                            .step_cycles = plan->step_cycles,
-                           .tile_cycles = plan->tile_cycles};
+                           .tile_cycles = plan->tile_cycles,
+                           .epilogue_cycles = plan->epilogue_cycles};
   if (!tma)
     return kernel;
   kernel.a_box = operand_box(plan, swapped);
   kernel.b_box = operand_box(plan, !swapped);
-  kernel.stage_boxes = plan->operands[0].layout.panels + plan->operands[1].layout.panels;
+  for (int i = 0; i < 2; ++i)
+    kernel.stage_boxes += plan->operands[i].layout.panels * plan->operands[i].matrices;
   kernel.panels =
-      plan->store == STORE_DIRECT ? divide_up(plan->accumulators, 32) : panel_count(plan);
+      plan->store == STORE_DIRECT ? divide_up(plan_outputs(plan), 32) : panel_count(plan);
   kernel.held_panels = plan->panel.held;
   if (plan->store == STORE_TMA || plan->store == STORE_AUTO) {
     const PitchCoord panel = panel_shape(plan);

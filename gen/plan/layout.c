@@ -28,7 +28,7 @@ int operand_offset_bytes(const OperandPlan *operand, OperandCoord element) {
   const PitchCoord at = stage_coord(layout, element);
   const int along_bytes = at.contiguous * layout->element_bytes, width = layout->line_bytes;
   const int plain =
-      (along_bytes / width * layout->lines + at.strided) * width + along_bytes % width;
+      (along_bytes / width * layout->panel_lines + at.strided) * width + along_bytes % width;
   return operand->offset_bytes +
          (layout->swizzle_bytes ? swizzle(plain, width, layout->swizzle_bytes) : plain);
 }
@@ -53,7 +53,14 @@ static void set_width(const Plan *plan, OperandPlan *operand, int line_bytes) {
   layout->line_bytes = line_bytes;
   layout->lines = stage_shape(plan, operand).strided;
   layout->panels = divide_up(layout_length_bytes(plan, operand), line_bytes);
-  operand->bytes = layout->panels * layout->lines * line_bytes;
+  const int bytes = layout->panels * layout->lines * line_bytes;
+  // For wgmma a twin continues the first matrix along M or N, so that one instruction takes both.
+  const bool within_panels = plan->loader == LOADER_TMA && layout->k_major;
+  layout->panel_lines = layout->lines * (within_panels ? operand->matrices : 1);
+  operand->twin_offset_bytes =
+      within_panels ? layout->lines * line_bytes : round_up(bytes, kSharedRowBytes);
+  operand->bytes =
+      bytes + (operand->matrices - 1) * (within_panels ? bytes : operand->twin_offset_bytes);
 }
 
 void layout_swizzle(const Plan *plan, OperandPlan *operand, int unit_bytes) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "plan/fusion.h"
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
 
@@ -125,7 +126,8 @@ static int choose_band(const Plan *plan) {
   enum { kTypicalSms = 128 };
   const double units =
       (double)kTypicalSms * plan->blocks_per_sm / plan->cluster_m / plan->cluster_n;
-  const double aspect = (double)plan->tile.n * plan->cluster_n / plan->tile.m / plan->cluster_m;
+  const double aspect = (double)plan_loaded_extent(plan, 1) * plan->cluster_n /
+                        plan_loaded_extent(plan, 0) / plan->cluster_m;
   return max_int(1, (int)lround(sqrt(units * aspect)));
 }
 
@@ -137,12 +139,16 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
       max_int(tile.m, max_int(tile.n, tile.k)) > kMaxTileExtent)
     return planner_refuse(planner, KEY_TILE, "each side of tile %dx%dx%d must be from 1 to %d",
                           tile.m, tile.n, tile.k, kMaxTileExtent);
-  plan->operands[0] = (OperandPlan){.k_major = plan->product.a.row_major, .extent = tile.m};
-  plan->operands[1] = (OperandPlan){.k_major = !plan->product.b.row_major, .extent = tile.n};
+  plan->operands[0] =
+      (OperandPlan){.k_major = plan->product.a.row_major, .extent = tile.m, .matrices = 1};
+  plan->operands[1] =
+      (OperandPlan){.k_major = !plan->product.b.row_major, .extent = tile.n, .matrices = 1};
+  plan->operands[!plan->swapped].matrices = operation_products(&plan->product);
   if (!plan->backend->plan(planner))
     return false;
 
   plan->band = choose_band(plan);
+  plan->epilogue_cycles = fusion_cycles(plan);
   Setting *resolved = plan->resolved.settings;
   resolved[KEY_TILE] = setting_of(tile.m, tile.n, tile.k);
   resolved[KEY_WARP] = setting_of(plan->warp.m, plan->warp.n, plan->warp.k);
@@ -189,9 +195,10 @@ static bool derive_tile(Planner *planner, const Plan *start) {
                         last.message);
 }
 
-static bool plan_product(const Operation *product, const KernelRequest *request, Plan *plan,
-                         Refusal *refusal) {
+static bool plan_product(const Operation *product, bool swapped, const KernelRequest *request,
+                         Plan *plan, Refusal *refusal) {
   *plan = start_plan(product, request);
+  plan->swapped = swapped;
   refusal->fallback.message[0] = '\0';
   Planner planner = {request, plan, refusal};
   if (!choose_backend(&planner))
@@ -231,16 +238,15 @@ static bool derive_swap(const Operation *operation, const KernelRequest *request
 bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
                  Refusal *refusal) {
   if (!request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
-    return plan_product(operation, request, plan, refusal);
+    return plan_product(operation, false, request, plan, refusal);
 
   Operation product = *operation;
   product.a = transposed(operation->b);
   product.b = transposed(operation->a);
   product.d = transposed(operation->d);
   const KernelRequest swapped = swapped_request(*request);
-  const bool legal = plan_product(&product, &swapped, plan, refusal);
+  const bool legal = plan_product(&product, true, &swapped, plan, refusal);
   plan->operation = operation;
-  plan->swapped = true;
   plan->resolved = swapped_request(plan->resolved);
   plan->resolved.settings[KEY_SWAP] = setting_of_one(true);
   if (legal)

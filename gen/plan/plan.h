@@ -26,6 +26,7 @@ typedef struct {
   int interleave; // in a line along M or N, this many positions of K lie together
   int element_bytes;
   int panels, lines, line_bytes;
+  int panel_lines;   // from one panel to the next: more than `lines` where a twin's lie between
   int swizzle_bytes; // the chunks that a swizzle permutes within a line; 0 if lines are padded
 } StageLayout;
 
@@ -53,7 +54,9 @@ typedef struct {
 typedef struct {
   bool k_major;            // in global memory
   int extent, warp_extent; // along M for A, N for B
-  int offset_bytes, bytes; // within a stage
+  int offset_bytes, bytes; // within a stage, and with its twin
+  // The B of a gated operation is two matrices. The second, its twin, is laid out as the first is.
+  int matrices, twin_offset_bytes;
   StageLayout layout;
   ThreadCopy copy;
   TmaCopy tma;
@@ -76,6 +79,13 @@ typedef struct {
   int vector_elements; // what a lane sends to an aligned D at a time
 } SliceStore;
 
+// How wgmma's epilogue moves the matrices other than D: each warp has a buffer for one patch, 16
+// rows by `columns`, of each.
+typedef struct {
+  int columns;
+  int offset_bytes, warp_bytes;
+} PatchBuffers;
+
 // How tiles reach shared memory. It decides the stream and the main loop.
 typedef enum { LOADER_REGISTERS, LOADER_CP_ASYNC, LOADER_TMA, LOADER_COUNT } Loader;
 
@@ -92,7 +102,7 @@ typedef struct {
   bool (*allows)(Planner *planner);
   // Fills in the rest of a plan whose tile is set, or refuses.
   bool (*plan)(Planner *planner);
-  // Where in the tile one of a multiplying thread's accumulators lies.
+  // Where in the tile one of a multiplying thread's outputs lies.
   TileCoord (*accumulator)(const Plan *plan, int thread, int index);
   // Tried in order when `tile` is left out. K counts steps here.
   Shape default_tiles[4];
@@ -143,10 +153,11 @@ struct Plan {
   OperandPlan operands[2];
   PanelStore panel;
   SliceStore slice;
+  PatchBuffers patch;
   int stage_bytes, barriers_offset_bytes, barriers, shared_bytes;
 
   int band; // rows of tiles, or of clusters, that the tile order walks together
-  int step_cycles, tile_cycles;
+  int step_cycles, tile_cycles, epilogue_cycles;
 };
 
 typedef struct {
@@ -179,6 +190,10 @@ static inline TypeId plan_stage_type(const Plan *plan) {
   const Operation *op = &plan->product;
   return plan->backend->tensor_cores || type_is_integer(op->a.type) ? op->a.type : op->accumulator;
 }
+// The elements of D that a thread computes. A gated operation has two accumulators for each.
+static inline int plan_outputs(const Plan *plan) {
+  return plan->accumulators / operation_products(&plan->product);
+}
 static inline int plan_accumulator_words(const Plan *plan) {
   return plan->accumulators * kTypes[plan->product.accumulator].bytes / 4;
 }
@@ -186,6 +201,10 @@ static inline const char *plan_keyword(const Plan *plan, KernelKey key) {
   return kKernelKeys[key].keywords->words[plan->resolved.settings[key].part[0]];
 }
 
+// The rows of A, or columns of B, in a stage.
+static inline int plan_loaded_extent(const Plan *plan, int operand) {
+  return plan->operands[operand].extent * plan->operands[operand].matrices;
+}
 static inline bool plan_multicasts(const Plan *plan) {
   return plan->auto_cluster || plan->cluster_m * plan->cluster_n > 1;
 }

@@ -87,6 +87,10 @@ static bool prove_regions(Proof *proof) {
       ok = claim(proof, &chunks, plan->panel.offset_bytes + i * panel.strided * line_bytes,
                  panel.strided * line_bytes, 8 * line_bytes, "a buffer of D");
   }
+  if (ok && plan->patch.warp_bytes > 0)
+    ok = claim(proof, &chunks, plan->patch.offset_bytes,
+               plan->mma_threads / kWarpThreads * plan->patch.warp_bytes, kSharedRowBytes,
+               "the epilogue's buffers");
   return ok && (!tma || claim(proof, &chunks, plan->barriers_offset_bytes, 8 * plan->barriers, 8,
                               "the barriers"));
 }
@@ -226,10 +230,29 @@ static bool prove_tma_stream(Proof *proof, Copies *copies, int index) {
   return prove_descriptor(proof, operand, index == 0 ? instruction.m : instruction.n);
 }
 
+// wgmma sees an operand and its twin as one tile. Threads treat each alone, and alike.
+static OperandPlan as_multiplied(const Plan *plan, int index) {
+  OperandPlan operand = plan->operands[index];
+  if (plan->loader == LOADER_TMA) {
+    operand.extent *= operand.matrices;
+    *(operand.k_major ? &operand.layout.lines : &operand.layout.panels) *= operand.matrices;
+  } else if (operand.matrices > 1) {
+    operand.bytes = min_int(operand.twin_offset_bytes, operand.bytes - operand.twin_offset_bytes);
+  }
+  return operand;
+}
+
 static bool prove_operand(Proof *proof, int index) {
   const Plan *plan = proof->plan;
   const bool tma = plan->loader == LOADER_TMA;
-  const OperandPlan *operand = &plan->operands[index];
+  const OperandPlan seen = as_multiplied(plan, index), *operand = &seen;
+  const OperandCoord twin = {plan->operands[index].extent, 0};
+  if (!HOLDS(proof,
+             !tma || operand->matrices == 1 ||
+                 operand_offset_bytes(operand, twin) ==
+                     operand->offset_bytes + operand->twin_offset_bytes,
+             "the second B does not continue the first"))
+    return false;
   const int bytes = operand->layout.element_bytes;
   const int unit = tma && !operand->k_major ? operand->layout.line_bytes / bytes : 1;
   Copies copies = {.operand = operand, .extent = round_up(operand->extent, unit)};
@@ -245,7 +268,7 @@ static bool prove_owners(Proof *proof) {
   const Plan *plan = proof->plan;
   Cover outputs = cover_make(proof, plan->tile.m * plan->tile.n);
   for (int thread = 0; thread < plan_tile_threads(plan); ++thread) {
-    for (int i = 0; i < plan->accumulators; ++i) {
+    for (int i = 0; i < plan_outputs(plan); ++i) {
       const TileCoord at = plan->backend->accumulator(plan, thread, i);
       if (!HOLDS(proof,
                  at.column < plan->tile.n &&
@@ -262,7 +285,10 @@ static bool prove_panel(Proof *proof) {
   const Plan *plan = proof->plan;
   const PitchCoord shape = panel_shape(plan);
   const int bytes = plan_output_bytes(plan), chunk = kMaxVectorBytes / bytes;
-  if (!HOLDS(proof, plan->panel.columns <= plan->warp.n && shape.contiguous % chunk == 0,
+  if (!HOLDS(proof,
+             plan->panel.columns <= plan->warp.n && shape.contiguous % chunk == 0 &&
+                 (plan->store == STORE_STAGED || !plan->product.d.row_major ||
+                  plan->warp.n % chunk == 0),
              "a panel of %d columns does not suit a warpgroup of %d", plan->panel.columns,
              plan->warp.n))
     return false;
@@ -293,7 +319,7 @@ static bool prove_slices(Proof *proof) {
     return false;
   const int lines = output_coord(plan, (TileCoord){plan->warp.m, plan->warp.n}).strided;
   Cover places = cover_make(proof, lines * slice->pitch_bytes / bytes);
-  for (int i = 0; i < kWarpThreads * plan->accumulators; ++i) {
+  for (int i = 0; i < kWarpThreads * plan_outputs(plan); ++i) {
     const int lane = i % kWarpThreads, index = i / kWarpThreads;
     const int turn =
         output_coord(plan, plan->backend->accumulator(plan, lane, index)).strided / slice->lines;

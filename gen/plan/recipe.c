@@ -33,6 +33,9 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   Setting *settings = request->settings;
   Refusal refusal;
   const MmaId mma = plan_derive_mma(operation, request, &refusal);
+  // With two B matrices, half the columns make as much work. A thin tile has no columns to spare.
+  if (operation->gated)
+    *(mma == MMA_WGMMA && recipe.tile.m < kWgmmaRows ? &recipe.tile.k : &recipe.tile.n) /= 2;
   settings[KEY_TILE] =
       setting_of(recipe.tile.m, recipe.tile.n, recipe.tile.k * plan_step_k(operation, mma));
   if (recipe.options & RECIPE_CLUSTER)

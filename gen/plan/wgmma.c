@@ -1,6 +1,7 @@
 // The Hopper back end: a producer feeds a ring of stages through TMA, and consumer warpgroups
 // multiply them with wgmma.
 #include "base/numbers.h"
+#include "plan/fusion.h"
 #include "plan/layout.h"
 #include "plan/split.h"
 
@@ -62,15 +63,59 @@ static bool lacks_integer_width(const Plan *plan, int n) {
   return type_is_integer(plan->product.a.type) && n > 32 && n % 16 != 0;
 }
 
+// One instruction takes a warpgroup's columns of B and those of its twin.
+static int instruction_n(const Plan *plan) { return plan->warp.n * plan->operands[1].matrices; }
+
 // The short sums of one instruction, on their way into the accumulators.
-static int partial_sums(const Plan *plan) { return plan->promotes ? plan->warp.n / 2 : 0; }
+static int partial_sums(const Plan *plan) { return plan->promotes ? instruction_n(plan) / 2 : 0; }
 
 static int multiply_cycles(const Plan *plan, int m, int n) {
-  return m * n / 8 * plan->tile.k * plan_input_bytes(plan) / (kFmaBytesPerCycle / 8);
+  return m * n / 8 * operation_products(&plan->product) * plan->tile.k * plan_input_bytes(plan) /
+         (kFmaBytesPerCycle / 8);
+}
+
+// The epilogue finishes a patch of 16 rows at a time, with lines of up to 128 bytes if it is
+// row-major. It has all the matrices' elements of a patch in registers, so many matrices or many
+// accumulators make it narrower.
+static int choose_patch_columns(const Plan *plan) {
+  enum {
+    kMostColumns = 64,
+    kLeastShrunkColumns = 16,
+    kMostRowBytes = 256,
+    kRoomyAccumulators = 160
+  };
+  const FusedBytes bytes = fusion_matrix_bytes(&plan->product);
+  int columns =
+      min_int(kMostColumns, kMaxSwizzleBytes / max_int(plan_output_bytes(plan), bytes.widest));
+  while (columns > plan->warp.n ||
+         (columns > kLeastShrunkColumns && columns * bytes.total > kMostRowBytes))
+    columns /= 2;
+  return columns == kMostColumns && bytes.total > 0 && plan->accumulators > kRoomyAccumulators
+             ? columns / 2
+             : columns;
+}
+
+static int epilogue_registers(const Plan *plan) {
+  return kEpilogueRegisters + fusion_early_registers(plan) +
+         plan->patch.columns * fusion_matrix_bytes(&plan->product).total / 8;
 }
 
 static int consumer_count(const Plan *plan) {
   return plan->ping_pong ? 2 : plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n);
+}
+
+static bool check_twin_columns(Planner *planner, KernelKey blame) {
+  const Plan *plan = planner->plan;
+  const int n = plan->warp.n;
+  if (n != plan->tile.n || 2 * n > kMaxInstructionN)
+    return planner_refuse(
+        planner, blame,
+        "a gated warpgroup takes all its tile's columns of both B matrices in one instruction, so "
+        "the two have the same N, up to %d; they have %d and %d",
+        kMaxInstructionN / 2, n, plan->tile.n);
+  return plan->operands[1].k_major || n % 16 == 0 ||
+         planner_refuse(planner, blame,
+                        "with a row-major B, a gated tile's N must be a multiple of 16, not %d", n);
 }
 
 // Everything that follows from the warpgroup's shape.
@@ -82,7 +127,10 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
                           "a warpgroup's M must be a multiple of %d, and its N a multiple of 8 up "
                           "to %d; it is %dx%d",
                           kWgmmaRows, kMaxInstructionN, warp.m, warp.n);
-  if (lacks_integer_width(plan, warp.n))
+  const int width = instruction_n(plan);
+  if (width > warp.n && !check_twin_columns(planner, blame))
+    return false;
+  if (lacks_integer_width(plan, width))
     return planner_refuse(planner, blame,
                           "above 32, an integer warpgroup's N must be a multiple of 16, not %d",
                           warp.n);
@@ -101,7 +149,7 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
         planner, blame,
         "warpgroups can only divide a row-major B at multiples of 16 columns, not at %d", warp.n);
 
-  plan->accumulators = warp.m * warp.n / kWarpgroupThreads;
+  plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;
   const int sums = plan->accumulators + partial_sums(plan);
@@ -116,14 +164,15 @@ static bool plan_warpgroups(Planner *planner, KernelKey blame) {
   plan->registers = arch_registers_per_thread(plan->threads);
   plan->producer_registers = 0;
   // ptxas holds a single instruction to the registers at launch, whatever setmaxnreg adds later.
-  if (warp.n / 2 + kInstructionSpareRegisters > plan->registers)
+  if (width / 2 + kInstructionSpareRegisters > plan->registers)
     return planner_refuse(
         planner, blame,
         "a wgmma %d wide needs %d registers, and a block of %d consumers starts with %d a thread",
-        warp.n, warp.n / 2 + kInstructionSpareRegisters, consumers, plan->registers);
-  plan->needed_registers =
-      max_int(sums + kInstructionSpareRegisters, plan->accumulators + kEpilogueRegisters);
-  if (consumers > 1 && sums + kEpilogueRegisters + 32 > plan->registers) {
+        width, width / 2 + kInstructionSpareRegisters, consumers, plan->registers);
+  plan->patch.columns = choose_patch_columns(plan);
+  plan->needed_registers = max_int(sums + kInstructionSpareRegisters + fusion_early_registers(plan),
+                                   plan->accumulators + epilogue_registers(plan));
+  if (consumers > 1 && sums + epilogue_registers(plan) + 32 > plan->registers) {
     plan->registers = kRegisterSplits[consumers].consumer;
     plan->producer_registers = kRegisterSplits[consumers].producer;
   }
@@ -149,15 +198,18 @@ static bool derive_warpgroups(Planner *planner) {
         return true;
     }
   }
-  if (lacks_integer_width(plan, tile.n))
+  plan_set_warp(plan, tile.m, tile.n);
+  if (instruction_n(plan) > tile.n && !check_twin_columns(planner, KEY_TILE))
+    return false;
+  if (lacks_integer_width(plan, instruction_n(plan)))
     return planner_refuse(planner, KEY_TILE,
                           "above 32, an integer wgmma's N must be a multiple of 16, not %d",
                           tile.n);
   return planner_refuse(planner, KEY_TILE,
                         "tile %dx%d has %d accumulators, and does not divide into 1, 2, 3 or 4 "
                         "warpgroups at most %d wide, which have registers for %d, %d, %d or %d%s",
-                        tile.m, tile.n, tile.m * tile.n, kMaxInstructionN,
-                        kRegisterSplits[1].max_accumulators * kWarpgroupThreads,
+                        tile.m, tile.n, tile.m * tile.n * operation_products(&plan->product),
+                        kMaxInstructionN, kRegisterSplits[1].max_accumulators * kWarpgroupThreads,
                         kRegisterSplits[2].max_accumulators * kWarpgroupThreads * 2,
                         kRegisterSplits[3].max_accumulators * kWarpgroupThreads * 3,
                         kRegisterSplits[4].max_accumulators * kWarpgroupThreads * 4,
@@ -225,14 +277,27 @@ static void plan_tma_stream(const Plan *plan, OperandPlan *operand, int sharers,
 
 // A panel has lines of up to 128 bytes along D's contiguous side, which takes one warp's rows if D
 // is row-major and several warps' if it is column-major.
-static void plan_panel(Plan *plan) {
-  const int output_bytes = plan_output_bytes(plan);
-  PanelStore *panel = &plan->panel;
-  panel->columns = kMaxSwizzleBytes / output_bytes;
-  while (panel->columns > plan->warp.n)
-    panel->columns /= 2;
-  panel->team_warps = plan->product.d.row_major ? 1 : kMaxSwizzleBytes / output_bytes / 16;
-  panel->stmatrix = output_bytes == 2 && panel->columns >= 16;
+static bool plan_panel(Planner *planner) {
+  Plan *plan = planner->plan;
+  const int output_bytes = plan_output_bytes(plan), columns = plan->patch.columns;
+  const bool row_major = plan->product.d.row_major;
+  // TMA starts a box only at a multiple of 16 bytes, which a warpgroup's 8-bit rows may miss.
+  const int row_bytes = plan->warp.n * output_bytes;
+  const Store best = !row_major || row_bytes % kMaxVectorBytes == 0 ? STORE_AUTO
+                     : row_bytes > kMaxVectorBytes                  ? STORE_STAGED
+                                                                    : STORE_DIRECT;
+  plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
+  plan->store = plan->store == STORE_AUTO ? best : plan->store;
+  if (plan->store == STORE_DIRECT)
+    return true;
+  plan->panel =
+      (PanelStore){.team_warps = row_major ? 1 : min_int(4, kMaxSwizzleBytes / output_bytes / 16),
+                   .columns = columns,
+                   .stmatrix = output_bytes == 2 && columns >= 16};
+  return best == STORE_AUTO || best == plan->store ||
+         planner_refuse(planner, KEY_STORE,
+                        "this store moves %d bytes at a time, and a warpgroup's rows of D have %d",
+                        kMaxVectorBytes, row_bytes);
 }
 
 // Beside the stages' own: one for each consumer's turn, or else those of a cluster's reduction,
@@ -252,12 +317,15 @@ static long long lay_out_shared(Planner *planner, int stages, int buffers) {
   panel->buffers = plan->store == STORE_DIRECT ? 0 : buffers;
   panel->bytes = panel->buffers * plan->mma_threads / kWarpThreads * 16 * panel->columns *
                  plan_output_bytes(plan);
-  const long long total = (long long)stages * plan->stage_bytes + panel->bytes +
+  plan->patch.warp_bytes = 16 * plan->patch.columns * fusion_matrix_bytes(&plan->product).total;
+  const int patch_bytes = plan->mma_threads / kWarpThreads * plan->patch.warp_bytes;
+  const long long total = (long long)stages * plan->stage_bytes + panel->bytes + patch_bytes +
                           (long long)plan->barriers * kBarrierBytes;
   if (total <= plan->arch->block_shared_bytes) {
     plan->stages = stages;
     panel->offset_bytes = stages * plan->stage_bytes;
-    plan->barriers_offset_bytes = panel->offset_bytes + panel->bytes;
+    plan->patch.offset_bytes = panel->offset_bytes + panel->bytes;
+    plan->barriers_offset_bytes = plan->patch.offset_bytes + patch_bytes;
     plan->shared_bytes = (int)total;
   }
   return total;
@@ -311,8 +379,8 @@ static void hold_panels(Plan *plan) {
   PanelStore *panel = &plan->panel;
   const int panels = panel_count(plan);
   const int panel_registers = panel->columns * plan_output_bytes(plan) / 8;
-  const int spare = plan->registers - plan->accumulators - partial_sums(plan) - kEpilogueRegisters -
-                    (plan->split ? kSplitRegisters : 0) -
+  const int spare = plan->registers - plan->accumulators - partial_sums(plan) -
+                    epilogue_registers(plan) - (plan->split ? kSplitRegisters : 0) -
                     (plan->store == STORE_STAGED ? kStagedRegisters : 0);
   if (multiply_cycles(plan, plan->warp.m, plan->warp.n) >= kSendCycles)
     panel->held = max_int(0, min_int(panels - 1, spare / panel_registers));
@@ -323,16 +391,17 @@ static void hold_panels(Plan *plan) {
 static void estimate_cycles(Plan *plan) {
   enum { kSharedBytesPerCycle = 128, kPromotionCycles = 120 };
   const Shape tile = plan->tile;
-  const int instructions = tile.m / kWgmmaRows * (tile.n / plan->warp.n);
+  const int instructions = plan_loaded_extent(plan, 0) / kWgmmaRows * (tile.n / plan->warp.n);
   const int shared_bytes =
-      instructions * (kWgmmaRows + plan->warp.n) * tile.k * plan_input_bytes(plan);
+      instructions * (kWgmmaRows + instruction_n(plan)) * tile.k * plan_input_bytes(plan);
   plan->step_cycles =
       max_int(multiply_cycles(plan, tile.m, tile.n), shared_bytes / kSharedBytesPerCycle);
   if (!plan->promotes)
     return;
-  const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m / kWgmmaRows;
+  const int promotions =
+      divide_up(tile.k, kFp8PromotionK) * plan->warp.m * plan->operands[0].matrices / kWgmmaRows;
   const int own_cycles = multiply_cycles(plan, plan->warp.m, plan->warp.n) +
-                         promotions * (kPromotionCycles + 2 * plan->warp.n);
+                         promotions * (kPromotionCycles + 2 * instruction_n(plan));
   plan->step_cycles = max_int(plan->step_cycles, own_cycles);
 }
 
@@ -355,7 +424,7 @@ static bool plan_wgmma(Planner *planner) {
           : !derive_warpgroups(planner))
     return false;
 
-  plan->instruction = (Shape){kWgmmaRows, plan->warp.n, plan->step_k};
+  plan->instruction = (Shape){kWgmmaRows, instruction_n(plan), plan->step_k};
   plan_tma_stream(plan, &plan->operands[0], plan->cluster_n, 1);
   plan_tma_stream(plan, &plan->operands[1], plan->cluster_m, 2);
   for (int i = 0; i < 2 && plan->auto_cluster; ++i)
@@ -365,15 +434,13 @@ static bool plan_wgmma(Planner *planner) {
           "with cluster: auto, a tile of %c has at most %d lines in memory, not %d", 'A' + i,
           kMaxBoxExtent, plan->operands[i].layout.lines);
   layout_stage(plan, kSwizzleRepeatBytes);
-  plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
-  if (plan->store != STORE_DIRECT)
-    plan_panel(plan);
-  if (!plan_shared_memory(planner))
+  if (!plan_panel(planner) || !plan_shared_memory(planner))
     return false;
   admit_second_block(plan);
   if (!plan_split(planner))
     return false;
-  plan->clears = plan->promotes || plan->accumulators + kEpilogueRegisters + 16 >= plan->registers;
+  plan->clears =
+      plan->promotes || plan->accumulators + epilogue_registers(plan) + 16 >= plan->registers;
   if (plan->store != STORE_DIRECT && !plan->ping_pong)
     hold_panels(plan);
   estimate_cycles(plan);

@@ -1,18 +1,15 @@
 #include "run/bench.h"
 
+#include "run/rival.h"
 #include "run/verify.h"
 
 enum { kTrialRounds = 3 };
 
+// cuBLASLt's choices for one figure of the result, and those of them that race.
 typedef struct {
-  Peer *peer;
-  int index;
-} PeerChoice;
-
-static bool launch_peer(void *context, const Problem *problem) {
-  const PeerChoice *choice = context;
-  return peer_launch(choice->peer, choice->index, problem);
-}
+  Entrant choices[kMaxPeerChoices], **finalists;
+  int count, finalist_count;
+} Heat;
 
 // Enters each of the peer's choices, and gives its first and its fastest the places in `finalists`.
 static int choose_peers(const Track *track, Entrant *choices, int count, Entrant **finalists) {
@@ -29,36 +26,88 @@ static int choose_peers(const Track *track, Entrant *choices, int count, Entrant
   return !best ? 0 : best == first ? 1 : 2;
 }
 
-// `fastest` becomes the peer's fastest choice, if it has any.
-static bool race(const Track *track, Peer *peer, const Operation *operation, BenchResult *result,
-                 const Entrant **fastest) {
-  Arena *arena = track->gpu->device.run->arena;
-  const Problem first_set = track_problem(track, 0);
-  const int ours = result->kernel_count, total = ours + peer_prepare(peer, operation, &first_set);
-  Entrant *entrants = ARENA_ARRAY(arena, Entrant, total);
-  Entrant **finalists = ARENA_ARRAY(arena, Entrant *, ours + 2);
-  PeerChoice *choices = ARENA_ARRAY(arena, PeerChoice, total);
-  for (int i = 0; i < total; ++i) {
-    choices[i] = (PeerChoice){peer, i - ours};
-    entrants[i].contender = i < ours ? (Contender){pick_launch, &result->kernels[i].pick, 0}
-                                     : (Contender){launch_peer, &choices[i], 0};
-  }
+static const Entrant *heat_winner(const Heat *heat) {
+  const Entrant *winner = NULL;
+  for (int i = 0; i < heat->finalist_count; ++i)
+    if (!winner || heat->finalists[i]->microseconds < winner->microseconds)
+      winner = heat->finalists[i];
+  return winner;
+}
 
-  const int count = ours + choose_peers(track, entrants + ours, total - ours, finalists + ours);
-  bool ok = true;
-  for (int i = 0; ok && i < ours; ++i)
-    ok = track_enter(track, finalists[i] = &entrants[i]);
-  ok = ok && track_race(track, finalists, count, kMaxRounds);
-  for (int i = 0; ok && i < count; ++i) {
-    if (i < ours) {
-      result->kernels[i].microseconds = finalists[i]->microseconds;
-    } else if (!*fastest || finalists[i]->microseconds < result->peer_microseconds) {
-      *fastest = finalists[i];
-      result->peer_microseconds = finalists[i]->microseconds;
-    }
+static bool race(const Track *track, BenchResult *result, Heat *heats, int heat_count) {
+  Arena *arena = track->gpu->device.run->arena;
+  const int ours = result->kernel_count;
+  Entrant *entrants = ARENA_ARRAY(arena, Entrant, ours);
+  Entrant **finalists = ARENA_ARRAY(arena, Entrant *, ours + 2 * heat_count);
+  int count = ours;
+  for (Heat *heat = heats; heat < heats + heat_count; ++heat) {
+    heat->finalists = finalists + count;
+    count += heat->finalist_count =
+        choose_peers(track, heat->choices, heat->count, heat->finalists);
   }
-  for (int i = 0; i < total; ++i)
+  bool ok = true;
+  for (int i = 0; ok && i < ours; ++i) {
+    entrants[i].contender = (Contender){pick_launch, &result->kernels[i].pick, 0, 0};
+    ok = track_enter(track, finalists[i] = &entrants[i]);
+  }
+  ok = ok && track_race(track, finalists, count, kMaxRounds);
+  for (int i = 0; i < ours; ++i) {
+    result->kernels[i].microseconds = entrants[i].microseconds;
     track_leave(track, &entrants[i]);
+  }
+  for (Heat *heat = heats; heat < heats + heat_count; ++heat)
+    for (int i = 0; i < heat->count; ++i)
+      track_leave(track, &heat->choices[i]);
+  return ok;
+}
+
+static void fill_heat(Heat *heat, Rival *rival, bool bare) {
+  for (; heat->count < rival->choices; ++heat->count)
+    heat->choices[heat->count].contender = rival_contender(rival, heat->count, bare);
+}
+
+// A ratio only means something if the peer computed the same thing.
+static void judge_route(Device *device, const Track *track, const Heat *heat, RouteTime *time) {
+  const Entrant *winner = heat_winner(heat);
+  const Trial trial = {.size = track->trial.size, .alpha = 1, .joined = true};
+  if (winner && trial_run(device, track->operation, &trial, winner->contender))
+    time->microseconds = winner->microseconds;
+  else if (!time->fault)
+    time->fault = winner ? device->run->error : "none of its algorithms runs";
+}
+
+// Closes the track, since checking the routes needs its memory.
+static bool race_rivals(Track *track, Peer *peer, BenchResult *result) {
+  Device *device = &track->gpu->device;
+  Run *run = device->run;
+  const Problem first_set = track_problem(track, 0);
+  Route routes[kMaxRoutes];
+  Rival rivals[kMaxRoutes];
+  Heat *heats = ARENA_ARRAY(run->arena, Heat, kMaxRoutes + 1), *bare = &heats[kMaxRoutes];
+  const int count = result->route_count = routes_find(run->arena, track->operation, routes);
+  for (int i = 0; i < count; ++i) {
+    const bool open = rival_open(&rivals[i], track->gpu, peer, &routes[i], &first_set);
+    result->routes[i] =
+        (RouteTime){route_describe(run->arena, &routes[i]), 0, open ? NULL : run->error};
+    if (open)
+      fill_heat(&heats[i], &rivals[i], false);
+    if (open && i == 0 && routes[i].rest)
+      fill_heat(bare, &rivals[i], true);
+  }
+  const bool ok = race(track, result, heats, kMaxRoutes + 1);
+  track_close(track);
+  for (int i = 0; i < count; ++i) {
+    RouteTime *time = &result->routes[i];
+    if (ok)
+      judge_route(device, track, &heats[i], time);
+    if (time->microseconds > 0 &&
+        (result->peer_microseconds == 0 || time->microseconds < result->peer_microseconds))
+      result->peer_microseconds = time->microseconds;
+    rival_close(&rivals[i]);
+  }
+  const Entrant *bare_winner = heat_winner(bare);
+  result->bare_microseconds =
+      bare_winner && result->routes[0].microseconds > 0 ? bare_winner->microseconds : 0;
   return ok;
 }
 
@@ -102,16 +151,8 @@ bool bench_size(Gpu *gpu, Peer *peer, int index, Size size, bool every_kernel,
   if (!track_open(&track, gpu, operation, size))
     return false;
   *result = (BenchResult){.flops = track.flops, .bytes = track.bytes};
-  const Entrant *fastest = NULL;
-  const bool ok = choose_kernels(device, index, track.problem, every_kernel, result) &&
-                  check_kernels(device, size, result) &&
-                  race(&track, peer, operation, result, &fastest);
+  const bool ok = choose_kernels(device, index, track_problem(&track, 0), every_kernel, result) &&
+                  check_kernels(device, size, result) && race_rivals(&track, peer, result);
   track_close(&track);
-  // A ratio only means something if the peer computed the same product.
-  if (ok && (!fastest || !trial_run(device, operation, &(Trial){.size = size, .alpha = 1},
-                                    fastest->contender))) {
-    result->peer_fault = fastest ? device->run->error : "it has no algorithm for this problem";
-    result->peer_microseconds = 0;
-  }
   return ok;
 }

@@ -11,11 +11,19 @@ typedef struct {
 } KernelTime;
 
 typedef struct {
-  double flops, bytes; // of one product: 2 M N K, and A, B and D once each
+  const char *name;
+  double microseconds; // 0 where it gave no right result
+  const char *fault;   // and then why
+} RouteTime;
+
+typedef struct {
+  double flops, bytes; // of one call: 2 M N K for each product, and each operand once
   KernelTime *kernels;
   int kernel_count;
-  double peer_microseconds; // 0 where cuBLASLt gave no right result
-  const char *peer_fault;   // and then why
+  RouteTime routes[kMaxRoutes];
+  int route_count;
+  double peer_microseconds; // of the fastest route; 0 if none was right
+  double bare_microseconds; // of cuBLASLt's product alone, for a fused operation
 } BenchResult;
 
 // Times the kernel that a call would pick for packed matrices, or every one that serves them.

@@ -147,9 +147,8 @@ bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins) {
   Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, catalog->kernel_count + 1);
   *cubins = (Cubins){NULL, ARENA_ARRAY(run->arena, const void *, catalog->kernel_count)};
   int count = 1;
-  compilations[0] =
-      (Compilation){"check_kernel", template_find(run->arena, run->templates, "check/reference.h"),
-                    arch, &cubins->check};
+  compilations[0] = (Compilation){"check_kernel", emit_reference(run->arena, run->templates), arch,
+                                  &cubins->check};
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Kernel *kernel = &catalog->kernels[i];
     const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);

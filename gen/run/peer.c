@@ -7,10 +7,12 @@ struct Peer {
   Lt lt;
   void *handle, *preference;
   unsigned char *workspace;
+};
 
-  // Of the prepared problem.
-  const Operation *operation;
-  void *product, *layouts[3]; // of cuBLASLt's A, B and D
+struct PeerProduct {
+  Peer *peer;
+  const Route *route;
+  void *description, *layouts[3]; // of cuBLASLt's A, B and D
   LtChoice choices[kMaxPeerChoices];
 };
 
@@ -51,20 +53,17 @@ Peer *peer_open(Gpu *gpu) {
   return peer->workspace ? peer : NULL;
 }
 
-static void forget_problem(Peer *peer) {
-  if (peer->product)
-    peer->lt.cublasLtMatmulDescDestroy(peer->product);
-  peer->product = NULL;
-  for (int i = 0; i < COUNT_OF(peer->layouts); ++i) {
-    if (peer->layouts[i])
-      peer->lt.cublasLtMatrixLayoutDestroy(peer->layouts[i]);
-    peer->layouts[i] = NULL;
-  }
+void peer_forget(PeerProduct *product) {
+  const Lt *lt = &product->peer->lt;
+  if (product->description)
+    lt->cublasLtMatmulDescDestroy(product->description);
+  for (int i = 0; i < COUNT_OF(product->layouts); ++i)
+    if (product->layouts[i])
+      lt->cublasLtMatrixLayoutDestroy(product->layouts[i]);
 }
 
 void peer_close(Peer *peer) {
   Device *device = &peer->gpu->device;
-  forget_problem(peer);
   device->release(device, peer->workspace, kTimedWorkspaceBytes);
   peer->lt.cublasLtMatmulPreferenceDestroy(peer->preference);
   if (!device->lost)
@@ -78,66 +77,120 @@ const char *peer_version(const Peer *peer) {
   return arena_format(peer->gpu->device.run->arena, "%d.%d.%d", parts[0], parts[1], parts[2]);
 }
 
-static bool describe_matrix(Peer *peer, const Problem *p, LauncherOperand operand, TypeId type,
-                            void **layout) {
-  const LauncherOperation operation = plan_launcher_operation(peer->operation);
+static bool describe_matrix(const PeerProduct *product, const Problem *p, LauncherOperand operand,
+                            TypeId type, void **layout) {
+  const Lt *lt = &product->peer->lt;
+  const LauncherOperation operation = plan_launcher_operation(product->route->operation);
   const LauncherMatrix x = launcher_matrix(&operation, p, operand);
   const int32_t batch = (int32_t)p->batch;
   const int64_t stride = x.stride;
   return batch == p->batch &&
-         !peer->lt.cublasLtMatrixLayoutCreate(layout, kLtTypes[type], (uint64_t)x.length,
-                                              (uint64_t)x.lines, x.ld ? x.ld : x.length) &&
-         !peer->lt.cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchCount, &batch, sizeof batch) &&
-         !peer->lt.cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchStride, &stride,
-                                                    sizeof stride);
+         !lt->cublasLtMatrixLayoutCreate(layout, kLtTypes[type], (uint64_t)x.length,
+                                         (uint64_t)x.lines, x.ld ? x.ld : x.length) &&
+         !lt->cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchCount, &batch, sizeof batch) &&
+         !lt->cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchStride, &stride, sizeof stride);
+}
+
+#define SET(product, name, Type, value)                                                            \
+  (!(product)->peer->lt.cublasLtMatmulDescSetAttribute((product)->description, name,               \
+                                                       &(Type){value}, sizeof(Type)))
+
+// The part of the description that changes with the problem's addresses.
+static bool point_at_inputs(const PeerProduct *product, const Problem *p) {
+  const Operation *op = product->route->operation;
+  const OwnEpilogue *own = &product->route->own;
+  bool ok = !own->bias || SET(product, kLtBias, const void *, p->extras[own->bias->input].data);
+  for (int i = 0; ok && i < 2; ++i)
+    ok = !own->scales[i] || SET(product, i != op->d.row_major ? kLtScaleB : kLtScaleA, const void *,
+                                p->extras[own->scales[i]->input].data);
+  return ok && (!own->keeps_operand ||
+                SET(product, kLtAux, const void *, p->extras[op->epilogue->extra_count - 1].data));
+}
+
+static bool describe_epilogue(const PeerProduct *product, const Problem *p) {
+  const Epilogue *epilogue = product->route->operation->epilogue;
+  const OwnEpilogue *own = &product->route->own;
+  const uint32_t kind =
+      (own->bias ? kLtEpilogueBias : 0) | (!own->activation                     ? 0
+                                           : own->activation->kind == TERM_RELU ? kLtEpilogueRelu
+                                           : own->keeps_operand                 ? kLtEpilogueGeluAux
+                                                                                : kLtEpilogueGelu);
+  bool ok = SET(product, kLtEpilogue, uint32_t, kind ? kind : kLtEpilogueDefault);
+  if (own->bias)
+    ok &=
+        SET(product, kLtBiasType, int32_t, kLtTypes[epilogue->extras[own->bias->input].type]) &&
+        SET(product, kLtBiasStride, int64_t, p->batch > 1 ? p->extras[own->bias->input].stride : 0);
+  if (own->keeps_operand)
+    ok &= SET(product, kLtAuxLd, int64_t, p->extras[epilogue->extra_count - 1].ld) &&
+          SET(product, kLtAuxStride, int64_t, p->extras[epilogue->extra_count - 1].stride);
+  if (own->scales[0] && epilogue->extras[own->scales[0]->input].per != PER_SCALAR)
+    ok &= SET(product, kLtScaleModeA, int32_t, kLtScaleByVector) &&
+          SET(product, kLtScaleModeB, int32_t, kLtScaleByVector);
+  return ok && point_at_inputs(product, p);
 }
 
 // cuBLASLt is column-major. A row-major D is its transpose, the product of B's and A's transposes.
-int peer_prepare(Peer *peer, const Operation *op, const Problem *problem) {
+PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem, int *choices) {
   const Lt *lt = &peer->lt;
+  const Operation *op = route->operation;
   const bool swapped = op->d.row_major;
   const int32_t transposed[] = {op->a.row_major != swapped, op->b.row_major != swapped};
-  const int8_t yes = 1;
-  void **layouts = peer->layouts;
-  int count = 0;
-  forget_problem(peer);
-  peer->operation = op;
-  if (lt->cublasLtMatmulDescCreate(&peer->product, compute_type(op), kLtTypes[op->accumulator]) ||
-      lt->cublasLtMatmulDescSetAttribute(peer->product, kLtTransposeA, &transposed[swapped],
-                                         sizeof(int32_t)) ||
-      lt->cublasLtMatmulDescSetAttribute(peer->product, kLtTransposeB, &transposed[!swapped],
-                                         sizeof(int32_t)) ||
-      (op->fast_accum &&
-       lt->cublasLtMatmulDescSetAttribute(peer->product, kLtFastAccum, &yes, sizeof yes)) ||
-      !describe_matrix(peer, problem, LAUNCHER_A, op->a.type, &layouts[swapped]) ||
-      !describe_matrix(peer, problem, LAUNCHER_B, op->b.type, &layouts[!swapped]) ||
-      !describe_matrix(peer, problem, LAUNCHER_D, op->d.type, &layouts[2]) ||
-      lt->cublasLtMatmulAlgoGetHeuristic(peer->handle, peer->product, layouts[0], layouts[1],
+  PeerProduct *product = ARENA_ARRAY(peer->gpu->device.run->arena, PeerProduct, 1);
+  *product = (PeerProduct){.peer = peer, .route = route};
+  void **layouts = product->layouts;
+  if (lt->cublasLtMatmulDescCreate(&product->description, compute_type(op),
+                                   kLtTypes[op->accumulator]) ||
+      !SET(product, kLtTransposeA, int32_t, transposed[swapped]) ||
+      !SET(product, kLtTransposeB, int32_t, transposed[!swapped]) ||
+      (op->fast_accum && !SET(product, kLtFastAccum, int8_t, 1)) ||
+      !describe_epilogue(product, problem) ||
+      !describe_matrix(product, problem, LAUNCHER_A, op->a.type, &layouts[swapped]) ||
+      !describe_matrix(product, problem, LAUNCHER_B, op->b.type, &layouts[!swapped]) ||
+      !describe_matrix(product, problem, LAUNCHER_D, route->result, &layouts[2]) ||
+      lt->cublasLtMatmulAlgoGetHeuristic(peer->handle, product->description, layouts[0], layouts[1],
                                          layouts[2], layouts[2], peer->preference, kMaxPeerChoices,
-                                         peer->choices, &count))
-    return 0;
-  return count;
+                                         product->choices, choices))
+    *choices = 0;
+  return product;
 }
 
-bool peer_launch(Peer *peer, int choice, const Problem *p) {
-  const bool swapped = peer->operation->d.row_major;
-  const Type *sums = &kTypes[peer->operation->accumulator];
+typedef union {
+  double f64;
+  unsigned word;
+  unsigned short half;
+  unsigned char first;
+} Factor;
+
+static Factor factor_of(const Operation *op, double value) {
+  const Type *sums = &kTypes[op->accumulator];
   const CheckMatrix scalar = {.bytes = sums->bytes,
                               .exponent_bits = sums->exponent_bits,
                               .fraction_bits = sums->fraction_bits};
-  union {
-    double f64;
-    unsigned word;
-    unsigned short half;
-    unsigned char first;
-  } alpha;
-  check_store(&scalar, &alpha.first, p->alpha);
-  const double zero = 0; // in any type
-  void *const *layouts = peer->layouts;
+  Factor factor;
+  check_store(&scalar, &factor.first, value);
+  return factor;
+}
+
+bool peer_launch(PeerProduct *product, int choice, const Problem *p) {
+  const Peer *peer = product->peer;
+  const Operation *op = product->route->operation;
+  const OwnEpilogue *own = &product->route->own;
+  const bool swapped = op->d.row_major;
+  const void *c = !own->addend                  ? NULL
+                  : own->addend->kind == TERM_C ? p->c
+                                                : p->extras[own->addend->input].data;
+  const Factor alpha =
+      factor_of(op, !own->alpha                      ? 1
+                    : own->alpha->kind == TERM_ALPHA ? p->alpha
+                                                     : p->extras[own->alpha->input].value);
+  const Factor beta = factor_of(op, !c ? 0 : own->addend_has_beta ? p->beta : 1);
+  void *const *layouts = product->layouts;
+  if (op->epilogue && !point_at_inputs(product, p))
+    return run_fail(peer->gpu->device.run, "cuBLASLt refuses the epilogue's inputs");
   const int status = peer->lt.cublasLtMatmul(
-      peer->handle, peer->product, &alpha, swapped ? p->b : p->a, layouts[0], swapped ? p->a : p->b,
-      layouts[1], &zero, p->d, layouts[2], p->d, layouts[2], peer->choices[choice].algorithm,
-      peer->workspace, kTimedWorkspaceBytes, peer->gpu->stream);
+      peer->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],
+      swapped ? p->a : p->b, layouts[1], &beta, c ? c : p->d, layouts[2], p->d, layouts[2],
+      product->choices[choice].algorithm, peer->workspace, kTimedWorkspaceBytes, peer->gpu->stream);
   return status == 0 ||
          run_fail(peer->gpu->device.run, "cublasLtMatmul failed with status %d", status);
 }

@@ -2,6 +2,7 @@
 #ifndef RUN_PEER_H
 #define RUN_PEER_H
 
+#include "run/route.h"
 #include "run/timing.h"
 
 enum { kMaxPeerChoices = 16 };
@@ -13,9 +14,14 @@ Peer *peer_open(Gpu *gpu);
 void peer_close(Peer *peer);
 const char *peer_version(const Peer *peer);
 
-// Asks the heuristics for a problem with beta 0, and returns how many choices they gave.
-int peer_prepare(Peer *peer, const Operation *operation, const Problem *problem);
+// A route's product for one problem. A gated operation's is one product with both B matrices,
+// which must be joined.
+typedef struct PeerProduct PeerProduct;
+
+// Asks the heuristics, and sets `choices` to how many they gave. The problem is packed.
+PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem, int *choices);
+void peer_forget(PeerProduct *product);
 // Enqueues one of those choices, on a problem that differs only in its addresses.
-bool peer_launch(Peer *peer, int choice, const Problem *problem);
+bool peer_launch(PeerProduct *product, int choice, const Problem *problem);
 
 #endif

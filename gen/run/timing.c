@@ -11,17 +11,17 @@ static const double kRotationBytes = 200e6;
 static const double kReplaySeconds = 2e-3, kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
 
 Problem track_problem(const Track *track, int set) {
-  Problem problem = track->problem;
-  unsigned char *first = track->memory + kTimedWorkspaceBytes + (size_t)set * track->set_bytes;
-  problem.a = first;
-  problem.b = first + track->b_offset_bytes;
-  problem.d = first + track->d_offset_bytes;
+  uintptr_t bases[kSlots];
+  for (int i = 0; i < kSlots; ++i)
+    bases[i] = (uintptr_t)track->memory + kTimedWorkspaceBytes + (size_t)set * track->set_bytes +
+               track->offsets_bytes[i];
+  Problem problem = slots_problem(track->operation, &track->trial, track->slots, bases);
   problem.workspace = track->memory;
   problem.workspace_bytes = kTimedWorkspaceBytes;
   return problem;
 }
 
-static size_t aligned_bytes(double bytes) { return ((size_t)bytes + 255) / 256 * 256; }
+static size_t aligned_bytes(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
 static size_t track_bytes(const Track *track) {
   return kTimedWorkspaceBytes + (size_t)track->sets * track->set_bytes;
@@ -31,20 +31,21 @@ bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size) {
   Device *device = &gpu->device;
   const double m = (double)size.m, n = (double)size.n, k = (double)size.k,
                batch = (double)size.batch;
-  const double a_bytes = batch * m * k * kTypes[operation->a.type].bytes;
-  const double b_bytes = batch * k * n * kTypes[operation->b.type].bytes;
-  const double d_bytes = batch * m * n * kTypes[operation->d.type].bytes;
-  *track =
-      (Track){.gpu = gpu, .flops = 2 * batch * m * n * k, .bytes = a_bytes + b_bytes + d_bytes};
+  *track = (Track){.gpu = gpu,
+                   .operation = operation,
+                   .trial = {.size = size, .alpha = 1, .unguarded = true, .joined = true},
+                   .flops = 2 * batch * m * n * k * operation_products(operation)};
   if (track->flops == 0)
     return run_fail(device->run, "an empty product has no time to measure");
   if (!trial_fits(device, operation, size))
     return false;
 
-  track->problem = trial_problem(operation, &(Trial){.size = size, .alpha = 1});
-  track->b_offset_bytes = aligned_bytes(a_bytes);
-  track->d_offset_bytes = track->b_offset_bytes + aligned_bytes(b_bytes);
-  track->set_bytes = track->d_offset_bytes + aligned_bytes(d_bytes);
+  slots_lay_out(operation, &track->trial, track->slots);
+  for (int i = 0; i < kSlots; ++i) {
+    track->offsets_bytes[i] = track->set_bytes;
+    track->set_bytes += aligned_bytes(track->slots[i].bytes);
+    track->bytes += (double)track->slots[i].bytes;
+  }
   track->sets = (int)fmin(fmin(kRotationBytes / (double)track->set_bytes + 2, kMaxSets),
                           fmax(1, device->memory_bytes / 2 / (double)track->set_bytes));
   const double ideal_seconds = fmax(track->flops / kPeakFlops, track->bytes / kPeakBytesPerSecond);
@@ -52,12 +53,16 @@ bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size) {
   track->memory = device->allocate(device, track_bytes(track), 256);
 
   bool ok = track->memory != NULL;
-  for (int i = 0; ok && i < 2 * track->sets; ++i) {
-    const Problem problem = track_problem(track, i / 2);
-    CheckJob job = {.step = CHECK_FILL, .x = trial_matrix(operation, &problem, i % 2)};
-    job.x.seed = (unsigned)i;
-    job.count = check_indices(job.step, &job.x);
-    ok = device->check(device, &job, NULL);
+  for (int set = 0, filled = 0; ok && set < track->sets; ++set) {
+    const Problem problem = track_problem(track, set);
+    for (int i = 0; ok && i < kSlots; ++i) {
+      CheckJob job = {.step = CHECK_FILL, .x = slot_matrix(operation, &problem, i)};
+      if (!job.x.data || slot_is_output(operation, i))
+        continue;
+      job.x.seed = (unsigned)filled++;
+      job.count = check_indices(job.step, &job.x);
+      ok = device->check(device, &job, NULL);
+    }
   }
   if (!ok)
     track_close(track);

@@ -3,17 +3,19 @@
 #define RUN_TIMING_H
 
 #include "run/gpu.h"
-#include "run/trial.h"
+#include "run/slots.h"
 
 enum { kMaxRounds = 15, kTimedWorkspaceBytes = 64 << 20 };
 
 // Copies of one packed problem's operands, side by side in one allocation, and a workspace.
 typedef struct {
   Gpu *gpu;
-  Problem problem;
-  double flops, bytes; // of one product: 2 M N K, and A, B and D once each
+  const Operation *operation;
+  Trial trial;
+  Slot slots[kSlots];
+  double flops, bytes; // of one call: 2 M N K for each product, and each operand once
   unsigned char *memory;
-  size_t b_offset_bytes, d_offset_bytes, set_bytes;
+  size_t offsets_bytes[kSlots], set_bytes;
   int sets, launches;
 } Track;
 

@@ -2,80 +2,17 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-
-enum { kOperands = 4, kGuardBytes = 4096 };
-
-typedef struct {
-  long long ld, stride;
-  size_t offset_bytes, bytes; // of the matrix within its buffer, and of the buffer; 0 if unused
-  int align_bytes;
-} Buffer;
-
-static Matrix matrix_of(const Operation *operation, LauncherOperand operand) {
-  return operand == LAUNCHER_A ? operation->a : operand == LAUNCHER_B ? operation->b : operation->d;
-}
-
-static Buffer lay_out(const Operation *operation, const Trial *trial, LauncherOperand operand) {
-  const Size *size = &trial->size;
-  const Problem sizes = {.m = size->m, .n = size->n, .k = size->k, .batch = size->batch};
-  const LauncherOperation launcher_operation = plan_launcher_operation(operation);
-  const LauncherMatrix x = launcher_matrix(&launcher_operation, &sizes, operand);
-  const Placement place = operand <= LAUNCHER_B ? trial->inputs : trial->outputs;
-  const int align = max_int(place.align, 1);
-  // C gets a different leading dimension from D's, unless it is D.
-  const int padding =
-      place.padding + (operand == LAUNCHER_C && !trial->in_place && place.padding ? align : 0);
-
-  Buffer buffer = {.ld = launcher_divide_up(x.length + padding, align) * align,
-                   .align_bytes = max_int(align * x.element_bytes, kMaxVectorBytes)};
-  if (operand == LAUNCHER_D || !trial->broadcast[operand])
-    buffer.stride = x.lines * buffer.ld + round_up(padding, align);
-  if (x.length == 0 || x.lines == 0 || size->batch == 0 ||
-      (operand == LAUNCHER_C && (trial->beta == 0 || trial->in_place)))
-    return buffer;
-  const long long span = (size->batch - 1) * buffer.stride + (x.lines - 1) * buffer.ld + x.length;
-  const size_t guard_bytes = trial->unguarded ? 0 : kGuardBytes;
-  buffer.offset_bytes = guard_bytes + (size_t)place.shift * (size_t)x.element_bytes;
-  buffer.bytes = buffer.offset_bytes + (size_t)(span * x.element_bytes) + guard_bytes;
-  return buffer;
-}
-
-static Problem assemble(const Trial *trial, const Buffer *buffers, const uintptr_t *bases) {
-  void *data[kOperands];
-  for (int i = 0; i < kOperands; ++i)
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses, some of them made up.
-    data[i] = buffers[i].bytes ? (void *)(bases[i] + buffers[i].offset_bytes) : NULL;
-  const Size *size = &trial->size;
-  return (Problem){data[0],
-                   data[1],
-                   data[trial->in_place ? 3 : 2],
-                   data[3],
-                   size->m,
-                   size->n,
-                   size->k,
-                   size->batch,
-                   buffers[0].ld,
-                   buffers[1].ld,
-                   buffers[2].ld,
-                   buffers[3].ld,
-                   buffers[0].stride,
-                   buffers[1].stride,
-                   buffers[2].stride,
-                   buffers[3].stride,
-                   trial->alpha,
-                   trial->beta,
-                   NULL,
-                   0};
-}
+#include "plan/fusion.h"
+#include "run/postfix.h"
+#include "run/slots.h"
 
 Problem trial_problem(const Operation *operation, const Trial *trial) {
-  Buffer buffers[kOperands];
-  uintptr_t bases[kOperands];
-  for (int i = 0; i < kOperands; ++i) {
-    buffers[i] = lay_out(operation, trial, i);
+  Slot slots[kSlots];
+  uintptr_t bases[kSlots];
+  slots_lay_out(operation, trial, slots);
+  for (int i = 0; i < kSlots; ++i)
     bases[i] = (uintptr_t)(i + 1) << 48;
-  }
-  return assemble(trial, buffers, bases);
+  return slots_problem(operation, trial, slots, bases);
 }
 
 bool trial_fits(Device *device, const Operation *operation, Size size) {
@@ -83,72 +20,81 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
   // Even an empty batch must have strides that fit their type.
   const double bytes =
       fmax((double)size.batch, 1) *
-      ((m + n) * k * kTypes[operation->a.type].bytes + 2 * m * n * kTypes[operation->d.type].bytes);
+      ((m + n * operation_products(operation)) * k * kTypes[operation->a.type].bytes +
+       m * n * (2 * kTypes[operation->d.type].bytes + fusion_matrix_bytes(operation).total));
   return bytes <= device->memory_bytes ||
          run_fail(device->run, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
                   device->name, device->memory_bytes / 1e9);
 }
 
-CheckMatrix trial_matrix(const Operation *operation, const Problem *p, LauncherOperand operand) {
-  const void *const data[] = {p->a, p->b, p->c, p->d};
-  const long long ld[] = {p->lda, p->ldb, p->ldc, p->ldd};
-  const long long stride[] = {p->stride_a, p->stride_b, p->stride_c, p->stride_d};
-  const Matrix matrix = matrix_of(operation, operand);
-  const Type *type = &kTypes[matrix.type];
-  return (CheckMatrix){.data = (unsigned char *)data[operand],
-                       .rows = operand == LAUNCHER_B ? p->k : p->m,
-                       .columns = operand == LAUNCHER_A ? p->k : p->n,
-                       .batches = stride[operand] ? p->batch : 1,
-                       .ld = ld[operand],
-                       .stride = stride[operand],
-                       .row_major = matrix.row_major,
-                       .bytes = type->bytes,
-                       .exponent_bits = type->exponent_bits,
-                       .fraction_bits = type->fraction_bits,
-                       .seed = operand + 1,
-                       .is_unsigned = matrix.type == TYPE_U8};
-}
-
 typedef struct {
   Device *device;
-  Buffer buffers[kOperands];
-  unsigned char *memory[kOperands];
-  CheckMatrix matrices[kOperands];
+  const Operation *operation;
+  Slot slots[kSlots];
+  unsigned char *memory[kSlots];
+  CheckMatrix matrices[kSlots];
   unsigned char *workspace; // with its guard zones
   CheckJob job;
+  double slack;
 } Operands;
 
-static bool run_step(Operands *operands, CheckStep step, int operand, CheckReport *report) {
+static bool run_step(Operands *operands, CheckStep step, int slot, CheckReport *report) {
   CheckJob job = operands->job;
   job.step = step;
-  job.x = operands->matrices[operand];
+  job.x = operands->matrices[slot];
   job.count = check_indices(step, &job.x);
+  const Term *term = slot_expression(operands->operation, slot);
   if (step == CHECK_SCAN) {
-    job.x.data = operands->memory[operand];
-    job.count = (long long)operands->buffers[operand].bytes;
+    job.x.data = operands->memory[slot];
+    job.count = (long long)operands->slots[slot].bytes;
+  } else if (term) {
+    job.expression = postfix_of(operands->operation, term);
+    job.expression.slack = operands->slack;
   }
   return operands->device->check(operands->device, &job, report);
 }
 
-// Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
-static bool check_operand(Operands *operands, int operand) {
+static bool check_elements(Operands *operands, int slot) {
   Run *run = operands->device->run;
-  const char name = (char)('A' + operand);
+  const bool output = slot_is_output(operands->operation, slot);
   CheckReport r;
-  if (!run_step(operands, operand == LAUNCHER_D ? CHECK_COMPARE : CHECK_ERASE, operand, &r))
-    return false;
-  if (r.faults > 0)
-    return run_fail(run,
-                    "%llu elements of %c are %s, such as row %lld, column %lld of batch %lld: %.9g "
-                    "instead of %.9g%s",
-                    r.faults, name, operand == LAUNCHER_D ? "wrong" : "overwritten", r.row,
-                    r.column, r.batch, r.found, r.expected,
-                    r.bound > 0 ? arena_format(run->arena, " +- %.3g", r.bound) : "");
-  if (!run_step(operands, CHECK_SCAN, operand, &r))
+  if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, slot, &r))
     return false;
   return r.faults == 0 ||
-         run_fail(run, "%llu bytes outside %c are overwritten, such as byte %lld from its start",
-                  r.faults, name, r.column - (long long)operands->buffers[operand].offset_bytes);
+         run_fail(run,
+                  "%llu elements of %s are %s, such as row %lld, column %lld of batch %lld: %.9g "
+                  "instead of %.9g%s",
+                  r.faults, slot_name(operands->operation, slot), output ? "wrong" : "overwritten",
+                  r.row, r.column, r.batch, r.found, r.expected,
+                  r.bound > 0 ? arena_format(run->arena, " +- %.3g", r.bound) : "");
+}
+
+static bool check_surroundings(Operands *operands, int slot) {
+  CheckReport r;
+  if (!run_step(operands, CHECK_SCAN, slot, &r))
+    return false;
+  return r.faults == 0 ||
+         run_fail(operands->device->run,
+                  "%llu bytes outside %s are overwritten, such as byte %lld from its start",
+                  r.faults, slot_name(operands->operation, slot),
+                  r.column - (long long)operands->slots[slot].offset_bytes);
+}
+
+// Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
+// The outputs go first, since their reference reads A and B.
+static bool check_slots(Operands *operands) {
+  bool ok = true;
+  for (int outputs = 1; outputs >= 0; --outputs) {
+    for (int i = 0; ok && i < kSlots; ++i) {
+      const bool overwritten = i != LAUNCHER_D && operands->slots[i].host == LAUNCHER_D;
+      if (operands->matrices[i].data && !overwritten &&
+          slot_is_output(operands->operation, i) == outputs)
+        ok = check_elements(operands, i);
+    }
+  }
+  for (int i = 0; ok && i < kSlots; ++i)
+    ok = !operands->memory[i] || check_surroundings(operands, i);
+  return ok;
 }
 
 static bool check_workspace(Operands *operands, size_t bytes) {
@@ -166,62 +112,82 @@ static bool check_workspace(Operands *operands, size_t bytes) {
   return true;
 }
 
+// Below this, no partial sum of integers can round.
+static double exact_magnitude(const Operation *op) {
+  return ldexp(2, type_is_fp8(op->a.type) && op->fast_accum
+                      ? kFp8SumFractionBits
+                      : kTypes[op->accumulator].fraction_bits);
+}
+
+// Smaller integers keep a long sum exact in a short format. A product's mean size is about 5.
+int trial_integer_bound(const Operation *op, const Trial *trial) {
+  enum { kIntegers = 4 };
+  const bool roomy =
+      type_is_integer(op->accumulator) || 8 * (double)trial->size.k < exact_magnitude(op);
+  return !trial->integers ? 0 : roomy ? kIntegers : 1;
+}
+
 // The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
 static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
-  enum { kIntegers = 4, kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
+  enum { kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
   const double k = (double)trial->size.k;
-  int fraction_bits = kTypes[op->accumulator].fraction_bits;
-  job->epsilon = ldexp(1, -kTypes[operation_scalar(op)].fraction_bits);
-  job->sum_error = ldexp(k, -fraction_bits);
+  job->epsilon = ldexp(1, -kTypes[operation_sum(op)].fraction_bits);
+  job->sum_error = ldexp(k, -kTypes[op->accumulator].fraction_bits);
   job->sum_floor = op->accumulator == TYPE_F16 ? k * 0x1p-24 : 0;
   if (type_is_fp8(op->a.type)) {
     const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
     job->sum_error +=
         ldexp(ceil(short_k / kFp8InstructionK) * kFp8Truncations, -kFp8SumFractionBits);
-    fraction_bits = op->fast_accum ? kFp8SumFractionBits : fraction_bits;
   }
-  job->exact_magnitude = ldexp(2, fraction_bits);
-  // Smaller integers keep a long sum exact in a short format. A product's mean size is about 5.
-  const bool roomy = type_is_integer(op->accumulator) || 8 * k < job->exact_magnitude;
-  job->integers = !trial->integers ? 0 : roomy ? kIntegers : 1;
+  job->exact_magnitude = exact_magnitude(op);
+  job->integers = trial_integer_bound(op, trial);
 }
 
 static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
                           Contender contender) {
   Device *device = operands->device;
-  uintptr_t bases[kOperands];
-  for (int i = 0; i < kOperands; ++i)
+  uintptr_t bases[kSlots];
+  for (int i = 0; i < kSlots; ++i)
     bases[i] = (uintptr_t)operands->memory[i];
-  Problem problem = assemble(trial, operands->buffers, bases);
+  Problem problem = slots_problem(operation, trial, operands->slots, bases);
   problem.workspace = operands->workspace ? operands->workspace + kGuardBytes : NULL;
   problem.workspace_bytes = contender.workspace_bytes;
   CheckMatrix *x = operands->matrices;
-  for (int i = 0; i < kOperands; ++i)
-    x[i] = trial_matrix(operation, &problem, i);
-  operands->job =
-      (CheckJob){.a = x[0], .b = x[1], .c = x[2], .alpha = trial->alpha, .beta = trial->beta};
-  set_accuracy(&operands->job, operation, trial);
+  for (int i = 0; i < kSlots; ++i)
+    x[i] = slot_matrix(operation, &problem, i);
+  const LauncherOperation descriptor = plan_launcher_operation(operation);
+  CheckJob *job = &operands->job;
+  *job = (CheckJob){.a = x[LAUNCHER_A],
+                    .b = x[LAUNCHER_B],
+                    .b2 = x[kTwinSlot],
+                    .c = x[LAUNCHER_C],
+                    .alpha = trial->alpha,
+                    .beta = trial->beta,
+                    .gated = operation->gated,
+                    .reads_c = launcher_is_used(&descriptor, &problem, LAUNCHER_C)};
+  for (int i = 0; i < descriptor.extra_count && !descriptor.extras[i].written; ++i)
+    job->inputs[job->input_count++] = x[LAUNCHER_FIRST_EXTRA + i];
+  set_accuracy(job, operation, trial);
 
-  for (int i = LAUNCHER_A; i <= LAUNCHER_C; ++i)
-    if (x[i].data && !run_step(operands, CHECK_FILL, i, NULL))
+  for (int i = 0; i < kSlots; ++i)
+    if (x[i].data && !slot_is_output(operation, i) && !run_step(operands, CHECK_FILL, i, NULL))
       return false;
   // Far longer than the slowest kernel takes, also under a sanitizer.
   const double seconds =
       30 + (double)problem.m * (double)problem.n * (double)problem.k * (double)problem.batch / 1e9;
   if (!contender.launch(contender.context, &problem) || !device->wait(device, seconds))
     return false;
-  for (int i = LAUNCHER_D; i >= LAUNCHER_A; --i)
-    if (operands->memory[i] && !check_operand(operands, i))
-      return false;
-  return !operands->workspace || check_workspace(operands, contender.workspace_bytes);
+  return check_slots(operands) &&
+         (!operands->workspace || check_workspace(operands, contender.workspace_bytes));
 }
 
 bool trial_run(Device *device, const Operation *operation, const Trial *trial,
                Contender contender) {
-  Operands operands = {.device = device};
+  Operands operands = {.device = device, .operation = operation, .slack = contender.slack};
+  slots_lay_out(operation, trial, operands.slots);
   bool ok = true;
-  for (int i = 0; ok && i < kOperands; ++i) {
-    const Buffer buffer = operands.buffers[i] = lay_out(operation, trial, i);
+  for (int i = 0; ok && i < kSlots; ++i) {
+    const Slot buffer = operands.slots[i];
     if (buffer.bytes > 0)
       ok =
           (operands.memory[i] = device->allocate(device, buffer.bytes, buffer.align_bytes)) != NULL;
@@ -233,9 +199,9 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
   ok = ok && run_allocated(&operands, operation, trial, contender);
   if (operands.workspace)
     device->release(device, operands.workspace, guarded_bytes);
-  for (int i = 0; i < kOperands; ++i)
+  for (int i = 0; i < kSlots; ++i)
     if (operands.memory[i])
-      device->release(device, operands.memory[i], operands.buffers[i].bytes);
+      device->release(device, operands.memory[i], operands.slots[i].bytes);
   return ok;
 }
 

@@ -13,12 +13,13 @@ typedef struct {
 
 typedef struct {
   Size size;
-  Placement inputs, outputs; // of A and B, and of C and D
+  Placement inputs, outputs; // of A and B, and of all that has to do with D
   double alpha, beta;
-  bool in_place;           // C is D
-  bool broadcast[3];       // A, B or C has one matrix for all batches
+  bool in_place;           // C is D or, where no C is read, a like input is
+  bool broadcast[3];       // all batches share A, B, or the epilogue's inputs
   bool unguarded;          // buffers end with their matrices, so that a stray read faults
   bool integers;           // small ones; otherwise reals, or the whole range of an integer type
+  bool joined;             // a second B continues the first along N, as one matrix
   LauncherVariant variant; // a wish
 } Trial;
 
@@ -27,6 +28,7 @@ typedef struct {
   bool (*launch)(void *context, const Problem *problem);
   void *context;
   size_t workspace_bytes; // it gets exactly these, poisoned and between guard zones
+  double slack;           // the relative error that it may add to each term of a fused epilogue
 } Contender;
 
 // The problem with its sizes and strides, at made-up addresses that are as aligned as the real
@@ -40,8 +42,7 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial, C
 // Such as "100x99x101, padded, alpha 2, beta -3, integers".
 const char *trial_describe(Arena *arena, const Trial *trial);
 
-// An operand of a problem, for a job that fills or checks it.
-CheckMatrix trial_matrix(const Operation *operation, const Problem *problem,
-                         LauncherOperand operand);
+// How large its small integers are, or 0 if it has none.
+int trial_integer_bound(const Operation *operation, const Trial *trial);
 
 #endif

@@ -18,7 +18,7 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     return (Verdict){VERDICT_SKIPPED, 0, "an earlier kernel left the GPU unusable"};
   for (int i = 0; i < count; ++i) {
     Trial trial = trials[i];
-    if (type_is_integer(plan->operation->accumulator))
+    if (type_is_integer(operation_scalar(plan->operation)))
       trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
     Problem problem = trial_problem(plan->operation, &trial);
     LauncherStatus status = device->residency[kernel].status;
@@ -29,11 +29,13 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     // The buffers may turn out less aligned than a kernel that repacks would like.
     if (plan->repacks && problem.a && problem.b)
       problem.a = least_aligned(problem.a), problem.b = least_aligned(problem.b);
+    if (plan->repacks && problem.b2)
+      problem.b2 = least_aligned(problem.b2);
     if (status == LAUNCHER_OK)
       status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)
       return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status)};
-    const Contender contender = {pick_launch, &pick, launcher_workspace_bytes(&choice.way)};
+    const Contender contender = {pick_launch, &pick, launcher_workspace_bytes(&choice.way), 0};
     if (trial_run(device, plan->operation, &trial, contender))
       continue;
     return (Verdict){VERDICT_WRONG, i,
@@ -53,8 +55,9 @@ Verdict verify_size(Device *device, int kernel, Size size) {
 }
 
 Verdict verify_before_timing(const Pick *pick, Size size) {
-  const Trial trials[] = {{.size = size, .alpha = 1, .integers = true, .variant = pick->variant},
-                          {.size = size, .alpha = 1, .variant = pick->variant}};
+  const Trial trials[] = {
+      {.size = size, .alpha = 1, .integers = true, .joined = true, .variant = pick->variant},
+      {.size = size, .alpha = 1, .joined = true, .variant = pick->variant}};
   return verify_trials(pick->device, pick->kernel, trials, COUNT_OF(trials));
 }
 

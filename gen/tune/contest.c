@@ -75,7 +75,7 @@ bool contest_find_device(Run *run, LauncherDevice *device) {
 
 static bool enter(Host *host, int index) {
   Entrant *entrant = &host->entrants[index];
-  entrant->contender = (Contender){pick_launch, &host->picks[index], 0};
+  entrant->contender = (Contender){pick_launch, &host->picks[index], 0, 0};
   return entrant->graph || track_enter(&host->track, entrant);
 }
 
@@ -120,7 +120,8 @@ static JobState run_heat(Host *host, int index, JobResult *result) {
   LauncherChoice choice;
   if (loaded == LAUNCHER_ERROR_INVALID_KERNEL)
     return fail(result, JOB_FAILED, "it does not compile, or ptxas serialises its wgmma");
-  if (pick_weigh(pick, host->track.problem, kTimedWorkspaceBytes, &choice) != LAUNCHER_OK)
+  if (pick_weigh(pick, track_problem(&host->track, 0), kTimedWorkspaceBytes, &choice) !=
+      LAUNCHER_OK)
     return JOB_DONE; // the device holds fewer of its clusters than was guessed
   host->scores[index].final.variant = pick->variant = choice.way.variant;
   const Trial exact = {

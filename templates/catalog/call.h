@@ -147,12 +147,13 @@ launcher_append(char *buffer, size_t size, size_t length, const char *format, ..
 }
 
 static inline size_t launcher_explain(const LauncherCall *call, const char *(*name_of)(int index),
-                                      char *buffer, size_t size) {
+                                      const char *(*describe)(int status), char *buffer,
+                                      size_t size) {
   LauncherDecision decision;
   const LauncherStatus status = launcher_decide(call, &decision);
   size_t length = 0;
   if (status != LAUNCHER_OK)
-    length = launcher_append(buffer, size, 0, "no kernel: %s\n", launcher_strerror(status));
+    length = launcher_append(buffer, size, 0, "no kernel: %s\n", describe(status));
 
   for (int i = 0; i < call->function->count && call->status == LAUNCHER_OK; ++i) {
     LauncherChoice own_choice = {0};

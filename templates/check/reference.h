@@ -4,12 +4,12 @@
 #define CHECK_REFERENCE_H
 
 #ifdef __CUDACC__
-#define CHECK_FUNCTION static __device__ __forceinline__
+// Its source follows expression.h's.
 #define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
 #else
-#include <math.h>
 #include <string.h>
-#define CHECK_FUNCTION static inline
+
+#include "expression.h"
 #define CHECK_COUNT(counter) (*(counter))++
 #endif
 
@@ -21,6 +21,7 @@ typedef struct CheckMatrix {
   int row_major, bytes, exponent_bits, fraction_bits; // an integer has no exponent
   unsigned long long seed; // an element's value depends on this and on its position alone
   int is_unsigned;
+  int spread_bits; // random values shrink by up to so many bits, so that not every result saturates
 } CheckMatrix;
 
 typedef enum CheckStep {
@@ -29,6 +30,17 @@ typedef enum CheckStep {
   CHECK_ERASE,   // compares each element of `x` with its value, and poisons it
   CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
 } CheckStep;
+
+// The values that an expression reads. The inputs count on from the last.
+enum {
+  kCheckAcc,
+  kCheckAcc2,
+  kCheckC,
+  kCheckAlpha,
+  kCheckBeta,
+  kCheckFirstInput,
+  kCheckMaxInputs = 8
+};
 
 typedef struct CheckJob {
   CheckStep step;
@@ -40,6 +52,10 @@ typedef struct CheckJob {
   // A dot product may be off by so much of its terms' magnitude, plus a constant for underflow.
   double sum_error, sum_floor;
   double exact_magnitude; // below this, no partial sum of integers can round
+  // Only for a fused epilogue. A vector has a single row or column.
+  CheckExpression expression;
+  CheckMatrix b2, inputs[kCheckMaxInputs];
+  int input_count, gated, reads_c;
 } CheckJob;
 
 // How many indices failed, and one of them.
@@ -139,16 +155,22 @@ CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, lon
   if (job->integers)
     return (double)((unsigned)(z >> 32) % (2U * job->integers + 1)) -
            (x->is_unsigned ? 0 : job->integers);
+  const int shift = x->spread_bits ? (int)(z >> 4 & 127) % x->spread_bits : 0;
   if (x->exponent_bits == 0)
-    return (double)(z >> (64 - 8 * x->bytes)) - (x->is_unsigned ? 0 : ldexp(0.5, 8 * x->bytes));
-  return check_round(x, (double)(z >> 11) * 0x1p-52 - 1);
+    return floor(
+        ldexp((double)(z >> (64 - 8 * x->bytes)) - (x->is_unsigned ? 0 : ldexp(0.5, 8 * x->bytes)),
+              -shift));
+  return check_round(x, ldexp((double)(z >> 11) * 0x1p-52 - 1, -shift));
+}
+
+CHECK_FUNCTION void check_fail(CheckReport *report, CheckReport result) {
+  if (CHECK_COUNT(&report->faults) == 0)
+    memcpy(&report->batch, &result.batch, sizeof result - sizeof result.faults);
 }
 
 CHECK_FUNCTION void check_expect(CheckReport *report, CheckReport result) {
-  if (result.found == result.expected || fabs(result.found - result.expected) <= result.bound)
-    return;
-  if (CHECK_COUNT(&report->faults) == 0)
-    memcpy(&report->batch, &result.batch, sizeof result - sizeof result.faults);
+  if (!(result.found == result.expected || fabs(result.found - result.expected) <= result.bound))
+    check_fail(report, result);
 }
 
 // `sum` is the dot product, and `magnitude` the sum of its terms' absolute values.
@@ -174,8 +196,84 @@ CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, Check
   check_poison(d, element);
 }
 
+// What a fused epilogue stores for a value. The 8-bit types saturate, and so does s32 from a float.
+CHECK_FUNCTION double check_convert(const CheckMatrix *x, double value) {
+  if (x->exponent_bits == 0) {
+    const double low = x->is_unsigned ? 0 : -ldexp(0.5, 8 * x->bytes);
+    return value != value ? 0 : fmin(fmax(rint(value), low), low + ldexp(1.0, 8 * x->bytes) - 1);
+  }
+  if (value != value || (x->bytes > 1 && !check_is_finite(value)))
+    return value;
+  if (x->bytes > 1)
+    return check_round(x, value);
+  const double largest = x->exponent_bits == 4 ? 448 : 57344,
+               bounded = fmin(fmax(value, -largest), largest);
+  return rint(bounded / check_spacing(x, bounded)) * check_spacing(x, bounded);
+}
+
+CHECK_FUNCTION CheckBall check_sum(const CheckJob *job, double sum, double magnitude) {
+  if (job->a.exponent_bits == 0) // s32 wraps
+    return check_ball(check_round(&job->a, sum), 0);
+  return check_ball(sum, job->integers && magnitude < job->exact_magnitude
+                             ? 0
+                             : job->sum_error * magnitude + job->sum_floor);
+}
+
+// Conversion keeps the order of values, so the output must lie between the converted ends of the
+// ball.
+CHECK_LARGE_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report,
+                                             CheckReport at, CheckBall acc, CheckBall acc2) {
+  const CheckMatrix *d = &job->x;
+  CheckBall leaves[kCheckFirstInput + kCheckMaxInputs] = {
+      acc, acc2,
+      check_ball(job->reads_c ? check_value(job, &job->c, at.batch, at.row, at.column) : 0, 0),
+      check_ball(job->alpha, 0), check_ball(job->beta, 0)};
+  for (int i = 0; i < job->input_count; ++i) {
+    const CheckMatrix *x = &job->inputs[i];
+    leaves[kCheckFirstInput + i] = check_ball(
+        check_value(job, x, at.batch, x->rows > 1 ? at.row : 0, x->columns > 1 ? at.column : 0), 0);
+  }
+  CheckBall result = check_evaluate(&job->expression, leaves);
+  if (job->expression.integer && d->exponent_bits == 0 && d->bytes == 4)
+    result.value = (int)(unsigned)result.whole;
+  unsigned char *element = check_at(d, at.batch, at.row, at.column);
+  const double low = check_convert(d, result.value - result.error),
+               high = check_convert(d, result.value + result.error);
+  at.found = check_load(d, element);
+  at.expected = check_convert(d, result.value);
+  at.bound = low == high ? 0 : at.found < at.expected ? at.expected - low : high - at.expected;
+  const int right =
+      at.expected != at.expected ? at.found != at.found : low <= at.found && at.found <= high;
+  if (!right && check_is_finite(result.error))
+    check_fail(report, at);
+  check_poison(d, element);
+}
+
 CHECK_FUNCTION long long check_patches(long long extent) {
   return (extent + kCheckPatch - 1) / kCheckPatch;
+}
+
+typedef struct CheckProducts {
+  double sums[kCheckPatch][kCheckPatch], magnitudes[kCheckPatch][kCheckPatch];
+} CheckProducts;
+
+CHECK_FUNCTION CheckProducts check_multiply(const CheckMatrix *x, const CheckMatrix *y,
+                                            long long batch, long long row, long long column) {
+  CheckProducts p = {{{0}}, {{0}}};
+  for (long long k = 0; k < x->columns; ++k) {
+    double a[kCheckPatch], b[kCheckPatch];
+    for (int i = 0; i < kCheckPatch; ++i) {
+      a[i] = row + i < x->rows ? check_load(x, check_at(x, batch, row + i, k)) : 0;
+      b[i] = column + i < y->columns ? check_load(y, check_at(y, batch, k, column + i)) : 0;
+    }
+    for (int i = 0; i < kCheckPatch; ++i) {
+      for (int j = 0; j < kCheckPatch; ++j) {
+        p.sums[i][j] += a[i] * b[j];
+        p.magnitudes[i][j] += fabs(a[i]) * fabs(b[j]);
+      }
+    }
+  }
+  return p;
 }
 
 CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long long index) {
@@ -187,26 +285,17 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   const long long column = index / kCheckPatch % across * kCheckPatch;
   if (row >= job->x.rows)
     return;
-  double sums[kCheckPatch][kCheckPatch] = {{0}}, magnitudes[kCheckPatch][kCheckPatch] = {{0}};
-  for (long long k = 0; k < job->a.columns; ++k) {
-    double a[kCheckPatch], b[kCheckPatch];
-    for (int i = 0; i < kCheckPatch; ++i) {
-      a[i] = row + i < job->x.rows ? check_load(&job->a, check_at(&job->a, batch, row + i, k)) : 0;
-      b[i] = column + i < job->x.columns
-                 ? check_load(&job->b, check_at(&job->b, batch, k, column + i))
-                 : 0;
-    }
-    for (int i = 0; i < kCheckPatch; ++i) {
-      for (int j = 0; j < kCheckPatch; ++j) {
-        sums[i][j] += a[i] * b[j];
-        magnitudes[i][j] += fabs(a[i]) * fabs(b[j]);
-      }
-    }
-  }
+  const CheckProducts p = check_multiply(&job->a, &job->b, batch, row, column);
+  const CheckProducts second =
+      job->gated ? check_multiply(&job->a, &job->b2, batch, row, column) : p;
   for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
     for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
       const CheckReport at = {0, batch, row + i, column + j, 0, 0, 0};
-      check_output(job, report, at, sums[i][j], magnitudes[i][j]);
+      if (job->expression.count == 0)
+        check_output(job, report, at, p.sums[i][j], p.magnitudes[i][j]);
+      else
+        check_fused_output(job, report, at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
+                           check_sum(job, second.sums[i][j], second.magnitudes[i][j]));
     }
   }
 }

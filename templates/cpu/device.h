@@ -18,6 +18,12 @@ void __syncwarp();
 unsigned __float_as_uint(float value);
 float __uint_as_float(unsigned bits);
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
+// NOLINTBEGIN(readability-redundant-declaration,
+// readability-inconsistent-declaration-parameter-name)
+extern "C" double exp(double x) noexcept;
+extern "C" double tanh(double x) noexcept;
+extern "C" double erfc(double x) noexcept;
+// NOLINTEND(readability-redundant-declaration, readability-inconsistent-declaration-parameter-name)
 
 namespace model {
 
@@ -188,6 +194,12 @@ inline unsigned short narrow_f16(float value) { return model::narrow(model::Form
 inline unsigned short narrow_bf16(float value) {
   return model::narrow(model::Format::kBf16, value);
 }
+unsigned char narrow_e4m3(float value);
+unsigned char narrow_e5m2(float value);
+int round_f64(double value);
+inline int round_f32(float value) { return round_f64(value); }
+float ex2(float x);
+float rcp(float x);
 inline unsigned pack_f16(float low, float high) {
   return narrow_f16(low) | unsigned{narrow_f16(high)} << 16;
 }
@@ -201,7 +213,7 @@ inline void fence_proxy_async() {}
 inline void wgmma_fence() {}
 template <typename T> void pin(T &) {}
 inline void prefetch_tensor_map(const void *) {}
-
+inline void prefetch_l2(const void *) {}
 inline void allow_next_grid() {}
 template <int> void acquire_registers() {}
 template <int> void release_registers() {}

@@ -35,7 +35,39 @@ float widen_e4m3(unsigned bits) {
   return bits & 0x80U ? -magnitude : magnitude;
 }
 
+// Searches the format's finite magnitudes, which its codes up to `largest` list in order.
+unsigned char narrow_fp8(model::Format format, unsigned char largest, float value) {
+  if (std::isnan(value))
+    return 0x7F;
+  unsigned char code = 0;
+  for (; code < largest; ++code) {
+    const float middle =
+        (model::widen(format, code) + model::widen<unsigned char>(format, code + 1)) / 2;
+    if (std::fabs(value) < middle || (std::fabs(value) == middle && code % 2 == 0))
+      break;
+  }
+  return std::signbit(value) ? code | 0x80 : code;
+}
+
+float flush_subnormal(float value) {
+  return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
+}
+
 } // namespace
+
+unsigned char ptx::narrow_e4m3(float value) {
+  return narrow_fp8(model::Format::kE4m3, 0x7E, value);
+}
+unsigned char ptx::narrow_e5m2(float value) {
+  return narrow_fp8(model::Format::kE5m2, 0x7B, value);
+}
+int ptx::round_f64(double value) {
+  return std::isnan(value)
+             ? 0
+             : static_cast<int>(std::fmin(std::fmax(std::nearbyint(value), INT32_MIN), INT32_MAX));
+}
+float ptx::ex2(float x) { return flush_subnormal(std::exp2(x)); }
+float ptx::rcp(float x) { return flush_subnormal(1 / flush_subnormal(x)); }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 unsigned __float_as_uint(float value) { return read<unsigned>(&value, 0); }

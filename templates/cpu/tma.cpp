@@ -207,16 +207,16 @@ int model_encode(void *map, int type, uint32_t rank, uintptr_t address, const ui
                  int interleave, int swizzle, int /* l2_promotion */, int fill) {
   constexpr int kInvalidValue = 1, kTf32 = 11;
   const bool tf32 = type == kTf32;
-  type = tf32 ? 2 : type;
-  // The model has tf32 and the unsigned types of 1, 2 and 4 bytes, three dimensions, and swizzled
-  // boxes whose lines are as wide as the swizzle.
-  if (type < 0 || type > 2 || rank != 3 || interleave != 0 || fill != 0 || swizzle < 1 ||
-      swizzle > 3 || box[0] << type != 16U << swizzle || address == 0 || address % 16 != 0 ||
-      reinterpret_cast<uintptr_t>(map) % 64 != 0)
+  const int element_bytes = tf32 ? 4 : type == 0 ? 1 : 2 * type;
+  // The model has tf32 and the unsigned types of 1 to 8 bytes, three dimensions, and boxes whose
+  // lines are as wide as the swizzle, or have 16 bytes without one.
+  if ((!tf32 && (type < 0 || type == 3 || type > 4)) || rank != 3 || interleave != 0 || fill != 0 ||
+      swizzle < 0 || swizzle > 3 || box[0] * element_bytes != 16U << swizzle || address == 0 ||
+      address % 16 != 0 || reinterpret_cast<uintptr_t>(map) % 64 != 0)
     return kInvalidValue;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a device address is an integer to the driver.
   auto *first = reinterpret_cast<unsigned char *>(address);
-  TensorDescription tensor = {first, {}, {1 << type}, {}, 16 << swizzle, tf32};
+  TensorDescription tensor = {first, {}, {element_bytes}, {}, 16 << swizzle, tf32};
   for (int i = 0; i < 3; ++i) {
     if (extents[i] == 0 || extents[i] > 1ULL << 32 || box[i] == 0 || box[i] > 256 ||
         element_strides[i] != 1 ||

@@ -63,13 +63,14 @@ static inline double launcher_line_requests(const LauncherJob *job, const Launch
       operand == LAUNCHER_A ? kernel->a_box.line_bytes : kernel->b_box.line_bytes;
   const uint64_t bits =
       (uint64_t)line_bytes |
-      (way->fit.repack_bytes[operand] ? 0
-                                      : x->address | (uint64_t)x->ld * (uint64_t)x->element_bytes);
+      (way->fit.repack_bytes[operand]
+           ? 0
+           : x->address | x->twin_address | (uint64_t)x->ld * (uint64_t)x->element_bytes);
   const double per_byte = 1.0 / line_bytes, straddling = 1 - (double)(bits & -bits) * per_byte;
   const bool ragged = !launcher_is_k_major(job->operation, operand) &&
                       (x->length * x->element_bytes & (line_bytes - 1)) != 0;
   *partial_lines = ragged ? kernel->tile_k : 0;
-  return kernel->tile_k * x->element_bytes / 128.0 *
+  return (1 + x->has_twin) * kernel->tile_k * x->element_bytes / 128.0 *
          (1 + launcher_costs.narrow * (128 * per_byte - 1) +
           launcher_costs.misaligned * straddling);
 }
@@ -98,13 +99,14 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
   const double written =
       job->output_bytes * launcher_smaller(1, job->output_bytes / LAUNCHER_L2_BYTES + 0.5);
   const double bytes =
-      job->input_bytes[0] + job->input_bytes[1] + launcher_costs.memory_write * written +
+      job->input_bytes[0] + job->input_bytes[1] + job->extra_bytes +
+      launcher_costs.memory_write * written +
       (kernel->persistent ? launcher_costs.reread * launcher_reread_bytes(job, kernel, way) : 0);
   const double block_steps =
       (double)way->units * way->unit_blocks * launcher_larger((double)way->fit.steps, 1);
   LauncherLoad load = {.memory = bytes * per_byte / block_steps,
-                       .store = kernel->tile_cycles,
-                       .exposed = kernel->tile_cycles};
+                       .store = kernel->tile_cycles + kernel->epilogue_cycles,
+                       .exposed = kernel->tile_cycles + kernel->epilogue_cycles};
   if (!kernel->persistent)
     return load;
 
@@ -126,17 +128,18 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
   load.delivered = lines[0] + lines[1];
   load.issue = launcher_costs.box * kernel->stage_boxes +
                launcher_costs.partial_line * (partial[0] * shares[0] + partial[1] * shares[1]);
-  load.lone_memory = (rows * shares[0] + columns * shares[1]) * kernel->tile_k *
-                     job->operation->input_bytes * per_byte;
+  load.lone_memory = (rows * shares[0] + (1 + job->operation->gated) * columns * shares[1]) *
+                     kernel->tile_k * job->operation->input_bytes * per_byte;
 
   const bool staged =
       kernel->d_box.lines == 0 || launcher_check_d_map(&job->matrices[LAUNCHER_D]) != LAUNCHER_OK;
   const double slow = staged ? launcher_costs.staged_panel : 0;
   load.store = launcher_costs.store_byte * rows * columns * job->operation->output_bytes +
-               (launcher_costs.panel + slow) * kernel->panels;
+               (launcher_costs.panel + slow) * kernel->panels + kernel->epilogue_cycles;
   load.exposed = kernel->ping_pong ? 0
                                    : (launcher_costs.exposed_panel + slow) *
-                                         (kernel->panels - kernel->held_panels);
+                                             (kernel->panels - kernel->held_panels) +
+                                         kernel->epilogue_cycles;
   return load;
 }
 

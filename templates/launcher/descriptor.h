@@ -14,10 +14,26 @@
 
 enum { LAUNCHER_MAX_CLUSTER_BLOCKS = 8, LAUNCHER_WORKSPACE_ALIGN_BYTES = 256 };
 
+// When the epilogue reads C.
+typedef enum { LAUNCHER_USE_WITH_BETA, LAUNCHER_USE_ALWAYS, LAUNCHER_USE_NEVER } LauncherUse;
+
+// An input of the epilogue, or an output beside D. One that has both rows and columns is laid out
+// as D is.
 typedef struct {
-  int input_bytes, output_bytes, sum_bytes; // of one element
+  int element_bytes; // 0 if it is not in memory
+  bool has_rows, has_columns, written;
+  int first_status;
+} LauncherExtra;
+
+typedef struct {
+  int input_bytes, output_bytes; // of one element
+  int sum_bytes;                 // of the sums behind one element of D
   bool a_row_major, b_row_major, d_row_major;
   bool tf32; // A and B are f32 in memory, and TMA rounds them
+  bool gated;
+  LauncherUse c_use;
+  int extra_count;
+  LauncherExtra extras[LAUNCHER_MAX_EXTRAS];
 } LauncherOperation;
 
 // What one TMA instruction copies: `lines` lines of `line_bytes`, swizzled at that width.
@@ -55,6 +71,7 @@ typedef struct {
   // For the estimate: an SM's cycles for one step of tile_k and, unless persistent, for the rest of
   // a tile; the copies that fill a stage; and a warp's panels of D, of which some are sent later.
   int step_cycles, tile_cycles, stage_boxes, panels, held_panels;
+  int epilogue_cycles; // what a fused epilogue adds to storing a tile
 } LauncherKernel;
 
 // What a kernel leaves to each call. In a wish, a field that is 0 is left to the estimate.
@@ -87,13 +104,41 @@ typedef struct {
   uintptr_t address;
   long long length, lines, ld, stride;
   int element_bytes;
+  bool has_twin; // a gated operation's B has a second matrix of its shape
+  uintptr_t twin_address;
 } LauncherMatrix;
 
-typedef enum { LAUNCHER_A, LAUNCHER_B, LAUNCHER_C, LAUNCHER_D } LauncherOperand;
+// The extras count on from the first.
+typedef enum {
+  LAUNCHER_A,
+  LAUNCHER_B,
+  LAUNCHER_C,
+  LAUNCHER_D,
+  LAUNCHER_FIRST_EXTRA,
+  LAUNCHER_MAX_OPERANDS = LAUNCHER_FIRST_EXTRA + LAUNCHER_MAX_EXTRAS
+} LauncherOperand;
+
+// A vector is one line.
+static inline LauncherMatrix launcher_extra_matrix(const LauncherOperation *operation,
+                                                   const Problem *p, int index) {
+  const LauncherExtra *extra = &operation->extras[index];
+  const long long rows = extra->has_rows ? p->m : 1, columns = extra->has_columns ? p->n : 1;
+  const bool row_major = extra->has_columns && (!extra->has_rows || operation->d_row_major);
+  const long long lines = row_major ? rows : columns;
+  return (LauncherMatrix){.address = (uintptr_t)p->extras[index].data,
+                          .length = row_major ? columns : rows,
+                          .lines = lines,
+                          .ld = lines > 1 ? p->extras[index].ld : 0,
+                          .stride = p->batch > 1 ? p->extras[index].stride : 0,
+                          .element_bytes = extra->element_bytes};
+}
 
 // A leading dimension or batch stride that the problem never uses comes back as 0.
 static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation, const Problem *p,
                                              LauncherOperand operand) {
+  if (operand >= LAUNCHER_FIRST_EXTRA)
+    return launcher_extra_matrix(operation, p, (int)operand - LAUNCHER_FIRST_EXTRA);
+  const bool has_twin = operand == LAUNCHER_B && operation->gated;
   const void *const data[] = {p->a, p->b, p->c, p->d};
   const long long ld[] = {p->lda, p->ldb, p->ldc, p->ldd};
   const long long stride[] = {p->stride_a, p->stride_b, p->stride_c, p->stride_d};
@@ -108,7 +153,26 @@ static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation,
                           .ld = lines > 1 ? ld[operand] : 0,
                           .stride = p->batch > 1 ? stride[operand] : 0,
                           .element_bytes = operand <= LAUNCHER_B ? operation->input_bytes
-                                                                 : operation->output_bytes};
+                                                                 : operation->output_bytes,
+                          .has_twin = has_twin,
+                          .twin_address = has_twin ? (uintptr_t)p->b2 : 0};
+}
+
+static inline bool launcher_is_written(const LauncherOperation *operation,
+                                       LauncherOperand operand) {
+  return operand == LAUNCHER_D ||
+         (operand > LAUNCHER_D && operation->extras[operand - LAUNCHER_FIRST_EXTRA].written);
+}
+
+// Whether a problem that is not empty touches its memory.
+static inline bool launcher_is_used(const LauncherOperation *operation, const Problem *p,
+                                    LauncherOperand operand) {
+  if (operand >= LAUNCHER_FIRST_EXTRA)
+    return operation->extras[operand - LAUNCHER_FIRST_EXTRA].element_bytes > 0;
+  if (operand == LAUNCHER_C)
+    return operation->c_use == LAUNCHER_USE_ALWAYS ||
+           (operation->c_use == LAUNCHER_USE_WITH_BETA && p->beta != 0);
+  return operand == LAUNCHER_D || p->k > 0;
 }
 
 static inline bool launcher_is_k_major(const LauncherOperation *operation,
@@ -122,10 +186,20 @@ typedef struct {
   Problem problem;
   LauncherMatrix matrices[4];
   double input_bytes[2], output_bytes; // of all batches
+  double extra_bytes; // the epilogue's other matrices, as far as they do not depend on beta
 } LauncherJob;
 
 static inline double launcher_matrix_bytes(const LauncherMatrix *x, long long batch) {
-  return (double)x->length * (double)x->lines * (double)(x->stride ? batch : 1) * x->element_bytes;
+  return (double)x->length * (double)x->lines * (double)(x->stride ? batch : 1) * x->element_bytes *
+         (1 + x->has_twin);
+}
+
+static inline int launcher_extra_element_bytes(const LauncherOperation *operation) {
+  int bytes = operation->c_use == LAUNCHER_USE_ALWAYS ? operation->output_bytes : 0;
+  for (int i = 0; i < operation->extra_count; ++i)
+    if (operation->extras[i].has_rows && operation->extras[i].has_columns)
+      bytes += operation->extras[i].element_bytes;
+  return bytes;
 }
 
 static inline LauncherJob launcher_job(const LauncherOperation *operation, const Problem *p) {
@@ -136,7 +210,9 @@ static inline LauncherJob launcher_job(const LauncherOperation *operation, const
                        *p,
                        {a, b, launcher_matrix(operation, p, LAUNCHER_C), d},
                        {launcher_matrix_bytes(&a, p->batch), launcher_matrix_bytes(&b, p->batch)},
-                       launcher_matrix_bytes(&d, p->batch)};
+                       launcher_matrix_bytes(&d, p->batch),
+                       (double)p->m * (double)p->n * (double)p->batch *
+                           launcher_extra_element_bytes(operation)};
 }
 
 static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass pass) {

@@ -20,7 +20,8 @@ typedef struct {
 } LauncherFit;
 
 static inline bool launcher_is_aligned(const LauncherMatrix *x, int bytes) {
-  const uint64_t bits = x->address | (uint64_t)((x->ld | x->stride) * x->element_bytes);
+  const uint64_t bits =
+      x->address | x->twin_address | (uint64_t)((x->ld | x->stride) * x->element_bytes);
   return (bits & (uint64_t)(bytes - 1)) == 0;
 }
 
@@ -47,7 +48,7 @@ static inline long long launcher_repack_pitch_bytes(const LauncherKernel *kernel
 static inline double launcher_repack_bytes(const LauncherKernel *kernel, const LauncherMatrix *x,
                                            long long batch) {
   return (double)launcher_repack_pitch_bytes(kernel, x) * (double)x->lines *
-         (double)(x->stride ? batch : 1);
+         (double)(x->stride ? batch : 1) * (1 + x->has_twin);
 }
 
 static inline size_t launcher_align_workspace(size_t bytes) {

@@ -63,8 +63,7 @@ static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const L
   enum { kPromote128Bytes = 2, kPromote256Bytes = 3 };
   enum { kTf32 = 11 }; // rounds as it loads, where wgmma would truncate
   // Otherwise TMA only moves bytes, so an unsigned integer type of the right size will do. The
-  // driver numbers those of 1, 2 and 4 bytes from 0, and the swizzles of 32, 64 and 128 bytes
-  // from 1.
+  // driver numbers each by half of its bytes, and the swizzles of 32, 64 and 128 bytes from 1.
   const int type = tf32 ? kTf32 : x->element_bytes / 2;
   const int swizzle = box.line_bytes == 128 ? 3 : box.line_bytes / 32;
   const uint64_t extents[] = {(uint64_t)x->length, (uint64_t)x->lines,
@@ -80,34 +79,43 @@ static inline int launcher_encode(LauncherEncode encode, TensorMap *map, const L
 
 // The kernel gets zeros for the strides that go unused, whatever the caller left in them. A swapped
 // one gets the transposed product, whose matrices are the same in memory.
-static inline Problem launcher_kernel_problem(const LauncherKernel *kernel, Problem p,
-                                              const LauncherMatrix x[4]) {
+static inline void launcher_kernel_problem(const LauncherJob *job, const LauncherKernel *kernel,
+                                           const LauncherMatrix x[4], Problem *p) {
   const LauncherMatrix *a = &x[kernel->swapped], *b = &x[!kernel->swapped];
-  const long long m = kernel->swapped ? p.n : p.m, n = kernel->swapped ? p.m : p.n;
+  const Problem *given = &job->problem;
+  *p = *given;
   // NOLINTBEGIN(performance-no-int-to-ptr): device addresses.
-  p.a = (const void *)a->address, p.b = (const void *)b->address;
+  p->a = (const void *)a->address, p->b = (const void *)b->address;
+  p->b2 = (const void *)x[LAUNCHER_B].twin_address;
   // NOLINTEND(performance-no-int-to-ptr)
-  p.m = m, p.n = n;
-  p.lda = a->ld, p.ldb = b->ld, p.ldc = x[LAUNCHER_C].ld, p.ldd = x[LAUNCHER_D].ld;
-  p.stride_a = a->stride, p.stride_b = b->stride;
-  p.stride_c = x[LAUNCHER_C].stride, p.stride_d = x[LAUNCHER_D].stride;
-  return p;
+  p->m = kernel->swapped ? given->n : given->m, p->n = kernel->swapped ? given->m : given->n;
+  p->lda = a->ld, p->ldb = b->ld, p->ldc = x[LAUNCHER_C].ld, p->ldd = x[LAUNCHER_D].ld;
+  p->stride_a = a->stride, p->stride_b = b->stride;
+  p->stride_c = x[LAUNCHER_C].stride, p->stride_d = x[LAUNCHER_D].stride;
+  for (int i = 0; i < job->operation->extra_count; ++i) {
+    const LauncherMatrix extra = launcher_extra_matrix(job->operation, given, i);
+    p->extras[i].ld = extra.ld, p->extras[i].stride = extra.stride;
+  }
 }
 
 // Moves A and B to their copies, and `workspace` past them. Returns the number of 16-byte chunks.
 static inline long long launcher_place_copies(const LauncherKernel *kernel, const LauncherFit *fit,
-                                              Problem *p, LauncherMatrix x[4]) {
+                                              long long batch, void **workspace,
+                                              LauncherMatrix x[4]) {
   long long chunks = 0;
   for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_B; ++i) {
     if (fit->repack_bytes[i] == 0)
       continue;
-    const long long pitch = launcher_repack_pitch_bytes(kernel, &x[i]) / x[i].element_bytes;
-    chunks += launcher_divide_up(x[i].length * x[i].element_bytes, 16) * x[i].lines *
-              (x[i].stride ? p->batch : 1);
-    x[i].address = (uintptr_t)p->workspace;
+    const long long pitch_bytes = launcher_repack_pitch_bytes(kernel, &x[i]);
+    const long long pitch = pitch_bytes / x[i].element_bytes;
+    const long long lines = x[i].lines * (x[i].stride ? batch : 1);
+    chunks +=
+        launcher_divide_up(x[i].length * x[i].element_bytes, 16) * lines * (1 + x[i].has_twin);
+    x[i].address = (uintptr_t)*workspace;
+    x[i].twin_address = x[i].has_twin ? x[i].address + (uintptr_t)(lines * pitch_bytes) : 0;
     x[i].ld = x[i].ld ? pitch : 0;
     x[i].stride = x[i].stride ? x[i].lines * pitch : 0;
-    p->workspace = (char *)p->workspace + fit->repack_bytes[i];
+    *workspace = (char *)*workspace + fit->repack_bytes[i];
   }
   return chunks;
 }
@@ -181,6 +189,12 @@ static inline int launcher_encode_maps(const LauncherJob *job, const LauncherKer
     *(first ? &maps->a_policy : &maps->b_policy) = streamed ? evict_first : evict_normal;
     error = launcher_encode_operand(job, encode, first ? maps->a : maps->b, &x[i], box,
                                     launcher_is_k_major(job->operation, i), streamed);
+    if (!error && x[i].has_twin) {
+      LauncherMatrix twin = x[i];
+      twin.address = twin.twin_address;
+      error = launcher_encode_operand(job, encode, maps->b2, &twin, box,
+                                      launcher_is_k_major(job->operation, i), streamed);
+    }
     maps->has_edges |= launcher_is_k_major(job->operation, i) && x[i].lines % box.lines != 0;
   }
   // Nor should a D that is most of the traffic, and too large for the next kernel to find there.
@@ -206,12 +220,14 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
                                           const LauncherWay *way, LauncherEncode encode,
                                           LauncherLaunch *launch) {
   const LauncherFit *fit = &way->fit;
-  Problem p = job->problem;
+  void *sums = job->problem.workspace;
   LauncherMatrix x[4];
   memcpy(x, job->matrices, sizeof x);
-  const long long chunks = launcher_place_copies(kernel, fit, &p, x);
-  launch->problem = launcher_kernel_problem(kernel, p, x);
-  launch->unpacked = launcher_kernel_problem(kernel, p, job->matrices);
+  const long long chunks = launcher_place_copies(kernel, fit, job->problem.batch, &sums, x);
+  launcher_kernel_problem(job, kernel, x, &launch->problem);
+  launch->problem.workspace = sums;
+  if (chunks > 0)
+    launcher_kernel_problem(job, kernel, job->matrices, &launch->unpacked);
   launch->schedule = launcher_schedule(kernel, way);
 
   long long units = way->whole_units;

@@ -30,7 +30,7 @@ static inline uint64_t launcher_hash_job(int operation, const LauncherJob *job) 
     hash = launcher_mix(hash, words[i]);
   for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_D; i += i == LAUNCHER_B ? 2 : 1) {
     const LauncherMatrix *x = &job->matrices[i];
-    const uint64_t bits = x->address | 256;
+    const uint64_t bits = x->address | x->twin_address | 256;
     hash = launcher_mix(launcher_mix(hash, (uint64_t)x->ld << 9 | (bits & -bits)),
                         (uint64_t)x->stride);
   }

@@ -1,4 +1,17 @@
-// A kernel's first argument. Leading dimensions and batch strides count elements.
+// What a call asks for. Leading dimensions and batch strides count elements.
+#ifndef LAUNCHER_PROBLEM_H
+#define LAUNCHER_PROBLEM_H
+
+enum { LAUNCHER_MAX_EXTRAS = 12 };
+
+// An input of the epilogue, or an output beside D.
+typedef struct ProblemExtra {
+  const void *data;
+  long long ld, stride;
+  double value; // of a scalar that is passed by value
+} ProblemExtra;
+
+// It is also a kernel's first argument. Each kernel declares as much of it as it uses.
 typedef struct Problem {
   const void *a, *b, *c;
   void *d;
@@ -8,4 +21,8 @@ typedef struct Problem {
   double alpha, beta;
   void *workspace;
   unsigned long long workspace_bytes;
+  const void *b2; // of a gated operation; it has B's leading dimension and stride
+  ProblemExtra extras[LAUNCHER_MAX_EXTRAS];
 } Problem;
+
+#endif

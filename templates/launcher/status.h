@@ -12,7 +12,7 @@
   X(ERROR_INVALID_BATCH, "batch is negative") \
   X(ERROR_INVALID_A, "a is null or not aligned to its element size") \
   X(ERROR_INVALID_B, "b is null or not aligned to its element size") \
-  X(ERROR_INVALID_C, "c is null or not aligned to its element size, and beta is not 0") \
+  X(ERROR_INVALID_C, "c is null or not aligned to its element size, and the epilogue reads it") \
   X(ERROR_INVALID_D, "d is null or not aligned to its element size") \
   X(ERROR_INVALID_LDA, "lda is shorter than a row (column, if column-major) of A") \
   X(ERROR_INVALID_LDB, "ldb is shorter than a row (column, if column-major) of B") \
@@ -24,20 +24,26 @@
   X(ERROR_INVALID_STRIDE_D, "stride_d is negative or makes batches of D overlap") \
   X(ERROR_INVALID_WORKSPACE, "workspace is not aligned to 256 bytes, or overlaps a matrix") \
   X(ERROR_INVALID_KERNEL, "the kernel is null or belongs to another operation") \
-  X(ERROR_OVERLAP, "d overlaps a or b, or overlaps c without the same address, ld and stride") \
+  X(ERROR_OVERLAP, "an output overlaps another operand, other than exactly over c or a like input") \
   X(ERROR_TOO_LARGE, "a size or stride is beyond what the kernel can address") \
   X(ERROR_ALIGNMENT_A, "a, lda or stride_a is less aligned than the kernel needs") \
-  X(ERROR_ALIGNMENT_B, "b, ldb or stride_b is less aligned than the kernel needs") \
+  X(ERROR_ALIGNMENT_B, "b, b2, ldb or stride_b is less aligned than the kernel needs") \
   X(ERROR_ALIGNMENT_D, "d, ldd, stride_d or the row length is less aligned than store: tma needs") \
   X(ERROR_NO_DEVICE, "no CUDA device is available, or its driver is missing or too old") \
   X(ERROR_ARCH, "the kernel was built for an architecture that this device cannot run") \
   X(ERROR_RESOURCES, "the device lacks the shared memory or cluster size that the kernel needs") \
   X(ERROR_CUDA, "a CUDA call failed; the stream may be invalid, or earlier work may have faulted") \
-  X(ERROR_WORKSPACE_TOO_SMALL, "the kernel needs a larger workspace")
+  X(ERROR_WORKSPACE_TOO_SMALL, "the kernel needs a larger workspace") \
+  X(ERROR_INVALID_B2, "b2 is null or not aligned to its element size")
 // clang-format on
 
 #define LAUNCHER_ENUMERATOR(name, message) LAUNCHER_##name,
-typedef enum { LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_STATUS_COUNT } LauncherStatus;
+typedef enum {
+  LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_STATUS_COUNT,
+  // From here on a catalog has its own, three for each name of an input or output: for its
+  // pointer, its leading dimension and its stride.
+  LAUNCHER_FIRST_OWN_STATUS = 1000
+} LauncherStatus;
 
 static inline const char *launcher_strerror(int status) {
 #define LAUNCHER_MESSAGE(name, message) message,

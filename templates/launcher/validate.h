@@ -7,22 +7,43 @@
 // Far beyond any memory, and small enough that no offset within it overflows.
 #define LAUNCHER_MAX_SPAN_BYTES 0x1p56
 
-static inline LauncherStatus launcher_validate_shape(const LauncherMatrix *x, long long batch,
+typedef enum { LAUNCHER_POINTER, LAUNCHER_LD, LAUNCHER_STRIDE } LauncherField;
+
+// The status that names one of an operand's fields.
+static inline LauncherStatus launcher_blame(const LauncherOperation *operation,
+                                            LauncherOperand operand, LauncherField field) {
+  const int firsts[] = {LAUNCHER_ERROR_INVALID_A, LAUNCHER_ERROR_INVALID_LDA,
+                        LAUNCHER_ERROR_INVALID_STRIDE_A};
+  return (LauncherStatus)(operand < LAUNCHER_FIRST_EXTRA
+                              ? firsts[field] + (int)operand
+                              : operation->extras[operand - LAUNCHER_FIRST_EXTRA].first_status +
+                                    (int)field);
+}
+
+static inline LauncherStatus launcher_validate_shape(const LauncherOperation *operation,
+                                                     const LauncherMatrix *x, long long batch,
                                                      LauncherOperand operand) {
   if (x->lines > 1 && x->ld < x->length)
-    return (LauncherStatus)(LAUNCHER_ERROR_INVALID_LDA + operand);
+    return launcher_blame(operation, operand, LAUNCHER_LD);
   if (x->stride < 0)
-    return (LauncherStatus)(LAUNCHER_ERROR_INVALID_STRIDE_A + operand);
+    return launcher_blame(operation, operand, LAUNCHER_STRIDE);
   const double span = (double)(batch - 1) * (double)x->stride +
                       (double)(x->lines - 1) * (double)x->ld + (double)x->length;
   return span * x->element_bytes > LAUNCHER_MAX_SPAN_BYTES ? LAUNCHER_ERROR_TOO_LARGE : LAUNCHER_OK;
 }
 
-static inline LauncherStatus launcher_validate_matrix(const LauncherMatrix *x, long long batch,
+static inline bool launcher_is_pointer(uintptr_t address, int element_bytes) {
+  return address != 0 && (address & (unsigned)(element_bytes - 1)) == 0;
+}
+
+static inline LauncherStatus launcher_validate_matrix(const LauncherOperation *operation,
+                                                      const LauncherMatrix *x, long long batch,
                                                       LauncherOperand operand) {
-  if (x->address == 0 || (x->address & (unsigned)(x->element_bytes - 1)) != 0)
-    return (LauncherStatus)(LAUNCHER_ERROR_INVALID_A + operand);
-  return launcher_validate_shape(x, batch, operand);
+  if (!launcher_is_pointer(x->address, x->element_bytes))
+    return launcher_blame(operation, operand, LAUNCHER_POINTER);
+  if (x->has_twin && !launcher_is_pointer(x->twin_address, x->element_bytes))
+    return LAUNCHER_ERROR_INVALID_B2;
+  return launcher_validate_shape(operation, x, batch, operand);
 }
 
 // Whether the sizes, and the strides of A, B and D, are valid, whatever the pointers are.
@@ -31,7 +52,8 @@ static inline bool launcher_has_valid_shape(const LauncherJob *job) {
   bool valid = (p->m | p->n | p->k | p->batch) >= 0;
   for (LauncherOperand i = LAUNCHER_A; valid && i <= LAUNCHER_D; ++i)
     if (i == LAUNCHER_D || (i != LAUNCHER_C && p->k > 0))
-      valid = launcher_validate_shape(&job->matrices[i], p->batch, i) == LAUNCHER_OK;
+      valid =
+          launcher_validate_shape(job->operation, &job->matrices[i], p->batch, i) == LAUNCHER_OK;
   return valid;
 }
 
@@ -73,12 +95,15 @@ static inline bool launcher_meets(const LauncherFootprint *x, const LauncherFoot
   return false;
 }
 
+// Only the first may have a twin.
 static inline bool launcher_overlaps(const LauncherMatrix *x, const LauncherMatrix *y,
                                      long long batch) {
   const LauncherFootprint first = launcher_footprint(x, batch),
                           second = launcher_footprint(y, batch);
   int budget = 10000;
-  return launcher_meets(&first, &second, 0, (long long)(y->address - x->address), &budget);
+  return launcher_meets(&first, &second, 0, (long long)(y->address - x->address), &budget) ||
+         (x->has_twin &&
+          launcher_meets(&first, &second, 0, (long long)(y->address - x->twin_address), &budget));
 }
 
 // Batches may interleave, as attention heads do in each row. Two overlap if some number of strides
@@ -99,6 +124,37 @@ static inline bool launcher_batches_overlap(const LauncherMatrix *d, long long b
   return false;
 }
 
+// The epilogue reads each element of its inputs before it writes that of any output.
+static inline bool launcher_is_in_place(const LauncherMatrix *input, const LauncherMatrix *output) {
+  return input->address == output->address && input->length == output->length &&
+         input->lines == output->lines && input->ld == output->ld &&
+         input->stride == output->stride && input->element_bytes == output->element_bytes;
+}
+
+// Whether the operand has a value of its own for each element of D, which no other reads.
+static inline bool launcher_is_read_once(const LauncherOperation *operation,
+                                         LauncherOperand operand) {
+  if (operand < LAUNCHER_FIRST_EXTRA)
+    return operand == LAUNCHER_C;
+  const LauncherExtra *extra = &operation->extras[operand - LAUNCHER_FIRST_EXTRA];
+  return extra->has_rows && extra->has_columns && !extra->written;
+}
+
+// `x` has all `count` operands.
+static inline LauncherStatus launcher_validate_output(const LauncherOperation *operation,
+                                                      const Problem *p, const LauncherMatrix *x,
+                                                      LauncherOperand count,
+                                                      LauncherOperand output) {
+  if (launcher_batches_overlap(&x[output], p->batch))
+    return launcher_blame(operation, output, LAUNCHER_STRIDE);
+  for (LauncherOperand i = LAUNCHER_A; i < count; ++i)
+    if (i != output && launcher_is_used(operation, p, i) &&
+        !(launcher_is_read_once(operation, i) && launcher_is_in_place(&x[i], &x[output])) &&
+        launcher_overlaps(&x[i], &x[output], p->batch))
+      return LAUNCHER_ERROR_OVERLAP;
+  return LAUNCHER_OK;
+}
+
 static inline LauncherStatus launcher_validate(const LauncherOperation *operation,
                                                const Problem *p) {
   const long long sizes[] = {p->m, p->n, p->k, p->batch};
@@ -110,30 +166,27 @@ static inline LauncherStatus launcher_validate(const LauncherOperation *operatio
   if (launcher_is_empty(p))
     return LAUNCHER_OK;
 
-  const bool used[] = {p->k > 0, p->k > 0, p->beta != 0, true};
-  LauncherMatrix x[4];
-  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_D; ++i) {
+  const LauncherOperand count = (LauncherOperand)(LAUNCHER_FIRST_EXTRA + operation->extra_count);
+  LauncherMatrix x[LAUNCHER_MAX_OPERANDS];
+  LauncherStatus status = LAUNCHER_OK;
+  for (LauncherOperand i = LAUNCHER_A; i < count && status == LAUNCHER_OK; ++i) {
     x[i] = launcher_matrix(operation, p, i);
-    const LauncherStatus status =
-        used[i] ? launcher_validate_matrix(&x[i], p->batch, i) : LAUNCHER_OK;
-    if (status != LAUNCHER_OK)
-      return status;
+    if (launcher_is_used(operation, p, i))
+      status = launcher_validate_matrix(operation, &x[i], p->batch, i);
   }
-
-  const LauncherMatrix *c = &x[LAUNCHER_C], *d = &x[LAUNCHER_D];
-  if (launcher_batches_overlap(d, p->batch))
-    return LAUNCHER_ERROR_INVALID_STRIDE_D;
-  const bool in_place = c->address == d->address && c->ld == d->ld && c->stride == d->stride;
-  for (LauncherOperand i = LAUNCHER_A; i <= (in_place ? LAUNCHER_B : LAUNCHER_C); ++i)
-    if (used[i] && launcher_overlaps(&x[i], d, p->batch))
-      return LAUNCHER_ERROR_OVERLAP;
+  for (LauncherOperand i = LAUNCHER_D; i < count && status == LAUNCHER_OK; ++i)
+    if (launcher_is_written(operation, i))
+      status = launcher_validate_output(operation, p, x, count, i);
+  if (status != LAUNCHER_OK)
+    return status;
 
   const long long bytes = (double)p->workspace_bytes < LAUNCHER_MAX_SPAN_BYTES
                               ? (long long)p->workspace_bytes
                               : (long long)LAUNCHER_MAX_SPAN_BYTES;
-  const LauncherMatrix workspace = {(uintptr_t)p->workspace, bytes, 1, 0, 0, 1};
-  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_D && p->workspace && bytes > 0; ++i)
-    if (used[i] && launcher_overlaps(&workspace, &x[i], p->batch))
+  const LauncherMatrix workspace = {
+      .address = (uintptr_t)p->workspace, .length = bytes, .lines = 1, .element_bytes = 1};
+  for (LauncherOperand i = LAUNCHER_A; i < count && p->workspace && bytes > 0; ++i)
+    if (launcher_is_used(operation, p, i) && launcher_overlaps(&x[i], &workspace, p->batch))
       return LAUNCHER_ERROR_INVALID_WORKSPACE;
   return LAUNCHER_OK;
 }

@@ -67,6 +67,37 @@ operations:
     b: *f32
     kernels: [{arch: [sm_120, sm_80], tile: 32x32x8}]
 
+  # The next three are fused.c's.
+  gate:
+    a: {type: f16, layout: row}
+    b: {type: f16, layout: col}
+    d: {type: f32}
+    inputs: {bias: column, gain: row, skip: element, scale: scalar, shift: {per: scalar, on: device}}
+    outputs: {pre: acc * gain + bias}
+    epilogue: relu(pre) * acc2 * scale + skip - shift
+    kernels: [{tile: 64x32x32}, {tile: 16x64x32, split_k: 2}, {arch: sm_80, tile: 32x32x32}]
+
+  curves:
+    a: *f32
+    b: *f32
+    inputs: {x: element}
+    outputs: {by_erf: gelu(acc + x), by_tanh: gelu_tanh(x), hyperbolic: tanh(x), logistic: sigmoid(x)}
+    epilogue: exp(x)
+    kernels: [{arch: sm_80, tile: 32x32x8}]
+
+  conversions:
+    a: *f32
+    b: *f32
+    d: {type: s8}
+    inputs: {x: {per: element, type: f32}}
+    outputs:
+      e4m3: {value: x, type: e4m3}
+      e5m2: {value: x, type: e5m2}
+      word: {value: x, type: s32}
+      bounded: {value: "clamp(relu(x), -1, max(2, min(x, 1)))", type: f32}
+    epilogue: acc + x
+    kernels: [{arch: [sm_80, sm_89], tile: 32x32x8}]
+
   tuned:
     a: {type: bf16, layout: row}
     b: {type: bf16, layout: col}

@@ -90,6 +90,6 @@ typedef struct {
 } Test;
 
 // Each ends with a null name.
-extern const Test kBehaviourTests[], kStatusTests[], kGpuTests[];
+extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kGpuTests[];
 
 #endif

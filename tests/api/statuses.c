@@ -38,9 +38,9 @@ static void bad_arguments_are_named(const Operation *op) {
   EXPECT_REFUSED((g.workspace = pool.device, g.workspace_bytes = pool.bytes),
                  API_ERROR_INVALID_WORKSPACE, "workspace ");
   EXPECT_REFUSED(g.lda = INT64_MAX, API_ERROR_TOO_LARGE, "a size or stride ");
-  EXPECT_REFUSED(g.d = (void *)g.a, API_ERROR_OVERLAP, "d overlaps ");
-  EXPECT_REFUSED(g.d = (void *)g.b, API_ERROR_OVERLAP, "d overlaps ");
-  EXPECT_REFUSED((g.c = g.d, g.ldc += 8), API_ERROR_OVERLAP, "d overlaps ");
+  EXPECT_REFUSED(g.d = (void *)g.a, API_ERROR_OVERLAP, "an output overlaps ");
+  EXPECT_REFUSED(g.d = (void *)g.b, API_ERROR_OVERLAP, "an output overlaps ");
+  EXPECT_REFUSED((g.c = g.d, g.ldc += 8), API_ERROR_OVERLAP, "an output overlaps ");
   EXPECT(pool_matches(&pool));
   pool_free(&pool);
 }
@@ -61,7 +61,7 @@ static void explicit_kernels_say_why_not(void) {
   Pool pool = pool_make(op, (Layout){64, 64, 64, 1, 8, 0}, false);
   pool_upload(&pool);
   EXPECT_REFUSED(--g.lda, API_ERROR_ALIGNMENT_A, "a, lda ");
-  EXPECT_REFUSED(g.b = (const char *)g.b + 2, API_ERROR_ALIGNMENT_B, "b, ldb ");
+  EXPECT_REFUSED(g.b = (const char *)g.b + 2, API_ERROR_ALIGNMENT_B, "b, b2, ldb ");
   EXPECT_REFUSED(--g.ldd, API_ERROR_ALIGNMENT_D, "d, ldd");
   EXPECT(pool_matches(&pool));
   if (compute_capability() == 90)

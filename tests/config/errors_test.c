@@ -50,7 +50,7 @@ static const char *const kMistakes[][2] = {
     {OP("a: {type: f32, layout: row}, b: {type: f16, layout: row}"),
      "B is f16; where A is f32, it must be f32\n  try: type: f32"},
     {OP("a: {type: f32, layout: col}, b: {type: f32, layout: row}"), "D's layout has no default"},
-    {OP(BF16 ", d: {type: f16}"), "D is f16"},
+    {OP(BF16 ", d: {type: tf32}"), "only A and B can be tf32"},
     {OP(BF16 ", accumulator: f16"), "the accumulator is f16; where A is bf16, it must be f32"},
     // A name never becomes code, a path or a shell word.
     {"name: ../x\n" OP(F32), "is no C identifier"},

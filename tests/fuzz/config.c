@@ -3,9 +3,28 @@
 
 #include "base/text.h"
 #include "emit/emit.h"
+#include "run/postfix.h"
 
 // Larger configs only repeat the same work.
 enum { kMostPoints = 12 };
+
+// An expression, once written out, must read back as itself, and fit the reference.
+static void check_epilogues(Arena *arena, const Config *config) {
+  const char *text = config_format(arena, config);
+  Diagnostics diagnostics = {.arena = arena, .path = "again.yaml"};
+  const Config again = config_parse(text, strlen(text), &diagnostics);
+  for (int i = 0; i < config->operation_count; ++i) {
+    const Operation *op = &config->operations[i];
+    if (!op->epilogue)
+      continue;
+    if (diagnostics.error_count > 0 ||
+        !expression_equals(op->epilogue->value, again.operations[i].epilogue->value))
+      abort();
+    const CheckExpression expression = postfix_of(op, op->epilogue->value);
+    check_evaluate(&expression,
+                   (CheckBall[kCheckFirstInput + kCheckMaxInputs]){{.value = -3}, {.value = 1e9}});
+  }
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Arena arena = {0};
@@ -17,6 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
       points += kernel_entry_points(&config.operations[i].entries[j]);
 
   if (points <= kMostPoints) {
+    if (diagnostics.error_count == 0)
+      check_epilogues(&arena, &config);
     const Catalog catalog = catalog_plan(config, &diagnostics);
     const TemplateSet templates = {kBuiltinTemplates, NULL};
     OutputFiles files;

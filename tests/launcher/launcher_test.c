@@ -2,7 +2,12 @@
 #include "run/trial.h"
 #include "support.h"
 
-static const LauncherOperation kF32 = {4, 4, 4, true, true, true, false};
+static const LauncherOperation kF32 = {.input_bytes = 4,
+                                       .output_bytes = 4,
+                                       .sum_bytes = 4,
+                                       .a_row_major = true,
+                                       .b_row_major = true,
+                                       .d_row_major = true};
 
 START_TEST(overlap_of_operands_is_exact) {
   uint64_t state = 1;
@@ -36,8 +41,8 @@ START_TEST(overlap_of_operands_is_exact) {
 }
 
 START_TEST(a_shift_by_one_of_many_batches_is_seen) {
-  const LauncherMatrix c = {1 << 20, 64, 64, 64, 4096, 4},
-                       d = {(1 << 20) + 69999ULL * 4096 * 4, 64, 64, 64, 4096, 4};
+  const LauncherMatrix c = {1 << 20, 64, 64, 64, 4096, 4, false, 0},
+                       d = {(1 << 20) + 69999ULL * 4096 * 4, 64, 64, 64, 4096, 4, false, 0};
   ck_assert(launcher_overlaps(&c, &d, 70000) && !launcher_overlaps(&c, &d, 69999));
 }
 
@@ -45,7 +50,7 @@ START_TEST(overlap_of_batches_is_exact) {
   for (int i = 0; i < 3 * 5 * 14 * 40 * 7; ++i) {
     const long long length = 1 + i % 3, lines = 1 + i / 3 % 5, batch = 1 + i / 8400;
     const LauncherMatrix d = {0, length, lines, lines > 1 ? length + i / 15 % 14 : 0, i / 210 % 40,
-                              1};
+                              1, false,  0};
     bool written[400] = {0}, twice = false;
     for (long long e = 0; e < batch * lines * length; ++e) {
       bool *cell = &written[e / length / lines * d.stride + e / length % lines * d.ld + e % length];
@@ -71,8 +76,8 @@ START_TEST(extreme_arguments_overflow_nothing) {
     long long v[12];
     for (int j = 0; j < COUNT_OF(v); ++j)
       v[j] = kValues[draw(&state, COUNT_OF(kValues))];
-    const Problem p = {memory, memory + 1, NULL, memory + 3, v[0],  v[1],  v[2], v[3], v[4], v[5],
-                       v[6],   v[7],       v[8], v[9],       v[10], v[11], 1,    0,    NULL, 0};
+    const Problem p = {memory, memory + 1, NULL, memory + 3, v[0], v[1],  v[2],  v[3],      v[4],
+                       v[5],   v[6],       v[7], v[8],       v[9], v[10], v[11], .alpha = 1};
     const LauncherKernel kernel = plan_launcher_kernel(&plans[i % COUNT_OF(plans)]);
     const LauncherChoices choices = {&kernel, 1, 1, NULL, 0, &kH100, &residency};
     const LauncherJob job = launcher_with_workspace(launcher_job(&kF32, &p), SIZE_MAX);

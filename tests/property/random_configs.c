@@ -6,24 +6,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "random.h"
 #include "run/verify.h"
 
 enum { kRandomTrials = 4 };
-
-typedef struct {
-  uint64_t state;
-} Random;
-
-static int below(Random *random, int limit) {
-  random->state = random->state * 6364136223846793005ULL + 1442695040888963407ULL;
-  return (int)((random->state >> 32) * (uint64_t)limit >> 32);
-}
-
-static bool one_in(Random *random, int count) { return below(random, count) == 0; }
-
-#define PICK(random, Type, ...)                                                                    \
-  ((const Type[]){__VA_ARGS__})[below(random, sizeof((const Type[]){__VA_ARGS__}) / sizeof(Type))]
-typedef const char *Word;
 
 // One operation with one kernel, as YAML.
 typedef struct {
@@ -131,9 +117,11 @@ static Draft draw(Random *r, Arena *arena) {
   op.b.row_major = any_layout && one_in(r, 2);
   op.d.row_major = one_in(r, 2);
   op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
-  Draft draft = {arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d",
+  const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
+  Draft draft = {arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s",
                               matrix_of(arena, op.a), matrix_of(arena, op.b),
-                              matrix_of(arena, op.d), kTypes[op.accumulator].name, op.fast_accum),
+                              matrix_of(arena, op.d), kTypes[op.accumulator].name, op.fast_accum,
+                              epilogue),
                  {0}};
   if (mma == MMA_WGMMA)
     draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
@@ -250,7 +238,7 @@ static Trial draw_trial(Random *r, const Plan *plan) {
 
 static void run_kernels(Device *device, uint64_t seed, Tally *tally) {
   Run *run = device->run;
-  for (int i = 0; i < run->catalog->kernel_count; ++i) {
+  for (int i = 0; i < run->catalog->kernel_count && !device->lost; ++i) {
     const Plan *plan = &run->catalog->kernels[i].plan;
     Random random = {seed + (uint64_t)i * 7919};
     Trial trials[kRandomTrials];

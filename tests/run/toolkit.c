@@ -10,6 +10,7 @@
 #include "run/cublaslt.h"
 #include "run/driver.h"
 #include "run/nvrtc.h"
+#include "run/route.h"
 
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 
@@ -53,6 +54,24 @@ SAME(kLtTransposeB, CUBLASLT_MATMUL_DESC_TRANSB);
 SAME(kLtBatchCount, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
 SAME(kLtBatchStride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
 SAME(kLtMaxWorkspaceBytes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES);
+SAME(kLtEpilogue, CUBLASLT_MATMUL_DESC_EPILOGUE);
+SAME(kLtBias, CUBLASLT_MATMUL_DESC_BIAS_POINTER);
+SAME(kLtBiasStride, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE);
+SAME(kLtBiasType, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE);
+SAME(kLtAux, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER);
+SAME(kLtAuxLd, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD);
+SAME(kLtAuxStride, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE);
+SAME(kLtScaleA, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER);
+SAME(kLtScaleB, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER);
+SAME(kLtScaleModeA, CUBLASLT_MATMUL_DESC_A_SCALE_MODE);
+SAME(kLtScaleModeB, CUBLASLT_MATMUL_DESC_B_SCALE_MODE);
+SAME(kLtScaleByVector, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F);
+SAME(kLtEpilogueDefault, CUBLASLT_EPILOGUE_DEFAULT);
+SAME(kLtEpilogueRelu, CUBLASLT_EPILOGUE_RELU);
+SAME(kLtEpilogueBias, CUBLASLT_EPILOGUE_BIAS);
+SAME(kLtEpilogueGelu, CUBLASLT_EPILOGUE_GELU);
+SAME(kLtEpilogueGeluAux, CUBLASLT_EPILOGUE_GELU_AUX);
+SAME(kLtEpilogueGeluAux | kLtEpilogueBias, CUBLASLT_EPILOGUE_GELU_AUX_BIAS);
 SAME(sizeof(LtChoice), sizeof(cublasLtMatmulHeuristicResult_t));
 static const int kSkipped = 0;
 #else
@@ -69,17 +88,30 @@ int main(int argc, char **argv) {
              .catalog = &catalog,
              .error = "the config has errors"};
 
-  const int count = catalog.kernel_count;
-  Compilation *compilations = ARENA_ARRAY(&arena, Compilation, count + 1);
-  const void **cubins = ARENA_ARRAY(&arena, const void *, count + 1);
+  int count = catalog.kernel_count;
+  const int most = count + 1 + kMaxRoutes * catalog.config.operation_count;
+  Compilation *compilations = ARENA_ARRAY(&arena, Compilation, most);
+  const void **cubins = ARENA_ARRAY(&arena, const void *, most);
   for (int i = 0; i < count; ++i) {
     const Kernel *kernel = &catalog.kernels[i];
     compilations[i] =
         (Compilation){kernel->name, emit_kernel(&arena, &templates, &catalog, kernel, &run.error),
                       kernel->plan.arch->name, &cubins[i]};
   }
-  compilations[count] = (Compilation){
-      "reference", template_find(&arena, &templates, "check/reference.h"), "sm_80", &cubins[count]};
+  for (int i = 0; i < catalog.config.operation_count; ++i) {
+    Route routes[kMaxRoutes];
+    for (int r = routes_find(&arena, &catalog.config.operations[i], routes) - 1; r >= 0; --r) {
+      if (!routes[r].rest)
+        continue;
+      compilations[count] = (Compilation){
+          "elementwise",
+          emit_elementwise(&arena, &templates, routes[r].rest, routes[r].result, 90, &run.error),
+          "sm_90", &cubins[count]};
+      ++count;
+    }
+  }
+  compilations[count] =
+      (Compilation){"reference", emit_reference(&arena, &templates), "sm_80", &cubins[count]};
   const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&run, compilations, count + 1);
   if (!ok)
     printf("%s: %s\n", run.missing ? "skipped" : "FAILED", run.error);

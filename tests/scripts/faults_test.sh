@@ -14,6 +14,12 @@ config simt f32 '{tile: 64x64x8, align: 4}'
 config ampere bf16 '{arch: sm_80, tile: 64x64x32, stages: 3, store: staged}'
 config volta f16 '{arch: sm_70, tile: 64x64x32}'
 config tf32 tf32 '{arch: sm_80, tile: 32x32x16}'
+fused() {
+    echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, d: {type: $3}, $4, kernels: $5}}" >"$1.yaml"
+}
+fused residual bf16 f32 'inputs: {bias: column, r: element}, epilogue: gelu_tanh(acc + bias) + r' '{tile: 64x64x32, stages: 2}'
+fused gated bf16 bf16 'epilogue: silu(acc) * acc2' '{tile: 64x16x32, stages: 2, split_k: 2, reduce: workspace}'
+fused bytes s8 s8 'inputs: {scale: {per: row, type: f32}}, epilogue: acc * scale' '{arch: sm_80, tile: 32x32x64}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
 expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
@@ -63,7 +69,7 @@ plant 'no bound along K' simt $stream 's/ || at.k >= valid_k ? 0 : kKMajor ? val
 plant 'no zero fill by cp.async' ampere $stream 's/(left < kElements ? left : kElements)/kElements/' "$wrong|outside"
 plant 'a cp.async across the end of a matrix' ampere $stream 's/if (left > 0 &&/if (false \&\&/' 'outside its buffer'
 plant 'no bound on a load whose result is unused' simt $stream 's/ && at.mn < valid_mn)$/)/' 'touches memory outside'
-plant 'no check of alignment' simt epilogue/linear.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
+plant 'no check of alignment' simt epilogue/window.cuh.in 's/ && ld % Fragment::kRun == 0//' 'misaligned'
 
 plant 'held panels lost when K is 0' holding $loop 's/work.extent_k == 0 || work.upcoming/work.upcoming/' "$wrong"
 plant 'held panels lost when K is one step' holding $loop 's/if (k > 0 || last)/if (k > 0)/' "$wrong"
@@ -77,4 +83,14 @@ plant 'a consumer that does not wait its turn' turns $loop 's/if (turn > 0 &&/if
 plant 'runs that share a slot' turns split/workspace.cuh.in 's/tile \* schedule.straddles/0/' "$wrong"
 plant 'slots beyond the workspace' turns split/workspace.cuh.in 's/((run + tile/((run + 1 + tile/' 'outside'
 plant 'a copy that reads past its line' turns stream/repack.cuh.in 's/ || place + 2 \* kElements > length//' 'outside'
+
+epilogue=epilogue/fused.cuh.in
+plant 'no barrier after a patch has arrived' residual $epilogue '/the patch has arrived/d' "$wrong"
+plant 'no barrier before the next patch' residual $epilogue '/the buffers are free/d' "$wrong"
+plant 'a bias from the wrong lane' residual epilogue/vectors.cuh.in 's/threadIdx.x % 4 \* 2)/threadIdx.x % 2 * 2)/' "$wrong"
+plant 'a vector without its batch stride' bytes epilogue/expressions.cuh.in 's/ + tile.batch \* extra.stride//' "$wrong"
+plant 'a constant that is off in its fifth digit' residual epilogue/activations_f32.cuh.in 's/2.302208198f/2.3023f/' "$wrong"
+plant 'a byte that wraps' bytes epilogue/functions.cuh.in 's/ : x > kHigh ? kHigh//' "$wrong"
+plant 'the same B twice' gated stream/tma.cuh.in '/twin.maps = /d' "$wrong"
+plant "a split that loses its second product" gated split/workspace.cuh.in 's/acc2 += /acc2 = /' "$wrong"
 finish

@@ -1,0 +1,246 @@
+// A recursive-descent parser for
+//
+//   sum     = product {("+" | "-") product}
+//   product = factor {("*" | "/") factor}
+//   factor  = ("-" | "+") factor | number | name | name "(" sum {"," sum} ")" | "(" sum ")"
+//
+// It stops at the first error, since later ones would mostly follow from that.
+#include "config/expression.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "config/names.h"
+#include "config/values.h"
+
+const TermInfo kTerms[TERM_COUNT] = {
+    [TERM_NUMBER] = {"", 0, true, 0, 0},     [TERM_INPUT] = {"", 0, true, 1, 0},
+    [TERM_ACC] = {"acc", 0, true, 0, 0},     [TERM_ACC2] = {"acc2", 0, true, 0, 0},
+    [TERM_C] = {"c", 0, true, 1, 0},         [TERM_ALPHA] = {"alpha", 0, true, 0, 0},
+    [TERM_BETA] = {"beta", 0, true, 0, 0},   [TERM_NEGATE] = {"-", 1, true, 0, 0},
+    [TERM_ADD] = {"+", 2, true, 1, 0},       [TERM_SUBTRACT] = {"-", 2, true, 1, 0},
+    [TERM_MULTIPLY] = {"*", 2, true, 1, 0},  [TERM_DIVIDE] = {"/", 2, false, 10, 1},
+    [TERM_RELU] = {"relu", 1, true, 2, 0},   [TERM_ABS] = {"abs", 1, true, 1, 0},
+    [TERM_MIN] = {"min", 2, true, 3, 0},     [TERM_MAX] = {"max", 2, true, 3, 0},
+    [TERM_CLAMP] = {"clamp", 3, true, 4, 0}, [TERM_LEAKY_RELU] = {"leaky_relu", 2, true, 2, 0},
+    [TERM_EXP] = {"exp", 1, false, 2, 1},    [TERM_SIGMOID] = {"sigmoid", 1, false, 4, 2},
+    [TERM_TANH] = {"tanh", 1, false, 12, 2}, [TERM_SILU] = {"silu", 1, false, 5, 2},
+    [TERM_GELU] = {"gelu", 1, false, 13, 1}, [TERM_GELU_TANH] = {"gelu_tanh", 1, false, 7, 2}};
+
+static const char kNameCharacters[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+typedef struct {
+  Diagnostics *diagnostics;
+  const Node *node;
+  const Scope *scope;
+  const char *at; // the next token
+  int depth;
+} Parser;
+
+// Always null.
+PRINTF_LIKE(3, 4)
+static const Term *refuse(const Parser *parser, const char *at, const char *format, ...) {
+  Diagnostics *diagnostics = parser->diagnostics;
+  if (diagnostics_full(diagnostics)) {
+    ++diagnostics->error_count;
+    return NULL;
+  }
+  va_list values;
+  va_start(values, format);
+  diagnose_error(diagnostics, node_locate(parser->node, (size_t)(at - parser->node->text)), "%s",
+                 arena_vformat(diagnostics->arena, format, values));
+  va_end(values);
+  return NULL;
+}
+
+static void skip(Parser *parser, size_t length) {
+  parser->at += length;
+  parser->at += strspn(parser->at, " \t\r\n");
+}
+
+static bool accept(Parser *parser, char sign) {
+  const bool found = *parser->at == sign;
+  skip(parser, found);
+  return found;
+}
+
+static const Term *refuse_token(const Parser *parser, const char *expected) {
+  Arena *arena = parser->diagnostics->arena;
+  const char *at = parser->at;
+  if (!*at)
+    return refuse(parser, at, "the expression ends where it needs %s%s", expected,
+                  parser->node->in_flow ? "; within braces, quote an expression that has commas"
+                                        : "");
+  size_t length = strspn(at, kNameCharacters);
+  if (length == 0)
+    for (length = 1; (at[length] & 0xC0) == 0x80;) // the rest of a UTF-8 character
+      ++length;
+  return refuse(parser, at, "expected %s, not `%s`%s", expected,
+                text_printable(arena, arena_copy(arena, at, length)),
+                *at & 0x80 ? "; an expression is written in ASCII" : "");
+}
+
+static const Term *refuse_depth(const Parser *parser, const char *at) {
+  return refuse(parser, at, "the expression passes the limit of %d levels", kMaxExpressionDepth);
+}
+
+static const Term *make(const Parser *parser, const char *at, Term term) {
+  term.count = 1;
+  for (int i = 0; i < kTerms[term.kind].operands; ++i) {
+    if (!term.operands[i])
+      return NULL;
+    term.count += term.operands[i]->count;
+  }
+  if (term.count > kMaxTerms)
+    return refuse(parser, at, "the expression passes the limit of %d terms", kMaxTerms);
+  Term *copy = ARENA_ARRAY(parser->diagnostics->arena, Term, 1);
+  *copy = term;
+  return copy;
+}
+
+// C's suffix `f` is allowed, and means no more than a point does.
+static const Term *parse_number(Parser *parser) {
+  const char *start = parser->at;
+  char *end = NULL;
+  const double number = strtod(start, &end);
+  const size_t length = (size_t)(end - start) + (tolower((unsigned char)*end) == 'f');
+  if (end == start || start + strspn(start, "0123456789.eE+-") < end ||
+      strspn(start + length, kNameCharacters) > 0 || start[length] == '.')
+    return refuse(parser, start, "this is no decimal number; a product needs its `*`");
+  if (number > parser->scope->largest_number)
+    return refuse(parser, start, "this number is beyond the arithmetic's largest, %g",
+                  parser->scope->largest_number);
+  skip(parser, length);
+  const bool whole = strspn(start, "0123456789") == length && number < 0x1p53;
+  return make(parser, start, (Term){TERM_NUMBER, .number = number, .whole = whole});
+}
+
+// Among the built-in names from `first` up to `end`, which ignore case. Otherwise TERM_COUNT.
+static TermKind find_built_in(const char *name, TermKind first, TermKind end) {
+  while (first < end && strcasecmp(name, kTerms[first].name) != 0)
+    ++first;
+  return first < end ? first : TERM_COUNT;
+}
+
+static const Term *refuse_name(const Parser *parser, const char *at, const char *name, bool call) {
+  Arena *arena = parser->diagnostics->arena;
+  const Scope *scope = parser->scope;
+  const char **words = ARENA_ARRAY(arena, const char *, TERM_COUNT + scope->count);
+  int count = 0;
+  for (int i = 0; !call && i < scope->count; ++i)
+    words[count++] = scope->names[i];
+  for (int kind = call ? TERM_FIRST_FUNCTION : TERM_ACC; kind < (call ? TERM_COUNT : TERM_NEGATE);
+       ++kind)
+    words[count++] = kTerms[kind].name;
+  const int nearest = text_nearest(name, words, count);
+  const char *shown = text_printable(arena, name), *noun = call ? "function" : "name";
+  if (!call && find_built_in(name, TERM_FIRST_FUNCTION, TERM_COUNT) != TERM_COUNT)
+    return refuse(parser, at, "`%s` is a function, as in %s(acc)", shown, shown);
+  if (nearest >= 0)
+    return refuse(parser, at, "unknown %s `%s`; did you mean `%s`?", noun, shown, words[nearest]);
+  return refuse(parser, at, "unknown %s `%s`; %s %s", noun, shown,
+                call ? "expected" : "declare it under `inputs`, or use",
+                text_alternatives(arena, words, count));
+}
+
+static const Term *parse_sum(Parser *parser);
+
+// After the opening parenthesis.
+static const Term *parse_call(Parser *parser, const char *at, TermKind kind) {
+  static const Term kUsualSlope = {TERM_NUMBER, .count = 1, .number = 0.01};
+  const int wanted = kTerms[kind].operands;
+  Term call = {kind, .operands = {NULL, kind == TERM_LEAKY_RELU ? &kUsualSlope : NULL}};
+  int count = 0;
+  do {
+    if (!(call.operands[count++] = parse_sum(parser)))
+      return NULL;
+  } while (count < wanted && accept(parser, ','));
+  if (*parser->at == ',' || (*parser->at == ')' && !call.operands[wanted - 1]))
+    return refuse(parser, parser->at, "%s takes %s%d argument%s", kTerms[kind].name,
+                  kind == TERM_LEAKY_RELU ? "1 or " : "", wanted, wanted == 1 ? "" : "s");
+  return accept(parser, ')') ? make(parser, at, call)
+                             : refuse_token(parser, call.operands[wanted - 1] ? "`)`" : "`,`");
+}
+
+static const Term *parse_name(Parser *parser) {
+  const char *start = parser->at;
+  const size_t length = strspn(start, kNameCharacters);
+  const char *name = arena_copy(parser->diagnostics->arena, start,
+                                length > kMaxNameBytes ? kMaxNameBytes + 1 : length);
+  skip(parser, length);
+  const bool call = accept(parser, '(');
+  for (int i = 0; !call && i < parser->scope->count; ++i) {
+    const Term *term = parser->scope->terms[i];
+    // An output's name stands for its expression in parentheses.
+    if (strcmp(name, parser->scope->names[i]) == 0)
+      return term->count == 1 || parser->depth + expression_levels(term) <= kMaxExpressionDepth
+                 ? term
+                 : refuse_depth(parser, start);
+  }
+  const TermKind kind = call ? find_built_in(name, TERM_FIRST_FUNCTION, TERM_COUNT)
+                             : find_built_in(name, TERM_ACC, TERM_NEGATE);
+  if (kind == TERM_COUNT)
+    return refuse_name(parser, start, name, call);
+  return call ? parse_call(parser, start, kind) : make(parser, start, (Term){.kind = kind});
+}
+
+static const Term *parse_factor(Parser *parser) {
+  const char *start = parser->at;
+  if (parser->depth > kMaxExpressionDepth)
+    return refuse_depth(parser, start);
+  ++parser->depth;
+  const Term *term = NULL;
+  if (accept(parser, '-')) {
+    term = make(parser, start, (Term){TERM_NEGATE, .operands = {parse_factor(parser)}});
+  } else if (accept(parser, '+')) {
+    term = parse_factor(parser);
+  } else if (accept(parser, '(')) {
+    term = parse_sum(parser);
+    term = !term || accept(parser, ')') ? term : refuse_token(parser, "`)`");
+  } else if (isdigit((unsigned char)*start) || *start == '.') {
+    term = parse_number(parser);
+  } else {
+    term = strspn(start, kNameCharacters) > 0 ? parse_name(parser)
+                                              : refuse_token(parser, "a name, a number or `(`");
+  }
+  --parser->depth;
+  return term;
+}
+
+// Operands joined by `first` or the kind after it, from the left.
+static const Term *parse_chain(Parser *parser, TermKind first,
+                               const Term *(*parse_operand)(Parser *parser)) {
+  const Term *term = parse_operand(parser);
+  while (term) {
+    const char *at = parser->at;
+    const TermKind kind = *at == *kTerms[first].name ? first : first + 1;
+    if (!accept(parser, *kTerms[kind].name))
+      break;
+    term = make(parser, at, (Term){kind, .operands = {term, parse_operand(parser)}});
+  }
+  return term;
+}
+
+static const Term *parse_product(Parser *parser) {
+  return parse_chain(parser, TERM_MULTIPLY, parse_factor);
+}
+
+static const Term *parse_sum(Parser *parser) {
+  return parse_chain(parser, TERM_ADD, parse_product);
+}
+
+const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const Scope *scope) {
+  if (node->kind != NODE_SCALAR) {
+    diagnose_error(diagnostics, node->location,
+                   "an expression is text, such as relu(acc + bias), not %s",
+                   node_describe(diagnostics->arena, node));
+    return NULL;
+  }
+  Parser parser = {diagnostics, node, scope, node->text, 0};
+  skip(&parser, 0);
+  const Term *term = parse_sum(&parser);
+  return !term || !*parser.at ? term : refuse_token(&parser, "`+`, `-`, `*` or `/`");
+}

@@ -1,0 +1,87 @@
+// The language of epilogues: parsed into a tree, and written out again from that.
+#ifndef CONFIG_EXPRESSION_H
+#define CONFIG_EXPRESSION_H
+
+#include "config/yaml_tree.h"
+
+enum { kMaxTerms = 256, kMaxExpressionDepth = 32, kMaxTermOperands = 3 };
+
+typedef enum {
+  TERM_NUMBER,
+  TERM_INPUT,
+  TERM_ACC,
+  TERM_ACC2,
+  TERM_C,
+  TERM_ALPHA,
+  TERM_BETA,
+  TERM_NEGATE,
+  TERM_ADD,
+  TERM_SUBTRACT,
+  TERM_MULTIPLY,
+  TERM_DIVIDE,
+  TERM_RELU,
+  TERM_ABS,
+  TERM_MIN,
+  TERM_MAX,
+  TERM_CLAMP,
+  TERM_LEAKY_RELU,
+  TERM_EXP,
+  TERM_SIGMOID,
+  TERM_TANH,
+  TERM_SILU,
+  TERM_GELU,
+  TERM_GELU_TANH,
+  TERM_COUNT,
+  TERM_FIRST_FUNCTION = TERM_RELU
+} TermKind;
+
+typedef struct {
+  const char *name; // or an operator's sign
+  int operands;
+  bool integer; // it keeps integers whole
+  // A warp's instructions for it in f32, and how many of them go to the special-function unit.
+  int instructions, special;
+} TermInfo;
+
+extern const TermInfo kTerms[TERM_COUNT];
+
+typedef struct Term Term;
+struct Term {
+  TermKind kind;
+  const Term *operands[kMaxTermOperands];
+  int count;     // of the terms in this tree
+  double number; // never negative
+  bool whole;    // the number was written as an integer
+  int input;     // its index among the epilogue's extras
+};
+
+// The names that a config has declared, and what each stands for.
+typedef struct {
+  const char *const *names;
+  const Term *const *terms;
+  int count;
+  double largest_number;
+} Scope;
+
+// Null after an error, which is reported at its column.
+const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const Scope *scope);
+
+// How the terms without operands are written, each as a function of `context`.
+typedef struct {
+  const char *(*leaf)(Arena *arena, const Term *term, const void *context);
+  const void *context;
+  const char *function_prefix;
+} Spelling;
+
+// With the parentheses that C, and this language, need to give the same tree.
+const char *expression_format(Arena *arena, const Term *term, const Spelling *spelling);
+// The shortest text that reads back as the same f32, or f64. It has a point or an exponent.
+const char *expression_format_real(Arena *arena, double number, bool single);
+
+// How often a kind of term occurs. For TERM_INPUT, only those with this index count.
+int expression_count(const Term *term, TermKind kind, int input);
+// How deeply parentheses, calls and signs nest in it, once it is written out.
+int expression_levels(const Term *term);
+bool expression_equals(const Term *x, const Term *y);
+
+#endif

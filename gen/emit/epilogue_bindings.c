@@ -1,0 +1,223 @@
+// A fused epilogue as templates see it. Each expression is written anew from its tree, and a user's
+// name appears only after a prefix, so that it can collide with nothing.
+#include <string.h>
+
+#include "base/text.h"
+#include "emit/bindings.h"
+#include "emit/emit.h"
+#include "plan/fusion.h"
+
+const char *bind_storage(TypeId type) {
+  return type == TYPE_S8 ? "signed char" : kTypes[type].storage;
+}
+
+// What an element is converted to when it is read: f64, f32 or s32, which all hold it exactly.
+static TypeId widened(TypeId type) {
+  return type_is_integer(type) ? TYPE_S32 : type == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+}
+static bool is_short_float(TypeId type) { return !type_is_integer(type) && type != widened(type); }
+
+typedef struct {
+  const Operation *op;
+  TypeId arithmetic;
+} Language;
+
+static const char *spell_leaf(Arena *arena, const Term *term, const void *context) {
+  const Language *language = context;
+  const TypeId arithmetic = language->arithmetic;
+  const bool integer = arithmetic == TYPE_S32, single = arithmetic == TYPE_F32;
+  if (term->kind == TERM_NUMBER)
+    return integer
+               ? arena_format(arena, "%.0fll", term->number)
+               : arena_format(arena, "%s%s", expression_format_real(arena, term->number, single),
+                              single ? "f" : "");
+  const char *value =
+      term->kind == TERM_INPUT
+          ? arena_format(arena, "v.in_%s", language->op->epilogue->extras[term->input].name)
+          : arena_format(arena, "v.%s", kTerms[term->kind].name);
+  if (!integer && widened(operation_leaf_type(language->op, term)) == arithmetic)
+    return value;
+  return arena_format(arena, "%s(%s)", integer ? "Integer" : kTypes[arithmetic].storage, value);
+}
+
+typedef struct {
+  Arena *arena;
+  const Plan *plan;
+  json_t *uses; // the functions of epilogue/functions.cuh.in that the kernel needs
+  int buffer_bytes;
+} Binder;
+
+static const char *use(Binder *binder, const char *function) {
+  json_object_set_new(binder->uses, function, json_true());
+  return function;
+}
+
+// An expression's value is brought into its output's type, except that a short float stays f32
+// until a store narrows it, which 16-bit types do in pairs.
+static const char *convert(Binder *binder, const char *text, TypeId from, TypeId to) {
+  Arena *arena = binder->arena;
+  if (!type_is_integer(to)) {
+    if (from == widened(to))
+      return text;
+    return arena_format(arena, "%s%s(%s)", is_short_float(to) ? "fn::" : "",
+                        is_short_float(to) ? use(binder, "round_to_odd") : kTypes[to].storage,
+                        text);
+  }
+  if (from != TYPE_S32)
+    text = arena_format(arena, "ptx::round_%s(%s)", kTypes[from].name, text);
+  if (to == TYPE_S32)
+    return from == TYPE_S32 ? arena_format(arena, "int(%s)", text) : text;
+  return arena_format(arena, "fn::%s<%s>(%s)", use(binder, "saturate"), bind_storage(to), text);
+}
+
+static json_t *bind_result(Binder *binder, json_t *object, const Term *term, TypeId type) {
+  Arena *arena = binder->arena;
+  const Operation *op = &binder->plan->product;
+  const Language language = {op, operation_arithmetic(op, term)};
+  const char *text = expression_format(arena, term, &(Spelling){spell_leaf, &language, "fn::"});
+  const char *narrow =
+      is_short_float(type) ? arena_format(arena, "narrow_%s", kTypes[type].name) : "";
+  if (type_is_fp8(type)) {
+    use(binder, "narrow_fp8");
+    narrow = arena_format(arena, "fn::%s", use(binder, narrow));
+  } else if (*narrow) {
+    narrow = arena_format(arena, "ptx::%s", narrow);
+  }
+  return BIND(object, {"text", json_string(epilogue_format(arena, op->epilogue, term))},
+              {"code", json_string(convert(binder, text, language.arithmetic, type))},
+              {"result", json_string(is_short_float(type) ? "float" : bind_storage(type))},
+              {"narrow", json_string(narrow)});
+}
+
+static json_t *bind_value(Binder *binder, const char *name, const char *source, TypeId type) {
+  return json_pack(
+      "{ss ss ss ss ss ss}", "name", name, "source", source, "type", kTypes[type].name, "storage",
+      bind_storage(type), "wide", kTypes[widened(type)].storage, "widen",
+      is_short_float(type) ? arena_format(binder->arena, "ptx::widen_%s", kTypes[type].name) : "");
+}
+
+// Gives it the next of a wgmma warp's buffers.
+static json_t *bind_matrix(Binder *binder, json_t *value, TypeId type, bool optional) {
+  const int offset_bytes = binder->buffer_bytes;
+  binder->buffer_bytes += 16 * binder->plan->patch.columns * kTypes[type].bytes;
+  return BIND(value, {"optional", json_boolean(optional)},
+              {"offset_bytes", json_integer(offset_bytes)});
+}
+
+static json_t *bind_uses(const Epilogue *epilogue) {
+  json_t *uses = json_pack("{sb sb sb sb sb}", "narrow_fp8", false, "round_to_odd", false,
+                           "saturate", false, "narrow_e4m3", false, "narrow_e5m2", false);
+  bool used[TERM_COUNT] = {0};
+  for (TermKind kind = TERM_FIRST_FUNCTION; kind < TERM_COUNT; ++kind)
+    used[kind] = epilogue_count(epilogue, kind, 0) > 0;
+  used[TERM_MIN] |= used[TERM_CLAMP];
+  used[TERM_MAX] |= used[TERM_CLAMP];
+  used[TERM_SIGMOID] |= used[TERM_SILU];
+  for (TermKind kind = TERM_FIRST_FUNCTION; kind < TERM_COUNT; ++kind)
+    json_object_set_new(uses, kTerms[kind].name, json_boolean(used[kind]));
+  return uses;
+}
+
+static json_t *bind_config_lines(Arena *arena, const Epilogue *epilogue) {
+  json_t *lines = json_array();
+  for (const char *at = epilogue_format_keys(arena, epilogue, ""); *at; at += *at == '\n') {
+    const size_t length = strcspn(at, "\n");
+    json_array_append_new(lines, json_stringn(at, length));
+    at += length;
+  }
+  return lines;
+}
+
+// Sorts the extras into the lists of `object`.
+static void bind_extra(Binder *binder, json_t *object, const Extra *extra) {
+  static const char *const kLists[] = {[PER_SCALAR] = "scalars",
+                                       [PER_ROW] = "vectors",
+                                       [PER_COLUMN] = "vectors",
+                                       [PER_ELEMENT] = "matrices"};
+  Arena *arena = binder->arena;
+  const char *name = arena_format(arena, "%s_%s", extra->value ? "out" : "in", extra->name);
+  json_array_append_new(json_object_get(object, "fields"), json_string(name));
+  if (!extra->used)
+    return;
+  const Per per = fusion_per(binder->plan, extra);
+  json_t *value =
+      BIND(bind_value(binder, name, arena_format(arena, "problem.%s", name), extra->type),
+           {"by_value", json_boolean(extra->by_value)},
+           {"side", json_string(per == PER_ROW ? "Row" : "Column")},
+           {"axis", json_string(per == PER_ROW ? "row" : "column")},
+           {"per_row", json_boolean(per == PER_ROW)},
+           {"along_lines", json_boolean((per == PER_COLUMN) == binder->plan->product.d.row_major)},
+           {"size", json_string(per == PER_ROW ? "m" : "n")},
+           {"extent", json_string(per == PER_ROW ? "M" : "N")});
+  if (per == PER_ELEMENT)
+    bind_matrix(binder, value, extra->type, false);
+  if (extra->value)
+    bind_result(binder, value, extra->value, extra->type);
+  else
+    json_array_append(json_object_get(object, "values"), value);
+  json_array_append_new(json_object_get(object, extra->value ? "outputs" : kLists[per]), value);
+}
+
+static void bind_built_ins(Binder *binder, json_t *object) {
+  const Operation *op = &binder->plan->product;
+  json_t *values = json_object_get(object, "values");
+  for (TermKind kind = TERM_ALPHA; kind <= TERM_BETA; ++kind) {
+    if (epilogue_count(op->epilogue, kind, 0) == 0)
+      continue;
+    json_t *factor = bind_value(binder, kTerms[kind].name, "", operation_scalar(op));
+    json_array_append(values, factor);
+    json_array_append_new(json_object_get(object, "factors"), factor);
+  }
+  if (op->epilogue->c_use == LAUNCHER_USE_NEVER)
+    return;
+  json_t *c = bind_matrix(binder, bind_value(binder, "c", "c_of(problem)", op->d.type), op->d.type,
+                          op->epilogue->c_use == LAUNCHER_USE_WITH_BETA);
+  json_array_append(values, c);
+  json_array_append_new(json_object_get(object, "matrices"), c);
+}
+
+json_t *bind_epilogue(Arena *arena, const Plan *plan) {
+  const Operation *op = &plan->product;
+  const Epilogue *epilogue = op->epilogue;
+  if (!epilogue)
+    return json_pack("{sb sb}", "fetches", false, "prefetches", false);
+  json_t *object = json_pack("{s[] s[] s[] s[] s[] s[] s[]}", "fields", "values", "factors",
+                             "scalars", "vectors", "matrices", "outputs");
+  Binder binder = {arena, plan, bind_uses(epilogue), 0};
+  bind_built_ins(&binder, object);
+  for (int i = 0; i < epilogue->extra_count; ++i)
+    bind_extra(&binder, object, &epilogue->extras[i]);
+  json_t *streams = json_copy(json_object_get(object, "matrices"));
+  json_array_extend(streams, json_object_get(object, "outputs"));
+  const PatchBuffers *patch = &plan->patch;
+  const bool tma = plan->loader == LOADER_TMA, reads_matrices = fusion_reads_matrix(op);
+  const bool has_vectors = json_array_size(json_object_get(object, "vectors")) > 0;
+  return BIND(
+      object, {"d", bind_result(&binder, json_object(), epilogue->value, op->d.type)},
+      {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, epilogue)},
+      {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
+      {"has_vectors", json_boolean(has_vectors)}, {"reads_matrices", json_boolean(reads_matrices)},
+      {"fetches", json_boolean(tma && reads_matrices)},
+      {"prefetches", json_boolean(!tma && has_vectors)},
+      {"has_matrices", json_boolean(fusion_matrix_bytes(op).total > 0)},
+      {"has_outputs", json_boolean(json_array_size(json_object_get(object, "outputs")) > 0)},
+      {"reads_c", json_boolean(epilogue->c_use != LAUNCHER_USE_NEVER)},
+      {"c_needs_beta", json_boolean(epilogue->c_use == LAUNCHER_USE_WITH_BETA)},
+      {"patch", json_pack("{si si si}", "columns", patch->columns, "offset_bytes",
+                          patch->offset_bytes, "warp_bytes", patch->warp_bytes)});
+}
+
+json_t *bind_elementwise(Arena *arena, const Operation *op, TypeId sums, int compute_capability) {
+  const Plan plan = {.operation = op, .product = *op};
+  return BIND(
+      json_object(), {"fused", json_true()}, {"gated", json_boolean(op->gated)},
+      {"epilogue", bind_epilogue(arena, &plan)}, {"output", json_string(bind_storage(op->d.type))},
+      {"sums", bind_value(&(Binder){.arena = arena}, "acc", "", sums)},
+      {"accumulator", json_pack("{ss sb}", "storage", kTypes[operation_sum(op)].storage, "integer",
+                                type_is_integer(op->accumulator))},
+      {"length", json_string(op->d.row_major ? "n" : "m")},
+      {"lines", json_string(op->d.row_major ? "m" : "n")},
+      {"vector_elements", json_integer(kElementwiseVector)},
+      {"from_ampere", json_boolean(compute_capability >= kTypes[TYPE_BF16].mma_sync_capability)},
+      {"converts_fp8", json_boolean(compute_capability >= kTypes[TYPE_E4M3].mma_sync_capability)});
+}
