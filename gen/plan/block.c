@@ -244,7 +244,8 @@ static int plan_slice(Plan *plan) {
   const int vector_bytes = greatest_common_divisor(length_bytes, kMaxVectorBytes);
   slice->vector_elements = vector_bytes / plan_output_bytes(plan);
   int best_pitch = 0, best_ways = 0;
-  for (int pad = 0; pad < kSharedRowBytes; pad += vector_bytes) {
+  const int run_bytes = plan->operands[row_major].fragments.run * plan_output_bytes(plan);
+  for (int pad = 0; pad < kSharedRowBytes; pad += max_int(vector_bytes, run_bytes)) {
     slice->pitch_bytes = length_bytes + pad;
     const int ways = traffic_slice_write_ways(plan) + traffic_slice_read_ways(plan);
     if (best_ways == 0 || ways < best_ways) {

@@ -89,10 +89,11 @@ void slots_lay_out(const Operation *operation, const Trial *trial, Slot slots[kS
 Problem slots_problem(const Operation *operation, const Trial *trial, const Slot slots[kSlots],
                       const uintptr_t bases[kSlots]) {
   void *data[kSlots];
-  for (int i = 0; i < kSlots; ++i)
+  for (int i = 0; i < kSlots; ++i) {
+    const int host = slots[i].host;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses, some of them made up.
-    data[i] =
-        slots[slots[i].host].bytes ? (void *)(bases[slots[i].host] + slots[i].offset_bytes) : NULL;
+    data[i] = slots[host].bytes ? (void *)(bases[host] + slots[i].offset_bytes) : NULL;
+  }
   const Slot *a = &slots[LAUNCHER_A], *b = &slots[LAUNCHER_B], *c = &slots[LAUNCHER_C],
              *d = &slots[LAUNCHER_D];
   const Size *size = &trial->size;

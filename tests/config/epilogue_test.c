@@ -169,6 +169,16 @@ START_TEST(cublaslt_is_given_all_that_it_can_fuse) {
                    kRoutes[_i][2]);
 }
 
+START_TEST(stores_suit_the_narrowest_and_the_widest_d) {
+  ck_assert_int_eq(plan_one(FP8 ", d: {type: e5m2}", "{tile: 128x136x32}").store, STORE_STAGED);
+  ck_assert_int_eq(plan_one(FP8 ", d: {type: e5m2}", "{tile: 64x8x32}").store, STORE_DIRECT);
+  ASSERT_CONTAINS(plan_kernels(FP8 ", d: {type: s8}", "{tile: 64x24x32, store: tma}").messages,
+                  "rows of D have 24");
+  const Plan wide = plan_one(F32 ", d: {type: f64, layout: col}",
+                             "{tile: 32x128x32, warp: 16x64, store: staged}");
+  ck_assert_int_eq(wide.slice.pitch_bytes % 32, 0);
+}
+
 START_TEST(what_is_likely_unintended_gets_a_warning) {
   ASSERT_CONTAINS(plan_keys(F32, "inputs: {bias: column}").messages,
                   "4:12: warning: no expression uses the input `bias`");
@@ -185,5 +195,6 @@ void add_epilogue_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, c_is_skipped_only_where_beta_multiplies_it, kUsesOfC);
   ADD_TABLE_TEST(tests, the_reference_gives_known_values_within_tight_bounds, kValues);
   ADD_TABLE_TEST(tests, cublaslt_is_given_all_that_it_can_fuse, kRoutes);
+  tcase_add_test(tests, stores_suit_the_narrowest_and_the_widest_d);
   tcase_add_test(tests, what_is_likely_unintended_gets_a_warning);
 }

@@ -14,7 +14,7 @@ START_TEST(overlap_of_operands_is_exact) {
   int overlapping = 0;
   for (int i = 0; i < 100000; ++i) {
     const long long batch = 1 + draw(&state, 3);
-    LauncherMatrix x[2];
+    LauncherMatrix x[2] = {0};
     unsigned char owners[512] = {0};
     bool shared = false;
     for (int own = 0; own < 2; ++own) {

@@ -51,9 +51,9 @@ START_TEST(tf32_rounds_and_s32_wraps) {
 static CheckReport compare(bool integers, float error) {
   float a[] = {1, 2, 3, 4, 5, 6}, b[] = {7, 8, 9}, d[] = {50, 122 + error};
   const CheckJob job = {.step = CHECK_COMPARE,
-                        .x = {(unsigned char *)d, 2, 1, 1, 1, 0, true, 4, 8, 23, 0, false},
-                        .a = {(unsigned char *)a, 2, 3, 1, 3, 0, true, 4, 8, 23, 0, false},
-                        .b = {(unsigned char *)b, 3, 1, 1, 3, 0, false, 4, 8, 23, 0, false},
+                        .x = {(unsigned char *)d, 2, 1, 1, 1, 0, true, 4, 8, 23, 0, false, 0},
+                        .a = {(unsigned char *)a, 2, 3, 1, 3, 0, true, 4, 8, 23, 0, false, 0},
+                        .b = {(unsigned char *)b, 3, 1, 1, 3, 0, false, 4, 8, 23, 0, false, 0},
                         .integers = integers,
                         .alpha = 1,
                         .epsilon = 0x1p-23,
