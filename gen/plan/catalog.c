@@ -194,26 +194,6 @@ static void plan_entry(Builder *builder) {
   }
 }
 
-static const char *variant_fault(const Plan *plan, LauncherVariant variant) {
-  const LauncherKernel kernel = plan_launcher_kernel(plan);
-  bool known = variant.cluster_m == 0 ||
-               (variant.cluster_m == kernel.cluster_m && variant.cluster_n == kernel.cluster_n);
-  for (int i = 1; i < launcher_cluster_count(&kernel); ++i)
-    known |= launcher_clusters[i].cluster_m == variant.cluster_m &&
-             launcher_clusters[i].cluster_n == variant.cluster_n &&
-             launcher_can_multicast(&kernel, variant);
-  if (!known)
-    return kernel.auto_cluster ? "`cluster: auto` cannot choose this cluster for this tile"
-                               : "this cluster is not the kernel's; to choose one here, give the "
-                                 "kernel `cluster: auto`";
-  if (variant.splits != 0 &&
-      (variant.splits < plan->least_splits || variant.splits > plan->most_splits))
-    return plan->least_splits < plan->most_splits ? "the kernel cannot split K so many ways"
-                                                  : "these splits are not the kernel's; to choose "
-                                                    "them here, give the kernel `split_k: auto`";
-  return NULL;
-}
-
 static void plan_tuned(Builder *builder, const TunedSize *tuned) {
   Diagnostics *diagnostics = builder->diagnostics;
   Setting arch = tuned->request.settings[KEY_ARCH];
@@ -224,7 +204,7 @@ static void plan_tuned(Builder *builder, const TunedSize *tuned) {
   if (diagnostics->error_count > 0 || !builder->catalog.kernels)
     return;
   const char *fault =
-      variant_fault(&builder->catalog.kernels[builder->latest].plan, tuned->variant);
+      plan_variant_fault(&builder->catalog.kernels[builder->latest].plan, tuned->variant);
   if (fault)
     diagnose_error(diagnostics, tuned->location, "%s", fault);
   const Size *size = &tuned->size;

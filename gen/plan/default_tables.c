@@ -108,4 +108,8 @@ const DefaultSize kDefaultSizes[] = {
 const DefaultSize kHeavySizes[] = {
     {kWgmmaAlongK, true, 2, 2, 4096, 4096, 4096, 1, {128, 128, 4}, {1, 2, 1}},
     {0}};
+
+const DefaultSize kGatedSizes[] = {
+    {kWgmmaAlongK, true, 2, 2, 2048, 28672, 4096, 1, {192, 128, 4}, {1, 2, 1}},
+    {0}};
 // clang-format on

@@ -25,5 +25,7 @@ extern const DefaultSize kDefaultSizes[];
 
 // For heavy fused epilogues, where the winner above would leave one exposed.
 extern const DefaultSize kHeavySizes[];
+// For gated operations, where half of the winner's tile cannot be multicast.
+extern const DefaultSize kGatedSizes[];
 
 #endif

@@ -43,7 +43,11 @@ static void add_sizes(const DefaultSize *sizes, const Recipe *recipes, const Ope
                          .size = {.m = m, .n = n, .k = size->k, .batch = size->batch},
                          .variant =
                              mirrored ? (LauncherVariant){v.cluster_n, v.cluster_m, v.splits} : v};
-    defaults->tuned_count += recipe_request(*recipe, op, arch, &tuned->request);
+    Plan plan;
+    Refusal refusal;
+    defaults->tuned_count += recipe_request(*recipe, op, arch, &tuned->request) &&
+                             plan_kernel(op, &tuned->request, &plan, &refusal) &&
+                             !plan_variant_fault(&plan, tuned->variant);
   }
 }
 
@@ -69,6 +73,8 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
   add_sizes(kDefaultSizes, recipes, operation, arch, defaults);
   if (fusion_is_heavy(operation))
     add_sizes(kHeavySizes, recipes, operation, arch, defaults);
+  if (operation->gated)
+    add_sizes(kGatedSizes, recipes, operation, arch, defaults);
   if (mma == MMA_SIMT) // its list takes any alignment
     return;
   add(kWordAligned, 1, operation, arch, defaults);

@@ -1,5 +1,6 @@
 // What the launcher is told about a plan.
 #include "base/numbers.h"
+#include "launcher/select.h"
 #include "plan/layout.h"
 
 LauncherOperation plan_launcher_operation(const Operation *operation) {
@@ -73,4 +74,24 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
     kernel.d_box = (LauncherBox){panel.contiguous * plan_output_bytes(plan), panel.strided};
   }
   return kernel;
+}
+
+const char *plan_variant_fault(const Plan *plan, LauncherVariant variant) {
+  const LauncherKernel kernel = plan_launcher_kernel(plan);
+  bool known = variant.cluster_m == 0 ||
+               (variant.cluster_m == kernel.cluster_m && variant.cluster_n == kernel.cluster_n);
+  for (int i = 1; i < launcher_cluster_count(&kernel); ++i)
+    known |= launcher_clusters[i].cluster_m == variant.cluster_m &&
+             launcher_clusters[i].cluster_n == variant.cluster_n &&
+             launcher_can_multicast(&kernel, variant);
+  if (!known)
+    return kernel.auto_cluster ? "`cluster: auto` cannot choose this cluster for this tile"
+                               : "this cluster is not the kernel's; to choose one here, give the "
+                                 "kernel `cluster: auto`";
+  if (variant.splits != 0 &&
+      (variant.splits < plan->least_splits || variant.splits > plan->most_splits))
+    return plan->least_splits < plan->most_splits ? "the kernel cannot split K so many ways"
+                                                  : "these splits are not the kernel's; to choose "
+                                                    "them here, give the kernel `split_k: auto`";
+  return NULL;
 }

@@ -216,6 +216,8 @@ static inline int plan_tile_threads(const Plan *plan) {
 LauncherOperation plan_launcher_operation(const Operation *operation);
 // In the operation's terms.
 LauncherKernel plan_launcher_kernel(const Plan *plan);
+// Why a call could not run it in this variant, or null.
+const char *plan_variant_fault(const Plan *plan, LauncherVariant variant);
 
 // For the back ends.
 

@@ -179,6 +179,35 @@ START_TEST(stores_suit_the_narrowest_and_the_widest_d) {
   ck_assert_int_eq(wide.slice.pitch_bytes % 32, 0);
 }
 
+#define WIDE "{per: element, type: f64}"
+static const char *const kDemands[] = {
+    "epilogue: silu(acc) * acc2",
+    "inputs: {x: {per: column, type: f32}}, epilogue: gelu(acc + x) + c",
+    "inputs: {p: " WIDE ", q: " WIDE ", r: " WIDE ", s: " WIDE ", t: " WIDE ", u: " WIDE
+    ", v: " WIDE ", w: " WIDE "}, "
+    "outputs: {x: &y {value: acc, type: f64}, y: *y, z: *y}, epilogue: acc2 + p + q + r + s + t + "
+    "u + v + w + c"};
+
+START_TEST(the_defaults_serve_any_alignment) {
+  static const char *const kOperations[] = {BF16,
+                                            BF16 ", d: {layout: col}",
+                                            MATRICES("f16", "col", "row") ", d: {layout: row}",
+                                            FP8 ", d: {type: e4m3}",
+                                            S8,
+                                            F32,
+                                            F64};
+  for (int i = 0; i < 2 * COUNT_OF(kOperations); ++i) {
+    const Planned planned =
+        plan_yaml(arena_format(&arena, "arch: %s\noperations: {op: {%s, %s}}",
+                               i % 2 ? "sm_75" : "sm_90a", kOperations[i / 2], kDemands[_i]));
+    ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
+    int unaligned = 0;
+    for (int k = 0; k < planned.catalog.kernel_count; ++k)
+      unaligned += planned.catalog.kernels[k].plan.align == 1;
+    ck_assert_msg(unaligned > 0, "%s", kOperations[i / 2]);
+  }
+}
+
 START_TEST(what_is_likely_unintended_gets_a_warning) {
   ASSERT_CONTAINS(plan_keys(F32, "inputs: {bias: column}").messages,
                   "4:12: warning: no expression uses the input `bias`");
@@ -196,5 +225,6 @@ void add_epilogue_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, the_reference_gives_known_values_within_tight_bounds, kValues);
   ADD_TABLE_TEST(tests, cublaslt_is_given_all_that_it_can_fuse, kRoutes);
   tcase_add_test(tests, stores_suit_the_narrowest_and_the_widest_d);
+  ADD_TABLE_TEST(tests, the_defaults_serve_any_alignment, kDemands);
   tcase_add_test(tests, what_is_likely_unintended_gets_a_warning);
 }
