@@ -1,11 +1,12 @@
 # make                  the generator, and the catalog of CONFIG in out/
 # make build/tilegen    the generator alone; STATIC=1 links libyaml and Jansson into it
+# make install          the generator and libtilegen, under PREFIX and DESTDIR
 # make test             every test that needs no GPU
 # make test-gpu         the nvcc-built catalog through its C API, on a GPU
 # make bench            the default kernels beside cuBLASLt, on a GPU
-# make lint, format, property, fuzz, clean: see docs/development.md
+# make dist, lint, format, property, fuzz, clean: see docs/development.md
 #
-# Each target installs what it needs and the machine lacks, through tools/setup.sh.
+# Each target installs what it needs and the machine lacks, through tools/setup.sh, unless SETUP=no.
 
 CONFIG ?= configs/gemm.yaml
 CATALOG_DIR ?= out/$(basename $(notdir $(CONFIG)))
@@ -13,16 +14,18 @@ CFLAGS ?= -O2 -g
 export CC CXX
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
-BASE_CFLAGS := -std=c11 -D_GNU_SOURCE -Igen -Itemplates $(WARNINGS)
+BASE_CFLAGS := -std=c11 -D_GNU_SOURCE -Igen -Iinclude -Itemplates $(WARNINGS)
 PARSERS := -lyaml -ljansson
+SYSTEM_LIBS := -lm -ldl -pthread
+LIBS := $(PARSERS) $(SYSTEM_LIBS)
 ifdef STATIC
 # The C library stays shared, because the CUDA driver is loaded with dlopen.
-PARSERS := -Wl,-Bstatic $(PARSERS) -Wl,-Bdynamic
+LIBS := -Wl,-Bstatic $(PARSERS) -Wl,-Bdynamic $(SYSTEM_LIBS)
 endif
-LIBS := $(PARSERS) -lm -ldl -pthread
 
 PROGRAM_SOURCES := gen/main.c $(wildcard gen/cli/*.c)
-LIBRARY_SOURCES := $(filter-out $(PROGRAM_SOURCES),$(wildcard gen/*/*.c)) build/templates.c
+API_SOURCES := $(wildcard gen/library/*.c)
+CORE_SOURCES := $(filter-out $(PROGRAM_SOURCES) $(API_SOURCES),$(wildcard gen/*/*.c)) build/templates.c
 TEMPLATES := $(shell find templates)
 
 # For recipes, which run once tools/setup.sh has had its turn.
@@ -45,20 +48,20 @@ build/host_cost: bench/host_cost.cu build/tilegen | need-cuda
 	@"$(CUDA_ROOT)/bin/nvcc" -O2 -std=c++17 -arch=sm_90 -Iout/gemm $< out/gemm/libgemm.a -o $@
 
 need-%: FORCE
-	@sh tools/setup.sh $*
+	@$(if $(filter no,$(SETUP)),:,sh tools/setup.sh $*)
 
-build/tilegen: $(PROGRAM_SOURCES:%.c=build/release/%.o) build/libtilegen.a build/link-flags
+build/tilegen: $(PROGRAM_SOURCES:%.c=build/release/%.o) build/libcore.a build/link-flags
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
 
-build/libtilegen.a: $(LIBRARY_SOURCES:%.c=build/release/%.o)
+build/libcore.a: $(CORE_SOURCES:%.c=build/release/%.o)
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
 build/release/%.o: %.c | need-generator
 	@echo "CC   $<"
 	@mkdir -p $(@D)
-	@$(CC) $(BASE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CC) $(BASE_CFLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 build/templates.c: tools/embed.sh $(TEMPLATES)
 	@mkdir -p $(@D)
@@ -72,5 +75,6 @@ build/link-flags: FORCE
 clean:
 	rm -rf build
 
+include packaging/install.mk
 -include tests/tests.mk
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -2,34 +2,13 @@
 //
 //   gcc examples/linear.c -Iout/gemm -I$CUDA_HOME/include -o linear
 //       out/gemm/libgemm.a -L$CUDA_HOME/lib64 -lcudart_static
-#include <cuda_runtime_api.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "data.h"
 #include "gemm.h"
 
 enum { kTokens = 300, kOutputs = 520, kInputs = 200 };
+enum { X, W, Y }; // seeds
 
-// A bf16 is the upper half of a float. The small integers used here convert exactly.
-static uint16_t to_bf16(float value) {
-  uint32_t bits = 0;
-  memcpy(&bits, &value, sizeof bits);
-  return (uint16_t)(bits >> 16);
-}
-
-static int input(int token, int i) { return (token * 7 + i * i) % 3 - 1; }
-static int weight(int output, int i) { return (output + i * 5 + output * i / 7) % 3 - 1; }
-
-static void *upload(const void *data, size_t bytes) {
-  void *device = NULL;
-  if (cudaMalloc(&device, bytes) != cudaSuccess ||
-      cudaMemcpy(device, data, bytes, cudaMemcpyHostToDevice) != cudaSuccess) {
-    fprintf(stderr, "CUDA: %s\n", cudaGetErrorString(cudaGetLastError()));
-    exit(1);
-  }
-  return device;
-}
+static int expected(int token, int output) { return dot(X, token, W, output, kInputs); }
 
 static void require(int status) {
   if (status != GEMM_OK) {
@@ -39,32 +18,12 @@ static void require(int status) {
 }
 
 int main(void) {
-  static uint16_t x[kTokens][kInputs], w[kOutputs][kInputs], y[kTokens][kOutputs];
-  for (int i = 0; i < kInputs; ++i) {
-    for (int token = 0; token < kTokens; ++token)
-      x[token][i] = to_bf16((float)input(token, i));
-    for (int output = 0; output < kOutputs; ++output)
-      w[output][i] = to_bf16((float)weight(output, i));
-  }
   require(gemm_prepare()); // optional, but it says early if there is no suitable GPU
 
   gemm_linear_args g = gemm_linear_init(kTokens, kOutputs, kInputs);
-  g.a = upload(x, sizeof x);
-  g.b = upload(w, sizeof w);
-  g.d = upload(y, sizeof y);
+  g.a = device_matrix(X, kTokens, kInputs);
+  g.b = device_matrix(W, kOutputs, kInputs);
+  g.d = device_matrix(Y, kTokens, kOutputs);
   require(gemm_linear(&g, NULL));
-  cudaMemcpy(y, g.d, sizeof y, cudaMemcpyDeviceToHost);
-
-  int wrong = 0;
-  for (int token = 0; token < kTokens; ++token) {
-    for (int output = 0; output < kOutputs; ++output) {
-      int sum = 0;
-      for (int i = 0; i < kInputs; ++i)
-        sum += input(token, i) * weight(output, i);
-      wrong += y[token][output] != to_bf16((float)sum);
-    }
-  }
-  printf("%s: %d of %d results are wrong\n", gemm_linear_select(&g)->name, wrong,
-         kTokens * kOutputs);
-  return wrong != 0;
+  return report(gemm_linear_select(&g)->name, g.d, kTokens, kOutputs, expected);
 }

@@ -4,48 +4,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/command.h"
-
-static const char kVersion[] = "0.1.0";
-static const char kUsage[] =
-    "usage: tilegen COMMAND CONFIG [OPTION]...\n"
-    "       tilegen merge CONFIG... -o FILE\n"
-    "       tilegen map NAME --shape CxS --threads T [OPTION]...\n"
-    "\n"
-    "  generate   write the catalog's sources\n"
-    "    -o, --output DIR   where to; the default is out/NAME\n"
-    "  check      plan and prove the kernels, and list them; writes nothing\n"
-    "    --json             print the manifest instead\n"
-    "    --skipped          say why each illegal sweep point is skipped\n"
-    "  explain    show each kernel's choices, resources, bank conflicts and coalescing\n"
-    "    --svg DIR          also draw its thread maps, stages and accumulators\n"
-    "  map        show one thread map over a tile that is C contiguous by S strided\n"
-    "    --vector E         elements in an access\n"
-    "    --warp CxS         how the lanes of a warp lie\n"
-    "    --source NAME, --source-warp CxS   the map that a transposed one follows\n"
-    "    --masked           accept a last iteration that runs past the tile\n"
-    "    --json, --svg FILE\n"
-    "  verify     run every kernel against a reference, on a GPU\n"
-    "    --cpu              on a CPU model instead, compiled with $CXX\n"
-    "    --size SIZE        on packed matrices of this size instead of the edge cases\n"
-    "  bench      check, then time beside cuBLASLt\n"
-    "    --size SIZE        instead of the config's sizes\n"
-    "    --all              time every kernel, not only the one that a call would pick\n"
-    "    --json             print JSON\n"
-    "  tune       find the fastest kernel for each size, on this GPU\n"
-    "    -o, --output FILE  the config to write; an earlier run's is resumed\n"
-    "    --size SIZE        instead of the config's sizes\n"
-    "    --budget SECONDS   stop by then\n"
-    "    --shard I/N        take every Nth size, from the Ith\n"
-    "  merge      join the tuned sizes of several configs\n"
-    "    -o, --output FILE  the config to write\n"
-    "\n"
-    "  --templates DIR      use the templates in DIR in place of the built-in ones\n"
-    "  -h, --help, --version\n"
-    "\n"
-    "A SIZE is MxNxK or MxNxKxBATCH, where M may be a range such as 1-16. --size can be repeated.\n"
-    "Exit status: 0 success; 1 bad config or failed check; 2 bad usage;\n"
-    "3 a GPU, library or compiler is missing.\n";
+#include "cli/help.h"
+#include "tilegen.h"
 
 static const struct option kOptions[] = {{"output", required_argument, NULL, 'o'},
                                          {"size", required_argument, NULL, 's'},
@@ -64,21 +24,10 @@ static const struct option kOptions[] = {{"output", required_argument, NULL, 'o'
                                          {"skipped", no_argument, NULL, 'k'},
                                          {"cpu", no_argument, NULL, 'c'},
                                          {"all", no_argument, NULL, 'a'},
+                                         {"python", no_argument, NULL, 'y'},
                                          {"help", no_argument, NULL, 'h'},
                                          {"version", no_argument, NULL, 'v'},
                                          {0}};
-
-typedef struct {
-  const char *name;
-  const char *options; // the letters, as in kOptions, of those that it takes
-  ExitStatus (*run)(Run *run, const Options *options);
-} Command;
-
-static const Command kCommands[] = {
-    {"generate", "to", command_generate}, {"check", "tjk", command_check},
-    {"explain", "tg", command_explain},   {"map", "jgSTEWFXm", command_map},
-    {"verify", "tcs", command_verify},    {"bench", "tsaj", command_bench},
-    {"tune", "tosbp", command_tune},      {"merge", "o", command_merge}};
 
 static bool add_size(Arena *arena, Options *options, const char *text) {
   Diagnostics diagnostics = {.arena = arena};
@@ -119,8 +68,8 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
 
   if (options->svg_path && !*options->svg_path)
     return command_usage_error("--svg needs a path");
-  if (command->run == command_map)
-    return command_map(&(Run){.arena = arena}, options);
+  if (command->run == command_map || command->run == command_schema)
+    return command->run(&(Run){.arena = arena}, options);
 
   Catalog catalog;
   if (!command_load(arena, options->subject, &catalog))
@@ -150,22 +99,28 @@ static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
   options.map = (MapOptions){values['S'], values['T'], values['E'], values['W'],
                              values['F'], values['X'], given['m']};
   options.json = given['j'], options.skipped = given['k'], options.cpu = given['c'],
-  options.all = given['a'];
+  options.all = given['a'], options.python = given['y'];
 
-  if (given['h'] || given['v']) {
-    fputs(given['h'] ? kUsage : arena_format(arena, "tilegen %s\n", kVersion), stdout);
+  if (given['v']) {
+    puts("tilegen " TILEGEN_VERSION);
     return EXIT_OK;
   }
   if (optind == argc) {
-    fputs(kUsage, stderr);
-    return EXIT_USAGE;
+    help_write(NULL, given['h'] ? stdout : stderr);
+    return given['h'] ? EXIT_OK : EXIT_USAGE;
   }
   const Command *command = find_command(arena, argv[optind]);
   if (!command)
     return EXIT_USAGE;
+  if (given['h']) {
+    help_write(command, stdout);
+    return EXIT_OK;
+  }
+  if (command->run == command_schema && argc - optind != 1)
+    return command_usage_error("`schema` takes no arguments");
   if (command->run == command_merge && argc - optind < 2)
     return command_usage_error("`merge` takes the configs to join");
-  if (command->run != command_merge && argc - optind != 2)
+  if (command->run != command_merge && command->run != command_schema && argc - optind != 2)
     return command_usage_error("`%s` takes one %s, not %d", command->name,
                                command->run == command_map ? "name" : "config file",
                                argc - optind - 1);

@@ -40,7 +40,8 @@ const char *generate_all(const char *yaml) {
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
   OutputFiles files;
   const char *error = NULL;
-  ck_assert_msg(emit_catalog(&arena, &kTemplates, &planned.catalog, &files, &error), "%s", error);
+  ck_assert_msg(emit_catalog(&arena, &kTemplates, &planned.catalog, false, &files, &error), "%s",
+                error);
   Text all;
   text_open(&all);
   for (int i = 0; i < files.count; ++i)

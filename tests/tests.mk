@@ -16,12 +16,16 @@ SECONDS_EACH ?= 300
 .PHONY: test test-gpu property fuzz lint format build/api
 
 test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit \
-      build/tests/random_configs build/tests/shifts build/tests/every_part.yaml
+      build/tests/random_configs build/tests/shifts build/tests/every_part.yaml build/tests/library \
+      build/tests/runtime_example | need-python
 	@rm -rf build/tests/model && mkdir build/tests/model
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  '$(MODEL_ONCE) build/tilegen verify --cpu build/tests/every_part.yaml' \
 	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh)) \
 	  build/tests/unit \
+	  build/tests/library \
+	  'sh tests/python/run.sh' \
+	  '.python/bin/python tests/docs/manual_test.py' \
 	  build/tests/api_on_model \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
@@ -33,7 +37,7 @@ test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolki
 	  'build/tests/toolkit tests/run/fused.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
-	@TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
+	@CUDA_HOME="$(CUDA_ROOT)" TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
 	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/run/fused.yaml))
 
 property: build/tests/random_configs
@@ -44,7 +48,7 @@ build/sanitized/%.o: %.c | need-generator need-tests
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_CFLAGS) -Itests $(SANITIZE) -MMD -MP -c $< -o $@
 
-build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(LIBRARY_SOURCES))
+build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(CORE_SOURCES))
 	@mkdir -p $(@D)
 	@$(CC) $(SANITIZE) $^ $$(pkg-config --libs check) $(LIBS) -o $@
 
@@ -54,9 +58,16 @@ build/tests/shifts: tests/run/shifts.c
 build/tests/toolkit: tests/run/toolkit.c | need-cuda
 build/tests/toolkit: INCLUDES = -isystem "$(CUDA_ROOT)/include"
 build/tests/random_configs build/tests/every_part build/tests/shifts build/tests/toolkit: \
-    build/libtilegen.a build/link-flags
+    build/libcore.a build/link-flags
 	@mkdir -p $(@D)
-	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) build/libtilegen.a $(LIBS) -o $@
+	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) build/libcore.a $(LIBS) -o $@
+
+build/tests/library: tests/library/api.c
+build/tests/runtime_example: examples/runtime.c
+build/tests/library build/tests/runtime_example: build/libtilegen.a build/link-flags | need-cuda
+	@mkdir -p $(@D)
+	@$(CC) $(BASE_CFLAGS) -isystem "$(CUDA_ROOT)/include" $(CFLAGS) $(filter %.c,$^) build/libtilegen.a $(LIBS) \
+	  -L"$(CUDA_ROOT)/lib64" -lcudart_static -lrt -o $@
 
 build/tests/every_part.yaml: build/tests/every_part
 	@$< >$@
@@ -81,24 +92,34 @@ fuzz-%: build/fuzz/% FORCE
 	  -artifact_prefix=build/fuzz/ -verbosity=0 -print_final_stats=1 $<-corpus $(CORPUS)
 
 .PRECIOUS: build/fuzz/%
-build/fuzz/%: tests/fuzz/%.c $(LIBRARY_SOURCES) $(wildcard gen/*/*.h) | need-generator need-fuzz
+build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-generator need-fuzz
 	@mkdir -p $(@D)
 	@clang $(BASE_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(filter %.c,$^) $(LIBS) -o $@
 
 # Templates that end in .in are not C until they are expanded.
-C_FILES = $(shell find gen templates tests examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find gen include templates tests examples -name '*.[ch]' -o -name '*.cpp')
+LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
-lint: build/tilegen build/api | need-lint need-tests
-	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu
-	@shellcheck -x .ci/run tools/*.sh tests/scripts/*.sh
+lint: build/tilegen build/api | need-lint need-tests need-python
+	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu examples/*.cu
+	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh templates/*/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
-	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only -isystem "$(CUDA_ROOT)/include" -Ibuild/example \
-	  $(wildcard gen/*.c gen/*/*.c examples/*.c) build/api/src/catalog.c
+	@for config in examples/project/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
+	@build/tilegen generate examples/pytorch/mlp.yaml --python -o build/python/mlp
+	@build/tilegen generate tests/python/ops.yaml --python -o build/python/ops
+	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .
+	@.python/bin/ruff check -q --no-cache --no-respect-gitignore --ignore E501 build/python
+	@if .python/bin/python -c 'import torch' 2>/dev/null; then \
+	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy build/python/* examples/pytorch; \
+	else echo "skipped mypy: it needs PyTorch"; fi
+	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only $(LINT_INCLUDES) \
+	  $(wildcard gen/*.c gen/*/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c
 	@$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only templates/cpu/*.cpp
 	@printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
-	  -Itests -Ibuild/api -Ibuild/example -isystem "$(CUDA_ROOT)/include"
+	  -Itests -Ibuild/api $(LINT_INCLUDES)
 	@printf '%s\n' $(filter %.cpp,$(C_FILES)) | $(TIDY) -std=c++17
 
-format: | need-lint
-	@clang-format -i $(C_FILES) bench/*.cu
+format: | need-lint need-python
+	@.python/bin/ruff format -q --no-cache .
+	@clang-format -i $(C_FILES) bench/*.cu examples/*.cu

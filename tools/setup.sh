@@ -4,8 +4,9 @@
 #
 # usage: sh tools/setup.sh WHAT...
 #   generator  C compiler ($CC), libyaml, Jansson
-#   tests      Check, pkg-config, C++ compiler ($CXX), ASan and UBSan runtimes
+#   tests      Check, pkg-config, C++ compiler ($CXX), ASan and UBSan runtimes, CMake, ccache, git
 #   lint       clang-format, clang-tidy, ShellCheck
+#   python     ruff, mypy, jsonschema and PyYAML in .python; with conda also PyTorch for the CPU
 #   fuzz       clang, libFuzzer
 #   cuda       g++, and CUDA in .toolkit if the machine has no toolkit
 #   cuda-12    CUDA 12.9, the last for sm_70, in .toolkit-12 if the machine has conda
@@ -19,6 +20,7 @@ CXX=${CXX:-c++}
 SYSTEM_CUDA=${SYSTEM_CUDA:-/usr/local/cuda}
 cuda_version=13.0
 toolkit=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)/.toolkit
+python=${toolkit%/*}/.python
 
 say() { printf 'setup: %s\n' "$*" >&2; }
 die() { say "$2"; exit "$1"; }
@@ -87,7 +89,9 @@ probe() {
         tests)
             need_compiler "$CC"
             need_cxx "$CXX"
-            have pkg-config || need pkg-config
+            for tool in pkg-config cmake ccache git; do
+                have "$tool" || need "$tool"
+            done
             pkg-config --exists check 2>/dev/null || need check
             need_runtime "$CC" asan
             need_runtime "$CC" ubsan
@@ -108,6 +112,11 @@ probe() {
             fi
             ;;
         cuda-12) need_cxx g++ ;;
+        python)
+            if [ ! -e "$python/ready" ] && ! find_conda >/dev/null; then
+                python3 -c 'import ensurepip' 2>/dev/null || need python3-venv
+            fi
+            ;;
         *) die 2 "unexpected '$what'; $usage" ;;
         esac
     done
@@ -186,7 +195,22 @@ install_old_toolkit() {
     mv "$stage" "$toolkit-12"
 }
 
-usage='usage: setup.sh {generator|tests|lint|fuzz|cuda|cuda-12}... | cuda-home'
+# Its scripts hold their own path, so it cannot be renamed into place.
+install_python() {
+    rm -rf "$python"
+    if conda=$(find_conda); then
+        say "installing Python's linters and PyTorch for the CPU from conda-forge into $python"
+        "$conda" create -q -y -p "$python" --override-channels -c conda-forge \
+            python=3.12 pytorch-cpu ruff mypy jsonschema pyyaml || die 1 "conda could not install them"
+    else
+        say "installing Python's linters into $python"
+        { python3 -m venv --system-site-packages "$python" &&
+            "$python/bin/pip" install -q --ignore-installed ruff mypy jsonschema pyyaml; } || die 1 "pip could not install them"
+    fi
+    touch "$python/ready"
+}
+
+usage='usage: setup.sh {generator|tests|lint|python|fuzz|cuda|cuda-12}... | cuda-home'
 [ $# -gt 0 ] || die 2 "$usage"
 if [ "$*" = cuda-home ]; then
     cuda_home
@@ -213,4 +237,7 @@ case " $* " in
 esac
 case " $* " in
 *" cuda-12 "*) [ -d "$toolkit-12" ] || ! find_conda >/dev/null || install_old_toolkit ;;
+esac
+case " $* " in
+*" python "*) [ -e "$python/ready" ] || install_python ;;
 esac

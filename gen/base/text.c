@@ -101,9 +101,11 @@ const char *text_alternatives(Arena *arena, const char *const *words, int count)
   return text_close(&out, arena);
 }
 
-uint64_t text_hash(const char *text) {
+uint64_t bytes_hash(const char *bytes, size_t count) {
   uint64_t hash = 0xCBF29CE484222325;
-  for (; *text; ++text)
-    hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+  for (size_t i = 0; i < count; ++i)
+    hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001B3;
   return hash;
 }
+
+uint64_t text_hash(const char *text) { return bytes_hash(text, strlen(text)); }

@@ -32,6 +32,7 @@ int text_nearest(const char *typo, const char *const *words, int count);
 const char *text_alternatives(Arena *arena, const char *const *words, int count);
 
 // 64-bit FNV-1a. Kernel names depend on it, so it must never change.
+uint64_t bytes_hash(const char *bytes, size_t count);
 uint64_t text_hash(const char *text);
 
 #endif

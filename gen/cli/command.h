@@ -20,10 +20,11 @@ typedef struct {
   MapOptions map;
   Size *sizes;
   int size_count;
-  bool json, cpu, all, skipped;
+  bool json, cpu, all, skipped, python;
 } Options;
 
 ExitStatus command_map(Run *run, const Options *options);
+ExitStatus command_schema(Run *run, const Options *options);
 // Each of the others gets a catalog that planned without errors.
 ExitStatus command_generate(Run *run, const Options *options);
 ExitStatus command_check(Run *run, const Options *options);

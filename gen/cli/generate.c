@@ -7,7 +7,7 @@ ExitStatus command_generate(Run *run, const Options *options) {
       options->output ? options->output : arena_format(run->arena, "out/%s", catalog->config.name);
   OutputFiles files;
   OutputSummary summary;
-  if (!emit_catalog(run->arena, run->templates, catalog, &files, &run->error) ||
+  if (!emit_catalog(run->arena, run->templates, catalog, options->python, &files, &run->error) ||
       !output_update(run->arena, directory, &files, &summary, &run->error))
     return command_fail(run);
   if (summary.lost_track)

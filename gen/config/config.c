@@ -10,6 +10,11 @@
 #include "config/operands.h"
 #include "hw/arch.h"
 
+const Vocabulary kTopKeys = {"top-level key", {"version", "name", "arch", "operations"}, NULL};
+
+const Vocabulary kOperationKeys = {
+    "operation key", {OPERAND_KEYS, EPILOGUE_KEYS, "sizes", "kernels", "tuned"}, NULL};
+
 typedef struct {
   Diagnostics *diagnostics;
   Choices archs;
@@ -61,11 +66,9 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
     OP_TUNED,
     OP_FIELD_COUNT
   };
-  static const Vocabulary kKeys = {
-      "operation key", {OPERAND_KEYS, EPILOGUE_KEYS, "sizes", "kernels", "tuned"}, NULL};
   const Item *fields[OP_FIELD_COUNT];
   *op = (Operation){.name = item->key->text};
-  if (!read_fields(reader->diagnostics, item->value, "an operation", &kKeys, fields))
+  if (!read_fields(reader->diagnostics, item->value, "an operation", &kOperationKeys, fields))
     return false;
   if (fields[OP_SIZES])
     read_sizes(reader->diagnostics, fields[OP_SIZES]->value, op);
@@ -142,8 +145,6 @@ static Node without_extensions(Arena *arena, const Node *root) {
 
 Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) {
   enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
-  static const Vocabulary kKeys = {
-      "top-level key", {"version", "name", "arch", "operations"}, NULL};
   Arena *arena = diagnostics->arena;
   Config config = {.name = name_from_path(arena, diagnostics->path)};
   const Node *root = yaml_tree_parse(bytes, length, diagnostics);
@@ -151,7 +152,7 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
     return config;
   const Node top = without_extensions(arena, root);
   const Item *fields[TOP_FIELD_COUNT];
-  if (!read_fields(diagnostics, &top, "a config", &kKeys, fields))
+  if (!read_fields(diagnostics, &top, "a config", &kTopKeys, fields))
     return config;
 
   if (fields[TOP_NAME] && name_check_catalog(diagnostics, fields[TOP_NAME]->value))

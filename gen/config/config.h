@@ -58,6 +58,8 @@ typedef struct {
   int operation_count;
 } Config;
 
+extern const Vocabulary kTopKeys, kOperationKeys;
+
 // Reports every error that it finds. The parts without errors are still filled in, so that the
 // planner can add its own findings to the same run. The default name comes from the diagnostics'
 // path, and everything lives in their arena.

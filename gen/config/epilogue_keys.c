@@ -6,6 +6,19 @@
 #include "config/names.h"
 #include "config/operands.h"
 
+const Vocabulary kInputKeys = {"input key", {"per", "type", "on"}, NULL};
+
+const Vocabulary kPerWords = {"`per`",
+                              {[PER_SCALAR] = "scalar|tensor",
+                               [PER_ROW] = "row",
+                               [PER_COLUMN] = "column|col",
+                               [PER_ELEMENT] = "element"},
+                              NULL};
+
+const Vocabulary kOnWords = {"place", {"host|cpu", "device|gpu"}, NULL};
+
+const Vocabulary kOutputKeys = {"output key", {"value", "type"}, NULL};
+
 static const Term kAcc = {TERM_ACC, .count = 1}, kC = {TERM_C, .count = 1},
                   kAlpha = {TERM_ALPHA, .count = 1}, kBeta = {TERM_BETA, .count = 1};
 static const Term kScaledAcc = {TERM_MULTIPLY, {&kAlpha, &kAcc}, .count = 3},
@@ -52,19 +65,11 @@ static bool check_input(Reader *reader, const Item *item, const Item *type, cons
 static bool read_input(Reader *reader, const Item *item, int index) {
   enum { PER, TYPE, ON, FIELD_COUNT };
   enum { ON_HOST, ON_DEVICE };
-  static const Vocabulary kKeys = {"input key", {"per", "type", "on"}, NULL};
-  static const Vocabulary kPerWords = {"`per`",
-                                       {[PER_SCALAR] = "scalar|tensor",
-                                        [PER_ROW] = "row",
-                                        [PER_COLUMN] = "column|col",
-                                        [PER_ELEMENT] = "element"},
-                                       NULL};
-  static const Vocabulary kOnWords = {"place", {"host|cpu", "device|gpu"}, NULL};
   Diagnostics *diagnostics = reader->diagnostics;
   const Item *fields[FIELD_COUNT] = {[PER] = item};
   const int errors_before = diagnostics->error_count;
   if (item->value->kind != NODE_SCALAR)
-    read_fields(diagnostics, item->value, "an input", &kKeys, fields);
+    read_fields(diagnostics, item->value, "an input", &kInputKeys, fields);
   if (diagnostics->error_count > errors_before)
     return false;
   if (!fields[PER])
@@ -96,10 +101,9 @@ static const Term *read_expression(const Reader *reader, const Node *node, int d
 // `pre: acc + bias` is short for `pre: {value: acc + bias}`.
 static bool read_output(Reader *reader, const Item *item, int index) {
   enum { VALUE, TYPE, FIELD_COUNT };
-  static const Vocabulary kKeys = {"output key", {"value", "type"}, NULL};
   const Item *fields[FIELD_COUNT] = {[VALUE] = item};
   if (item->value->kind == NODE_MAP)
-    read_fields(reader->diagnostics, item->value, "an output", &kKeys, fields);
+    read_fields(reader->diagnostics, item->value, "an output", &kOutputKeys, fields);
   if (!fields[VALUE])
     return diagnose_advice(reader->diagnostics, item->key->location, "an output needs a `value`",
                            "value: acc");

@@ -56,6 +56,7 @@ typedef struct {
   KeyKind kind;
   const Vocabulary *keywords; // for an integer or a shape, those that may stand in its place
   Dimensions dimensions;
+  const char *summary; // for editors
 } KernelKeyInfo;
 
 extern const KernelKeyInfo kKernelKeys[KEY_COUNT];

@@ -120,6 +120,13 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
 
 const char *const kExtraFieldPrefixes[3] = {"", "ld_", "stride_"};
 
+const char *name_extra_fault(Arena *arena, const char *name, int field) {
+  static const char *const kFaults[] = {"is null or not aligned to its element size",
+                                        "is shorter than a row (column, if D is column-major)",
+                                        "is negative or makes batches of an output overlap"};
+  return arena_format(arena, "%s%s %s", kExtraFieldPrefixes[field], name, kFaults[field]);
+}
+
 static const char *extra_fault(Arena *arena, const char *name) {
   static const char kBuiltIn[] = " ACC ACC2 ALPHA BETA M N K BATCH A B B2 C D LDA LDB LDC LDD "
                                  "WORKSPACE WORKSPACE_BYTES NULL ";

@@ -20,6 +20,8 @@ json_t *name_symbols(Arena *arena, const char *catalog);
 
 // An extra's pointer, leading dimension and stride have these before its name.
 extern const char *const kExtraFieldPrefixes[3];
+// The message for a bad value in one of those fields.
+const char *name_extra_fault(Arena *arena, const char *name, int field);
 
 // For a catalog name that is legal, but is also that of a system header.
 void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location location);

@@ -2,21 +2,22 @@
 
 #include "base/text.h"
 
-static const Vocabulary kTypeWords = {
-    "type",
-    {[TYPE_F64] = "f64|fp64|float64|double",
-     [TYPE_F32] = "f32|fp32|float32|float|single",
-     [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
-     [TYPE_F16] = "f16|fp16|float16|half",
-     [TYPE_BF16] = "bf16|bfloat16",
-     [TYPE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
-     [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
-     [TYPE_S8] = "s8|i8|int8|int8_t",
-     [TYPE_U8] = "u8|uint8|uint8_t",
-     [TYPE_S32] = "s32|i32|int32|int32_t|int"},
-    "s4|u4|int4|uint4|e2m1|fp4"};
+const Vocabulary kMatrixKeys = {"matrix key", {"type", "layout"}, NULL};
+
+const Vocabulary kTypeWords = {"type",
+                               {[TYPE_F64] = "f64|fp64|float64|double",
+                                [TYPE_F32] = "f32|fp32|float32|float|single",
+                                [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
+                                [TYPE_F16] = "f16|fp16|float16|half",
+                                [TYPE_BF16] = "bf16|bfloat16",
+                                [TYPE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
+                                [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
+                                [TYPE_S8] = "s8|i8|int8|int8_t",
+                                [TYPE_U8] = "u8|uint8|uint8_t",
+                                [TYPE_S32] = "s32|i32|int32|int32_t|int"},
+                               "s4|u4|int4|uint4|e2m1|fp4"};
 enum { LAYOUT_ROW, LAYOUT_COL };
-static const Vocabulary kLayoutWords = {
+const Vocabulary kLayoutWords = {
     "layout",
     {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
     NULL};
@@ -44,10 +45,9 @@ typedef struct {
 
 static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *what,
                         Matrix *matrix, MatrixNodes *nodes) {
-  static const Vocabulary kKeys = {"matrix key", {"type", "layout"}, NULL};
   const Item *fields[2];
   const int errors_before = diagnostics->error_count;
-  if (!read_fields(diagnostics, item->value, what, &kKeys, fields))
+  if (!read_fields(diagnostics, item->value, what, &kMatrixKeys, fields))
     return false;
   *nodes = (MatrixNodes){fields[0] ? fields[0]->value : NULL, fields[1] ? fields[1]->value : NULL};
   int layout = matrix->row_major ? LAYOUT_ROW : LAYOUT_COL;

@@ -7,6 +7,8 @@
 enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_FAST_ACCUM, OPERAND_FIELD_COUNT };
 #define OPERAND_KEYS "a", "b", "d", "accumulator", "fast_accum|fast_accumulate"
 
+extern const Vocabulary kMatrixKeys, kTypeWords, kLayoutWords;
+
 // `fields` starts with those keys, and `location` is the operation's.
 bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location, Operation *op);
 // The type of D, or of an epilogue's input or output.

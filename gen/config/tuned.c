@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+const Vocabulary kTunedKeys = {"tuned size's key", {"kernel", "cluster", "splits"}, NULL};
+
 TunedSize *tuned_find(const TunedTable *table, const char *card, Size size) {
   for (int i = 0; i < table->count; ++i) {
     const Size *own = &table->items[i].size;
@@ -37,12 +39,11 @@ static bool read_variant(Diagnostics *diagnostics, const Item *cluster, const It
 static bool read_entry(Diagnostics *diagnostics, const Item *item, Choices default_archs,
                        TunedSize *entry) {
   enum { KERNEL, CLUSTER, SPLITS, FIELD_COUNT };
-  static const Vocabulary kKeys = {"tuned size's key", {"kernel", "cluster", "splits"}, NULL};
   const Item *fields[FIELD_COUNT];
   KernelEntry kernel;
   entry->location = item->key->location;
   if (!size_read(diagnostics, item->key, &entry->size) ||
-      !read_fields(diagnostics, item->value, "a tuned size", &kKeys, fields))
+      !read_fields(diagnostics, item->value, "a tuned size", &kTunedKeys, fields))
     return false;
   if (!fields[KERNEL]) {
     diagnose_error(diagnostics, entry->location, "a tuned size needs a `kernel`");

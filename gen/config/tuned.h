@@ -19,6 +19,8 @@ typedef struct {
   int count;
 } TunedTable;
 
+extern const Vocabulary kTunedKeys;
+
 void tuned_read(Diagnostics *diagnostics, const Node *node, Choices default_archs,
                 TunedTable *table);
 

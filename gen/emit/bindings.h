@@ -8,6 +8,8 @@
 
 json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel);
 json_t *bind_catalog(Arena *arena, const Catalog *catalog);
+// Adds `python_operations` to a catalog's names. Fails if Python cannot have one of them.
+bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error);
 
 // {name, a: {type, layout, ...}, b, d, accumulator}
 json_t *bind_operation(const Operation *operation);

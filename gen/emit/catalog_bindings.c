@@ -16,22 +16,19 @@ static json_t *bind_statuses(void) {
 
 // The first of an extra's three statuses. Operations share those of a name, which `own` collects.
 static int own_status(Arena *arena, json_t *own, const Extra *extra) {
-  static const char *const kFaults[] = {"is null or not aligned to its element size",
-                                        "is shorter than a row (column, if D is column-major)",
-                                        "is negative or makes batches of an output overlap"};
   const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", extra->name));
   const int count = (int)json_array_size(own);
-  for (int i = 0; i < count; i += COUNT_OF(kFaults))
+  for (int i = 0; i < count; i += COUNT_OF(kExtraFieldPrefixes))
     if (strcmp(json_string_value(json_object_get(json_array_get(own, (size_t)i), "name")), first) ==
         0)
       return LAUNCHER_FIRST_OWN_STATUS + i;
-  for (int i = 0; i < COUNT_OF(kFaults); ++i) {
+  for (int i = 0; i < COUNT_OF(kExtraFieldPrefixes); ++i) {
     const char *field = arena_format(arena, "%s%s", kExtraFieldPrefixes[i], extra->name);
     json_array_append_new(
         own, json_pack("{ss si ss}", "name",
                        text_upper(arena, arena_format(arena, "error_invalid_%s", field)), "value",
                        LAUNCHER_FIRST_OWN_STATUS + count + i, "message",
-                       arena_format(arena, "%s %s", field, kFaults[i])));
+                       name_extra_fault(arena, extra->name, i)));
   }
   return LAUNCHER_FIRST_OWN_STATUS + count;
 }

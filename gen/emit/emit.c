@@ -67,19 +67,28 @@ static bool add_file(Arena *arena, OutputFiles *files, const char *path, const c
   return text != NULL;
 }
 
+static bool copy_script(Arena *arena, const TemplateSet *templates, const char *source,
+                        const char *path, OutputFiles *files, const char **error) {
+  json_t *context = json_pack("{ss}", "source", source);
+  const char *text = template_render(arena, templates, "catalog/copy.in", context, error);
+  json_decref(context);
+  return add_file(arena, files, path, text);
+}
+
 static bool emit_support(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
-                         OutputFiles *files, const char **error) {
+                         bool python, OutputFiles *files, const char **error) {
   static const char *const kHeaders[] = {
       "launcher/problem.h",    "launcher/schedule.h", "launcher/tensor_maps.h", "launcher/status.h",
       "launcher/descriptor.h", "launcher/validate.h", "launcher/fit.h",         "launcher/split.h",
       "launcher/cost.h",       "launcher/select.h",   "launcher/memo.h",        "launcher/launch.h",
-      "catalog/runtime.h",     "catalog/call.h"};
+      "catalog/runtime.h",     "launcher/call.h"};
   const struct {
     const char *path, *template_path;
   } expanded[] = {{arena_format(arena, "%s.h", catalog->config.name), "catalog/header.h.in"},
                   {"src/catalog.c", "catalog/catalog.c.in"},
                   {"kernels.mk", "catalog/kernels.mk.in"},
-                  {"Makefile", "catalog/Makefile.in"}};
+                  {"Makefile", "catalog/Makefile.in"},
+                  {"CMakeLists.txt", "catalog/CMakeLists.txt.in"}};
 
   json_t *context = bind_catalog(arena, catalog);
   bool ok = true;
@@ -88,6 +97,13 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
     ok = add_file(arena, files, arena_format(arena, "src%s", strchr(kHeaders[i], '/')),
                   template_render(arena, templates, "catalog/copy.h.in", context, error));
   }
+  ok = ok && copy_script(arena, templates, "catalog/compile.sh", "src/compile.sh", files, error);
+  if (python)
+    ok = ok && copy_script(arena, templates, "python/_binding.py", "_binding.py", files, error) &&
+         copy_script(arena, templates, "python/py.typed", "py.typed", files, error) &&
+         bind_python(arena, catalog, context, error) &&
+         add_file(arena, files, "__init__.py",
+                  template_render(arena, templates, "python/__init__.py.in", context, error));
   for (int i = 0; ok && i < COUNT_OF(expanded); ++i)
     ok = add_file(arena, files, expanded[i].path,
                   template_render(arena, templates, expanded[i].template_path, context, error));
@@ -95,7 +111,7 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
   return ok;
 }
 
-bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog, bool python,
                   OutputFiles *files, const char **error) {
   *files = (OutputFiles){0};
   for (int i = 0; i < catalog->kernel_count; ++i) {
@@ -104,7 +120,7 @@ bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *cat
                   emit_kernel(arena, templates, catalog, kernel, error)))
       return false;
   }
-  if (!emit_support(arena, templates, catalog, files, error))
+  if (!emit_support(arena, templates, catalog, python, files, error))
     return false;
 
   json_t *manifest = manifest_describe(arena, catalog), *paths = json_array();

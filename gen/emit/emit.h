@@ -11,7 +11,7 @@ const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalo
                         const Kernel *kernel, const char **error);
 
 // Every file of the output folder.
-bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog, bool python,
                   OutputFiles *files, const char **error);
 
 // The reference's steps, as a kernel.

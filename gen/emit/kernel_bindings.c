@@ -54,8 +54,9 @@ static json_t *bind_output(Arena *arena, const Plan *plan) {
 // A gated operation's second B is the twin of the product's B or, if that is swapped, of its A.
 static json_t *bind_twin(const Plan *plan) {
   const OperandPlan *first = &plan->operands[!plan->swapped];
-  return json_pack("{ss ss sb sb si}", "of", plan->swapped ? "A" : "B", "field",
-                   plan->swapped ? "a" : "b", "on_a", plan->product.gated && plan->swapped, "on_b",
+  return json_pack("{ss ss ss sb sb si}", "size", plan->swapped ? "m" : "n", "of",
+                   plan->swapped ? "A" : "B", "field", plan->swapped ? "a" : "b", "on_a",
+                   plan->product.gated && plan->swapped, "on_b",
                    plan->product.gated && !plan->swapped, "offset_bytes", first->twin_offset_bytes);
 }
 
@@ -104,6 +105,23 @@ static json_t *bind_split(const Plan *plan) {
   return json_pack("{sb sb sb si}", "any", plan->split != LAUNCHER_SPLIT_NONE, "cluster", cluster,
                    "workspace", plan->split >= LAUNCHER_SPLIT_WORKSPACE, "team_warps",
                    cluster ? split_team_warps(plan) : 0);
+}
+
+// As cuda.h names it. Apart from rounding tf32, TMA only moves bytes.
+static const char *tensor_map_type(TypeId type) {
+  static const char *const kByBytes[] = {
+      [1] = "UINT8", [2] = "UINT16", [4] = "UINT32", [8] = "UINT64"};
+  return type == TYPE_TF32 ? "TFLOAT32" : kByBytes[kTypes[type].bytes];
+}
+
+static json_t *bind_standalone(const Plan *plan) {
+  const Operation *op = &plan->product;
+  return json_pack("{si si si si ss ss ss ss}", "align_bytes", plan->align * plan_input_bytes(plan),
+                   "unit_m", plan->tile.m * plan->cluster_m, "unit_n",
+                   plan->tile.n * plan->cluster_n, "unit_blocks", plan->cluster_m * plan->cluster_n,
+                   "input_type", tensor_map_type(op->a.type), "output_type",
+                   tensor_map_type(op->d.type), "length", op->d.row_major ? "n" : "m", "lines",
+                   op->d.row_major ? "m" : "n");
 }
 
 static json_t *bind_backend(const Plan *plan) {
@@ -173,5 +191,6 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"moves_registers", json_boolean(plan->producer_registers != 0)},
       {"producer_registers", json_integer(plan->producer_registers)},
       {"operands", json_pack("[oo]", bind_operand(arena, plan, 0), bind_operand(arena, plan, 1))},
-      {"instruction", bind_instruction(arena, plan)}, {"store", bind_store(plan)});
+      {"standalone", bind_standalone(plan)}, {"instruction", bind_instruction(arena, plan)},
+      {"store", bind_store(plan)});
 }

@@ -44,6 +44,13 @@ typedef struct {
   X(cuDevicePrimaryCtxRetain, (void **context, int device)) \
   X(cuDevicePrimaryCtxRelease_v2, (int device)) \
   X(cuCtxSetCurrent, (void *context)) \
+  X(cuCtxGetDevice, (int *device)) \
+  X(cuLibraryLoadData, \
+    (void **library, const void *image, void *, void *, unsigned, void *, void *, unsigned)) \
+  X(cuLibraryUnload, (void *library)) \
+  X(cuLibraryGetKernel, (void **kernel, void *library, const char *name)) \
+  X(cuKernelSetAttribute, (int attribute, int value, void *kernel, int device)) \
+  X(cuKernelGetFunction, (void **function, void *kernel)) \
   X(cuMemAlloc_v2, (void **memory, size_t bytes)) \
   X(cuMemFree_v2, (void *memory)) \
   X(cuMemsetD8Async, (void *memory, unsigned char value, size_t bytes, void *stream)) \
@@ -77,5 +84,16 @@ typedef struct {
 typedef struct {
   DRIVER_FUNCTIONS(LIBRARY_POINTER)
 } Driver;
+
+// Loads and initialises it.
+bool driver_open(Run *run, Driver *driver);
+
+// Each of these returns 0, or the driver's error.
+int driver_read_limits(const Driver *driver, int device, LauncherDevice *limits);
+int driver_launch(const Driver *driver, void *function, LauncherPass pass, LauncherLaunch *launch,
+                  void *stream);
+// For a kernel's multiplying function, which must have been allowed its shared memory.
+int driver_count_resident(const Driver *driver, void *function, const LauncherKernel *kernel,
+                          const LauncherDevice *limits, LauncherResidency *residency);
 
 #endif

@@ -30,29 +30,11 @@ static void gpu_release(Device *device, unsigned char *memory, size_t bytes) {
     ((Gpu *)device)->driver.cuMemFree_v2(memory);
 }
 
-static DriverLaunchConfig configure(const Gpu *gpu, const LauncherGrid *grid,
-                                    DriverLaunchAttribute attributes[2]) {
-  unsigned count = 0;
-  if (grid->cluster_blocks > 1)
-    attributes[count++] =
-        (DriverLaunchAttribute){kDriverClusterDimension, {(unsigned)grid->cluster_blocks, 1, 1}};
-  if (grid->dependent)
-    attributes[count++] = (DriverLaunchAttribute){kDriverProgrammaticSerialization, {1}};
-  return (DriverLaunchConfig){{grid->x, grid->y, 1},
-                              {(unsigned)grid->threads, 1, 1},
-                              (unsigned)grid->shared_bytes,
-                              gpu->stream,
-                              attributes,
-                              count};
-}
-
 static bool gpu_launch(Device *device, int index, LauncherPass pass, LauncherLaunch *launch) {
   Gpu *gpu = (Gpu *)device;
-  DriverLaunchAttribute attributes[2];
-  const DriverLaunchConfig config = configure(gpu, &launch->grids[pass], attributes);
-  void *arguments[LAUNCHER_MAX_ARGUMENTS];
-  launcher_arguments(launch, pass, arguments);
-  return GPU_CALL(gpu, cuLaunchKernelEx, &config, gpu->functions[index][pass], arguments, NULL);
+  return gpu_succeeded(
+      gpu, driver_launch(&gpu->driver, gpu->functions[index][pass], pass, launch, gpu->stream),
+      "cuLaunchKernelEx");
 }
 
 static bool gpu_wait(Device *device, double seconds) {
@@ -93,36 +75,20 @@ static void gpu_close(Device *device) {
 }
 
 static bool find_device(Gpu *gpu) {
-  static const char *const kSymbols[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
-  static const Library kLibrary = {"the NVIDIA driver; this command needs a GPU",
-                                   {"libcuda.so.1"},
-                                   kSymbols,
-                                   COUNT_OF(kSymbols)};
   Device *device = &gpu->device;
   Run *run = device->run;
-  if (!library_load(run, &kLibrary, &gpu->driver))
+  if (!driver_open(run, &gpu->driver))
     return false;
-  char *name = device->limits.name;
-  int major = 0, minor = 0, memory_khz = 0, bus_bits = 0, sm_khz = 0;
   size_t memory_bytes = 0;
   void *context = NULL;
-  if (!GPU_CALL(gpu, cuInit, 0) || !GPU_CALL(gpu, cuDeviceGet, &gpu->handle, 0) ||
-      !GPU_CALL(gpu, cuDeviceGetName, name, sizeof device->limits.name, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &major, kDriverCapabilityMajor, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &minor, kDriverCapabilityMinor, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &device->limits.sm_count, kDriverSmCount, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &device->limits.shared_limit_bytes,
-                kDriverSharedBytesOptIn, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &memory_khz, kDriverMemoryKhz, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &bus_bits, kDriverMemoryBusBits, gpu->handle) ||
-      !GPU_CALL(gpu, cuDeviceGetAttribute, &sm_khz, kDriverSmKhz, gpu->handle) ||
+  if (!GPU_CALL(gpu, cuDeviceGet, &gpu->handle, 0) ||
+      !gpu_succeeded(gpu, driver_read_limits(&gpu->driver, gpu->handle, &device->limits),
+                     "cuDeviceGetAttribute") ||
       !GPU_CALL(gpu, cuDeviceTotalMem_v2, &memory_bytes, gpu->handle) ||
       !GPU_CALL(gpu, cuDevicePrimaryCtxRetain, &context, gpu->handle) ||
       !GPU_CALL(gpu, cuCtxSetCurrent, context))
     return run_lacks(run, "no GPU is available: %s", run->error);
-  device->name = name;
-  device->limits.compute_capability = 10 * major + minor;
-  device->limits.memory_bytes_per_cycle = launcher_memory_rate(memory_khz, bus_bits, sm_khz);
+  device->name = device->limits.name;
   device->memory_bytes = (double)memory_bytes;
   device->encode = gpu->driver.cuTensorMapEncodeTiled;
   return true;
@@ -140,42 +106,15 @@ Gpu *gpu_find(Run *run) {
   return find_device(gpu) ? gpu : NULL;
 }
 
-// A kernel for an older architecture is compiled for this one, as the driver would from its PTX.
 bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins) {
-  const Catalog *catalog = run->catalog;
-  const char *arch = arena_format(run->arena, "sm_%d", device->compute_capability);
-  Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, catalog->kernel_count + 1);
-  *cubins = (Cubins){NULL, ARENA_ARRAY(run->arena, const void *, catalog->kernel_count)};
-  int count = 1;
-  compilations[0] = (Compilation){"check_kernel", emit_reference(run->arena, run->templates), arch,
-                                  &cubins->check};
-  for (int i = 0; i < catalog->kernel_count; ++i) {
-    const Kernel *kernel = &catalog->kernels[i];
-    const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
-    if (launcher_check_device(&descriptor, device) != LAUNCHER_OK)
-      continue;
-    const char *source = emit_kernel(run->arena, run->templates, catalog, kernel, &run->error);
-    if (!source)
-      return false;
-    compilations[count++] = (Compilation){
-        kernel->name, source, descriptor.exact_capability ? kernel->plan.arch->name : arch,
-        &cubins->kernels[i]};
-  }
-  if (count == 1)
-    return run_lacks(run, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
-  return nvrtc_compile(run, compilations, count);
-}
-
-static bool count_resident(Gpu *gpu, void *function, const LauncherGrid *grid, int *blocks) {
-  DriverLaunchAttribute attributes[2];
-  const DriverLaunchConfig config = configure(gpu, grid, attributes);
-  const bool clustered = grid->cluster_blocks > 1;
-  int count = 0;
-  const bool ok = clustered ? GPU_CALL(gpu, cuOccupancyMaxActiveClusters, &count, function, &config)
-                            : GPU_CALL(gpu, cuOccupancyMaxActiveBlocksPerMultiprocessor, &count,
-                                       function, grid->threads, (size_t)grid->shared_bytes);
-  *blocks = count * (clustered ? grid->cluster_blocks : gpu->device.limits.sm_count);
-  return ok;
+  const int kernels = run->catalog->kernel_count;
+  Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, kernels + 1);
+  *cubins = (Cubins){NULL, ARENA_ARRAY(run->arena, const void *, kernels)};
+  compilations[0] =
+      (Compilation){"check_kernel", emit_reference(run->arena, run->templates),
+                    arena_format(run->arena, "sm_%d", device->compute_capability), &cubins->check};
+  const int count = nvrtc_list_kernels(run, device, cubins->kernels, compilations + 1);
+  return count > 0 && nvrtc_compile(run, compilations, count + 1);
 }
 
 static bool load_kernel(Gpu *gpu, int index, const void *cubin) {
@@ -199,15 +138,10 @@ static bool load_kernel(Gpu *gpu, int index, const void *cubin) {
   }
   ok = ok && GPU_CALL(gpu, cuFuncSetAttribute, functions[LAUNCHER_MULTIPLY],
                       kDriverMaxDynamicSharedBytes, descriptor.shared_bytes);
-  for (int blocks = 1; ok && blocks <= LAUNCHER_MAX_CLUSTER_BLOCKS; ++blocks) {
-    const LauncherGrid grid = launcher_grid(&descriptor, LAUNCHER_MULTIPLY, blocks, blocks);
-    ok = !launcher_may_cluster(&descriptor, blocks) ||
-         count_resident(gpu, functions[LAUNCHER_MULTIPLY], &grid,
-                        &residency->resident_blocks[blocks - 1]);
-  }
-  if (residency->resident_blocks[descriptor.cluster_m * descriptor.cluster_n - 1] == 0)
-    residency->status = LAUNCHER_ERROR_RESOURCES;
-  return ok;
+  return ok && gpu_succeeded(gpu,
+                             driver_count_resident(&gpu->driver, functions[LAUNCHER_MULTIPLY],
+                                                   &descriptor, &gpu->device.limits, residency),
+                             "counting resident blocks");
 }
 
 bool gpu_load(Gpu *gpu, const Cubins *cubins) {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 // The toolkit that the user names comes first, then the loader's own path, then the usual place.
 static void *open_file(Arena *arena, const Library *library) {
@@ -28,4 +29,12 @@ bool library_load(Run *run, const Library *library, void *functions) {
     memcpy((void **)functions + i, &symbol, sizeof symbol);
   }
   return true;
+}
+
+long long library_file_bytes(const void *functions) {
+  void *first = NULL;
+  memcpy(&first, functions, sizeof first);
+  Dl_info info;
+  struct stat file;
+  return dladdr(first, &info) && stat(info.dli_fname, &file) == 0 ? file.st_size : 0;
 }

@@ -18,5 +18,7 @@ typedef struct {
 
 // Fills `functions`, a struct of one pointer for each symbol. The library stays loaded.
 bool library_load(Run *run, const Library *library, void *functions);
+// The size of the file that filled `functions`.
+long long library_file_bytes(const void *functions);
 
 #endif

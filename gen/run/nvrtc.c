@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "emit/emit.h"
+#include "run/cache.h"
 #include "run/library.h"
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
+  X(nvrtcVersion, (int *major, int *minor))                                                        \
   X(nvrtcCreateProgram, (void **program, const char *source, const char *name, int header_count,   \
                          const char *const *headers, const char *const *names))                    \
   X(nvrtcCompileProgram, (void *program, int option_count, const char *const *options))            \
@@ -30,6 +33,7 @@ typedef struct {
 
 typedef struct {
   Nvrtc nvrtc;
+  const char *cache_directory, *compiler;
   const Compilation *compilations;
   Outcome *outcomes;
 } Batch;
@@ -41,6 +45,13 @@ static void compile_one(void *context, int index) {
   Outcome *outcome = &batch->outcomes[index];
   const char *const options[] = {"-std=c++17",
                                  arena_format(&outcome->arena, "-arch=%s", compilation->arch)};
+  const char *key = arena_format(&outcome->arena, "%s\n%s %s\n%s", batch->compiler, options[0],
+                                 options[1], compilation->source);
+  if (batch->cache_directory &&
+      (outcome->cubin =
+           cache_find(&outcome->arena, batch->cache_directory, key, &outcome->cubin_bytes)))
+    return;
+
   void *program = NULL;
   size_t log_bytes = 0;
   nvrtc->nvrtcCreateProgram(&program, compilation->source,
@@ -55,8 +66,41 @@ static void compile_one(void *context, int index) {
       nvrtc->nvrtcGetCUBINSize(program, &outcome->cubin_bytes) == 0) {
     outcome->cubin = arena_alloc(&outcome->arena, outcome->cubin_bytes);
     nvrtc->nvrtcGetCUBIN(program, outcome->cubin);
+    if (batch->cache_directory)
+      cache_store(&outcome->arena, batch->cache_directory, key, outcome->cubin,
+                  outcome->cubin_bytes);
   }
   nvrtc->nvrtcDestroyProgram(&program);
+}
+
+// NVRTC's version leaves out the patch level, so the size of its file stands for that.
+static const char *identify(Arena *arena, const Nvrtc *nvrtc) {
+  int major = 0, minor = 0;
+  nvrtc->nvrtcVersion(&major, &minor);
+  return arena_format(arena, "NVRTC %d.%d, %lld bytes", major, minor, library_file_bytes(nvrtc));
+}
+
+// A kernel for an older architecture is compiled for this one, as the driver would from its PTX.
+int nvrtc_list_kernels(Run *run, const LauncherDevice *device, const void **cubins,
+                       Compilation *compilations) {
+  const Catalog *catalog = run->catalog;
+  const char *arch = arena_format(run->arena, "sm_%d", device->compute_capability);
+  int count = 0;
+  for (int i = 0; i < catalog->kernel_count; ++i) {
+    const Kernel *kernel = &catalog->kernels[i];
+    const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
+    if (launcher_check_device(&descriptor, device) != LAUNCHER_OK)
+      continue;
+    const char *source = emit_kernel(run->arena, run->templates, catalog, kernel, &run->error);
+    if (!source)
+      return 0;
+    compilations[count++] =
+        (Compilation){kernel->name, source,
+                      descriptor.exact_capability ? kernel->plan.arch->name : arch, &cubins[i]};
+  }
+  if (count == 0)
+    run_lacks(run, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
+  return count;
 }
 
 bool nvrtc_compile(Run *run, Compilation *compilations, int count) {
@@ -68,6 +112,8 @@ bool nvrtc_compile(Run *run, Compilation *compilations, int count) {
   Batch batch = {.compilations = compilations, .outcomes = ARENA_ARRAY(run->arena, Outcome, count)};
   if (!library_load(run, &kLibrary, &batch.nvrtc))
     return false;
+  batch.cache_directory = run->cache_directory;
+  batch.compiler = identify(run->arena, &batch.nvrtc);
   run_in_parallel(run, count, compile_one, &batch);
 
   bool ok = true;

@@ -9,6 +9,7 @@ typedef struct {
   Arena *arena;
   const TemplateSet *templates;
   const Catalog *catalog;
+  const char *cache_directory; // optional, for NVRTC's machine code
   // Optional. Called as each file finishes compiling, by one thread at a time.
   void (*progress)(int done, int total);
 

@@ -3,35 +3,8 @@
 #define LAUNCHER_RUNTIME_H
 
 #include <cuda_runtime_api.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 
-#include "launch.h"
-#include "memo.h"
-#include "validate.h"
-
-enum { LAUNCHER_MAX_DEVICES = 64 };
-
-// Constant once published, but for the memo.
-typedef struct {
-  int ordinal;
-  LauncherDevice device;
-  LauncherEncode encode;
-  LauncherMemo memo;
-  LauncherResidency residency[]; // one for each kernel of the catalog
-} LauncherLoaded;
-
-typedef void (*LauncherEntry)(void);
-
-typedef struct {
-  const LauncherKernel *kernels;
-  const LauncherEntry (*entries)[LAUNCHER_PASSES]; // null for a pass that a kernel lacks
-  int count;
-  bool tuned; // some operation has a table of sizes for some card
-  pthread_mutex_t loading;
-  _Atomic(LauncherLoaded *) loaded[LAUNCHER_MAX_DEVICES];
-} LauncherCatalog;
+#include "call.h"
 
 // The runtime knows a kernel by the address of its host stub, as a data pointer.
 static inline const void *launcher_stub(const LauncherCatalog *catalog, int index,
@@ -152,40 +125,15 @@ static inline bool launcher_load_device(const LauncherCatalog *catalog, Launcher
   return true;
 }
 
-// Gives the current device's state, loading the kernels the first time. `again` loads them in any
-// case, because cudaDeviceReset forgets their attributes.
-static inline LauncherStatus launcher_load(LauncherCatalog *catalog, bool again,
-                                           LauncherLoaded **result) {
-  int ordinal = 0;
-  if (cudaGetDevice(&ordinal) != cudaSuccess || ordinal >= LAUNCHER_MAX_DEVICES)
-    return LAUNCHER_ERROR_NO_DEVICE;
-  *result = atomic_load(&catalog->loaded[ordinal]);
-  if (*result && !again)
-    return LAUNCHER_OK;
-
-  pthread_mutex_lock(&catalog->loading);
-  *result = atomic_load(&catalog->loaded[ordinal]);
-  bool ok = *result && !again;
-  LauncherLoaded *loaded =
-      ok ? NULL : calloc(1, sizeof *loaded + (size_t)catalog->count * sizeof(LauncherResidency));
-  if (loaded) {
-    loaded->ordinal = ordinal;
-    ok = launcher_load_device(catalog, loaded);
-  }
-  if (ok && !*result) {
-    *result = loaded;
-    atomic_store(&catalog->loaded[ordinal], loaded);
-  } else {
-    free(loaded);
-  }
-  pthread_mutex_unlock(&catalog->loading);
-  return ok ? LAUNCHER_OK : LAUNCHER_ERROR_CUDA;
+static inline bool launcher_current_device(const LauncherCatalog *catalog, int *ordinal) {
+  (void)catalog;
+  return cudaGetDevice(ordinal) == cudaSuccess;
 }
 
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
                                              const LauncherLoaded *loaded, const LauncherJob *job,
                                              int index, const LauncherWay *way,
-                                             cudaStream_t stream) {
+                                             struct CUstream_st *stream) {
   const LauncherKernel *kernel = &catalog->kernels[index];
   LauncherLaunch launch;
   int error = launcher_prepare_launch(job, kernel, way, loaded->encode, &launch);

@@ -7,7 +7,7 @@ FLAGS := -std=c11 -O2 -g -Wall -Wextra -I$(CATALOG) -Itemplates -isystem "$(CUDA
 SOURCES := $(filter-out %/model_runtime.c,$(wildcard tests/api/*.c))
 MODEL_HEADERS := $(wildcard templates/cpu/*.h)
 MODEL_OBJECTS := $(KERNELS:%=build/api-model/%.o) \
-                 $(patsubst templates/cpu/%.cpp,build/api-model/%.o,$(wildcard templates/cpu/*.cpp))
+                 $(patsubst templates/cpu/%.cpp,build/api-model/cpu/%.o,$(wildcard templates/cpu/*.cpp))
 
 .DELETE_ON_ERROR:
 
@@ -17,7 +17,7 @@ build/tests/api_on_gpu: $(SOURCES) tests/api/harness.h $(CATALOG)/libapi.a
 
 # The same table, launcher and kernel files, with the model in place of the runtime.
 build/tests/api_on_model: $(SOURCES) tests/api/model_runtime.c tests/api/harness.h \
-                          $(wildcard $(CATALOG)/src/*) $(MODEL_OBJECTS)
+                          $(wildcard $(CATALOG)/src/*.[ch]) $(MODEL_OBJECTS)
 	@mkdir -p $(@D)
 	@$(CC) $(FLAGS) -DON_CPU_MODEL $(filter-out %.h,$^) -lstdc++ -lm -pthread -o $@
 
@@ -26,6 +26,6 @@ build/api-model/%.o: $(CATALOG)/kernels/%.cu $(MODEL_HEADERS)
 	@$(CXX) -std=c++17 -O1 -w -fwrapv -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error \
 	  -include templates/cpu/device.h -x c++ -c $< -o $@
 
-build/api-model/%.o: templates/cpu/%.cpp $(MODEL_HEADERS)
+build/api-model/cpu/%.o: templates/cpu/%.cpp $(MODEL_HEADERS)
 	@mkdir -p $(@D)
-	@$(CXX) -std=c++17 -O2 -Wall -Wextra -c $< -o $@
+	@$(CXX) -std=c++17 -O2 -fPIC -fno-semantic-interposition -Wall -Wextra -c $< -o $@

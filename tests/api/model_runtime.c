@@ -70,6 +70,21 @@ cudaError_t cudaFree(void *memory) {
   return cudaSuccess;
 }
 
+cudaError_t cudaMallocHost(void **memory, size_t bytes) { return cudaMalloc(memory, bytes); }
+cudaError_t cudaFreeHost(void *memory) { return cudaFree(memory); }
+const char *cudaGetErrorString(cudaError_t error) {
+  return error ? "a call to the model failed" : "no error";
+}
+
+// The driver's, which a kernel that is taken alone calls.
+int cuTensorMapEncodeTiled(void *map, int type, uint32_t rank, uintptr_t address,
+                           const uint64_t *extents, const uint64_t *stride_bytes,
+                           const uint32_t *box, const uint32_t *element_strides, int interleave,
+                           int swizzle, int l2_promotion, int fill) {
+  return model_encode(map, type, rank, address, extents, stride_bytes, box, element_strides,
+                      interleave, swizzle, l2_promotion, fill);
+}
+
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
   (void)kind;
   memcpy(to, from, bytes);

@@ -43,7 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     OutputFiles files;
     const char *error = NULL;
     if (diagnostics.error_count == 0 &&
-        (catalog.kernel_count == 0 || !emit_catalog(&arena, &templates, &catalog, &files, &error)))
+        (catalog.kernel_count == 0 ||
+         !emit_catalog(&arena, &templates, &catalog, false, &files, &error)))
       abort();
     for (int i = 0; i < diagnostics.count; ++i)
       if (text_starts_with(diagnostics.items[i].message, "the plan for ")) // ... fails its proof

@@ -34,6 +34,23 @@ skip() {
 
 has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
 
+python=$project/.python/bin/python
+[ -x "$python" ] || python=python3
+
+# model_compile SOURCE OBJECT [FLAG]...: a kernel, for the CPU model.
+model_compile() {
+    source=$1 object=$2
+    shift 2
+    c++ -std=c++17 -O1 -w -fPIC -fwrapv -fno-strict-aliasing -include "$project/templates/cpu/device.h" \
+        -I"$CUDA_HOME/include" "$@" -x c++ -c "$source" -o "$object"
+}
+
+# model_link ARGUMENT...: with the model in place of the CUDA runtime. `make test` has built its objects.
+model_link() {
+    cc -O1 -fPIC -I"$project/templates" -I"$CUDA_HOME/include" "$@" "$project/tests/api/model_runtime.c" \
+        "$project"/build/api-model/cpu/*.o -lstdc++ -lm -pthread
+}
+
 finish() {
     echo "$passed passed, $failed failed, $skipped skipped"
     [ "$failed" -eq 0 ]

@@ -1,11 +1,92 @@
-// The steps that every operation's public functions share.
+// The steps that every operation's public functions share, in a generated catalog and in
+// libtilegen.
 #ifndef LAUNCHER_CALL_H
 #define LAUNCHER_CALL_H
 
+#include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "runtime.h"
+#include "launch.h"
+#include "memo.h"
+#include "validate.h"
+
+enum { LAUNCHER_MAX_DEVICES = 64 };
+
+// Constant once published, but for the memo.
+typedef struct {
+  int ordinal;
+  LauncherDevice device;
+  LauncherEncode encode;
+  LauncherMemo memo;
+  LauncherResidency residency[]; // one for each kernel of the catalog
+} LauncherLoaded;
+
+typedef void (*LauncherEntry)(void);
+
+typedef struct {
+  const LauncherKernel *kernels;
+  const LauncherEntry (*entries)[LAUNCHER_PASSES]; // null for a pass that a kernel lacks
+  int count;
+  bool tuned; // some operation has a table of sizes for some card
+  pthread_mutex_t loading;
+  _Atomic(LauncherLoaded *) loaded[LAUNCHER_MAX_DEVICES];
+} LauncherCatalog;
+
+struct CUstream_st;
+
+// A catalog defines these on the CUDA runtime, in runtime.h, and libtilegen on the driver.
+static inline bool launcher_current_device(const LauncherCatalog *catalog, int *ordinal);
+static inline bool launcher_load_device(const LauncherCatalog *catalog, LauncherLoaded *loaded);
+static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
+                                             const LauncherLoaded *loaded, const LauncherJob *job,
+                                             int index, const LauncherWay *way,
+                                             struct CUstream_st *stream);
+
+// Gives the current device's state, loading the kernels the first time. `again` loads them in any
+// case, because cudaDeviceReset forgets their attributes.
+static inline LauncherStatus launcher_load(LauncherCatalog *catalog, bool again,
+                                           LauncherLoaded **result) {
+  int ordinal = 0;
+  if (!launcher_current_device(catalog, &ordinal) || ordinal >= LAUNCHER_MAX_DEVICES)
+    return LAUNCHER_ERROR_NO_DEVICE;
+  *result = atomic_load(&catalog->loaded[ordinal]);
+  if (*result && !again)
+    return LAUNCHER_OK;
+
+  pthread_mutex_lock(&catalog->loading);
+  *result = atomic_load(&catalog->loaded[ordinal]);
+  bool ok = *result && !again;
+  LauncherLoaded *loaded =
+      ok ? NULL : calloc(1, sizeof *loaded + (size_t)catalog->count * sizeof(LauncherResidency));
+  if (loaded) {
+    loaded->ordinal = ordinal;
+    ok = launcher_load_device(catalog, loaded);
+  }
+  if (ok && !*result) {
+    *result = loaded;
+    atomic_store(&catalog->loaded[ordinal], loaded);
+  } else {
+    free(loaded);
+  }
+  pthread_mutex_unlock(&catalog->loading);
+  return ok ? LAUNCHER_OK : LAUNCHER_ERROR_CUDA;
+}
+
+// Whether any kernel can run on the current device.
+static inline LauncherStatus launcher_prepare(LauncherCatalog *catalog) {
+  LauncherLoaded *loaded = NULL;
+  LauncherStatus status = launcher_load(catalog, true, &loaded);
+  if (status != LAUNCHER_OK)
+    return status;
+  status = LAUNCHER_ERROR_ARCH;
+  for (int i = 0; i < catalog->count && status != LAUNCHER_OK; ++i)
+    if (loaded->residency[i].status != LAUNCHER_ERROR_ARCH)
+      status = loaded->residency[i].status;
+  return status;
+}
 
 // An operation's share of the catalog.
 typedef struct {
@@ -89,7 +170,7 @@ static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherD
                                &decision->choice);
 }
 
-static inline LauncherStatus launcher_run(const LauncherCall *call, cudaStream_t stream) {
+static inline LauncherStatus launcher_run(const LauncherCall *call, struct CUstream_st *stream) {
   if (call->status != LAUNCHER_OK || launcher_is_empty(&call->job.problem))
     return call->status;
   LauncherDecision decision;
@@ -120,7 +201,8 @@ static inline size_t launcher_workspace(const LauncherCall *call, bool for_small
   const LauncherJob job = launcher_with_workspace(call->job, SIZE_MAX);
   const LauncherChoices *choices = &decision.choices;
   if (!for_smaller_m)
-    return launcher_select(choices, &job, &decision.choice) == LAUNCHER_OK
+    return launcher_recall(&decision.loaded->memo, call->function->first, choices, &job,
+                           &decision.choice) == LAUNCHER_OK
                ? launcher_workspace_bytes(&decision.choice.way)
                : 0;
   size_t most = 0;
@@ -146,21 +228,29 @@ launcher_append(char *buffer, size_t size, size_t length, const char *format, ..
   return length + (size_t)added;
 }
 
-static inline size_t launcher_explain(const LauncherCall *call, const char *(*name_of)(int index),
-                                      const char *(*describe)(int status), char *buffer,
+// What an explanation needs beside numbers.
+typedef struct {
+  const char *(*kernel)(const LauncherCatalog *catalog, int index);
+  const char *(*status)(const LauncherCatalog *catalog, int status);
+} LauncherWords;
+
+static inline size_t launcher_explain(const LauncherCall *call, LauncherWords words, char *buffer,
                                       size_t size) {
   LauncherDecision decision;
   const LauncherStatus status = launcher_decide(call, &decision);
   size_t length = 0;
   if (status != LAUNCHER_OK)
-    length = launcher_append(buffer, size, 0, "no kernel: %s\n", describe(status));
+    length = launcher_append(buffer, size, 0, "no kernel: %s\n",
+                             words.status(call->function->catalog, status));
 
   for (int i = 0; i < call->function->count && call->status == LAUNCHER_OK; ++i) {
     LauncherChoice own_choice = {0};
     const LauncherStatus own =
         decision.loaded ? launcher_select_variant(&decision.choices, &call->job, i, &own_choice)
                         : launcher_check_fit(call, i);
-    length = launcher_append(buffer, size, length, "%s: ", name_of(call->function->first + i));
+    length =
+        launcher_append(buffer, size, length,
+                        "%s: ", words.kernel(call->function->catalog, call->function->first + i));
     if (own != LAUNCHER_OK || status != LAUNCHER_OK) {
       length = launcher_append(buffer, size, length, "%s\n",
                                own != LAUNCHER_OK ? launcher_strerror(own)

@@ -1,0 +1,8 @@
+operations:
+  layer:
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    inputs: {residual: element}
+    epilogue: acc + residual
+    kernels:
+      - {arch: sm_80, tile: 32x32x32}

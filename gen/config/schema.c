@@ -1,0 +1,143 @@
+#include "config/schema.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "config/epilogue_keys.h"
+#include "config/operands.h"
+
+typedef struct {
+  const char *description;
+  json_t *value;
+} Field;
+
+static json_t *of_type(const char *type) { return json_pack("{ss}", "type", type); }
+static json_t *either(json_t *first, json_t *second) {
+  return json_pack("{s[oo]}", "anyOf", first, second);
+}
+static json_t *list_of(json_t *item) {
+  return json_pack("{ss so}", "type", "array", "items", item);
+}
+static json_t *one_or_list(json_t *item) { return either(json_incref(item), list_of(item)); }
+static json_t *map_of(json_t *value) {
+  return json_pack("{s[ss] so}", "type", "object", "null", "additionalProperties", value);
+}
+static json_t *reference(Arena *arena, const char *name) {
+  return json_pack("{ss}", "$ref", arena_format(arena, "#/definitions/%s", name));
+}
+
+// Appends each spelling in "f16|half".
+static json_t *add_spellings(json_t *list, const char *words) {
+  for (size_t length = 0; *words; words += length + (words[length] == '|')) {
+    length = strcspn(words, "|");
+    json_array_append_new(list, json_stringn(words, length));
+  }
+  return list;
+}
+
+static json_t *keyword(const Vocabulary *vocabulary) {
+  if (vocabulary == &kFlagWords)
+    return of_type("boolean");
+  json_t *words = json_array();
+  for (int i = 0; i < vocabulary_count(vocabulary); ++i)
+    add_spellings(words, vocabulary->words[i]);
+  return json_pack("{so}", "enum", words);
+}
+
+// `fields` has one for each of the keys.
+static json_t *mapping(const Vocabulary *keys, const Field *fields, int count) {
+  assert(count == vocabulary_count(keys));
+  json_t *properties = json_object();
+  for (int i = 0; i < count; ++i) {
+    json_t *names = add_spellings(json_array(), keys->words[i]);
+    json_t *property =
+        json_pack("{ss s[o]}", "description", fields[i].description, "allOf", fields[i].value);
+    for (size_t j = 0; j < json_array_size(names); ++j)
+      json_object_set(properties, json_string_value(json_array_get(names, j)), property);
+    json_decref(property);
+    json_decref(names);
+  }
+  return json_pack("{ss so s{s{}} sb}", "type", "object", "properties", properties,
+                   "patternProperties", "^<<$", "additionalProperties", false);
+}
+#define MAPPING(keys, ...) mapping(keys, (Field[]){__VA_ARGS__}, COUNT_OF(((Field[]){__VA_ARGS__})))
+
+static json_t *shape(void) {
+  return json_pack("{s[{ss ss} o o]}", "anyOf", "type", "string", "pattern",
+                   "^ *[0-9]+(-[0-9]+)?( *[xX] *[0-9]+){1,3} *$", list_of(of_type("integer")),
+                   map_of(of_type("integer")));
+}
+
+static json_t *setting(KernelKey key) {
+  static const Vocabulary kOperands = {"key", {"a", "b"}, NULL};
+  const KernelKeyInfo *info = &kKernelKeys[key];
+  const Vocabulary *words = info->keywords;
+  if (info->kind == KIND_KEYWORD)
+    return key == KEY_ARCH ? one_or_list(either(keyword(words), of_type("number")))
+                           : keyword(words);
+  if (info->kind == KIND_KEYWORD_PAIR)
+    return either(keyword(words),
+                  MAPPING(&kOperands, {"A's", keyword(words)}, {"B's", keyword(words)}));
+  json_t *numbers = info->kind == KIND_SHAPE ? shape() : of_type("integer");
+  return words ? either(numbers, keyword(words)) : numbers;
+}
+
+static json_t *kernel(bool in_sweep) {
+  Vocabulary keys = {0};
+  Field fields[KEY_COUNT + 1];
+  for (KernelKey key = 0; key < KEY_COUNT; ++key) {
+    keys.words[key] = kKernelKeys[key].name;
+    fields[key] =
+        (Field){kKernelKeys[key].summary, in_sweep ? one_or_list(setting(key)) : setting(key)};
+  }
+  if (!in_sweep) {
+    keys.words[KEY_COUNT] = "sweep";
+    fields[KEY_COUNT] =
+        (Field){"Lists of values; every legal combination is a kernel", kernel(true)};
+  }
+  return mapping(&keys, fields, KEY_COUNT + !in_sweep);
+}
+
+static json_t *matrix(Arena *arena) {
+  return MAPPING(&kMatrixKeys, {"Its elements' type", reference(arena, "type")},
+                 {"Whether rows or columns are contiguous", keyword(&kLayoutWords)});
+}
+
+static json_t *operation(Arena *arena) {
+  json_t *input = MAPPING(
+      &kInputKeys, {"What it has a value for", keyword(&kPerWords)},
+      {"Its elements' type", reference(arena, "type")},
+      {"Whether a scalar is passed by value or read from device memory", keyword(&kOnWords)});
+  json_t *output = MAPPING(&kOutputKeys, {"Its expression", of_type("string")},
+                           {"Its elements' type", reference(arena, "type")});
+  json_t *tuned = MAPPING(&kTunedKeys, {"The kernel for this size", reference(arena, "kernel")},
+                          {"The cluster, for cluster: auto", shape()},
+                          {"The splits, for split_k: auto", of_type("integer")});
+  return MAPPING(
+      &kOperationKeys, {"The m x k matrix", matrix(arena)}, {"The k x n matrix", matrix(arena)},
+      {"The m x n result, and C", matrix(arena)},
+      {"The type of the sums", reference(arena, "type")},
+      {"Keeps sums of 8-bit floats in the tensor cores' short format", of_type("boolean")},
+      {"The epilogue's inputs, by name", map_of(either(keyword(&kPerWords), input))},
+      {"Further outputs, by name", map_of(either(of_type("string"), output))},
+      {"D as an expression of acc, such as gelu(acc + bias)", of_type("string")},
+      {"What bench and tune run: MxNxK or MxNxKxBATCH", one_or_list(shape())},
+      {"Kernels, sweeps and the word default",
+       one_or_list(either(json_pack("{ss}", "const", "default"), reference(arena, "kernel")))},
+      {"Kernels by card and size", map_of(map_of(tuned))});
+}
+
+json_t *schema_describe(Arena *arena) {
+  json_t *schema = json_pack("{ss ss s[s]}", "$schema", "http://json-schema.org/draft-07/schema#",
+                             "title", "tilegen config", "required", "operations");
+  json_object_update_new(
+      schema,
+      MAPPING(&kTopKeys, {"The format's version", json_pack("{si}", "const", kConfigVersion)},
+              {"The prefix of every symbol", of_type("string")},
+              {"The kernels' default architecture", setting(KEY_ARCH)},
+              {"Operations by name; each becomes one C function", map_of(operation(arena))}));
+  json_object_set_new(json_object_get(schema, "patternProperties"), "^x-", json_object());
+  json_object_set_new(schema, "definitions",
+                      json_pack("{so so}", "type", keyword(&kTypeWords), "kernel", kernel(false)));
+  return schema;
+}

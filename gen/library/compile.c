@@ -1,0 +1,163 @@
+// From a config's text to a catalog that can be called.
+#include <limits.h>
+#include <locale.h>
+#include <stddef.h>
+
+#include "base/text.h"
+#include "config/names.h"
+#include "library/device.h"
+#include "run/cache.h"
+#include "run/nvrtc.h"
+
+const char *tilegen_version(void) { return TILEGEN_VERSION; }
+
+// Each input and output gets three statuses of its own.
+static void describe_operation(tilegen_catalog *catalog, int index) {
+  const Operation *op = &catalog->planned.config.operations[index];
+  const KernelRange *range = &catalog->planned.ranges[index];
+  LauncherOperation descriptor = plan_launcher_operation(op);
+  for (int i = 0; i < descriptor.extra_count; ++i) {
+    descriptor.extras[i].first_status = TILEGEN_ERROR_FIRST_EXTRA + catalog->extra_message_count;
+    for (int field = 0; field < COUNT_OF(kExtraFieldPrefixes); ++field)
+      *ARENA_PUSH(&catalog->arena, catalog->extra_messages, catalog->extra_message_count) =
+          name_extra_fault(&catalog->arena, op->epilogue->extras[i].name, field);
+  }
+  catalog->operations[index] =
+      (struct tilegen_operation){{&catalog->launcher, descriptor, range->first, range->count,
+                                  range->general_count, range->tuned, range->tuned_count},
+                                 op};
+}
+
+static void describe(tilegen_catalog *catalog) {
+  Arena *arena = &catalog->arena;
+  const Catalog *planned = &catalog->planned;
+  LauncherKernel *kernels = ARENA_ARRAY(arena, LauncherKernel, planned->kernel_count);
+  for (int i = 0; i < planned->kernel_count; ++i)
+    kernels[i] = plan_launcher_kernel(&planned->kernels[i].plan);
+  catalog->launcher.kernels = kernels;
+  catalog->launcher.count = planned->kernel_count;
+  catalog->libraries = ARENA_ARRAY(arena, void *, planned->kernel_count);
+  catalog->functions =
+      arena_alloc(arena, (size_t)planned->kernel_count * sizeof *catalog->functions);
+  catalog->operations =
+      ARENA_ARRAY(arena, struct tilegen_operation, planned->config.operation_count);
+  for (int i = 0; i < planned->config.operation_count; ++i)
+    describe_operation(catalog, i);
+}
+
+static bool find_target(tilegen_catalog *catalog, Run *run, int compute_capability,
+                        LauncherDevice *target) {
+  catalog->has_driver = driver_open(run, &catalog->driver);
+  *target = (LauncherDevice){
+      .name = "as asked", .compute_capability = compute_capability, .shared_limit_bytes = INT_MAX};
+  int ordinal = 0;
+  return compute_capability != 0 ||
+         (catalog->has_driver && ((launcher_current_device(&catalog->launcher, &ordinal) &&
+                                   !driver_read_limits(&catalog->driver, ordinal, target)) ||
+                                  run_lacks(run, "no GPU is available")));
+}
+
+static bool load_kernel(tilegen_catalog *catalog, Run *run, int index, const void *cubin) {
+  const Driver *driver = &catalog->driver;
+  const Kernel *kernel = &catalog->planned.kernels[index];
+  int error =
+      driver->cuLibraryLoadData(&catalog->libraries[index], cubin, NULL, NULL, 0, NULL, NULL, 0);
+  for (LauncherPass pass = 0; !error && pass < LAUNCHER_PASSES; ++pass) {
+    const char *name = kernel_function(run->arena, kernel, pass);
+    error = name ? driver->cuLibraryGetKernel(&catalog->functions[index][pass],
+                                              catalog->libraries[index], name)
+                 : 0;
+  }
+  return !error ||
+         run_fail(run, "the driver cannot load %s (CUDA error %d); it may be older than NVRTC",
+                  kernel->name, error);
+}
+
+static int build(tilegen_catalog *catalog, Run *run, int compute_capability) {
+  const int kernels = catalog->planned.kernel_count;
+  LauncherDevice target;
+  if (!find_target(catalog, run, compute_capability, &target))
+    return TILEGEN_ERROR_NO_DEVICE;
+  catalog->compute_capability = target.compute_capability;
+  const void **cubins = ARENA_ARRAY(run->arena, const void *, kernels);
+  Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, kernels);
+  const int count = nvrtc_list_kernels(run, &target, cubins, compilations);
+  if (count == 0)
+    return TILEGEN_ERROR_ARCH;
+  if (!nvrtc_compile(run, compilations, count))
+    return TILEGEN_ERROR_COMPILER;
+  for (int i = 0; catalog->has_driver && i < kernels; ++i)
+    if (cubins[i] && !load_kernel(catalog, run, i, cubins[i]))
+      return TILEGEN_ERROR_CUDA;
+  return TILEGEN_OK;
+}
+
+// Returns its status, and writes what there is to say to `report`.
+static int compile(tilegen_catalog *catalog, const char *config, const tilegen_options *options,
+                   FILE *report) {
+  Arena *arena = &catalog->arena;
+  if (!config || options->size < offsetof(tilegen_options, compute_capability) + sizeof(int)) {
+    fputs(config ? "error: options.size must be sizeof(tilegen_options)\n"
+                 : "error: the config is null\n",
+          report);
+    return TILEGEN_ERROR_INVALID_ARGS;
+  }
+  Diagnostics diagnostics = {
+      .arena = arena,
+      .path = arena_format(arena, "%s", options->source_name ? options->source_name : "config")};
+  catalog->planned = catalog_plan(
+      config_parse(config, strnlen(config, kMaxConfigBytes + 1), &diagnostics), &diagnostics);
+  diagnostics_write(&diagnostics, report);
+  if (diagnostics.error_count > 0)
+    return TILEGEN_ERROR_CONFIG;
+  describe(catalog);
+
+  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  const char *directory =
+      options->cache_directory ? options->cache_directory : cache_default_directory(arena);
+  Run run = {.arena = arena,
+             .templates = &templates,
+             .catalog = &catalog->planned,
+             .cache_directory = directory && *directory ? directory : NULL};
+  const int status = build(catalog, &run, options->compute_capability);
+  if (status != TILEGEN_OK)
+    fprintf(report, "error: %s\n", run.error);
+  return status;
+}
+
+int tilegen_compile(const char *config, const tilegen_options *options, tilegen_catalog **result) {
+  static const tilegen_options kDefaults = {.size = sizeof kDefaults};
+  if (!result)
+    return TILEGEN_ERROR_INVALID_ARGS;
+  Arena arena = {0};
+  tilegen_catalog *catalog = *result = ARENA_ARRAY(&arena, tilegen_catalog, 1);
+  catalog->arena = arena;
+  pthread_mutex_init(&catalog->launcher.loading, NULL);
+
+  // Numbers are read and written with a point, whatever the program's locale.
+  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
+  Text report;
+  text_open(&report);
+  catalog->status = compile(catalog, config, options ? options : &kDefaults, report.stream);
+  catalog->diagnostics = text_close(&report, &catalog->arena);
+  uselocale(previous);
+  freelocale(plain);
+  return catalog->status;
+}
+
+const char *tilegen_diagnostics(const tilegen_catalog *catalog) {
+  return catalog ? catalog->diagnostics : "";
+}
+
+void tilegen_destroy(tilegen_catalog *catalog) {
+  if (!catalog)
+    return;
+  for (int i = 0; i < catalog->launcher.count; ++i)
+    if (catalog->libraries[i])
+      catalog->driver.cuLibraryUnload(catalog->libraries[i]);
+  for (int i = 0; i < LAUNCHER_MAX_DEVICES; ++i)
+    free(catalog->launcher.loaded[i]);
+  pthread_mutex_destroy(&catalog->launcher.loading);
+  Arena arena = catalog->arena;
+  arena_free(&arena);
+}

@@ -1,0 +1,133 @@
+// libtilegen as a program sees it. With a folder as its argument, it only compiles into that cache.
+#include <cuda_runtime_api.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <tilegen.h>
+
+static const char kConfig[] = "operations:\n"
+                              "  scaled:\n"
+                              "    a: {type: s8, layout: row}\n"
+                              "    b: {type: s8, layout: col}\n"
+                              "    inputs: {bias: {per: column, type: s32}, scale: scalar}\n"
+                              "    epilogue: acc * scale + bias\n"
+                              "    kernels: {tile: 64x16x32, repack: true}\n";
+
+static _Atomic int passed, failed;
+
+#define EXPECT(condition) expect(condition, #condition, __LINE__)
+static void expect(bool condition, const char *text, int line) {
+  if (!condition)
+    printf("FAILED  line %d: %s\n", line, text);
+  ++*(condition ? &passed : &failed);
+}
+
+static int compile(const char *config, const char *cache, tilegen_catalog **catalog) {
+  const tilegen_options options = {sizeof options, "my.yaml", cache, 90};
+  return tilegen_compile(config, &options, catalog);
+}
+
+static void errors_come_back_as_text(void) {
+  tilegen_catalog *catalog = NULL;
+  tilegen_args g;
+  EXPECT(compile("operations: {op: {a: {type: bf17}}}", "", &catalog) == TILEGEN_ERROR_CONFIG);
+  EXPECT(strstr(tilegen_diagnostics(catalog), "my.yaml:1:29: error: unknown type `bf17`") != NULL);
+  EXPECT(tilegen_prepare(catalog) == TILEGEN_ERROR_CONFIG);
+  EXPECT(tilegen_init(&g, sizeof g, catalog, "op", 1, 1, 1) == TILEGEN_ERROR_CONFIG);
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_INVALID_ARGS && !tilegen_select(&g) &&
+         !tilegen_workspace(&g));
+  EXPECT(tilegen_why(&g, NULL, 0) > 0 && !tilegen_extra_of(&g, "bias"));
+  tilegen_destroy(catalog);
+
+  EXPECT(tilegen_compile(
+             kConfig, &(tilegen_options){.size = sizeof(tilegen_options), .compute_capability = 80},
+             &catalog) == TILEGEN_ERROR_ARCH);
+  EXPECT(strstr(tilegen_diagnostics(catalog), "none of the kernels can run") != NULL);
+  tilegen_destroy(catalog);
+  EXPECT(tilegen_compile(kConfig, &(tilegen_options){0}, &catalog) == TILEGEN_ERROR_INVALID_ARGS);
+  tilegen_destroy(catalog);
+  EXPECT(tilegen_compile(NULL, NULL, &catalog) == TILEGEN_ERROR_INVALID_ARGS);
+  tilegen_destroy(catalog);
+  tilegen_destroy(NULL);
+  EXPECT(strcmp(tilegen_version(), TILEGEN_VERSION) == 0);
+}
+
+static void arguments_are_checked_before_the_device(tilegen_catalog *catalog) {
+  static _Alignas(16) int memory[4][64];
+  tilegen_args g;
+  EXPECT(tilegen_init(&g, sizeof g, catalog, "other", 2, 4, 16) == TILEGEN_ERROR_OPERATION);
+  EXPECT(tilegen_init(&g, sizeof g - 8, catalog, "scaled", 2, 4, 16) == TILEGEN_ERROR_INVALID_ARGS);
+  EXPECT(tilegen_init(&g, sizeof g, catalog, "scaled", 2, 4, 16) == TILEGEN_OK);
+  EXPECT(g.lda == 16 && g.ldb == 16 && g.ldd == 4 && g.stride_b == 64 && g.batch == 1 &&
+         g.alpha == 1);
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_INVALID_A && !tilegen_extra_of(&g, "bais"));
+  g.a = memory[0], g.b = memory[1], g.d = memory[2];
+  EXPECT(strncmp(tilegen_strerror(catalog, tilegen_call(&g, NULL)), "bias is null", 12) == 0);
+  tilegen_extra_of(&g, "bias")->data = memory[3];
+  tilegen_extra_of(&g, "scale")->value = 0.5;
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_INVALID_ARGS);
+}
+
+// Each thread starts without a context. Its rows are unaligned, so it also needs a workspace.
+static void *multiply(void *catalog) {
+  enum { kM = 70, kN = 20, kK = 45 };
+  tilegen_args g;
+  EXPECT(tilegen_init(&g, sizeof g, catalog, "scaled", kM, kN, kK) == TILEGEN_OK);
+  g.workspace_bytes = tilegen_workspace(&g);
+  EXPECT(g.workspace_bytes > 0 && g.workspace_bytes <= tilegen_workspace_max(&g));
+  int d[kM * kN];
+  void *twos = NULL;
+  cudaMalloc(&twos, sizeof d), cudaMalloc(&g.d, sizeof d),
+      cudaMalloc(&g.workspace, g.workspace_bytes);
+  cudaMemset(twos, 2, sizeof d);
+  g.a = g.b = tilegen_extra_of(&g, "bias")->data = twos;
+  tilegen_extra_of(&g, "scale")->value = -3;
+  EXPECT(tilegen_call(&g, cudaStreamPerThread) == TILEGEN_OK);
+  EXPECT(cudaMemcpy(d, g.d, sizeof d, cudaMemcpyDeviceToHost) == cudaSuccess);
+  int wrong = 0;
+  for (int i = 0; i < kM * kN; ++i)
+    wrong += d[i] != 0x02020202 - 3 * 4 * kK;
+  EXPECT(wrong == 0);
+  return NULL;
+}
+
+static void *compile_privately(void *unused) {
+  tilegen_catalog *catalog = NULL;
+  EXPECT(compile(kConfig, "", &catalog) == TILEGEN_OK && !*tilegen_diagnostics(catalog));
+  tilegen_destroy(catalog);
+  return unused;
+}
+
+static void in_threads(void *(*work)(void *), void *argument) {
+  pthread_t threads[4];
+  for (int i = 0; i < 4; ++i)
+    pthread_create(&threads[i], NULL, work, argument);
+  for (int i = 0; i < 4; ++i)
+    pthread_join(threads[i], NULL);
+}
+
+int main(int argc, char **argv) {
+  tilegen_catalog *catalog = NULL;
+  const int status = compile(kConfig, argc > 1 ? argv[1] : "", &catalog);
+  fputs(tilegen_diagnostics(catalog), stdout);
+  if (argc > 1 || status != TILEGEN_OK)
+    return status != TILEGEN_OK;
+
+  errors_come_back_as_text();
+  arguments_are_checked_before_the_device(catalog);
+  in_threads(compile_privately, NULL);
+  int devices = 0;
+  if (cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0) {
+    in_threads(multiply, catalog);
+    EXPECT(cudaDeviceReset() == cudaSuccess && cudaFree(NULL) == cudaSuccess &&
+           tilegen_prepare(catalog) == TILEGEN_OK);
+    multiply(catalog);
+  } else {
+    EXPECT(tilegen_prepare(catalog) == TILEGEN_ERROR_NO_DEVICE);
+    puts("skipped calls through libtilegen: they need a GPU");
+  }
+  tilegen_destroy(catalog);
+  printf("%d passed, %d failed, %d skipped\n", passed, failed, devices == 0);
+  return failed > 0;
+}

@@ -1,0 +1,17 @@
+operations:
+  linear: &base
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    kernels: {tile: 64x32x32, repack: true}
+  gated:
+    <<: *base
+    d: {type: f32}
+    inputs: {bias: column, gain: row, skip: element, scale: scalar, shift: {per: scalar, on: device}}
+    outputs: {pre: acc * gain + bias}
+    epilogue: relu(pre) * acc2 * scale + skip - shift
+  columns:
+    a: {type: s8, layout: col}
+    b: {type: s8, layout: row}
+    d: {type: s32, layout: col}
+    epilogue: alpha * acc - c
+    kernels: {arch: sm_80, tile: 32x32x64, align: 1}

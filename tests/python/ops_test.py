@@ -1,0 +1,173 @@
+"""The PyTorch package that ops.yaml gives.
+
+With a GPU the kernels run on it. Without one, the library is built on the CPU model, whose device
+memory is the host's, and the few calls to torch.cuda are stood in for.
+"""
+
+import contextlib
+import sys
+import types
+import unittest
+from unittest import mock
+
+import ops
+import torch
+
+HAS_GPU = torch.cuda.is_available()
+DEVICE = "cuda" if HAS_GPU else "cpu"
+needs_gpu = unittest.skipUnless(HAS_GPU, "it needs a GPU")
+
+
+def small(*shape, dtype=torch.bfloat16):
+    return torch.randint(-3, 4, shape).to(DEVICE, dtype)
+
+
+def gated_arguments(*batch, m=20):
+    weights = small(48, 40)
+    return {
+        "a": small(*batch, m, 40),
+        "b": weights[:24].t(),
+        "b2": weights[24:].t(),
+        "bias": small(24, dtype=torch.float32),
+        "gain": small(*batch, m, dtype=torch.float32),
+        "skip": small(*batch, m, 24, dtype=torch.float32),
+        "scale": 0.5,
+        "shift": small(dtype=torch.float32),
+    }
+
+
+def gated_reference(a, b, b2, bias, gain, skip, scale, shift):
+    pre = a.float() @ b.float() * gain[..., None] + bias[..., None, :]
+    return pre.relu() * (a.float() @ b2.float()) * scale + skip - shift[..., None, None], pre
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        torch.manual_seed(1)
+        stream = types.SimpleNamespace(cuda_stream=None)
+        new_empty = torch.Tensor.new_empty
+
+        def new_shared(like, *arguments, **options):  # the model runs in a child process
+            tensor = new_empty(like, *arguments, **options)
+            return tensor.share_memory_() if type(tensor) is torch.Tensor else tensor
+
+        stand_ins = [
+            mock.patch.object(torch.Tensor, "new_empty", new_shared),
+            mock.patch.object(ops._binding, "_DEVICE_TYPES", ("cpu",)),
+            mock.patch("torch.cuda.device", lambda device: contextlib.nullcontext()),
+            mock.patch("torch.cuda.current_stream", lambda: stream),
+        ]
+        for patch in [] if HAS_GPU else stand_ins:
+            patch.start()
+            self.addCleanup(patch.stop)
+
+    def assert_same(self, found, expected):
+        torch.testing.assert_close(found, expected, rtol=0, atol=0)
+
+    def assert_linear(self, a, b):
+        self.assert_same(ops.linear(a, b), (a.float() @ b.float()).bfloat16())
+
+    def test_strides_come_from_the_tensors(self):
+        self.assert_linear(small(70, 64)[:, 8:48], small(24, 48)[:, :40].t())
+        self.assert_linear(small(40, 1).t(), small(40, 1))
+
+    def test_unaligned_rows_get_a_workspace(self):
+        self.assert_linear(small(9, 37), small(11, 37).t())
+
+    def test_batches_broadcast(self):
+        self.assert_linear(small(3, 5, 40), small(3, 24, 40).mT)
+        self.assert_linear(small(5, 40), small(3, 24, 40).mT)
+        self.assert_linear(small(1, 5, 40), small(3, 24, 40).mT)
+        self.assert_linear(small(3, 5, 40), small(1, 24, 40).mT)
+        self.assert_linear(small(5, 3, 40).transpose(0, 1), small(24, 40).t())
+        self.assert_linear(small(3, 7, 40)[:, -1:], small(24, 40).t())
+        self.assert_linear(small(1, 1, 40).expand(3, 1, 40), small(24, 40).t())
+
+    def test_empty_sizes(self):
+        self.assert_linear(small(0, 40), small(24, 40).t())
+        self.assert_linear(small(5, 0), small(24, 0).t())
+        self.assert_linear(small(0, 5, 40), small(24, 40).t())
+
+    def test_beta_is_1_if_c_is_given(self):
+        a, b, c = small(5, 8), small(24, 8).t(), small(5, 24)
+        self.assert_same(ops.linear(a, b, c), a @ b + c)
+        self.assert_same(ops.linear(a, b, c, alpha=2, beta=-1), 2 * a @ b - c)
+
+    def test_every_kind_of_input(self):
+        for given in gated_arguments(), gated_arguments(3), gated_arguments(3, m=1):
+            self.assert_same(ops.gated(**given), gated_reference(**given))
+        own = {"bias": small(3, 24, dtype=torch.float32), "shift": small(3, dtype=torch.float32)}
+        given = gated_arguments(3) | own
+        self.assert_same(ops.gated(**given), gated_reference(**given))
+
+    def test_integers_by_columns(self):
+        a, b = small(30, 7, dtype=torch.int8).t(), small(30, 9, dtype=torch.int8)
+        c = small(9, 7, dtype=torch.int32).t()
+        d = ops.columns(a, b, c, alpha=3)
+        self.assert_same(d, (3 * a.float() @ b.float() - c).int())
+        self.assertEqual(d.stride(), (1, 7))
+        with self.assertRaisesRegex(ValueError, "alpha is 4294967296, which is no int32"):
+            ops.columns(a, b, c, alpha=2**32)
+
+    def test_mistakes_are_named(self):
+        good = gated_arguments(3)
+        for change, message in [
+            ({"a": good["a"].half()}, "ops.gated: a is torch.float16, not torch.bfloat16"),
+            ({"b": good["b"].contiguous()}, "b has strides .* column-major, as weight.t"),
+            ({"b": good["b"].t()}, r"b has shape \(24, 40\); it must be \(k=40, n"),
+            ({"b2": small(24, 48)[:, :40].t()}, "b and b2 must have the same batch and strides"),
+            ({"bias": good["bias"][:23]}, r"bias has shape \(23,\); it must be \(n=24\)"),
+            ({"bias": good["bias"][:1].expand(24)}, "bias has strides .* contiguous"),
+            ({"skip": good["skip"][:2]}, "skip has shape .* a batch of 3"),
+            ({"skip": good["skip"][:, :1].expand(3, 20, 24)}, "skip has strides"),
+            ({"a": good["a"][None]}, "a has shape .* at most a batch"),
+            ({"gain": good["gain"].to("meta")}, "gain is on meta, and a on"),
+        ]:
+            with self.assertRaisesRegex((TypeError, ValueError), message):
+                ops.gated(**good | change)
+        with self.assertRaisesRegex(ValueError, "beta is 2.0, so it needs c"):
+            ops.linear(good["a"], good["b"], beta=2)
+
+    def test_a_stale_library_is_refused(self):
+        with self.assertRaisesRegex(RuntimeError, "out of date; run make"):
+            ops._library.require("ops_linear_from_another_config")
+
+    def test_it_compiles_with_dynamic_shapes(self):
+        backend = "inductor" if HAS_GPU else "aot_eager"
+
+        def layer(given):
+            return ops.gated(**given | {"a": -given["a"]})[0] + 1
+
+        compiled = torch.compile(layer, fullgraph=True, dynamic=True, backend=backend)
+        for m in 20, 33:
+            given = gated_arguments(3, m=m)
+            self.assert_same(compiled(given), layer(given))
+
+    def test_the_registration_is_consistent(self):
+        torch.library.opcheck(torch.ops.tilegen_ops.gated.default, (), gated_arguments(2))
+
+    @needs_gpu
+    def test_a_graph_replays_on_its_own_stream(self):
+        a, b = small(9, 37), small(11, 37).t()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            d = ops.linear(a, b)
+        a.copy_(small(9, 37))
+        graph.replay()
+        self.assert_same(d, (a.float() @ b.float()).bfloat16())
+
+
+class Unpatched(unittest.TestCase):
+    def test_host_memory_is_refused(self):
+        a = torch.ones(8, 8, dtype=torch.bfloat16)
+        with self.assertRaisesRegex(ValueError, "a is on cpu, and must be on a CUDA device"):
+            ops.linear(a, a.t())
+
+
+if __name__ == "__main__":
+    result = unittest.main(exit=False).result
+    failed, skipped = len(result.failures) + len(result.errors), len(result.skipped)
+    for test, reason in result.skipped:
+        print(f"skipped {test.id()}: {reason}")
+    print(f"{result.testsRun - failed - skipped} passed, {failed} failed, {skipped} skipped")
+    sys.exit(failed > 0)

@@ -1,0 +1,54 @@
+#!/bin/sh
+# libtilegen's cache of kernels. With a GPU, each process also runs its kernel.
+# shellcheck source=tests/scripts/common.sh
+. tests/scripts/common.sh
+export CUDA_CACHE_DISABLE=1 # NVRTC's own
+programs=${PROGRAMS:-$project/build/tests}
+
+# compile FOLDER
+compile() {
+    if has_gpu; then
+        TILEGEN_CACHE_DIR=$1 "$programs/runtime_example" 64x64x64
+    else
+        "$programs/library" "$1"
+    fi
+}
+# Whether the folder's only entry is the one that a process alone writes.
+is_right() { cmp clean/*.kernel "$1"/*.kernel; }
+inode() { stat -c %i "$1"/*.kernel; }
+
+expect 'a new cache is filled' 0 '' compile clean
+before=$(inode clean)
+compile clean >/dev/null
+expect 'and then only read' 0 '' test "$(inode clean)" = "$before"
+
+# Passing its limit on a file's size kills a process in the middle of its write.
+(ulimit -f 8 && compile 'one cache') >/dev/null 2>&1 &
+victim=$!
+while kill -0 "$victim" 2>/dev/null && [ ! -d 'one cache' ]; do sleep 0.01; done
+others=
+for _ in 1 2 3 4 5 6 7; do
+    compile 'one cache' >/dev/null &
+    others="$others $!"
+done
+expect 'one of eight processes is killed while writing' 153 '' wait "$victim"
+expect 'which leaves only a temporary file' 0 '' sh -c "ls 'one cache'/*.kernel.*"
+for other in $others; do expect 'another gets its kernel' 0 '' wait "$other"; done
+expect 'and the entry is whole' 0 '' is_right 'one cache'
+
+# damage NAME COMMAND...: the command gets the entry's path.
+damage() {
+    label=$1
+    shift
+    rm -rf damaged && cp -r clean damaged && "$@" damaged/*.kernel
+    expect "$label costs a compilation" 0 '' compile damaged
+    expect 'and is replaced' 0 '' is_right damaged
+}
+overwrite() { printf X | dd of="$2" bs=1 seek="$1" conv=notrunc 2>/dev/null; }
+damage 'a short entry' truncate -s -100
+damage 'a changed byte of code' overwrite $(($(cat clean/*.kernel | wc -c) - 2000))
+damage "another compiler's entry" overwrite 14
+
+touch file
+expect 'a cache that cannot be written costs a compilation' 0 '' compile file/cache
+finish
