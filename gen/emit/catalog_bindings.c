@@ -1,5 +1,6 @@
 #include <ctype.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "config/names.h"
 #include "emit/bindings.h"
@@ -173,14 +174,17 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, bind_table_row(arena, &catalog->kernels[i]));
   bool tuned = false;
+  int most_extras = 1; // C has no empty arrays
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     json_array_append_new(operations, bind_function(arena, catalog, i, own_statuses));
+    most_extras = max_int(most_extras, operation_extra_count(&catalog->config.operations[i]));
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
   json_t *statuses = bind_statuses();
   json_array_extend(statuses, own_statuses);
   return BIND(
-      json_object(), {"tuned", json_boolean(tuned)}, {"name", json_string(catalog->config.name)},
+      json_object(), {"tuned", json_boolean(tuned)}, {"most_extras", json_integer(most_extras)},
+      {"name", json_string(catalog->config.name)},
       {"NAME", json_string(text_upper(arena, catalog->config.name))}, {"statuses", statuses},
       {"has_own_statuses", json_boolean(json_array_size(own_statuses) > 0)},
       {"own_statuses", own_statuses}, {"kernel_count", json_integer(catalog->kernel_count)},

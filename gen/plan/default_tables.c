@@ -106,6 +106,10 @@ const DefaultSize kDefaultSizes[] = {
     {0}};
 
 const DefaultSize kHeavySizes[] = {
+    // These use every SM. The winners above use half, and take a third longer when they start
+    // behind another layer's kernel.
+    {kWgmmaAlongK, true, 2, 2, 1, 4096, 14336, 1, {64, 32, 8}, {1, 2, 1}},
+    {kWgmmaAlongK, true, 2, 2, 16, 4096, 14336, 1, {64, 32, 8}, {1, 2, 1}},
     {kWgmmaAlongK, true, 2, 2, 4096, 4096, 4096, 1, {128, 128, 4}, {1, 2, 1}},
     {0}};
 

@@ -23,7 +23,7 @@ typedef struct {
 extern const char kDefaultCard[];
 extern const DefaultSize kDefaultSizes[];
 
-// For heavy fused epilogues, where the winner above would leave one exposed.
+// For heavy fused epilogues, in place of the entries above.
 extern const DefaultSize kHeavySizes[];
 // For gated operations, where half of the winner's tile cannot be multicast.
 extern const DefaultSize kGatedSizes[];

@@ -2,7 +2,10 @@
 #ifndef LAUNCHER_PROBLEM_H
 #define LAUNCHER_PROBLEM_H
 
-enum { LAUNCHER_MAX_EXTRAS = 12 };
+// A catalog makes room for only as many as it has, since each call copies them several times.
+#ifndef LAUNCHER_MAX_EXTRAS
+#define LAUNCHER_MAX_EXTRAS 12
+#endif
 
 // An input of the epilogue, or an output beside D.
 typedef struct ProblemExtra {

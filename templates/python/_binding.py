@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 _DEVICE_TYPES = ("cuda", "meta")
+_MOST_LAYOUTS = 4096
 _C_TYPES: dict[torch.dtype, Any] = {
     torch.float32: ctypes.c_float,
     torch.float64: ctypes.c_double,
@@ -42,6 +43,14 @@ class _Operand:
     row_major: bool
     ld: str  # empty unless it is a matrix
     stride: str
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """All of a call that follows from its tensors' types, shapes and strides."""
+
+    arguments: bytes  # without pointers and scalars
+    outputs: list[tuple[torch.Size, tuple[int, ...], torch.dtype]]
 
 
 class _Kernel(ctypes.Structure):
@@ -118,7 +127,8 @@ class Operation:
             fields.append((x.name, ctypes.c_void_p))
             fields += [(field, ctypes.c_int64) for field in (ld, operand.stride) if field]
         fields += [("workspace", ctypes.c_void_p), ("workspace_bytes", ctypes.c_size_t)]
-        self._arguments = type("Arguments", (ctypes.Structure,), {"_fields_": fields})
+        self._arguments: Any = type("Arguments", (ctypes.Structure,), {"_fields_": fields})
+        self._layouts: dict[tuple[Any, ...], _Layout] = {}
 
     @cached_property
     def _functions(self) -> tuple[Any, Any, Any]:
@@ -176,7 +186,7 @@ class Operation:
         return self._new(given["a"], *self._check(given))
 
     def _place(self, fields: dict[str, Any], operand: _Operand, tensor: Tensor) -> None:
-        """Sets an operand's fields. The stride of a dimension of one element means nothing."""
+        """Sets an operand's strides. That of a dimension of one element means nothing."""
         shape, strides, rank = tensor.shape, tensor.stride(), len(operand.axes)
         place = {operand.stride: strides[0] if len(shape) > rank and shape[0] > 1 else 0}
         along, across = (-1, -2) if operand.row_major or rank < 2 else (-2, -1)
@@ -193,7 +203,6 @@ class Operation:
         if operand.name == "b2" and any(fields[key] != place[key] for key in place):
             raise ValueError(f"{self._label}: b and b2 must have the same batch and strides")
         fields.update(place)
-        fields[operand.name] = tensor.data_ptr()
 
     def _join_batches(self, fields: dict[str, Any], operands: list[_Operand]) -> None:
         """Makes batches that share B into one tall product, which reads it only once."""
@@ -223,28 +232,50 @@ class Operation:
                 raise ValueError(f"{self._label}: {name} is {values[name]}, which is no int32")
         return values
 
-    def run(self, /, **given: Any) -> list[Tensor]:
+    def _lay_out(self, given: dict[str, Any]) -> _Layout:
         sizes, batch = self._check(given)
-        a = given["a"]
-        outputs = self._new(a, sizes, batch)
-        given.update((x.name, tensor) for x, tensor in zip(self._outputs, outputs, strict=True))
-        operands = [x for x in self._inputs + self._outputs if given.get(x.name) is not None]
-        fields = self._read_values(given) | sizes | {"batch": batch[0] if batch else 1}
+        outputs = self._new(given["a"].new_empty(0, device="meta"), sizes, batch)
+        tensors = given | {x.name: tensor for x, tensor in zip(self._outputs, outputs, strict=True)}
+        operands = [x for x in self._inputs + self._outputs if tensors.get(x.name) is not None]
+        fields = sizes | {"batch": batch[0] if batch else 1}
         for operand in operands:
-            self._place(fields, operand, given[operand.name])
+            self._place(fields, operand, tensors[operand.name])
         if fields["batch"] > 1:
             self._join_batches(fields, operands)
+        forms = [(x.shape, x.stride(), x.dtype) for x in outputs]
+        return _Layout(bytes(self._arguments(**fields)), forms)
+
+    def run(self, /, **given: Any) -> list[Tensor]:
+        # Checking takes longer than a small product does, and programs repeat their shapes.
+        tensors = [(name, x) for name, x in given.items() if isinstance(x, Tensor)]
+        key = tuple([(name, x.shape, x.stride(), x.dtype, x.device) for name, x in tensors])
+        layout = self._layouts.get(key)
+        if layout is None:
+            if len(self._layouts) >= _MOST_LAYOUTS:
+                self._layouts.clear()
+            layout = self._layouts[key] = self._lay_out(given)
+
+        a = given["a"]
+        arguments = self._arguments.from_buffer_copy(layout.arguments)
+        for name, value in self._read_values(given).items():
+            setattr(arguments, name, value)
+        for name, tensor in tensors:
+            setattr(arguments, name, tensor.data_ptr())
+        outputs = [
+            a.new_empty_strided(size, step, dtype=kind) for size, step, kind in layout.outputs
+        ]
+        for operand, tensor in zip(self._outputs, outputs, strict=True):
+            setattr(arguments, operand.name, tensor.data_ptr())
 
         call, size_workspace, strerror = self._functions
-        arguments = self._arguments(**fields)
-        address = ctypes.addressof(arguments)
-        with torch.cuda.device(a.device):
+        address, index = ctypes.addressof(arguments), a.get_device()
+        with torch.cuda.device(index):
             # The allocator gives it to no other stream, so it can be let go once it is enqueued.
             if workspace_bytes := size_workspace(address):
                 workspace = a.new_empty(workspace_bytes, dtype=torch.uint8)
                 arguments.workspace = workspace.data_ptr()
                 arguments.workspace_bytes = workspace_bytes
-            status = call(address, torch.cuda.current_stream().cuda_stream)
+            status = call(address, torch.cuda.current_stream(index).cuda_stream)
         if status:
             raise RuntimeError(f"{self._label}: {strerror(status).decode()}")
         return outputs

@@ -41,21 +41,26 @@ def gated_reference(a, b, b2, bias, gain, skip, scale, shift):
     return pre.relu() * (a.float() @ b2.float()) * scale + skip - shift[..., None, None], pre
 
 
+def in_shared_memory(name):
+    """The model runs in a child process."""
+    allocate = getattr(torch.Tensor, name)
+
+    def allocate_shared(like, *arguments, **options):
+        tensor = allocate(like, *arguments, **options)
+        return tensor.share_memory_() if type(tensor) is torch.Tensor and tensor.is_cpu else tensor
+
+    return mock.patch.object(torch.Tensor, name, allocate_shared)
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         torch.manual_seed(1)
         stream = types.SimpleNamespace(cuda_stream=None)
-        new_empty = torch.Tensor.new_empty
-
-        def new_shared(like, *arguments, **options):  # the model runs in a child process
-            tensor = new_empty(like, *arguments, **options)
-            return tensor.share_memory_() if type(tensor) is torch.Tensor else tensor
-
         stand_ins = [
-            mock.patch.object(torch.Tensor, "new_empty", new_shared),
+            *map(in_shared_memory, ("new_empty", "new_empty_strided")),
             mock.patch.object(ops._binding, "_DEVICE_TYPES", ("cpu",)),
             mock.patch("torch.cuda.device", lambda device: contextlib.nullcontext()),
-            mock.patch("torch.cuda.current_stream", lambda: stream),
+            mock.patch("torch.cuda.current_stream", lambda device: stream),
         ]
         for patch in [] if HAS_GPU else stand_ins:
             patch.start()
