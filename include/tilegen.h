@@ -95,7 +95,7 @@ const char *tilegen_version(void);
 
 /* Plans the YAML text and compiles its kernels, or takes them from the cache. `options` may be
  * null. Even after an error it gives a catalog, which has the diagnostics and must be destroyed. */
-int tilegen_compile(const char *config, const tilegen_options *options, tilegen_catalog **catalog);
+int tilegen_compile(const char *config, const tilegen_options *options, tilegen_catalog **result);
 /* Errors and warnings, as the tilegen program prints them; empty if there are none. */
 const char *tilegen_diagnostics(const tilegen_catalog *catalog);
 /* Its kernels must have finished, and no graph may hold them. Null is allowed. */
@@ -107,9 +107,10 @@ const char *tilegen_strerror(const tilegen_catalog *catalog, int status);
 /* Loads the kernels on the current device, which the first call does otherwise. */
 int tilegen_prepare(tilegen_catalog *catalog);
 
-/* Packed matrices of these sizes, with batch 1 and alpha 1. All else is 0 or null. Pass
- * sizeof(tilegen_args), so that a later library knows which fields the program has. */
-int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, const char *operation,
+/* Arguments for the operation of this name: packed matrices of these sizes, with batch 1 and
+ * alpha 1. All else is 0 or null. Pass sizeof(tilegen_args), so that a later library knows which
+ * fields the program has. */
+int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, const char *name,
                  int64_t m, int64_t n, int64_t k);
 /* Null if the operation has no input or output of that name. */
 tilegen_extra *tilegen_extra_of(tilegen_args *args, const char *name);
