@@ -36,7 +36,7 @@ build/%: packaging/%.in include/tilegen.h
 
 # No installed file holds the prefix, so the tree can be moved. It reaches the shell through the
 # environment, where any character is safe.
-install uninstall: export ROOT = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+install uninstall: export ROOT = $(DESTDIR)$(subst <start>,,$(subst <start>~/,$(HOME)/,<start>$(PREFIX)))
 install: $(INSTALLED)
 	@install -C -D -t "$$ROOT/bin" build/tilegen
 	@install -C -D -t "$$ROOT/lib" build/$(SONAME)
@@ -49,6 +49,7 @@ install: $(INSTALLED)
 	@install -C -D -m 644 -t "$$ROOT/share/man/man1" build/tilegen.1
 	@install -C -D -m 644 -t "$$ROOT/share/doc/tilegen" README.md LICENSE
 	@install -C -D -m 644 -t "$$ROOT/share/doc/tilegen/docs" docs/*
+	@cp -R configs examples "$$ROOT/share/doc/tilegen"
 	@echo "installed tilegen $(VERSION) in $$ROOT"
 
 uninstall:

@@ -5,7 +5,7 @@
 # TILEGEN_FLAGS are passed to `tilegen generate`.
 ifndef TILEGEN
 TILEGEN := $(dir $(lastword $(MAKEFILE_LIST)))../../bin/tilegen
-TILEGEN := $(or $(wildcard $(TILEGEN)),tilegen)
+$(if $(wildcard $(TILEGEN)),,$(error Make cannot take the space in the path of tilegen.mk; set TILEGEN to the program))
 endif
 
 define tilegen_rules
@@ -15,7 +15,7 @@ tilegen-generate-$1:
 	@$$(TILEGEN) generate $2 -o $3 $$(TILEGEN_FLAGS) >/dev/null
 	@test -f $3/$1.h || { echo "$2: error: the catalog's name is not $1" >&2; exit 1; }
 tilegen-build-$1: tilegen-generate-$1
-	@$$(MAKE) --no-print-directory -s -C $3
+	@test ! -d $3 || $$(MAKE) --no-print-directory -s -C $3
 $3/$1.h: tilegen-generate-$1 ;
 $3/lib$1.a $3/lib$1.so: tilegen-build-$1 ;
 .DEFAULT_GOAL := $$(tilegen_goal)

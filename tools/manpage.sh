@@ -32,6 +32,19 @@ for command in $("$1" --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
         s/^  ([^ ]+( [^ ]+)*)  +(.*)/.TP\n.B \1\n\3/'
 done
 cat <<'ROFF'
+.SH EXAMPLE
+.EX
+operations:
+  up:
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    inputs: {bias: column}
+    epilogue: gelu(acc + bias)
+.EE
+.PP
+With that in mlp.yaml,
+.B tilegen generate mlp.yaml && make \-C out/mlp
+builds libmlp.a.
 .SH ENVIRONMENT
 .TP
 .B CUDA_HOME

@@ -26,8 +26,8 @@ const Command kCommands[kCommandCount] = {
      "  --json              print JSON\n"
      "  --svg FILE          also draw it\n",
      command_map},
-    {"verify", "CONFIG", "run every kernel against a reference, on a GPU", "tcs",
-     "  --cpu               on a CPU model instead, compiled with $CXX\n"
+    {"verify", "CONFIG", "run every kernel against a reference, on a GPU or a CPU model", "tcs",
+     "  --cpu               on the model, compiled with $CXX\n"
      "  --size SIZE         on packed matrices of this size instead of the edge cases\n",
      command_verify},
     {"bench", "CONFIG", "check, then time beside cuBLASLt", "tsaj",

@@ -6,7 +6,8 @@
 #include "config/names.h"
 #include "config/operands.h"
 
-const Vocabulary kInputKeys = {"input key", {"per", "type", "on"}, NULL};
+// YAML 1.1 reads `on` as a boolean, so a config that has been through PyYAML has `true` for it.
+const Vocabulary kInputKeys = {"input key", {"per", "type", "on|true"}, NULL};
 
 const Vocabulary kPerWords = {"`per`",
                               {[PER_SCALAR] = "scalar|tensor",
@@ -190,6 +191,7 @@ static void settle_scalar(Reader *reader, Location location) {
   set_scalar(reader, TYPE_S32);
   bool integer =
       type_is_integer(op->d.type) && operation_arithmetic(op, epilogue->value) == TYPE_S32;
+  const bool exact_alone = integer && op->d.type == TYPE_S32;
   bool has_scalar =
       epilogue_count(epilogue, TERM_ALPHA, 0) + epilogue_count(epilogue, TERM_BETA, 0) > 0;
   for (int i = 0; i < epilogue->extra_count; ++i) {
@@ -200,12 +202,18 @@ static void settle_scalar(Reader *reader, Location location) {
   }
   if (!integer)
     set_scalar(reader, operation_real(op));
-  else if (has_scalar && kTypes[op->d.type].bytes == 1)
+  if (exact_alone && operation_arithmetic(op, epilogue->value) != TYPE_S32)
+    diagnose(reader->diagnostics,
+             (Diagnostic){SEVERITY_WARNING, location,
+                          "another output makes the scalars floats, so D is computed in f32 and is "
+                          "not exact; a typed input would keep it so",
+                          "{per: scalar, type: s32}"});
+  else if (integer && has_scalar && kTypes[op->d.type].bytes == 1)
     diagnose(reader->diagnostics,
              (Diagnostic){SEVERITY_WARNING, location,
                           "this epilogue is all integers, and so are its scalars; one that should "
                           "hold a fraction needs a `type`",
-                          "inputs: {scale: {per: scalar, type: f32}}"});
+                          "{per: scalar, type: f32}"});
 }
 
 static void mark_used(Reader *reader) {

@@ -113,8 +113,10 @@ static const Term *parse_number(Parser *parser) {
   if (number > parser->scope->largest_number)
     return refuse(parser, start, "this number is beyond the arithmetic's largest, %g",
                   parser->scope->largest_number);
+  const bool whole = strspn(start, "0123456789") == length;
+  if (whole && number >= 0x1p53)
+    return refuse(parser, start, "an integer must be below 2^53; write a float with a point");
   skip(parser, length);
-  const bool whole = strspn(start, "0123456789") == length && number < 0x1p53;
   return make(parser, start, (Term){TERM_NUMBER, .number = number, .whole = whole});
 }
 

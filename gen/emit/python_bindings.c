@@ -12,11 +12,13 @@ static const char *const kDtypes[TYPE_COUNT] = {
 // Python's keywords that are not also C's, and the names that the module or torch.ops has a use
 // for.
 static bool check_name(Arena *arena, const char *name, bool is_operation, const char **error) {
-  static const char kAnywhere[] = " False None True as assert async await def del elif except "
-                                  "finally from global import in is lambda "
-                                  "nonlocal pass raise with yield self torch Tensor ";
+  static const char kAnywhere[] =
+      " False None True as assert async await def del elif except "
+      "finally from global import in is lambda "
+      "nonlocal pass raise with yield self torch Tensor NoneType Ellipsis from_buffer_copy ";
   const char *word = arena_format(arena, " %s ", name);
-  if (!strstr(kAnywhere, word) && !(is_operation && (*name == '_' || strstr(" name tuple ", word))))
+  if (!strstr(kAnywhere, word) &&
+      !(is_operation && (*name == '_' || strstr(" custom_ops tuple ", word))))
     return true;
   *error = arena_format(arena, "with --python, nothing can be named `%s`; rename it in the config",
                         name);
@@ -94,12 +96,15 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
       {"gated", json_boolean(op->gated)},
       {"expression", json_string(epilogue ? epilogue_format(arena, epilogue, epilogue->value)
                                           : "alpha * acc + beta * c")},
+      {"hash", json_string(catalog->kernels[catalog->ranges[index].first].hash)},
       {"kernel", json_string(catalog->kernels[catalog->ranges[index].first].name)});
 }
 
 bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error) {
   json_t *operations = json_array();
   json_object_set_new(names, "python_operations", operations);
+  if (!check_name(arena, catalog->config.name, false, error))
+    return false;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     const Operation *op = &catalog->config.operations[i];
     bool ok = check_name(arena, op->name, true, error);

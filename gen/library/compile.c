@@ -48,8 +48,9 @@ static void describe(tilegen_catalog *catalog) {
 static bool find_target(tilegen_catalog *catalog, Run *run, int compute_capability,
                         LauncherDevice *target) {
   catalog->has_driver = driver_open(run, &catalog->driver);
-  *target = (LauncherDevice){
-      .name = "as asked", .compute_capability = compute_capability, .shared_limit_bytes = INT_MAX};
+  *target = (LauncherDevice){.name = "the one in options.compute_capability",
+                             .compute_capability = compute_capability,
+                             .shared_limit_bytes = INT_MAX};
   int ordinal = 0;
   return compute_capability != 0 ||
          (catalog->has_driver && ((launcher_current_device(&catalog->launcher, &ordinal) &&

@@ -183,6 +183,9 @@ class Operation:
 
     def allocate(self, /, **given: Any) -> list[Tensor]:
         """D and the other outputs, not yet computed."""
+        if given["a"].is_meta:  # a dry run, unlike a compiler's trace, has the final strides
+            self._lay_out(given)
+            self._read_values(given)
         return self._new(given["a"], *self._check(given))
 
     def _place(self, fields: dict[str, Any], operand: _Operand, tensor: Tensor) -> None:

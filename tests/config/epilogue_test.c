@@ -44,6 +44,7 @@ static const char *const kMistakes[][2] = {
     {"epilogue: relu(acc, 1)", "4:21: error: relu takes 1 argument"},
     {"epilogue: clamp(acc, 1)", "4:25: error: clamp takes 3 arguments"},
     {"epilogue: 2acc", "4:13: error: this is no decimal number"},
+    {"epilogue: acc * 9007199254740992", "4:19: error: an integer must be below 2^53"},
     {"epilogue: acc * 1e39", "4:19: error: this number is beyond"},
     {"epilogue: acc \u2212 c", "4:17: error: expected `+`, `-`, `*` or `/`, not `<U+2212>`; an "
                                "expression is written in ASCII"},
@@ -99,10 +100,11 @@ START_TEST(the_default_spelled_out_is_the_default) {
 }
 
 START_TEST(a_formatted_config_generates_the_same) {
-  const char *yaml = "operations: {op: {" S8
-                     ", d: {type: u8}, kernels: {}, outputs: {y: {value: acc2 * v, type: s32}}, "
-                     "inputs: {v: {per: row, type: s8}, s: {per: scalar, on: device}, t: scalar}, "
-                     "epilogue: 'clamp(y * s, 0.1, t) - acc'}}";
+  const char *yaml =
+      "operations: {op: {" S8
+      ", d: {type: u8}, kernels: {}, outputs: {y: {value: acc2 * v, type: s32}}, "
+      "inputs: {v: {per: row, type: s8}, s: {per: scalar, true: device}, t: scalar}, "
+      "epilogue: 'clamp(y * s, 0.1, t) - acc'}}";
   const Planned planned = plan_yaml(yaml);
   ck_assert_str_eq(generate_all(config_format(&arena, &planned.catalog.config)),
                    generate_all(yaml));
@@ -209,6 +211,8 @@ START_TEST(the_defaults_serve_any_alignment) {
 }
 
 START_TEST(what_is_likely_unintended_gets_a_warning) {
+  ASSERT_CONTAINS(plan_keys(S8, "outputs: {f: {value: acc, type: f32}}").messages,
+                  "D is computed in f32");
   ASSERT_CONTAINS(plan_keys(F32, "inputs: {bias: column}").messages,
                   "4:12: warning: no expression uses the input `bias`");
   ASSERT_CONTAINS(plan_keys(S8 ", d: {type: s8}", "epilogue: alpha * acc").messages,

@@ -5,6 +5,7 @@ memory is the host's, and the few calls to torch.cuda are stood in for.
 """
 
 import contextlib
+import importlib
 import sys
 import types
 import unittest
@@ -149,7 +150,7 @@ class Case(unittest.TestCase):
             self.assert_same(compiled(given), layer(given))
 
     def test_the_registration_is_consistent(self):
-        torch.library.opcheck(torch.ops.tilegen_ops.gated.default, (), gated_arguments(2))
+        torch.library.opcheck(ops.custom_ops["gated"], (), gated_arguments(2))
 
     @needs_gpu
     def test_a_graph_replays_on_its_own_stream(self):
@@ -167,6 +168,18 @@ class Unpatched(unittest.TestCase):
         a = torch.ones(8, 8, dtype=torch.bfloat16)
         with self.assertRaisesRegex(ValueError, "a is on cpu, and must be on a CUDA device"):
             ops.linear(a, a.t())
+
+    def test_another_catalog_of_the_same_name_keeps_apart(self):
+        a = torch.empty(8, 8, dtype=torch.bfloat16, device="meta")
+        other = importlib.import_module("other")
+        self.assertEqual(other.linear(a, a.t()).dtype, torch.float32)
+        self.assertEqual(ops.linear(a, a.t()).dtype, torch.bfloat16)
+
+    def test_a_dry_run_checks_layouts(self):
+        a = torch.empty(8, 8, dtype=torch.bfloat16, device="meta")
+        self.assertEqual(ops.linear(a, a.t()).shape, (8, 8))
+        with self.assertRaisesRegex(ValueError, "b has strides"):
+            ops.linear(a, a)
 
 
 if __name__ == "__main__":

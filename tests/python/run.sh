@@ -11,6 +11,9 @@ if ! "$python" -c 'import torch' 2>/dev/null; then
 fi
 set -e
 tilegen generate "$project/tests/python/ops.yaml" --python -o ops >/dev/null
+mkdir variant
+sed 's/^  linear: &base/&\n    d: {type: f32}/' "$project/tests/python/ops.yaml" >variant/ops.yaml
+tilegen generate variant/ops.yaml --python -o other >/dev/null
 if has_gpu; then
     make -s -j"$(nproc)" -C ops
 else

@@ -36,7 +36,7 @@ operations:
     inputs: {bias: {per: column, type: s32}, scale: {per: column, type: f32}}
     outputs:
       exact: {value: "max(acc + bias, -5) * 3", type: s32}
-      narrow: {value: acc, type: f16}
+      exact_of: {value: acc, type: f16}
       wide: {value: gelu(acc * scale) / tanh(scale) + exp(scale), type: f64}
     epilogue: (acc + bias) * scale
     kernels: [{tile: 64x32x64}, {tile: 64x24x64}, {tile: 64x8x64}] # by TMA, staged and direct

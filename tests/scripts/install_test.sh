@@ -45,8 +45,9 @@ expect 'the header is C++' 0 '' c++ -Wall -Wextra -pedantic -Werror -fsyntax-onl
 expect 'the man page has the options' 0 '^\.B \\-\\-budget SECONDS' cat "$prefix/share/man/man1/tilegen.1"
 
 expect 'find_package finds it' 0 '' \
-    cmake -S 'my examples/project' -B 'found build' -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
-expect 'two catalogs build into one program' 0 '' cmake --build 'found build' "$jobs"
+    cmake -S 'my examples/project' -B 'found build' -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache \
+    -DTILEGEN_NVCC_FLAGS='-Xptxas -v'
+expect 'two catalogs build into one program' 0 'ptxas info' cmake --build 'found build' "$jobs"
 runs 'this one' 'found build/block'
 sed -i 's/32x32x32/32x64x32/' 'my examples/project/down.yaml'
 expect 'CMake compiles an edited kernel alone' 0 '^down_layer_sm80_mma_sync_32x64x32_[0-9a-f]*.cu$' \
@@ -54,11 +55,17 @@ expect 'CMake compiles an edited kernel alone' 0 '^down_layer_sm80_mma_sync_32x6
 sed -i 's/32x64x32/32x32x32/' 'my examples/project/down.yaml'
 cmake --build 'found build' >/dev/null
 expect 'and ccache has the old one' 0 'cache_hit.[1-9]' ccache --print-stats
+mkdir -p twins/a twins/b
+for side in a b; do { echo "name: $side" && cat 'my examples/project/up.yaml'; } >twins/$side/gemm.yaml; done
+printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(twins C)' 'find_package(tilegen REQUIRED)' \
+    'tilegen_add_catalog(a/gemm.yaml)' 'tilegen_add_catalog(b/gemm.yaml)' >twins/CMakeLists.txt
+expect 'two configs may share a stem' 0 '' cmake -S twins -B twins/build -DCMAKE_PREFIX_PATH="$prefix"
 
 # Make cannot take a space in the path that it includes.
 mv "$prefix" prefix
 export PKG_CONFIG_PATH="$work/prefix/lib/pkgconfig"
 cd 'my examples/project' || exit 1
+expect 'a dry run works' 0 'main.c' make -n
 expect 'the Make snippet builds them too' 0 '' make "$jobs" COMPILER_LAUNCHER=ccache
 runs "Make's program" ./block
 expect 'a second make builds nothing' 1 '' sh -c 'make | grep -E "NVCC|main.c"'
