@@ -18,12 +18,11 @@ void __syncwarp();
 unsigned __float_as_uint(float value);
 float __uint_as_float(unsigned bits);
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
-// NOLINTBEGIN(readability-redundant-declaration,
-// readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-redundant-declaration, readability-inconsistent-*)
 extern "C" double exp(double x) noexcept;
 extern "C" double tanh(double x) noexcept;
 extern "C" double erfc(double x) noexcept;
-// NOLINTEND(readability-redundant-declaration, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-redundant-declaration, readability-inconsistent-*)
 
 namespace model {
 
