@@ -52,10 +52,17 @@ START_TEST(a_kernel_holds_only_what_it_uses) {
   ASSERT_CONTAINS(source_of(&simt), "kM = 64, kN = 32, kK = 8;");
   ck_assert(!strstr(source_of(&simt), "asm") && !strstr(source_of(&simt), "TensorMap"));
   ASSERT_CONTAINS(source_of(&direct), "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16");
-  static const char *const kAbsent[] = {"#include",  "stmatrix",     "tma_store",
-                                        "multicast", "ClusterShape", "_f16"};
+  static const char *const kAbsent[] = {"stmatrix", "tma_store", "multicast", "ClusterShape",
+                                        "_f16"};
   for (int i = 0; i < COUNT_OF(kAbsent); ++i)
     ck_assert_msg(!strstr(source_of(&direct), kAbsent[i]), "it holds %s", kAbsent[i]);
+}
+
+START_TEST(only_the_standalone_launcher_includes_a_header) {
+  const Planned planned = plan_kernels(kKernels[_i][0], kKernels[_i][1]);
+  const char *source = source_of(&planned);
+  const char *launcher = strstr(source, "\n#ifdef TILEGEN_STANDALONE\n");
+  ck_assert(launcher && strstr(source, "\n#include") > launcher);
 }
 
 static const char *const kParts[][3] = {
@@ -86,4 +93,5 @@ void add_kernel_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, the_banner_regenerates_the_file, kKernels);
   ADD_TABLE_TEST(tests, the_manifest_holds_a_config_for_each_kernel, kKernels);
   tcase_add_test(tests, a_kernel_holds_only_what_it_uses);
+  ADD_TABLE_TEST(tests, only_the_standalone_launcher_includes_a_header, kKernels);
 }
