@@ -37,11 +37,6 @@ int tilegen_prepare(tilegen_catalog *catalog) {
                                               : (int)launcher_prepare(&catalog->launcher);
 }
 
-// Wraps where it overflows; validation then refuses the sizes.
-static int64_t area(int64_t rows, int64_t columns) {
-  return (int64_t)((uint64_t)rows * (uint64_t)columns);
-}
-
 int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, const char *name,
                  int64_t m, int64_t n, int64_t k) {
   if (!args || size < sizeof *args || !name)
@@ -68,14 +63,14 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
                          .ldb = op->b.row_major ? n : k,
                          .ldc = ldd,
                          .ldd = ldd,
-                         .stride_a = area(m, k),
-                         .stride_b = area(k, n),
-                         .stride_c = area(m, n),
-                         .stride_d = area(m, n),
+                         .stride_a = launcher_area(m, k),
+                         .stride_b = launcher_area(k, n),
+                         .stride_c = launcher_area(m, n),
+                         .stride_d = launcher_area(m, n),
                          .alpha = 1};
   for (int i = 0; i < operation_extra_count(op); ++i)
     if (op->epilogue->extras[i].per == PER_ELEMENT)
-      args->extras[i] = (tilegen_extra){.ld = ldd, .stride = area(m, n)};
+      args->extras[i] = (tilegen_extra){.ld = ldd, .stride = launcher_area(m, n)};
   return TILEGEN_OK;
 }
 

@@ -21,9 +21,10 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     if (type_is_integer(operation_scalar(plan->operation)))
       trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
     Problem problem = trial_problem(plan->operation, &trial);
+    const LauncherJob job = launcher_job(&operation, &problem);
     LauncherStatus status = device->residency[kernel].status;
     if (status == LAUNCHER_OK)
-      status = launcher_validate(&operation, &problem);
+      status = launcher_validate(&job);
     Pick pick = {device, kernel, trial.variant};
     LauncherChoice choice;
     // The buffers may turn out less aligned than a kernel that repacks would like.

@@ -111,13 +111,18 @@ typedef struct {
   LauncherChoice choice;
 } LauncherDecision;
 
+// A packed matrix's stride. Wraps where it overflows; validation then refuses the sizes.
+static inline int64_t launcher_area(int64_t rows, int64_t columns) {
+  return (int64_t)((uint64_t)rows * (uint64_t)columns);
+}
+
 // `problem` is null if the caller's arguments were.
 static inline LauncherCall launcher_call(const LauncherFunction *function, const Problem *problem) {
   if (!problem)
     return (LauncherCall){.function = function, .status = LAUNCHER_ERROR_INVALID_ARGS};
-  return (LauncherCall){.function = function,
-                        .status = launcher_validate(&function->operation, problem),
-                        .job = launcher_job(&function->operation, problem)};
+  LauncherCall call = {.function = function, .job = launcher_job(&function->operation, problem)};
+  call.status = launcher_validate(&call.job);
+  return call;
 }
 
 // Narrows a call to the catalog's kernel `index`, which is negative for a stranger.

@@ -155,8 +155,9 @@ static inline LauncherStatus launcher_validate_output(const LauncherOperation *o
   return LAUNCHER_OK;
 }
 
-static inline LauncherStatus launcher_validate(const LauncherOperation *operation,
-                                               const Problem *p) {
+static inline LauncherStatus launcher_validate(const LauncherJob *job) {
+  const LauncherOperation *operation = job->operation;
+  const Problem *p = &job->problem;
   const long long sizes[] = {p->m, p->n, p->k, p->batch};
   for (int i = 0; i < 4; ++i)
     if (sizes[i] < 0)
@@ -170,7 +171,7 @@ static inline LauncherStatus launcher_validate(const LauncherOperation *operatio
   LauncherMatrix x[LAUNCHER_MAX_OPERANDS];
   LauncherStatus status = LAUNCHER_OK;
   for (LauncherOperand i = LAUNCHER_A; i < count && status == LAUNCHER_OK; ++i) {
-    x[i] = launcher_matrix(operation, p, i);
+    x[i] = i < LAUNCHER_FIRST_EXTRA ? job->matrices[i] : launcher_matrix(operation, p, i);
     if (launcher_is_used(operation, p, i))
       status = launcher_validate_matrix(operation, &x[i], p->batch, i);
   }

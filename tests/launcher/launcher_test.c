@@ -80,12 +80,13 @@ START_TEST(extreme_arguments_overflow_nothing) {
                        v[5],   v[6],       v[7], v[8],       v[9], v[10], v[11], .alpha = 1};
     const LauncherKernel kernel = plan_launcher_kernel(&plans[i % COUNT_OF(plans)]);
     const LauncherChoices choices = {&kernel, 1, 1, NULL, 0, &kH100, &residency};
-    const LauncherJob job = launcher_with_workspace(launcher_job(&kF32, &p), SIZE_MAX);
+    const LauncherJob given = launcher_job(&kF32, &p),
+                      job = launcher_with_workspace(given, SIZE_MAX);
     LauncherChoice choice;
     if (launcher_has_valid_shape(&job) && !launcher_is_empty(&p) &&
         launcher_workspace_bound(&job, &kernel, &residency) > 1ULL << 62)
       ck_abort_msg("draw %d wants too much workspace", i);
-    if (launcher_validate(&kF32, &p) == LAUNCHER_OK &&
+    if (launcher_validate(&given) == LAUNCHER_OK &&
         launcher_select(&choices, &job, &choice) == LAUNCHER_OK && !launcher_is_empty(&p)) {
       ck_assert_int_gt(choice.way.units, 0);
       ck_assert_int_ge(launcher_schedule(&kernel, &choice.way).split_steps, 0);
