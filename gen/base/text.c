@@ -26,6 +26,10 @@ bool text_starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_lists(Arena *arena, const char *list, const char *word) {
+  return strstr(list, arena_format(arena, " %s ", word)) != NULL;
+}
+
 char *text_upper(Arena *arena, const char *text) {
   char *upper = arena_copy(arena, text, strlen(text));
   for (char *c = upper; *c; ++c)

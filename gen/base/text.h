@@ -19,6 +19,8 @@ void text_open(Text *text);
 char *text_close(Text *text, Arena *arena);
 
 bool text_starts_with(const char *text, const char *prefix);
+// Whether a list that has a space on both sides of each word has this one.
+bool text_lists(Arena *arena, const char *list, const char *word);
 char *text_upper(Arena *arena, const char *text);
 
 // A user's UTF-8 made fit for a message: shortened, and with anything but printable ASCII spelled

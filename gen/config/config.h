@@ -46,6 +46,13 @@ static inline int operation_extra_count(const Operation *operation) {
   return operation->epilogue ? operation->epilogue->extra_count : 0;
 }
 
+// Whether its epilogue, which may be the linear one, has TERM_ALPHA or TERM_BETA.
+static inline bool operation_has_factor(const Operation *operation, TermKind factor) {
+  return !operation->epilogue || epilogue_count(operation->epilogue, factor, 0) > 0;
+}
+
+// D's expression in the config's own language.
+const char *operation_expression(Arena *arena, const Operation *operation);
 // What a term without operands holds, before it is converted.
 TypeId operation_leaf_type(const Operation *operation, const Term *leaf);
 // What one of the epilogue's expressions is computed in. s32 stands for 64-bit integers.

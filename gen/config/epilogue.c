@@ -58,6 +58,11 @@ const char *epilogue_format(Arena *arena, const Epilogue *epilogue, const Term *
   return expression_format(arena, term, &(Spelling){spell_leaf, epilogue, ""});
 }
 
+const char *operation_expression(Arena *arena, const Operation *operation) {
+  const Epilogue *epilogue = operation->epilogue;
+  return epilogue ? epilogue_format(arena, epilogue, epilogue->value) : "alpha * acc + beta * c";
+}
+
 const char *epilogue_format_keys(Arena *arena, const Epilogue *epilogue, const char *indent) {
   Text text;
   text_open(&text);

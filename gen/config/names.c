@@ -25,10 +25,6 @@ static const char kTakenSymbols[] =
     "uint16_t uint32_t uint64_t intptr_t uintptr_t time_t va_list "
     "va_start va_end va_arg va_copy aligned_alloc quick_exit sched_yield clock_gettime ";
 
-static bool is_listed(Arena *arena, const char *list, const char *word) {
-  return strstr(list, arena_format(arena, " %s ", word)) != NULL;
-}
-
 // What is wrong with a name, or null.
 static const char *identifier_fault(Arena *arena, const char *name) {
   if (strlen(name) > kMaxNameBytes)
@@ -38,7 +34,7 @@ static const char *identifier_fault(Arena *arena, const char *name) {
     plain = plain && (*c == '_' || (isascii(*c) && isalnum(*c)));
   if (!plain)
     return "is no C identifier: use ASCII letters, digits and `_`, with no digit first";
-  return is_listed(arena, kKeywords, name) ? "is a C or C++ keyword" : NULL;
+  return text_lists(arena, kKeywords, name) ? "is a C or C++ keyword" : NULL;
 }
 
 static const char *catalog_fault(Arena *arena, const char *name) {
@@ -73,7 +69,7 @@ void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location lo
       " assert complex ctype cuda cuda_runtime endian errno features limits locale malloc math "
       "memory sched signal stddef stdint stdio stdlib string strings time unistd ";
   Arena *arena = diagnostics->arena;
-  if (is_listed(arena, kHeaders, name))
+  if (text_lists(arena, kHeaders, name))
     diagnose(diagnostics, (Diagnostic){SEVERITY_WARNING, location,
                                        arena_format(arena,
                                                     "the catalog's %s.h will hide the system "
@@ -106,7 +102,7 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
   for (int i = 0; !fault && i < COUNT_OF(kSuffixes); ++i) {
     const char *symbol = arena_format(&scratch, "%s_%s%s", catalog, node->text, kSuffixes[i]);
     const char *owner = json_string_value(json_object_get(symbols, symbol));
-    if (is_listed(&scratch, kKeywords, symbol) || is_listed(&scratch, kTakenSymbols, symbol))
+    if (text_lists(&scratch, kKeywords, symbol) || text_lists(&scratch, kTakenSymbols, symbol))
       owner = "C or C++";
     if (owner)
       fault = arena_format(&scratch, "collides with %s over the symbol `%s`", owner, symbol);
@@ -136,12 +132,12 @@ static const char *extra_fault(Arena *arena, const char *name) {
   const char *fault = identifier_fault(arena, name), *upper = text_upper(arena, name);
   if (fault)
     return fault;
-  if (is_listed(arena, kBuiltIn, upper) || text_starts_with(upper, "LD_") ||
+  if (text_lists(arena, kBuiltIn, upper) || text_starts_with(upper, "LD_") ||
       text_starts_with(upper, "STRIDE_"))
     return "collides with a name that tilegen gives, in the arguments or in expressions";
   // Headers define too many macros to list, but all the rest have one of these forms.
   const bool like_macro = *name == '_' || (strcmp(name, upper) == 0 && strchr(name, '_'));
-  return like_macro || is_listed(arena, kMacros, name) || is_listed(arena, kTakenSymbols, name)
+  return like_macro || text_lists(arena, kMacros, name) || text_lists(arena, kTakenSymbols, name)
              ? "could be one of C's macros or types; use another, in lower case"
              : NULL;
 }

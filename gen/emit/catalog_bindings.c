@@ -76,19 +76,17 @@ static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
       [LAUNCHER_USE_WITH_BETA] = "not read when beta is 0; may be d, with the same ld and stride",
       [LAUNCHER_USE_ALWAYS] = "may be d, with the same ld and stride",
       [LAUNCHER_USE_NEVER] = "not read"};
-  const Epilogue *epilogue = op->epilogue;
-  return BIND(
-      object, {"fused", json_boolean(epilogue != NULL)}, {"gated", json_boolean(op->gated)},
-      {"expression", json_string(epilogue ? epilogue_format(arena, epilogue, epilogue->value)
-                                          : "alpha * acc + beta * c")},
-      {"scalar", json_string(value_type(operation_scalar(op)))},
-      {"has_alpha", json_boolean(!epilogue || epilogue_count(epilogue, TERM_ALPHA, 0) > 0)},
-      {"has_beta", json_boolean(!epilogue || epilogue_count(epilogue, TERM_BETA, 0) > 0)},
-      {"c_use", json_string(kUses[operation_c_use(op)])},
-      {"c_note", json_string(kNotes[operation_c_use(op)])},
-      {"has_extras", json_boolean(operation_extra_count(op) > 0)},
-      {"extra_count", json_integer(operation_extra_count(op))},
-      {"extras", bind_extras(arena, op, own_statuses)});
+  return BIND(object, {"fused", json_boolean(op->epilogue != NULL)},
+              {"gated", json_boolean(op->gated)},
+              {"expression", json_string(operation_expression(arena, op))},
+              {"scalar", json_string(value_type(operation_scalar(op)))},
+              {"has_alpha", json_boolean(operation_has_factor(op, TERM_ALPHA))},
+              {"has_beta", json_boolean(operation_has_factor(op, TERM_BETA))},
+              {"c_use", json_string(kUses[operation_c_use(op)])},
+              {"c_note", json_string(kNotes[operation_c_use(op)])},
+              {"has_extras", json_boolean(operation_extra_count(op) > 0)},
+              {"extra_count", json_integer(operation_extra_count(op))},
+              {"extras", bind_extras(arena, op, own_statuses)});
 }
 
 // The initialisers of a kernel's descriptor, in rows.

@@ -67,9 +67,11 @@ static bool add_file(Arena *arena, OutputFiles *files, const char *path, const c
   return text != NULL;
 }
 
-static bool copy_script(Arena *arena, const TemplateSet *templates, const char *source,
-                        const char *path, OutputFiles *files, const char **error) {
-  json_t *context = json_pack("{ss}", "source", source);
+// Adds a file that needs no expansion, under the mark by which tilegen knows its own.
+static bool copy_file(Arena *arena, const TemplateSet *templates, const char *source,
+                      const char *path, OutputFiles *files, const char **error) {
+  const bool is_header = strcmp(strrchr(source, '.'), ".h") == 0;
+  json_t *context = json_pack("{ss ss}", "source", source, "comment", is_header ? "//" : "#");
   const char *text = template_render(arena, templates, "catalog/copy.in", context, error);
   json_decref(context);
   return add_file(arena, files, path, text);
@@ -92,15 +94,13 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
 
   json_t *context = bind_catalog(arena, catalog);
   bool ok = true;
-  for (int i = 0; ok && i < COUNT_OF(kHeaders); ++i) {
-    json_object_set_new(context, "source", json_string(kHeaders[i]));
-    ok = add_file(arena, files, arena_format(arena, "src%s", strchr(kHeaders[i], '/')),
-                  template_render(arena, templates, "catalog/copy.h.in", context, error));
-  }
-  ok = ok && copy_script(arena, templates, "catalog/compile.sh", "src/compile.sh", files, error);
+  for (int i = 0; ok && i < COUNT_OF(kHeaders); ++i)
+    ok = copy_file(arena, templates, kHeaders[i],
+                   arena_format(arena, "src%s", strchr(kHeaders[i], '/')), files, error);
+  ok = ok && copy_file(arena, templates, "catalog/compile.sh", "src/compile.sh", files, error);
   if (python)
-    ok = ok && copy_script(arena, templates, "python/_binding.py", "_binding.py", files, error) &&
-         copy_script(arena, templates, "python/py.typed", "py.typed", files, error) &&
+    ok = ok && copy_file(arena, templates, "python/_binding.py", "_binding.py", files, error) &&
+         copy_file(arena, templates, "python/py.typed", "py.typed", files, error) &&
          bind_python(arena, catalog, context, error) &&
          add_file(arena, files, "__init__.py",
                   template_render(arena, templates, "python/__init__.py.in", context, error));

@@ -162,7 +162,7 @@ static void bind_built_ins(Binder *binder, json_t *object) {
   const Operation *op = &binder->plan->product;
   json_t *values = json_object_get(object, "values");
   for (TermKind kind = TERM_ALPHA; kind <= TERM_BETA; ++kind) {
-    if (epilogue_count(op->epilogue, kind, 0) == 0)
+    if (!operation_has_factor(op, kind))
       continue;
     json_t *factor = bind_value(binder, kTerms[kind].name, "", operation_scalar(op));
     json_array_append(values, factor);

@@ -47,8 +47,7 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
        matrix_name(report, op->b), matrix_name(report, op->d),
        op->fast_accum ? "the tensor cores' short format" : kTypes[op->accumulator].name);
   if (op->epilogue)
-    line(report, "epilogue", "%s",
-         epilogue_format(report->arena, op->epilogue, op->epilogue->value));
+    line(report, "epilogue", "%s", operation_expression(report->arena, op));
   for (int key = 0; key < KEY_COUNT; ++key)
     if (plan->resolved.settings[key].given)
       line(report, kKernelKeys[key].name, "%s%s",

@@ -70,11 +70,10 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
                              describe_matrix(op->b), "d", describe_matrix(op->d), "accumulator",
                              kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
   const Epilogue *epilogue = op->epilogue;
-  return !epilogue
-             ? object
-             : BIND(object, {"inputs", describe_extras(arena, epilogue, false)},
-                    {"outputs", describe_extras(arena, epilogue, true)},
-                    {"epilogue", json_string(epilogue_format(arena, epilogue, epilogue->value))});
+  return !epilogue ? object
+                   : BIND(object, {"inputs", describe_extras(arena, epilogue, false)},
+                          {"outputs", describe_extras(arena, epilogue, true)},
+                          {"epilogue", json_string(operation_expression(arena, op))});
 }
 
 json_t *manifest_describe(Arena *arena, const Catalog *catalog) {

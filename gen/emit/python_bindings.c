@@ -1,6 +1,5 @@
 // The operations as the PyTorch module declares them.
-#include <string.h>
-
+#include "base/text.h"
 #include "emit/bindings.h"
 
 static const char *const kDtypes[TYPE_COUNT] = {
@@ -16,9 +15,8 @@ static bool check_name(Arena *arena, const char *name, bool is_operation, const 
       " False None True as assert async await def del elif except "
       "finally from global import in is lambda "
       "nonlocal pass raise with yield self torch Tensor NoneType Ellipsis from_buffer_copy ";
-  const char *word = arena_format(arena, " %s ", name);
-  if (!strstr(kAnywhere, word) &&
-      !(is_operation && (*name == '_' || strstr(" custom_ops tuple ", word))))
+  if (!text_lists(arena, kAnywhere, name) &&
+      !(is_operation && (*name == '_' || text_lists(arena, " custom_ops tuple ", name))))
     return true;
   *error = arena_format(arena, "with --python, nothing can be named `%s`; rename it in the config",
                         name);
@@ -49,7 +47,6 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
                                       [LAUNCHER_USE_ALWAYS] = "always",
                                       [LAUNCHER_USE_NEVER] = "never"};
   const Operation *op = &catalog->config.operations[index];
-  const Epilogue *epilogue = op->epilogue;
   Signature signature = {json_array(), json_array(), json_array()};
   json_t *extras = json_array(), *factors = json_array(), *results = json_pack("[s]", "D"),
          *indices = json_pack("[i]", 0);
@@ -57,7 +54,7 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
   for (int i = 0; i < 2 + op->gated; ++i)
     add_parameter(arena, &signature, (const char *[]){"a", "b", "b2"}[i], "Tensor");
   for (int i = 0; i < operation_extra_count(op); ++i) {
-    const Extra *x = &epilogue->extras[i];
+    const Extra *x = &op->epilogue->extras[i];
     json_array_append_new(
         extras, json_string(arena_format(arena, "_binding.Extra(\"%s\", \"%s\", torch.%s)", x->name,
                                          x->value      ? "output"
@@ -77,7 +74,7 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
     add_parameter(arena, &signature, "c",
                   c_use == LAUNCHER_USE_ALWAYS ? "Tensor" : "Tensor | None = None");
   for (TermKind kind = TERM_ALPHA; kind <= TERM_BETA; ++kind) {
-    if (epilogue && epilogue_count(epilogue, kind, 0) == 0)
+    if (!operation_has_factor(op, kind))
       continue;
     json_array_append_new(factors, json_string(kTerms[kind].name));
     add_parameter(arena, &signature, kTerms[kind].name,
@@ -94,8 +91,7 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
                              spell_matrix(arena, op->d))},
       {"scalar", json_string(kDtypes[operation_scalar(op)])}, {"c_use", json_string(kUses[c_use])},
       {"gated", json_boolean(op->gated)},
-      {"expression", json_string(epilogue ? epilogue_format(arena, epilogue, epilogue->value)
-                                          : "alpha * acc + beta * c")},
+      {"expression", json_string(operation_expression(arena, op))},
       {"hash", json_string(catalog->kernels[catalog->ranges[index].first].hash)},
       {"kernel", json_string(catalog->kernels[catalog->ranges[index].first].name)});
 }

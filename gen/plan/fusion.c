@@ -44,17 +44,18 @@ int fusion_early_registers(const Plan *plan) {
   return registers;
 }
 
+static void count_instructions(const Term *term, int *instructions, int *special) {
+  const TermInfo *info = &kTerms[term->kind];
+  *instructions += info->instructions, *special += info->special;
+  for (int i = 0; i < info->operands; ++i)
+    count_instructions(term->operands[i], instructions, special);
+}
+
 // Each of an SM's four schedulers issues an instruction a cycle, and one for the special-function
 // unit every eight. Outputs mostly share their terms with D, so the largest expression counts.
 static int term_cycles(const Term *term) {
   int instructions = 0, special = 0;
-  for (TermKind kind = 0; kind < TERM_COUNT; ++kind) {
-    for (int input = 0; input < (kind == TERM_INPUT ? kMaxInputs : 1); ++input) {
-      const int count = expression_count(term, kind, input);
-      instructions += count * kTerms[kind].instructions;
-      special += count * kTerms[kind].special;
-    }
-  }
+  count_instructions(term, &instructions, &special);
   return max_int(instructions * 6 / 5, 8 * special);
 }
 
@@ -73,9 +74,8 @@ bool fusion_is_heavy(const Operation *operation) {
 }
 
 int fusion_cycles(const Plan *plan) {
-  enum {
-    kFetchCycles = 900
-  }; // the part of a patch's way from memory that its predecessor does not hide
+  // The part of a patch's way from memory that its predecessor does not hide.
+  enum { kFetchCycles = 900 };
   const Operation *op = &plan->product;
   if (!op->epilogue)
     return 0;

@@ -27,7 +27,7 @@ typedef struct {
 
 // The first is the bare product's. Returns how many there are.
 int routes_find(Arena *arena, const Operation *operation, Route routes[kMaxRoutes]);
-// Such as "bias + GELU, then an elementwise kernel".
+// Such as "own bias + GELU, then elementwise".
 const char *route_describe(Arena *arena, const Route *route);
 
 #endif

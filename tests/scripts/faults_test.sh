@@ -5,7 +5,8 @@
 
 export CXX="sh $project/tests/scripts/model_once.sh $work ${CXX:-c++}"
 
-config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, kernels: $3}}" >"$1.yaml"; }
+# config NAME TYPE KERNEL [MORE KEYS]
+config() { echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, kernels: $3${4:+, $4}}}" >"$1.yaml"; }
 config hopper bf16 '{tile: 64x160x32, stages: 2, cluster: 2x1}'
 config holding bf16 '{tile: 64x256x64}' # sends panels of D during the next tile
 config gather bf16 '{tile: 128x16x32, stages: 4, split_k: 3}'
@@ -14,12 +15,9 @@ config simt f32 '{tile: 64x64x8, align: 4}'
 config ampere bf16 '{arch: sm_80, tile: 64x64x32, stages: 3, store: staged}'
 config volta f16 '{arch: sm_70, tile: 64x64x32}'
 config tf32 tf32 '{arch: sm_80, tile: 32x32x16}'
-fused() {
-    echo "operations: {op: {a: {type: $2, layout: row}, b: {type: $2, layout: col}, d: {type: $3}, $4, kernels: $5}}" >"$1.yaml"
-}
-fused residual bf16 f32 'inputs: {bias: column, r: element}, epilogue: gelu_tanh(acc + bias) + r' '{tile: 64x64x32, stages: 2}'
-fused gated bf16 bf16 'epilogue: silu(acc) * acc2' '{tile: 64x16x32, stages: 2, split_k: 2, reduce: workspace}'
-fused bytes s8 s8 'inputs: {scale: {per: row, type: f32}}, epilogue: acc * scale' '{arch: sm_80, tile: 32x32x64}'
+config residual bf16 '{tile: 64x64x32, stages: 2}' 'd: {type: f32}, inputs: {bias: column, r: element}, epilogue: gelu_tanh(acc + bias) + r'
+config gated bf16 '{tile: 64x16x32, stages: 2, split_k: 2, reduce: workspace}' 'epilogue: silu(acc) * acc2'
+config bytes s8 '{arch: sm_80, tile: 32x32x64}' 'd: {type: s8}, inputs: {scale: {per: row, type: f32}}, epilogue: acc * scale'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
 expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
