@@ -78,12 +78,10 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
 
 const char *plan_variant_fault(const Plan *plan, LauncherVariant variant) {
   const LauncherKernel kernel = plan_launcher_kernel(plan);
-  bool known = variant.cluster_m == 0 ||
-               (variant.cluster_m == kernel.cluster_m && variant.cluster_n == kernel.cluster_n);
-  for (int i = 1; i < launcher_cluster_count(&kernel); ++i)
-    known |= launcher_clusters[i].cluster_m == variant.cluster_m &&
-             launcher_clusters[i].cluster_n == variant.cluster_n &&
-             launcher_can_multicast(&kernel, variant);
+  const bool known =
+      variant.cluster_m == 0 ||
+      (variant.cluster_m == kernel.cluster_m && variant.cluster_n == kernel.cluster_n) ||
+      (launcher_cluster_index(&kernel, variant) > 0 && launcher_can_multicast(&kernel, variant));
   if (!known)
     return kernel.auto_cluster ? "`cluster: auto` cannot choose this cluster for this tile"
                                : "this cluster is not the kernel's; to choose one here, give the "

@@ -106,7 +106,7 @@ typedef struct {
 } LauncherCall;
 
 typedef struct {
-  LauncherLoaded *loaded; // null if the call did not get as far as the device
+  LauncherLoaded *loaded; // null if the device has no say in the result
   LauncherChoices choices;
   LauncherChoice choice;
 } LauncherDecision;
@@ -156,23 +156,34 @@ static inline LauncherStatus launcher_ask_device(const LauncherFunction *functio
   return LAUNCHER_OK;
 }
 
-static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherDecision *decision) {
-  decision->loaded = NULL;
-  if (call->status != LAUNCHER_OK)
-    return call->status;
-
-  // A problem that no kernel could serve on any device is the caller's to fix, so that comes first.
-  LauncherStatus status = launcher_check_fit(call, call->kernel);
-  for (int i = 1; i < call->function->count && status != LAUNCHER_OK && !call->forced; ++i)
-    status = launcher_check_fit(call, i);
-  if (status != LAUNCHER_OK ||
-      (status = launcher_ask_device(call->function, decision)) != LAUNCHER_OK)
+static inline LauncherStatus launcher_choose(const LauncherCall *call, LauncherDecision *decision) {
+  const LauncherStatus status = launcher_ask_device(call->function, decision);
+  if (status != LAUNCHER_OK)
     return status;
   const LauncherChoices choices = decision->choices;
   return call->forced
              ? launcher_select_variant(&choices, &call->job, call->kernel, &decision->choice)
              : launcher_recall(&decision->loaded->memo, call->function->first, &choices, &call->job,
                                &decision->choice);
+}
+
+static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherDecision *decision) {
+  decision->loaded = NULL;
+  if (call->status != LAUNCHER_OK)
+    return call->status;
+  const LauncherStatus status = launcher_choose(call, decision);
+  if (status == LAUNCHER_OK)
+    return status;
+
+  // A problem that no kernel could serve on any device is the caller's to fix, so that is the
+  // error.
+  LauncherStatus fit = launcher_check_fit(call, call->kernel);
+  for (int i = 1; i < call->function->count && fit != LAUNCHER_OK && !call->forced; ++i)
+    fit = launcher_check_fit(call, i);
+  if (fit == LAUNCHER_OK)
+    return status;
+  decision->loaded = NULL;
+  return fit;
 }
 
 static inline LauncherStatus launcher_run(const LauncherCall *call, struct CUstream_st *stream) {

@@ -121,9 +121,8 @@ static inline long long launcher_place_copies(const LauncherKernel *kernel, cons
 }
 
 static inline Divisor launcher_divisor(long long value) {
-  unsigned shift = 30;
-  while (1LL << (shift - 30) < value)
-    ++shift;
+  const unsigned log2_rounded_up = 63 - (unsigned)__builtin_clzll(2 * (uint64_t)value - 1);
+  const unsigned shift = 30 + log2_rounded_up;
   return (Divisor){(unsigned)value, (unsigned)(((1ULL << shift) - 1) / (uint64_t)value + 1), shift};
 }
 

@@ -37,14 +37,6 @@ static inline uint64_t launcher_hash_job(int operation, const LauncherJob *job) 
   return launcher_mix(hash, 0);
 }
 
-static inline int launcher_cluster_index(const LauncherKernel *kernel, LauncherVariant variant) {
-  int index = launcher_cluster_count(kernel) - 1;
-  while (index > 0 && (launcher_clusters[index].cluster_m != variant.cluster_m ||
-                       launcher_clusters[index].cluster_n != variant.cluster_n))
-    --index;
-  return index;
-}
-
 // Checks all that selection does, so even a clash of hashes gives a kernel that serves the job.
 static inline bool launcher_replay(const LauncherChoices *choices, const LauncherJob *job,
                                    unsigned packed, LauncherChoice *choice) {

@@ -33,6 +33,15 @@ static inline int launcher_cluster_count(const LauncherKernel *kernel) {
   return kernel->auto_cluster ? (int)(sizeof launcher_clusters / sizeof *launcher_clusters) : 1;
 }
 
+// 0 for the kernel's own cluster, and for any that it cannot choose.
+static inline int launcher_cluster_index(const LauncherKernel *kernel, LauncherVariant variant) {
+  int index = launcher_cluster_count(kernel) - 1;
+  while (index > 0 && (launcher_clusters[index].cluster_m != variant.cluster_m ||
+                       launcher_clusters[index].cluster_n != variant.cluster_n))
+    --index;
+  return index;
+}
+
 // Sharers load equal boxes, of whole swizzle patterns.
 static inline bool launcher_can_multicast(const LauncherKernel *kernel, LauncherVariant shape) {
   return (kernel->a_box.lines & (8 * shape.cluster_n - 1)) == 0 &&
