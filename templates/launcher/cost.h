@@ -46,6 +46,14 @@ static inline double launcher_overflow(double bytes) {
   return launcher_smaller(launcher_larger(bytes * (2 / LAUNCHER_L2_BYTES) - 1, 0), 1);
 }
 
+// What a kernel moves and stores, whatever its cluster and its splits.
+typedef struct {
+  double bytes, cycles_per_byte;        // of device memory, with each operand read once
+  double rows, columns;                 // of a tile, within the matrix
+  double requests[2], partial_lines[2]; // for one step of all of A's rows, and of B's columns
+  double store, exposed;                // as in LauncherLoad
+} LauncherTraffic;
+
 // The averages of one block and step, which all of a grouped way's splits share.
 typedef struct {
   double issue;               // cycles of the thread that starts the copies
@@ -56,14 +64,14 @@ typedef struct {
 
 // Requests for one row or column of a tile.
 static inline double launcher_line_requests(const LauncherJob *job, const LauncherKernel *kernel,
-                                            const LauncherWay *way, LauncherOperand operand,
+                                            const LauncherFit *fit, LauncherOperand operand,
                                             double *partial_lines) {
   const LauncherMatrix *x = &job->matrices[operand];
   const int line_bytes =
       operand == LAUNCHER_A ? kernel->a_box.line_bytes : kernel->b_box.line_bytes;
   const uint64_t bits =
       (uint64_t)line_bytes |
-      (way->fit.repack_bytes[operand]
+      (fit->repack_bytes[operand]
            ? 0
            : x->address | x->twin_address | (uint64_t)x->ld * (uint64_t)x->element_bytes);
   const double per_byte = 1.0 / line_bytes, straddling = 1 - (double)(bits & -bits) * per_byte;
@@ -90,32 +98,55 @@ static inline double launcher_reread_bytes(const LauncherJob *job, const Launche
          b * (bands - 1) * launcher_overflow((a / bands + b) / batch);
 }
 
-static inline LauncherLoad launcher_load_of(const LauncherJob *job, const LauncherKernel *kernel,
-                                            const LauncherDevice *device, const LauncherWay *way) {
+static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
+                                                  const LauncherKernel *kernel,
+                                                  const LauncherDevice *device,
+                                                  const LauncherFit *fit) {
   const Problem *p = &job->problem;
-  const double rows = (double)launcher_min(p->m, kernel->tile_m);
-  const double columns = (double)launcher_min(p->n, kernel->tile_n);
-  const double per_byte = launcher_costs.memory_read / device->memory_bytes_per_cycle;
   const double written =
       job->output_bytes * launcher_smaller(1, job->output_bytes / LAUNCHER_L2_BYTES + 0.5);
+  LauncherTraffic t = {.bytes = job->input_bytes[0] + job->input_bytes[1] + job->extra_bytes +
+                                launcher_costs.memory_write * written,
+                       .cycles_per_byte =
+                           launcher_costs.memory_read / device->memory_bytes_per_cycle,
+                       .rows = (double)launcher_min(p->m, kernel->tile_m),
+                       .columns = (double)launcher_min(p->n, kernel->tile_n),
+                       .store = kernel->tile_cycles + kernel->epilogue_cycles,
+                       .exposed = kernel->tile_cycles + kernel->epilogue_cycles};
+  if (!kernel->persistent)
+    return t;
+
+  t.requests[0] =
+      launcher_line_requests(job, kernel, fit, LAUNCHER_A, &t.partial_lines[0]) * (double)p->m;
+  t.requests[1] =
+      launcher_line_requests(job, kernel, fit, LAUNCHER_B, &t.partial_lines[1]) * (double)p->n;
+  const bool staged =
+      kernel->d_box.lines == 0 || launcher_check_d_map(&job->matrices[LAUNCHER_D]) != LAUNCHER_OK;
+  const double slow = staged ? launcher_costs.staged_panel : 0;
+  t.store = launcher_costs.store_byte * t.rows * t.columns * job->operation->output_bytes +
+            (launcher_costs.panel + slow) * kernel->panels + kernel->epilogue_cycles;
+  t.exposed = kernel->ping_pong
+                  ? 0
+                  : (launcher_costs.exposed_panel + slow) * (kernel->panels - kernel->held_panels) +
+                        kernel->epilogue_cycles;
+  return t;
+}
+
+static inline LauncherLoad launcher_load_of(const LauncherJob *job, const LauncherKernel *kernel,
+                                            const LauncherTraffic *t, const LauncherWay *way) {
   const double bytes =
-      job->input_bytes[0] + job->input_bytes[1] + job->extra_bytes +
-      launcher_costs.memory_write * written +
+      t->bytes +
       (kernel->persistent ? launcher_costs.reread * launcher_reread_bytes(job, kernel, way) : 0);
   const double block_steps =
       (double)way->units * way->unit_blocks * launcher_larger((double)way->fit.steps, 1);
-  LauncherLoad load = {.memory = bytes * per_byte / block_steps,
-                       .store = kernel->tile_cycles + kernel->epilogue_cycles,
-                       .exposed = kernel->tile_cycles + kernel->epilogue_cycles};
+  LauncherLoad load = {
+      .memory = bytes * t->cycles_per_byte / block_steps, .store = t->store, .exposed = t->exposed};
   if (!kernel->persistent)
     return load;
 
   const double shares[] = {1.0 / way->variant.cluster_n, 1.0 / way->variant.cluster_m};
-  double partial[2];
-  const double lines[] = {launcher_line_requests(job, kernel, way, LAUNCHER_A, &partial[0]) *
-                              (double)p->m * shares[1] / (double)way->down,
-                          launcher_line_requests(job, kernel, way, LAUNCHER_B, &partial[1]) *
-                              (double)p->n * shares[0] / (double)way->across};
+  const double lines[] = {t->requests[0] * shares[1] / (double)way->down,
+                          t->requests[1] * shares[0] / (double)way->across};
   // From here on, A and B are the kernel's.
   const int a = kernel->swapped, b = !a;
   const int a_sharing = (shares[a] < 1) + (shares[a] < 0.5),
@@ -127,19 +158,10 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
       lines[a] * shares[a] * launcher_costs.a_requests[a_sharing] + lines[b] * shares[b] * b_weight;
   load.delivered = lines[0] + lines[1];
   load.issue = launcher_costs.box * kernel->stage_boxes +
-               launcher_costs.partial_line * (partial[0] * shares[0] + partial[1] * shares[1]);
-  load.lone_memory = (rows * shares[0] + (1 + job->operation->gated) * columns * shares[1]) *
-                     kernel->tile_k * job->operation->input_bytes * per_byte;
-
-  const bool staged =
-      kernel->d_box.lines == 0 || launcher_check_d_map(&job->matrices[LAUNCHER_D]) != LAUNCHER_OK;
-  const double slow = staged ? launcher_costs.staged_panel : 0;
-  load.store = launcher_costs.store_byte * rows * columns * job->operation->output_bytes +
-               (launcher_costs.panel + slow) * kernel->panels + kernel->epilogue_cycles;
-  load.exposed = kernel->ping_pong ? 0
-                                   : (launcher_costs.exposed_panel + slow) *
-                                             (kernel->panels - kernel->held_panels) +
-                                         kernel->epilogue_cycles;
+               launcher_costs.partial_line *
+                   (t->partial_lines[0] * shares[0] + t->partial_lines[1] * shares[1]);
+  load.lone_memory = (t->rows * shares[0] + (1 + job->operation->gated) * t->columns * shares[1]) *
+                     kernel->tile_k * job->operation->input_bytes * t->cycles_per_byte;
   return load;
 }
 

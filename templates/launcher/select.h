@@ -45,6 +45,7 @@ static inline int launcher_fewer_splits(const LauncherKernel *kernel, int splits
 // serves.
 static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choices,
                                                    const LauncherJob *job, int index,
+                                                   const LauncherTraffic *traffic,
                                                    const LauncherWay *grouped, int wish,
                                                    LauncherChoice *best) {
   const LauncherKernel *kernel = &choices->kernels[index];
@@ -53,7 +54,7 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     least = most = wish < most ? wish : most;
   const bool empty = grouped->units == 0;
   const LauncherLoad load =
-      empty ? (LauncherLoad){0} : launcher_load_of(job, kernel, choices->device, grouped);
+      empty ? (LauncherLoad){0} : launcher_load_of(job, kernel, traffic, grouped);
   LauncherStatus result = LAUNCHER_ERROR_RESOURCES;
   for (int splits = most; splits >= least; splits = launcher_fewer_splits(kernel, splits, most)) {
     LauncherWay way = *grouped;
@@ -80,6 +81,7 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
   LauncherStatus status = residency->status;
   if (status != LAUNCHER_OK || (status = launcher_fit(job, kernel, &way.fit)) != LAUNCHER_OK)
     return status;
+  const LauncherTraffic traffic = launcher_traffic_of(job, kernel, choices->device, &way.fit);
   choice->kernel = -1;
   status = LAUNCHER_ERROR_RESOURCES;
   for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
@@ -87,7 +89,7 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
                                                 launcher_clusters[i].cluster_n == wish.cluster_n);
     if ((wished || (i == 0 && choice->kernel < 0)) &&
         launcher_group(job, kernel, residency, i, &way))
-      status = launcher_weigh_splits(choices, job, index, &way, wish.splits, choice);
+      status = launcher_weigh_splits(choices, job, index, &traffic, &way, wish.splits, choice);
   }
   return choice->kernel >= 0 ? LAUNCHER_OK : status;
 }
