@@ -101,26 +101,30 @@ static void huge_leading_dimensions(const Operation *op) {
 }
 
 static void expect_same_bits(const Operation *op, Layout layout) {
+  enum { kRepeats = 200 };
   Pool pool = pool_make(op, layout, false);
   for (int64_t i = 0; i < pool.args.m * pool.args.k; ++i) // sums that round
     put(op->input, pool_at(&pool, A, 0, i / pool.args.k, i % pool.args.k),
         (double)(i * 7919 % 1009 + 1) / 1013);
   const size_t d_bytes = (size_t)(pool.args.stride_d * element_bytes(op, D));
-  unsigned char *first = malloc(d_bytes), *again = malloc(d_bytes);
+  void *first = NULL, *again = NULL; // pinned, since the copies are most of this test's time
+  EXPECT(cudaMallocHost(&first, d_bytes) == cudaSuccess &&
+         cudaMallocHost(&again, d_bytes) == cudaSuccess);
   pool_upload(&pool);
   int count = 0;
-  const api_kernel *kernels = api_kernels(&count);
+  const api_kernel *kernels = api_kernels(&count), *selected = op->select(&pool.args);
   for (const api_kernel *kernel = kernels; kernel < kernels + count; ++kernel) {
     bool same = true;
-    for (int i = 0; same && i < 200 && op->call(kernel, &pool.args, NULL) == API_OK; ++i) {
+    int i = 0;
+    for (; same && i < kRepeats && op->call(kernel, &pool.args, NULL) == API_OK; ++i) {
       same = cudaMemcpy(i ? again : first, pool.args.d, d_bytes, cudaMemcpyDeviceToHost) ==
                  cudaSuccess &&
              (i == 0 || memcmp(first, again, d_bytes) == 0);
       cudaMemset(pool.args.d, 0xFF, d_bytes);
     }
-    EXPECT(same);
+    EXPECT(same && (i == kRepeats || (i == 0 && kernel != selected)));
   }
-  free(first), free(again);
+  cudaFreeHost(first), cudaFreeHost(again);
   pool_free(&pool);
 }
 
