@@ -1,20 +1,40 @@
 #include "run/verify.h"
 #include "cli/command.h"
+#include "run/slots.h"
 
 typedef struct {
   int of[3]; // by outcome
 } Tally;
 
+// A kernel has not passed if one of its outputs could have held anything.
+static Outcome outcome_of(Verdict verdict) {
+  const Coverage *coverage = &verdict.coverage;
+  for (int i = 0; i < LAUNCHER_MAX_OPERANDS && verdict.outcome == VERDICT_RIGHT; ++i)
+    if (coverage->elements > 0 && coverage->unjudged[i] == coverage->elements)
+      return VERDICT_SKIPPED;
+  return verdict.outcome;
+}
+
+static void print_cases(const Operation *operation, Verdict verdict) {
+  const Coverage *coverage = &verdict.coverage;
+  printf(" (%d cases", verdict.trials);
+  for (int i = 0; i < LAUNCHER_MAX_OPERANDS; ++i)
+    if (coverage->unjudged[i] > 0)
+      printf("; %llu of %llu elements of %s not judged, since they may divide by 0 or overflow",
+             coverage->unjudged[i], coverage->elements, slot_name(operation, i));
+  puts(")");
+}
+
 static void report(Tally *tally, const Kernel *kernel, const char *size, Verdict verdict) {
   static const char *const kWords[] = {
       [VERDICT_RIGHT] = "ok", [VERDICT_WRONG] = "FAILED", [VERDICT_SKIPPED] = "skipped"};
-  ++tally->of[verdict.outcome];
-  printf("%-7s %s%s%s", kWords[verdict.outcome], kernel->name, size ? " at " : "",
-         size ? size : "");
+  const Outcome outcome = outcome_of(verdict);
+  ++tally->of[outcome];
+  printf("%-7s %s%s%s", kWords[outcome], kernel->name, size ? " at " : "", size ? size : "");
   if (verdict.reason)
     printf(": %s\n", verdict.reason);
   else
-    printf(" (%d cases)\n", verdict.trials);
+    print_cases(kernel->plan.operation, verdict);
   fflush(stdout);
 }
 

@@ -70,7 +70,7 @@ static void fill_heat(Heat *heat, Rival *rival, bool bare) {
 static void judge_route(Device *device, const Track *track, const Heat *heat, RouteTime *time) {
   const Entrant *winner = heat_winner(heat);
   const Trial trial = {.size = track->trial.size, .alpha = 1, .joined = true};
-  if (winner && trial_run(device, track->operation, &trial, winner->contender))
+  if (winner && trial_run(device, track->operation, &trial, winner->contender, &(Coverage){0}))
     time->microseconds = winner->microseconds;
   else if (!time->fault)
     time->fault = winner ? device->run->error : "none of its algorithms runs";

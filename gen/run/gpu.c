@@ -5,6 +5,8 @@
 #include "emit/emit.h"
 #include "run/nvrtc.h"
 
+static const size_t kSampleBytes = kCheckSamples * sizeof(CheckSample);
+
 bool gpu_succeeded(Gpu *gpu, int status, const char *what) {
   if (status == 0)
     return true;
@@ -51,9 +53,8 @@ static bool gpu_wait(Device *device, double seconds) {
   return gpu_succeeded(gpu, status, "the kernel failed");
 }
 
-static bool gpu_check(Device *device, const CheckJob *job, CheckReport *report) {
+static bool run_check_kernel(Gpu *gpu, const CheckJob *job, CheckReport *report) {
   enum { kThreads = 128, kMaxBlocks = 1 << 16 };
-  Gpu *gpu = (Gpu *)device;
   const long long blocks = job->count / kThreads + 1;
   const DriverLaunchConfig config = {
       .grid = {blocks < kMaxBlocks ? (unsigned)blocks : kMaxBlocks, 1, 1},
@@ -65,6 +66,24 @@ static bool gpu_check(Device *device, const CheckJob *job, CheckReport *report) 
   return GPU_CALL(gpu, cuMemsetD8Async, gpu->report, 0, sizeof *report, gpu->stream) &&
          GPU_CALL(gpu, cuLaunchKernelEx, &config, gpu->check_function, arguments, NULL) &&
          GPU_CALL(gpu, cuMemcpyDtoH_v2, report, gpu->report, sizeof *report);
+}
+
+// The GPU judges every element of a fused output, and the host a sample of them.
+static bool gpu_check(Device *device, const CheckJob *job, CheckReport *report) {
+  Gpu *gpu = (Gpu *)device;
+  if (job->step != CHECK_COMPARE || job->expression.count == 0)
+    return run_check_kernel(gpu, job, report);
+  CheckJob sampled = *job;
+  sampled.samples = gpu->device_samples;
+  if (!GPU_CALL(gpu, cuMemsetD8Async, gpu->device_samples, 0xFF, kSampleBytes, gpu->stream) ||
+      !run_check_kernel(gpu, &sampled, report) ||
+      !GPU_CALL(gpu, cuMemcpyDtoH_v2, gpu->host_samples, gpu->device_samples, kSampleBytes))
+    return false;
+  if (report->faults == 0) {
+    const CheckReport host = check_samples(job, gpu->host_samples);
+    report->faults = host.faults, report->fault = host.fault;
+  }
+  return true;
 }
 
 // Releasing the context frees everything in it.
@@ -149,11 +168,13 @@ bool gpu_load(Gpu *gpu, const Cubins *cubins) {
   const int count = run->catalog->kernel_count;
   gpu->device.residency = ARENA_ARRAY(run->arena, LauncherResidency, count);
   gpu->functions = arena_alloc(run->arena, (size_t)count * sizeof *gpu->functions);
+  gpu->host_samples = arena_alloc(run->arena, kSampleBytes);
   void *module = NULL;
   bool ok = GPU_CALL(gpu, cuStreamCreate, &gpu->stream, 0) &&
             GPU_CALL(gpu, cuEventCreate, &gpu->events[0], 0) &&
             GPU_CALL(gpu, cuEventCreate, &gpu->events[1], 0) &&
             GPU_CALL(gpu, cuMemAlloc_v2, &gpu->report, sizeof(CheckReport)) &&
+            GPU_CALL(gpu, cuMemAlloc_v2, &gpu->device_samples, kSampleBytes) &&
             GPU_CALL(gpu, cuModuleLoadData, &module, cubins->check) &&
             GPU_CALL(gpu, cuModuleGetFunction, &gpu->check_function, module, "check_kernel");
   for (int i = 0; ok && i < count; ++i)

@@ -11,7 +11,8 @@ typedef struct {
   int handle;
   void *stream, *events[2];
   void *(*functions)[LAUNCHER_PASSES]; // for each kernel of the catalog
-  void *check_function, *report;
+  void *check_function, *report, *device_samples;
+  CheckSample *host_samples;
 } Gpu;
 
 // Machine code for the reference, and for each kernel of the catalog.

@@ -36,6 +36,7 @@ typedef struct {
   unsigned char *workspace; // with its guard zones
   CheckJob job;
   double slack;
+  Coverage *coverage;
 } Operands;
 
 static bool run_step(Operands *operands, CheckStep step, int slot, CheckReport *report) {
@@ -60,13 +61,16 @@ static bool check_elements(Operands *operands, int slot) {
   CheckReport r;
   if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, slot, &r))
     return false;
+  if (output)
+    operands->coverage->unjudged[slot] += r.unjudged;
+  const CheckFinding at = r.fault;
   return r.faults == 0 ||
          run_fail(run,
                   "%llu elements of %s are %s, such as row %lld, column %lld of batch %lld: %.9g "
                   "instead of %.9g%s",
                   r.faults, slot_name(operands->operation, slot), output ? "wrong" : "overwritten",
-                  r.row, r.column, r.batch, r.found, r.expected,
-                  r.bound > 0 ? arena_format(run->arena, " +- %.3g", r.bound) : "");
+                  at.row, at.column, at.batch, at.found, at.expected,
+                  at.bound > 0 ? arena_format(run->arena, " +- %.3g", at.bound) : "");
 }
 
 static bool check_surroundings(Operands *operands, int slot) {
@@ -77,7 +81,7 @@ static bool check_surroundings(Operands *operands, int slot) {
          run_fail(operands->device->run,
                   "%llu bytes outside %s are overwritten, such as byte %lld from its start",
                   r.faults, slot_name(operands->operation, slot),
-                  r.column - (long long)operands->slots[slot].offset_bytes);
+                  r.fault.column - (long long)operands->slots[slot].offset_bytes);
 }
 
 // Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
@@ -181,9 +185,11 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
          (!operands->workspace || check_workspace(operands, contender.workspace_bytes));
 }
 
-bool trial_run(Device *device, const Operation *operation, const Trial *trial,
-               Contender contender) {
-  Operands operands = {.device = device, .operation = operation, .slack = contender.slack};
+bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender,
+               Coverage *coverage) {
+  Operands operands = {
+      .device = device, .operation = operation, .slack = contender.slack, .coverage = coverage};
+  coverage->elements += (unsigned long long)(trial->size.m * trial->size.n * trial->size.batch);
   slots_lay_out(operation, trial, operands.slots);
   bool ok = true;
   for (int i = 0; ok && i < kSlots; ++i) {

@@ -31,13 +31,21 @@ typedef struct {
   double slack;           // the relative error that it may add to each term of a fused epilogue
 } Contender;
 
+// The reference has no bound for an element that divides by a possible 0, or may overflow.
+typedef struct {
+  unsigned long long elements; // of each output
+  unsigned long long unjudged[LAUNCHER_MAX_OPERANDS];
+} Coverage;
+
 // The problem with its sizes and strides, at made-up addresses that are as aligned as the real
 // ones.
 Problem trial_problem(const Operation *operation, const Trial *trial);
 // Whether the device's memory could hold it. Ask this first of a size that a user gave.
 bool trial_fits(Device *device, const Operation *operation, Size size);
 
-bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender);
+// Adds to `coverage`.
+bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender,
+               Coverage *coverage);
 
 // Such as "100x99x101, padded, alpha 2, beta -3, integers".
 const char *trial_describe(Arena *arena, const Trial *trial);

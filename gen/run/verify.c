@@ -15,7 +15,8 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
   const Plan *plan = &run->catalog->kernels[kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
   if (device->lost)
-    return (Verdict){VERDICT_SKIPPED, 0, "an earlier kernel left the GPU unusable"};
+    return (Verdict){VERDICT_SKIPPED, .reason = "an earlier kernel left the GPU unusable"};
+  Coverage coverage = {0};
   for (int i = 0; i < count; ++i) {
     Trial trial = trials[i];
     if (type_is_integer(operation_scalar(plan->operation)))
@@ -35,23 +36,24 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     if (status == LAUNCHER_OK)
       status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)
-      return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status)};
+      return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status), coverage};
     const Contender contender = {pick_launch, &pick, launcher_workspace_bytes(&choice.way), 0};
-    if (trial_run(device, plan->operation, &trial, contender))
+    if (trial_run(device, plan->operation, &trial, contender, &coverage))
       continue;
     return (Verdict){VERDICT_WRONG, i,
                      arena_format(run->arena, "%s%s: %s", trial_describe(run->arena, &trial),
                                   variant_describe(run->arena, plan, choice.way.variant),
-                                  run->error)};
+                                  run->error),
+                     coverage};
   }
-  return (Verdict){VERDICT_RIGHT, count, NULL};
+  return (Verdict){VERDICT_RIGHT, count, NULL, coverage};
 }
 
 Verdict verify_size(Device *device, int kernel, Size size) {
   const Trial trials[] = {{.size = size, .alpha = 1, .integers = true},
                           {.size = size, .alpha = -1.5, .beta = 0.75, .variant.splits = INT_MAX}};
   if (!trial_fits(device, device->run->catalog->kernels[kernel].plan.operation, size))
-    return (Verdict){VERDICT_SKIPPED, 0, device->run->error};
+    return (Verdict){VERDICT_SKIPPED, .reason = device->run->error};
   return verify_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
@@ -162,9 +164,12 @@ Verdict verify_edges(Device *device, int kernel) {
   for (int i = 1; i < launcher_cluster_count(&own) && verdict.outcome == VERDICT_RIGHT; ++i) {
     if (!launcher_can_multicast(&own, launcher_clusters[i]))
       continue;
-    const int passed = verdict.trials;
+    const Verdict earlier = verdict;
     verdict = verify_cluster(device, kernel, launcher_clusters[i], true);
-    verdict.trials += passed;
+    verdict.trials += earlier.trials;
+    verdict.coverage.elements += earlier.coverage.elements;
+    for (int j = 0; j < LAUNCHER_MAX_OPERANDS; ++j)
+      verdict.coverage.unjudged[j] += earlier.coverage.unjudged[j];
   }
   return verdict;
 }

@@ -10,6 +10,7 @@ typedef struct {
   Outcome outcome;
   int trials;         // that passed
   const char *reason; // unless it is right
+  Coverage coverage;  // of those trials
 } Verdict;
 
 // On sizes and placements derived from the kernel's tile, stages and cluster.

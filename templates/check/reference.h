@@ -42,6 +42,23 @@ enum {
   kCheckMaxInputs = 8
 };
 
+// One index: what it holds, and how near to what it should be.
+typedef struct CheckFinding {
+  long long batch, row, column;
+  double found, expected, bound;
+} CheckFinding;
+
+// All that the judging of a fused output's element takes from memory.
+typedef struct CheckSample {
+  CheckFinding at;
+  CheckBall acc, acc2;
+} CheckSample;
+
+enum {
+  kCheckSampledPatches = 1024,
+  kCheckSamples = kCheckSampledPatches * kCheckPatch * kCheckPatch
+};
+
 typedef struct CheckJob {
   CheckStep step;
   long long count; // of indices
@@ -56,13 +73,12 @@ typedef struct CheckJob {
   CheckExpression expression;
   CheckMatrix b2, inputs[kCheckMaxInputs];
   int input_count, gated, reads_c;
+  CheckSample *samples; // optional: kCheckSamples of them, poisoned, for the comparing step to fill
 } CheckJob;
 
-// How many indices failed, and one of them.
 typedef struct CheckReport {
-  unsigned long long faults;
-  long long batch, row, column;
-  double found, expected, bound;
+  unsigned long long faults, unjudged; // the second counts elements that may hold anything
+  CheckFinding fault;                  // one of them
 } CheckReport;
 
 CHECK_FUNCTION int check_bias(const CheckMatrix *x) { return (1 << (x->exponent_bits - 1)) - 1; }
@@ -163,18 +179,18 @@ CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, lon
   return check_round(x, ldexp((double)(z >> 11) * 0x1p-52 - 1, -shift));
 }
 
-CHECK_FUNCTION void check_fail(CheckReport *report, CheckReport result) {
+CHECK_FUNCTION void check_fail(CheckReport *report, CheckFinding result) {
   if (CHECK_COUNT(&report->faults) == 0)
-    memcpy(&report->batch, &result.batch, sizeof result - sizeof result.faults);
+    report->fault = result;
 }
 
-CHECK_FUNCTION void check_expect(CheckReport *report, CheckReport result) {
+CHECK_FUNCTION void check_expect(CheckReport *report, CheckFinding result) {
   if (!(result.found == result.expected || fabs(result.found - result.expected) <= result.bound))
     check_fail(report, result);
 }
 
 // `sum` is the dot product, and `magnitude` the sum of its terms' absolute values.
-CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, CheckReport at,
+CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, CheckFinding at,
                                  double sum, double magnitude) {
   const CheckMatrix *d = &job->x;
   const double scaled_c =
@@ -221,11 +237,12 @@ CHECK_FUNCTION CheckBall check_sum(const CheckJob *job, double sum, double magni
 
 // Conversion keeps the order of values, so the output must lie between the converted ends of the
 // ball.
-CHECK_LARGE_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report,
-                                             CheckReport at, CheckBall acc, CheckBall acc2) {
+CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
+                                      const CheckSample *sample) {
   const CheckMatrix *d = &job->x;
+  CheckFinding at = sample->at;
   CheckBall leaves[kCheckFirstInput + kCheckMaxInputs] = {
-      acc, acc2,
+      sample->acc, sample->acc2,
       check_ball(job->reads_c ? check_value(job, &job->c, at.batch, at.row, at.column) : 0, 0),
       check_ball(job->alpha, 0), check_ball(job->beta, 0)};
   for (int i = 0; i < job->input_count; ++i) {
@@ -236,17 +253,35 @@ CHECK_LARGE_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *r
   CheckBall result = check_evaluate(&job->expression, leaves);
   if (job->expression.integer && d->exponent_bits == 0 && d->bytes == 4)
     result.value = (int)(unsigned)result.whole;
-  unsigned char *element = check_at(d, at.batch, at.row, at.column);
   const double low = check_convert(d, result.value - result.error),
                high = check_convert(d, result.value + result.error);
-  at.found = check_load(d, element);
   at.expected = check_convert(d, result.value);
   at.bound = low == high ? 0 : at.found < at.expected ? at.expected - low : high - at.expected;
   const int right =
       at.expected != at.expected ? at.found != at.found : low <= at.found && at.found <= high;
-  if (!right && check_is_finite(result.error))
+  if (!check_is_finite(result.error))
+    CHECK_COUNT(&report->unjudged);
+  else if (!right)
     check_fail(report, at);
-  check_poison(d, element);
+}
+
+// `copy` is null unless the element is sampled.
+CHECK_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report, CheckSample sample,
+                                       CheckSample *copy) {
+  unsigned char *element = check_at(&job->x, sample.at.batch, sample.at.row, sample.at.column);
+  sample.at.found = check_load(&job->x, element);
+  check_judge(job, report, &sample);
+  check_poison(&job->x, element);
+  if (copy)
+    *copy = sample;
+}
+
+// The step between sampled patches is odd, so that they do not keep to one place in each tile.
+CHECK_FUNCTION CheckSample *check_sample_of(const CheckJob *job, long long patch, int element) {
+  const long long step = (job->count + kCheckSampledPatches - 1) / kCheckSampledPatches | 1;
+  return job->samples && patch % step == 0
+             ? job->samples + patch / step * kCheckPatch * kCheckPatch + element
+             : NULL;
 }
 
 CHECK_FUNCTION long long check_patches(long long extent) {
@@ -290,12 +325,14 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
       job->gated ? check_multiply(&job->a, &job->b2, batch, row, column) : p;
   for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
     for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
-      const CheckReport at = {0, batch, row + i, column + j, 0, 0, 0};
-      if (job->expression.count == 0)
+      const CheckFinding at = {batch, row + i, column + j, 0, 0, 0};
+      if (job->expression.count == 0) {
         check_output(job, report, at, p.sums[i][j], p.magnitudes[i][j]);
-      else
-        check_fused_output(job, report, at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
-                           check_sum(job, second.sums[i][j], second.magnitudes[i][j]));
+        continue;
+      }
+      const CheckSample sample = {at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
+                                  check_sum(job, second.sums[i][j], second.magnitudes[i][j])};
+      check_fused_output(job, report, sample, check_sample_of(job, index, i * kCheckPatch + j));
     }
   }
 }
@@ -305,8 +342,8 @@ CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long
   const long long length = x->row_major ? x->columns : x->rows,
                   lines = x->row_major ? x->rows : x->columns;
   const long long place = index % length, line = index / length % lines;
-  CheckReport at = {
-      0, index / length / lines, x->row_major ? line : place, x->row_major ? place : line, 0, 0, 0};
+  CheckFinding at = {
+      index / length / lines, x->row_major ? line : place, x->row_major ? place : line, 0, 0, 0};
   unsigned char *element = check_at(x, at.batch, at.row, at.column);
   at.expected = check_value(job, x, at.batch, at.row, at.column);
   if (job->step == CHECK_FILL) {
@@ -329,7 +366,7 @@ CHECK_FUNCTION long long check_indices(CheckStep step, const CheckMatrix *x) {
 
 CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long long index) {
   if (job->step == CHECK_SCAN) {
-    const CheckReport word = {0, 0, 0, index, (double)job->x.data[index], 0xFF, 0};
+    const CheckFinding word = {0, 0, index, (double)job->x.data[index], 0xFF, 0};
     check_expect(report, word);
   } else if (job->step == CHECK_COMPARE) {
     check_patch(job, report, index);
@@ -343,6 +380,16 @@ extern "C" __global__ void check_kernel(const __grid_constant__ CheckJob job, Ch
   const long long threads = (long long)gridDim.x * blockDim.x;
   for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < job.count; i += threads)
     check_index(&job, report, i);
+}
+#else
+// Judges a GPU's samples again. The host's compiler and libm have no part in any kernel, while the
+// GPU's built-in functions serve both its reference and the f64 activations.
+static inline CheckReport check_samples(const CheckJob *job, const CheckSample *samples) {
+  CheckReport report = {0};
+  for (int i = 0; i < kCheckSamples; ++i)
+    if (samples[i].at.row >= 0) // else it is still poison
+      check_judge(job, &report, &samples[i]);
+  return report;
 }
 #endif
 

@@ -1,4 +1,6 @@
 // The reference judges every kernel, so it is itself held to known values.
+#include <stdlib.h>
+
 #include "check/reference.h"
 #include "support.h"
 
@@ -69,10 +71,47 @@ START_TEST(integers_are_exact_and_reals_bounded) {
   const float ulp = 0x1p-17F; // of 122; the bound is 5 x 2^-23 x 122 and half an ulp, or 10.03 ulp
   ck_assert_uint_eq(compare(true, 0).faults, 0);
   const CheckReport report = compare(true, ulp);
-  ck_assert(report.faults == 1 && report.row == 1 && report.expected == 122);
+  ck_assert(report.faults == 1 && report.fault.row == 1 && report.fault.expected == 122);
   ck_assert_uint_eq(compare(false, 10 * ulp).faults, 0);
   ck_assert_uint_eq(compare(false, 11 * ulp).faults, 1);
   ck_assert_uint_eq(compare(false, NAN).faults, 1);
+}
+
+// D = -acc, with a K of 0.
+static CheckJob negation(float *d, long long side, CheckSample *samples) {
+  CheckJob job = {
+      .step = CHECK_COMPARE,
+      .x = {(unsigned char *)d, side, side, 1, side, 0, true, 4, 8, 23, 0, false, 0},
+      .expression = {.count = 2, .single = true, .codes = {CHECK_LEAF + kCheckAcc, CHECK_NEGATE}},
+      .samples = samples};
+  job.count = check_indices(job.step, &job.x);
+  return job;
+}
+
+// A D of 1s, where -acc is 0, is wrong in every element that either side looks at.
+static const struct {
+  int side, least_sampled;
+} kSampledSides[] = {{1, 1}, {99, 99 * 99}, {128, 128 * 128}, {129, 5000}, {700, 15000}};
+
+START_TEST(the_host_judges_a_sample_again) {
+  const int side = kSampledSides[_i].side;
+  float *d = malloc(sizeof *d * side * side);
+  CheckSample *samples =
+      memset(malloc(kCheckSamples * sizeof *samples), 0xFF, kCheckSamples * sizeof *samples);
+  const CheckJob job = negation(d, side, samples);
+  for (int value = 0; value <= 1; ++value) {
+    for (int i = 0; i < side * side; ++i)
+      d[i] = (float)value;
+    CheckReport report = {0};
+    for (long long i = 0; i < job.count; ++i)
+      check_index(&job, &report, i);
+    const CheckReport host = check_samples(&job, samples);
+    ck_assert_int_eq(report.faults, value * side * side);
+    ck_assert_int_ge(host.faults, value * kSampledSides[_i].least_sampled);
+    ck_assert_int_le(host.faults, report.faults);
+  }
+  free(samples);
+  free(d);
 }
 
 void add_reference_tests(TCase *tests) {
@@ -80,4 +119,5 @@ void add_reference_tests(TCase *tests) {
   tcase_add_test(tests, poison_and_overflow_are_no_numbers);
   tcase_add_test(tests, tf32_rounds_and_s32_wraps);
   tcase_add_test(tests, integers_are_exact_and_reals_bounded);
+  ADD_TABLE_TEST(tests, the_host_judges_a_sample_again, kSampledSides);
 }

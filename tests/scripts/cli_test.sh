@@ -73,6 +73,13 @@ expect 'verify fails if no kernel serves a size' 1 'no kernel served 8x8x7' \
     tilegen verify --cpu "$config" --size 8x8x8 --size 8x8x7
 { cat "$config" && echo '  any: {a: &x {type: f32, layout: row}, b: *x, kernels: {tile: 8x8x2}}'; } >two.yaml
 expect "even if another operation's does" 1 'no kernel served 8x8x7 in up' tilegen verify --cpu two.yaml --size 8x8x7
+fused() { echo "operations: {op: {a: {type: f32, layout: row}, b: {type: f32, layout: col}, kernels: {tile: 32x32x8}, $1}}" >fused.yaml; }
+fused 'epilogue: 1 / acc'
+expect 'verify counts what it cannot judge' 0 '^ok .*2 cases; [0-9]{2,3} of 3200 elements of D not judged' \
+    tilegen verify --cpu fused.yaml --size 40x40x8
+fused 'epilogue: acc, outputs: {odd: acc / (acc - acc)}'
+expect 'and passes no kernel with an output of which it judged nothing' 1 '^skipped .*2 cases; 128 of 128 elements of odd not' \
+    tilegen verify --cpu fused.yaml --size 8x8x8
 expect 'verify refuses a size beyond memory' 1 'its matrices need' \
     tilegen verify --cpu "$config" --size 999999999999x999999999999x8
 expect 'verify --cpu without a compiler' 3 'needs a C\+\+17 compiler' \

@@ -91,4 +91,17 @@ plant 'a constant that is off in its fifth digit' residual epilogue/activations_
 plant 'a byte that wraps' bytes epilogue/functions.cuh.in 's/ : x > kHigh ? kHigh//' "$wrong"
 plant 'the same B twice' gated stream/tma.cuh.in '/twin.maps = /d' "$wrong"
 plant "a split that loses its second product" gated split/workspace.cuh.in 's/acc2 += /acc2 = /' "$wrong"
+
+# With the GPU's own judging cut out, only the host can see the fault.
+if has_gpu; then
+    config judged f64 '{tile: 32x32x8}' 'epilogue: tanh(acc)'
+    mkdir -p blind/check blind/epilogue
+    sed '/^  check_judge(job, report, &sample);/d' "$project/templates/check/reference.h" >blind/check/reference.h
+    expect 'the GPU can be blinded' 1 '' cmp -s "$project/templates/check/reference.h" blind/check/reference.h
+    expect 'the host passes a right kernel' 0 '^ok' tilegen verify judged.yaml --templates blind
+    sed 's/::tanh(x)/::tanh(x) * 1.000001/' "$project/templates/epilogue/activations_f64.cuh.in" >blind/epilogue/activations_f64.cuh.in
+    expect 'the host fails a wrong one' 1 "^FAILED .*$wrong" tilegen verify judged.yaml --templates blind
+else
+    skip "the host's check of a GPU's results: there is no GPU"
+fi
 finish
