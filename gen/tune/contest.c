@@ -108,6 +108,14 @@ static JobState fail_on_gpu(Host *host, JobResult *result, const char *reason) {
   return device->lost || !device->wait(device, 1) ? JOB_FATAL : JOB_FAILED;
 }
 
+// A kernel that went wrong in one variant is not trusted in another.
+static bool has_failed(const Host *host, int kernel, int before_candidate) {
+  for (int i = 0; i < before_candidate; ++i)
+    if (host->contest->list->candidates[i].kernel == kernel && host->results[i].state > JOB_DONE)
+      return true;
+  return false;
+}
+
 static JobState run_heat(Host *host, int index, JobResult *result) {
   // The final checks its entrants again, which for some sizes takes longer than its share.
   const double start_seconds = run_clock_seconds();
@@ -116,6 +124,8 @@ static JobState run_heat(Host *host, int index, JobResult *result) {
        start_seconds + 3 * kFinalists * host->heat_seconds > host->contest->deadline_seconds))
     return JOB_DONE;
   Pick *pick = &host->picks[index];
+  if (has_failed(host, pick->kernel, index))
+    return JOB_DONE; // another fault would cost seconds, for a new process
   const LauncherStatus loaded = pick->device->residency[pick->kernel].status;
   LauncherChoice choice;
   if (loaded == LAUNCHER_ERROR_INVALID_KERNEL)
@@ -200,18 +210,12 @@ static const Standing *judge(const Host *host, bool *out_of_time) {
   const Shortlist *list = contest->list;
   Run *run = contest->run;
   Standing *standings = ARENA_ARRAY(run->arena, Standing, list->count);
-  bool *rejected = ARENA_ARRAY(run->arena, bool, list->catalog.kernel_count), timed = false;
+  bool timed = false;
   for (int i = 0; i < list->count; ++i) {
     const int kernel = list->candidates[i].kernel;
-    if (host->results[i].state <= JOB_DONE || rejected[kernel])
-      continue;
-    rejected[kernel] = true;
-    if (contest->reject)
+    if (contest->reject && host->results[i].state > JOB_DONE && !has_failed(host, kernel, i))
       contest->reject(&list->catalog.kernels[kernel], host->results[i].reason);
-  }
-  // A kernel that went wrong in one variant is not trusted in another.
-  for (int i = 0; i < list->count; ++i) {
-    standings[i] = rejected[list->candidates[i].kernel] ? (Standing){0} : host->scores[i].final;
+    standings[i] = has_failed(host, kernel, list->count) ? (Standing){0} : host->scores[i].final;
     timed |= standings[i].microseconds > 0;
   }
   const JobResult *final = &host->results[list->count], *started = final + 1;

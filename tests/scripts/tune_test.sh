@@ -51,11 +51,14 @@ fi
 expect 'a shard tunes its sizes' 0 '^up +200x264x136 .* us' tilegen tune "$config" -o all.yaml --shard 2/2 --budget 8
 expect 'a budget that is too short leaves the rest' 0 'time ran out with 1 size left' tilegen tune "$config" -o all.yaml --budget 1
 
-# Three widths of tile go wrong, fault and hang.
+# Three of the config's own kernels go wrong, fault and hang. The candidates that tune adds all repack.
 mkdir -p planted/mma
-sed 's/^    ptx::wgmma_wait<0>();/& if (Shape::kN == 16) __trap(); if (Shape::kN == 24) for (;;) __nanosleep(1000);/
-     s/DEVICE Accumulator at(int i, int j) const { return/& (Shape::kN == 8) +/' \
-    "$project/templates/mma/wgmma.cuh.in" >planted/mma/wgmma.cuh.in
+{
+    # shellcheck disable=SC2016 # these are the template's directives
+    printf '%s\n' '$if repacks' '#define PLANTED(width) false' '$else' '#define PLANTED(width) (Shape::kN == width)' '$end'
+    sed 's/^    ptx::wgmma_wait<0>();/& if (PLANTED(16)) __trap(); if (PLANTED(24)) for (;;) __nanosleep(1000);/
+         s/DEVICE Accumulator at(int i, int j) const { return/& PLANTED(8) +/' "$project/templates/mma/wgmma.cuh.in"
+} >planted/mma/wgmma.cuh.in
 sed 's/sweep: .*/sweep: {tile: [64x8x256, 64x16x256, 64x24x256, 64x32x256], split_k: auto}}]/' "$config" >faulty.yaml
 echo 'name: my_net' >>faulty.yaml
 expect 'tuning resumes, and survives bad candidates' 0 '1 size to tune, and 1 already' \
@@ -64,7 +67,9 @@ cp output tuning
 for fault in 'x8x.*elements of D are wrong' 'x16x.*the kernel failed' 'x24x.*it hangs'; do
     expect "it reports /$fault/" 0 '' grep -Eq "$fault" tuning
 done
-expect 'a right kernel wins' 0 '' grep -Eq '^up +1-16x512x1024 .* us.*_[0-9]+x([3-9][0-9]|[0-9]{3})x' tuning
+expect 'the fault and the hang cost one new process each' 0 '^3$' grep -c '^compiled \([0-9]*\) of \1 files' tuning
+expect 'a kernel wins' 0 '^up +1-16x512x1024 .* us' cat tuning
+expect 'and it is none that was left out' 1 '' grep -q "$(grep '^up ' tuning | grep -o 'my_net_up_[a-z0-9_]*') is left out" tuning
 expect "other cards' entries stay" 0 '^4$' grep -c 'kernel:' all.yaml
 expect 'the tuned config is right' 0 ' 0 failed' tilegen verify all.yaml --size 9x512x1024 --size 200x264x136
 finish
