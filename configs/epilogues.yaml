@@ -38,7 +38,7 @@ operations:
       scale_a: {per: row, type: f32}
       scale_b: {per: column, type: f32}
     epilogue: acc * scale_a * scale_b
-    kernels: {tile: 128x192x128, cluster: auto}
+    kernels: {tile: 128x176x128, cluster: auto}
 
   requantized_int8:
     a: {type: s8, layout: row}
