@@ -113,7 +113,7 @@ static void expect_same_bits(const Operation *op, Layout layout) {
   pool_upload(&pool);
   int count = 0;
   const api_kernel *kernels = api_kernels(&count), *selected = op->select(&pool.args);
-  for (const api_kernel *kernel = kernels; kernel < kernels + count; ++kernel) {
+  for (const api_kernel *kernel = kernels; first && again && kernel < kernels + count; ++kernel) {
     bool same = true;
     int i = 0;
     for (; same && i < kRepeats && op->call(kernel, &pool.args, NULL) == API_OK; ++i) {

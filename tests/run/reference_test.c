@@ -78,10 +78,10 @@ START_TEST(integers_are_exact_and_reals_bounded) {
 }
 
 // D = -acc, with a K of 0.
-static CheckJob negation(float *d, long long side, CheckSample *samples) {
+static CheckJob negation(void *d, long long side, CheckSample *samples) {
   CheckJob job = {
       .step = CHECK_COMPARE,
-      .x = {(unsigned char *)d, side, side, 1, side, 0, true, 4, 8, 23, 0, false, 0},
+      .x = {d, side, side, 1, side, 0, true, 4, 8, 23, 0, false, 0},
       .expression = {.count = 2, .single = true, .codes = {CHECK_LEAF + kCheckAcc, CHECK_NEGATE}},
       .samples = samples};
   job.count = check_indices(job.step, &job.x);
@@ -95,7 +95,7 @@ static const struct {
 
 START_TEST(the_host_judges_a_sample_again) {
   const int side = kSampledSides[_i].side;
-  float *d = malloc(sizeof *d * side * side);
+  float *d = calloc((size_t)side * side, sizeof *d);
   CheckSample *samples =
       memset(malloc(kCheckSamples * sizeof *samples), 0xFF, kCheckSamples * sizeof *samples);
   const CheckJob job = negation(d, side, samples);
