@@ -81,7 +81,10 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
   LauncherStatus status = residency->status;
   if (status != LAUNCHER_OK || (status = launcher_fit(job, kernel, &way.fit)) != LAUNCHER_OK)
     return status;
-  const LauncherTraffic traffic = launcher_traffic_of(job, kernel, choices->device, &way.fit);
+  // An empty problem has no cost, and its other sizes are not validated.
+  const LauncherTraffic traffic = launcher_is_empty(&job->problem)
+                                      ? (LauncherTraffic){0}
+                                      : launcher_traffic_of(job, kernel, choices->device, &way.fit);
   choice->kernel = -1;
   status = LAUNCHER_ERROR_RESOURCES;
   for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
