@@ -276,12 +276,12 @@ CHECK_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report,
     *copy = sample;
 }
 
-// The step between sampled patches is odd, so that they do not keep to one place in each tile.
-CHECK_FUNCTION CheckSample *check_sample_of(const CheckJob *job, long long patch, int element) {
+// Null unless the patch is sampled. The step between those is odd, so that they do not keep to one
+// place in each tile.
+CHECK_FUNCTION CheckSample *check_patch_samples(const CheckJob *job, long long patch) {
   const long long step = (job->count + kCheckSampledPatches - 1) / kCheckSampledPatches | 1;
-  return job->samples && patch % step == 0
-             ? job->samples + patch / step * kCheckPatch * kCheckPatch + element
-             : NULL;
+  return job->samples && patch % step == 0 ? job->samples + patch / step * kCheckPatch * kCheckPatch
+                                           : NULL;
 }
 
 CHECK_FUNCTION long long check_patches(long long extent) {
@@ -323,6 +323,7 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   const CheckProducts p = check_multiply(&job->a, &job->b, batch, row, column);
   const CheckProducts second =
       job->gated ? check_multiply(&job->a, &job->b2, batch, row, column) : p;
+  CheckSample *copies = check_patch_samples(job, index);
   for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
     for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
       const CheckFinding at = {batch, row + i, column + j, 0, 0, 0};
@@ -332,7 +333,7 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
       }
       const CheckSample sample = {at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
                                   check_sum(job, second.sums[i][j], second.magnitudes[i][j])};
-      check_fused_output(job, report, sample, check_sample_of(job, index, i * kCheckPatch + j));
+      check_fused_output(job, report, sample, copies ? &copies[i * kCheckPatch + j] : NULL);
     }
   }
 }
