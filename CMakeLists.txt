@@ -8,8 +8,10 @@ cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 set(copy "${CMAKE_CURRENT_BINARY_DIR}/source")
 
 # A new version starts afresh, since it may have fewer files.
-set(parts Makefile README.md LICENSE configs docs examples gen include packaging templates tools)
-file(GLOB_RECURSE files CONFIGURE_DEPENDS gen/* include/* packaging/* templates/*)
+set(parts Makefile README.md LICENSE configs docs examples gen include packaging reference runtime simulator
+          templates tools)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS gen/* include/* packaging/* reference/* runtime/*
+     simulator/* templates/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files} Makefile)
 string(MD5 listing "${files}")
 if(NOT EXISTS "${copy}/${listing}")

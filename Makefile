@@ -14,7 +14,7 @@ CFLAGS ?= -O2 -g
 export CC CXX
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes
-BASE_CFLAGS := -std=c11 -D_GNU_SOURCE -Igen -Iinclude -Itemplates $(WARNINGS)
+BASE_CFLAGS := -std=c11 -D_GNU_SOURCE -Igen -Iinclude -Iruntime -I. $(WARNINGS)
 PARSERS := -lyaml -ljansson
 SYSTEM_LIBS := -lm -ldl -pthread
 LIBS := $(PARSERS) $(SYSTEM_LIBS)
@@ -26,7 +26,7 @@ endif
 PROGRAM_SOURCES := gen/main.c $(wildcard gen/cli/*.c)
 API_SOURCES := $(wildcard gen/library/*.c)
 CORE_SOURCES := $(filter-out $(PROGRAM_SOURCES) $(API_SOURCES),$(wildcard gen/*/*.c)) build/templates.c
-TEMPLATES := $(shell find templates)
+EMBEDDED := $(shell find templates runtime simulator reference)
 
 # For recipes, which run once tools/setup.sh has had its turn.
 CUDA_ROOT = $$(sh tools/setup.sh cuda-home)
@@ -63,9 +63,9 @@ build/release/%.o: %.c | need-generator
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_CFLAGS) -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-build/templates.c: tools/embed.sh $(TEMPLATES)
+build/templates.c: tools/embed.sh $(EMBEDDED)
 	@mkdir -p $(@D)
-	@sh tools/embed.sh templates >$@
+	@sh tools/embed.sh >$@
 
 # Changes when the flags do, so that switching STATIC links again.
 build/link-flags: FORCE

@@ -96,14 +96,13 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 	@mkdir -p $(@D)
 	@clang $(BASE_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(filter %.c,$^) $(LIBS) -o $@
 
-# Templates that end in .in are not C until they are expanded.
-C_FILES = $(shell find gen include templates tests examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp')
 LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
 lint: build/tilegen build/api | need-lint need-tests need-python
 	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu examples/*.cu
-	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh templates/*/*.sh
+	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh runtime/*/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
 	@for config in examples/project/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
 	@build/tilegen generate examples/pytorch/mlp.yaml --python -o build/python/mlp
@@ -115,7 +114,7 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	else echo "skipped mypy: it needs PyTorch"; fi
 	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only $(LINT_INCLUDES) \
 	  $(wildcard gen/*.c gen/*/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c
-	@$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only templates/cpu/*.cpp
+	@$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only simulator/*.cpp
 	@printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
 	  -Itests -Ibuild/api $(LINT_INCLUDES)
 	@printf '%s\n' $(filter %.cpp,$(C_FILES)) | $(TIDY) -std=c++17

@@ -1,8 +1,8 @@
 #!/bin/sh
-# Prints a C file that holds every file under the given folder as kBuiltinTemplates.
+# Prints a C file that holds, as kBuiltinTemplates, every file that tilegen writes or compiles when
+# it runs. Run it from the project's root.
 set -eu
-cd "$1"
-paths=$(find . -type f ! -name '.*' | sed 's|^\./||' | LC_ALL=C sort)
+paths=$(find templates runtime simulator reference -type f ! -name '.*' ! -name '*.pyc' | LC_ALL=C sort)
 
 echo '#include "template/template.h"'
 number=0
@@ -17,7 +17,9 @@ done
 echo 'const TemplateFile kBuiltinTemplates[] = {'
 number=0
 for path in $paths; do
-  echo "  {\"$path\", kText$number},"
+  # These are the names by which `--templates DIR` replaces a file.
+  name=${path#templates/}
+  echo "  {\"${name#runtime/}\", kText$number},"
   number=$((number + 1))
 done
 echo '  {0, 0}};'

@@ -1,4 +1,4 @@
-#include "run/bench.h"
+#include "bench/bench.h"
 #include "cli/command.h"
 #include "emit/manifest.h"
 

@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "run/device.h"
 #include "tune/tuned_file.h"
 #include "tune/winner.h"
+#include "verify/device.h"
 
 // For one size: the most, and the least that is worth starting on.
 static const double kMostSeconds = 50, kLeastSeconds = 8;

@@ -1,6 +1,6 @@
-#include "run/verify.h"
+#include "verify/verify.h"
 #include "cli/command.h"
-#include "run/slots.h"
+#include "verify/buffers.h"
 
 typedef struct {
   int of[3]; // by outcome

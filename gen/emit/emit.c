@@ -51,14 +51,14 @@ const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalo
 
 const char *emit_elementwise(Arena *arena, const TemplateSet *templates, const Operation *operation,
                              TypeId sums, int compute_capability, const char **error) {
-  return emit_source(arena, arena, templates, "check/elementwise_parts.cu.in",
-                     "check/elementwise.cu.in",
+  return emit_source(arena, arena, templates, "bench/elementwise_parts.cu.in",
+                     "bench/elementwise.cu.in",
                      bind_elementwise(arena, operation, sums, compute_capability), error);
 }
 
 const char *emit_reference(Arena *arena, const TemplateSet *templates) {
-  return arena_format(arena, "%s%s", template_find(arena, templates, "check/expression.h"),
-                      template_find(arena, templates, "check/reference.h"));
+  return arena_format(arena, "%s%s", template_find(arena, templates, "reference/expression.h"),
+                      template_find(arena, templates, "reference/reference.h"));
 }
 
 static bool add_file(Arena *arena, OutputFiles *files, const char *path, const char *text) {

@@ -6,8 +6,8 @@
 #include "tilegen.h"
 #pragma GCC visibility pop
 
+#include "cuda/driver.h"
 #include "launcher/call.h"
-#include "run/driver.h"
 
 struct tilegen_operation {
   LauncherFunction function;

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "config/names.h"
+#include "cuda/cache.h"
+#include "cuda/nvrtc.h"
 #include "library/device.h"
-#include "run/cache.h"
-#include "run/nvrtc.h"
 
 const char *tilegen_version(void) { return TILEGEN_VERSION; }
 

@@ -1,4 +1,4 @@
-// Runs the launcher on the CUDA driver, as templates/catalog/runtime.h does on the runtime.
+// Runs the launcher on the CUDA driver, as runtime/catalog/runtime.h does on the runtime.
 #ifndef LIBRARY_DEVICE_H
 #define LIBRARY_DEVICE_H
 

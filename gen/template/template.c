@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "template/former_paths.h"
 
 enum { kMaxTemplateBytes = 1 << 20 };
 
@@ -257,9 +258,10 @@ static Stop run_lines(Renderer *r, Cursor *cursor, const Scope *scope, bool live
 }
 
 const char *template_find(Arena *arena, const TemplateSet *set, const char *path) {
-  if (set->directory) {
+  const char *const names[] = {path, set->directory ? template_former_path(arena, path) : NULL};
+  for (int i = 0; set->directory && i < COUNT_OF(names) && names[i]; ++i) {
     size_t length = 0;
-    const char *text = file_read(arena, arena_format(arena, "%s/%s", set->directory, path),
+    const char *text = file_read(arena, arena_format(arena, "%s/%s", set->directory, names[i]),
                                  kMaxTemplateBytes + 1, &length);
     if (text || errno != ENOENT)
       return length <= kMaxTemplateBytes ? text : NULL;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "bench/timing.h"
 #include "plan/recipe.h"
-#include "run/timing.h"
 
 // Of one kernel: how many are timed, and more than its clusters times its splits can come to.
 enum { kMostVariants = 5, kAllVariants = 128 };

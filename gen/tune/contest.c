@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "run/timing.h"
-#include "run/verify.h"
+#include "bench/timing.h"
+#include "verify/verify.h"
 
 enum { kFinalists = 8, kHeatRounds = 3, kFinalRaces = 2, kPatienceSeconds = 10 };
 // The heats end in time for a final that takes this share of the whole.

@@ -2,7 +2,7 @@
 #ifndef TUNE_CONTEST_H
 #define TUNE_CONTEST_H
 
-#include "run/run.h"
+#include "cuda/runner.h"
 #include "tune/candidates.h"
 #include "tune/supervisor.h"
 

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "run/run.h"
+#include "cuda/runner.h"
 
 enum { kStarting = -1 };
 

@@ -2,7 +2,7 @@
 #ifndef TUNE_TUNED_FILE_H
 #define TUNE_TUNED_FILE_H
 
-#include "run/run.h"
+#include "cuda/runner.h"
 
 typedef struct {
   const char *path;

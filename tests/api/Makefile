@@ -3,11 +3,11 @@
 CATALOG := build/api
 include $(CATALOG)/kernels.mk
 
-FLAGS := -std=c11 -O2 -g -Wall -Wextra -I$(CATALOG) -Itemplates -isystem "$(CUDA_HOME)/include"
+FLAGS := -std=c11 -O2 -g -Wall -Wextra -I$(CATALOG) -I. -isystem "$(CUDA_HOME)/include"
 SOURCES := $(filter-out %/model_runtime.c,$(wildcard tests/api/*.c))
-MODEL_HEADERS := $(wildcard templates/cpu/*.h)
+MODEL_HEADERS := $(wildcard simulator/*.h)
 MODEL_OBJECTS := $(KERNELS:%=build/api-model/%.o) \
-                 $(patsubst templates/cpu/%.cpp,build/api-model/cpu/%.o,$(wildcard templates/cpu/*.cpp))
+                 $(patsubst simulator/%.cpp,build/api-model/cpu/%.o,$(wildcard simulator/*.cpp))
 
 .DELETE_ON_ERROR:
 
@@ -24,8 +24,8 @@ build/tests/api_on_model: $(SOURCES) tests/api/model_runtime.c tests/api/harness
 build/api-model/%.o: $(CATALOG)/kernels/%.cu $(MODEL_HEADERS)
 	@mkdir -p $(@D)
 	@$(CXX) -std=c++17 -O1 -w -fwrapv -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error \
-	  -include templates/cpu/device.h -x c++ -c $< -o $@
+	  -include simulator/device.h -x c++ -c $< -o $@
 
-build/api-model/cpu/%.o: templates/cpu/%.cpp $(MODEL_HEADERS)
+build/api-model/cpu/%.o: simulator/%.cpp $(MODEL_HEADERS)
 	@mkdir -p $(@D)
 	@$(CXX) -std=c++17 -O2 -fPIC -fno-semantic-interposition -Wall -Wextra -c $< -o $@

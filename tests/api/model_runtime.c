@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cpu/interface.h"
+#include "simulator/interface.h"
 
 enum { kDevices = 2, kSms = 8, kMaxEntries = 256, kDefaultSharedBytes = 48 << 10 };
 

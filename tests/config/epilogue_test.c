@@ -1,7 +1,7 @@
 // The language of epilogues: how it reads, what it means, and how it says what is wrong.
-#include "run/postfix.h"
-#include "run/route.h"
+#include "bench/route.h"
 #include "support.h"
+#include "verify/postfix.h"
 
 #define S8 MATRICES("s8", "row", "col")
 #define FP8 MATRICES("e4m3", "row", "col")

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "emit/emit.h"
-#include "run/postfix.h"
+#include "verify/postfix.h"
 
 // Larger configs only repeat the same work.
 enum { kMostPoints = 12 };

@@ -1,6 +1,6 @@
 #include "launcher/validate.h"
-#include "run/trial.h"
 #include "support.h"
+#include "verify/trial.h"
 
 static const LauncherOperation kF32 = {.input_bytes = 4,
                                        .output_bytes = 4,

@@ -1,6 +1,6 @@
 #include "launcher/memo.h"
-#include "run/trial.h"
 #include "support.h"
+#include "verify/trial.h"
 
 typedef struct {
   Catalog catalog;

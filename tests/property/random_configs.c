@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "random.h"
-#include "run/verify.h"
+#include "verify/verify.h"
 
 enum { kRandomTrials = 4 };
 

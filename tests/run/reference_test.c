@@ -1,7 +1,7 @@
 // The reference judges every kernel, so it is itself held to known values.
 #include <stdlib.h>
 
-#include "check/reference.h"
+#include "reference/reference.h"
 #include "support.h"
 
 static const CheckMatrix kF16 = {.bytes = 2, .exponent_bits = 5, .fraction_bits = 10};

@@ -2,7 +2,7 @@
 // aligned to only 16 bytes. This is no unit test, since ASan cannot follow the CPU model's stacks.
 #include <string.h>
 
-#include "run/verify.h"
+#include "verify/verify.h"
 
 static const char kConfig[] =
     "operations: {op: {a: {type: bf16, layout: row}, b: {type: bf16, layout: col},"

@@ -6,11 +6,11 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "bench/cublaslt_api.h"
+#include "bench/route.h"
+#include "cuda/driver.h"
+#include "cuda/nvrtc.h"
 #include "emit/emit.h"
-#include "run/cublaslt.h"
-#include "run/driver.h"
-#include "run/nvrtc.h"
-#include "run/route.h"
 
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 

@@ -41,13 +41,13 @@ python=$project/.python/bin/python
 model_compile() {
     source=$1 object=$2
     shift 2
-    c++ -std=c++17 -O1 -w -fPIC -fwrapv -fno-strict-aliasing -include "$project/templates/cpu/device.h" \
+    c++ -std=c++17 -O1 -w -fPIC -fwrapv -fno-strict-aliasing -include "$project/simulator/device.h" \
         -I"$CUDA_HOME/include" "$@" -x c++ -c "$source" -o "$object"
 }
 
 # model_link ARGUMENT...: with the model in place of the CUDA runtime. `make test` has built its objects.
 model_link() {
-    cc -O1 -fPIC -I"$project/templates" -I"$CUDA_HOME/include" "$@" "$project/tests/api/model_runtime.c" \
+    cc -O1 -fPIC -I"$project" -I"$CUDA_HOME/include" "$@" "$project/tests/api/model_runtime.c" \
         "$project"/build/api-model/cpu/*.o -lstdc++ -lm -pthread
 }
 

@@ -1,3 +1,7 @@
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
 #include "support.h"
 
 // The expansion, or the error after a "!".
@@ -43,4 +47,35 @@ static const char *const kCases[][2] = {
 
 START_TEST(expands_or_names_the_line) { ck_assert_str_eq(render(kCases[_i][0]), kCases[_i][1]); }
 
-void add_template_tests(TCase *tests) { ADD_TABLE_TEST(tests, expands_or_names_the_line, kCases); }
+// How many built-in files a `--templates` folder replaces when it holds one file, at `path`.
+static int count_replaced(const char *path) {
+  char folder[] = "/tmp/tilegen-test-XXXXXX";
+  ck_assert_ptr_nonnull(mkdtemp(folder));
+  const char *slash = strchr(path, '/');
+  const char *file = arena_format(&arena, "%s/%s", folder, path);
+  const char *parent =
+      arena_format(&arena, "%s/%.*s", folder, slash ? (int)(slash - path) : 0, path);
+  mkdir(parent, 0700);
+  ck_assert(file_write(file, "replaced"));
+  int count = 0;
+  for (const TemplateFile *builtin = kBuiltinTemplates; builtin->path; ++builtin)
+    count += strcmp(template_find(&arena, &(TemplateSet){kBuiltinTemplates, folder}, builtin->path),
+                    "replaced") == 0;
+  remove(file);
+  remove(parent);
+  remove(folder);
+  return count;
+}
+
+START_TEST(released_paths_still_replace_a_file) {
+  size_t length = 0;
+  char *paths = file_read(&arena, "tests/release/0.1.0/template_paths.txt", 1 << 20, &length);
+  ck_assert_uint_gt(length, 0);
+  for (const char *path = strtok(paths, "\n"); path; path = strtok(NULL, "\n"))
+    ck_assert_msg(count_replaced(path) == 1, "%s no longer replaces a built-in file", path);
+}
+
+void add_template_tests(TCase *tests) {
+  ADD_TABLE_TEST(tests, expands_or_names_the_line, kCases);
+  tcase_add_test(tests, released_paths_still_replace_a_file);
+}

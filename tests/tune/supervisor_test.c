@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "run/run.h"
+#include "cuda/runner.h"
 #include "support.h"
 #include "tune/supervisor.h"
 

@@ -1,0 +1,196 @@
+#include "bench/cublaslt.h"
+
+#include "bench/cublaslt_api.h"
+
+struct Peer {
+  Gpu *gpu;
+  Lt lt;
+  void *handle, *preference;
+  unsigned char *workspace;
+};
+
+struct PeerProduct {
+  Peer *peer;
+  const Route *route;
+  void *description, *layouts[3]; // of cuBLASLt's A, B and D
+  LtChoice choices[kMaxPeerChoices];
+};
+
+static const int kLtTypes[TYPE_COUNT] = {
+    [TYPE_F64] = kLtF64,  [TYPE_F32] = kLtF32,   [TYPE_F16] = kLtF16,   [TYPE_BF16] = kLtBf16,
+    [TYPE_TF32] = kLtF32, [TYPE_E4M3] = kLtE4m3, [TYPE_E5M2] = kLtE5m2, [TYPE_S8] = kLtS8,
+    [TYPE_U8] = kLtU8,    [TYPE_S32] = kLtS32};
+
+static int compute_type(const Operation *op) {
+  static const int kByAccumulator[TYPE_COUNT] = {[TYPE_F64] = kLtComputeF64,
+                                                 [TYPE_F32] = kLtComputeF32,
+                                                 [TYPE_F16] = kLtComputeF16,
+                                                 [TYPE_S32] = kLtComputeS32};
+  return op->a.type == TYPE_TF32 ? kLtComputeTf32 : kByAccumulator[op->accumulator];
+}
+
+Peer *peer_open(Gpu *gpu) {
+  static const char *const kSymbols[] = {LT_FUNCTIONS(LIBRARY_NAME)};
+  static const Library kLibrary = {
+      "cuBLASLt, which bench compares with; install the CUDA toolkit, or set CUDA_HOME to it",
+      {"libcublasLt.so.13", "libcublasLt.so.12"},
+      kSymbols,
+      COUNT_OF(kSymbols)};
+  Run *run = gpu->device.run;
+  Peer *peer = ARENA_ARRAY(run->arena, Peer, 1);
+  const Lt *lt = &peer->lt;
+  const size_t workspace_bytes = kTimedWorkspaceBytes;
+  peer->gpu = gpu;
+  if (!library_load(run, &kLibrary, &peer->lt))
+    return NULL;
+  if (lt->cublasLtCreate(&peer->handle) || lt->cublasLtMatmulPreferenceCreate(&peer->preference) ||
+      lt->cublasLtMatmulPreferenceSetAttribute(peer->preference, kLtMaxWorkspaceBytes,
+                                               &workspace_bytes, sizeof workspace_bytes)) {
+    run_lacks(run, "cuBLASLt does not start on this GPU");
+    return NULL;
+  }
+  peer->workspace = gpu->device.allocate(&gpu->device, workspace_bytes, 256);
+  return peer->workspace ? peer : NULL;
+}
+
+void peer_forget(PeerProduct *product) {
+  const Lt *lt = &product->peer->lt;
+  if (product->description)
+    lt->cublasLtMatmulDescDestroy(product->description);
+  for (int i = 0; i < COUNT_OF(product->layouts); ++i)
+    if (product->layouts[i])
+      lt->cublasLtMatrixLayoutDestroy(product->layouts[i]);
+}
+
+void peer_close(Peer *peer) {
+  Device *device = &peer->gpu->device;
+  device->release(device, peer->workspace, kTimedWorkspaceBytes);
+  peer->lt.cublasLtMatmulPreferenceDestroy(peer->preference);
+  if (!device->lost)
+    peer->lt.cublasLtDestroy(peer->handle);
+}
+
+const char *peer_version(const Peer *peer) {
+  int parts[3] = {0};
+  for (int i = 0; i < COUNT_OF(parts); ++i)
+    peer->lt.cublasLtGetProperty(i, &parts[i]);
+  return arena_format(peer->gpu->device.run->arena, "%d.%d.%d", parts[0], parts[1], parts[2]);
+}
+
+static bool describe_matrix(const PeerProduct *product, const Problem *p, LauncherOperand operand,
+                            TypeId type, void **layout) {
+  const Lt *lt = &product->peer->lt;
+  const LauncherOperation operation = plan_launcher_operation(product->route->operation);
+  const LauncherMatrix x = launcher_matrix(&operation, p, operand);
+  const int32_t batch = (int32_t)p->batch;
+  const int64_t stride = x.stride;
+  return batch == p->batch &&
+         !lt->cublasLtMatrixLayoutCreate(layout, kLtTypes[type], (uint64_t)x.length,
+                                         (uint64_t)x.lines, x.ld ? x.ld : x.length) &&
+         !lt->cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchCount, &batch, sizeof batch) &&
+         !lt->cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchStride, &stride, sizeof stride);
+}
+
+#define SET(product, name, Type, value)                                                            \
+  (!(product)->peer->lt.cublasLtMatmulDescSetAttribute((product)->description, name,               \
+                                                       &(Type){value}, sizeof(Type)))
+
+// The part of the description that changes with the problem's addresses.
+static bool point_at_inputs(const PeerProduct *product, const Problem *p) {
+  const Operation *op = product->route->operation;
+  const OwnEpilogue *own = &product->route->own;
+  bool ok = !own->bias || SET(product, kLtBias, const void *, p->extras[own->bias->input].data);
+  for (int i = 0; ok && i < 2; ++i)
+    ok = !own->scales[i] || SET(product, i != op->d.row_major ? kLtScaleB : kLtScaleA, const void *,
+                                p->extras[own->scales[i]->input].data);
+  return ok && (!own->keeps_operand ||
+                SET(product, kLtAux, const void *, p->extras[op->epilogue->extra_count - 1].data));
+}
+
+static bool describe_epilogue(const PeerProduct *product, const Problem *p) {
+  const Epilogue *epilogue = product->route->operation->epilogue;
+  const OwnEpilogue *own = &product->route->own;
+  const uint32_t kind =
+      (own->bias ? kLtEpilogueBias : 0) | (!own->activation                     ? 0
+                                           : own->activation->kind == TERM_RELU ? kLtEpilogueRelu
+                                           : own->keeps_operand                 ? kLtEpilogueGeluAux
+                                                                                : kLtEpilogueGelu);
+  bool ok = SET(product, kLtEpilogue, uint32_t, kind ? kind : kLtEpilogueDefault);
+  if (own->bias)
+    ok &=
+        SET(product, kLtBiasType, int32_t, kLtTypes[epilogue->extras[own->bias->input].type]) &&
+        SET(product, kLtBiasStride, int64_t, p->batch > 1 ? p->extras[own->bias->input].stride : 0);
+  if (own->keeps_operand)
+    ok &= SET(product, kLtAuxLd, int64_t, p->extras[epilogue->extra_count - 1].ld) &&
+          SET(product, kLtAuxStride, int64_t, p->extras[epilogue->extra_count - 1].stride);
+  if (own->scales[0] && epilogue->extras[own->scales[0]->input].per != PER_SCALAR)
+    ok &= SET(product, kLtScaleModeA, int32_t, kLtScaleByVector) &&
+          SET(product, kLtScaleModeB, int32_t, kLtScaleByVector);
+  return ok && point_at_inputs(product, p);
+}
+
+// cuBLASLt is column-major. A row-major D is its transpose, the product of B's and A's transposes.
+PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem, int *choices) {
+  const Lt *lt = &peer->lt;
+  const Operation *op = route->operation;
+  const bool swapped = op->d.row_major;
+  const int32_t transposed[] = {op->a.row_major != swapped, op->b.row_major != swapped};
+  PeerProduct *product = ARENA_ARRAY(peer->gpu->device.run->arena, PeerProduct, 1);
+  *product = (PeerProduct){.peer = peer, .route = route};
+  void **layouts = product->layouts;
+  if (lt->cublasLtMatmulDescCreate(&product->description, compute_type(op),
+                                   kLtTypes[op->accumulator]) ||
+      !SET(product, kLtTransposeA, int32_t, transposed[swapped]) ||
+      !SET(product, kLtTransposeB, int32_t, transposed[!swapped]) ||
+      (op->fast_accum && !SET(product, kLtFastAccum, int8_t, 1)) ||
+      !describe_epilogue(product, problem) ||
+      !describe_matrix(product, problem, LAUNCHER_A, op->a.type, &layouts[swapped]) ||
+      !describe_matrix(product, problem, LAUNCHER_B, op->b.type, &layouts[!swapped]) ||
+      !describe_matrix(product, problem, LAUNCHER_D, route->result, &layouts[2]) ||
+      lt->cublasLtMatmulAlgoGetHeuristic(peer->handle, product->description, layouts[0], layouts[1],
+                                         layouts[2], layouts[2], peer->preference, kMaxPeerChoices,
+                                         product->choices, choices))
+    *choices = 0;
+  return product;
+}
+
+typedef union {
+  double f64;
+  unsigned word;
+  unsigned short half;
+  unsigned char first;
+} Factor;
+
+static Factor factor_of(const Operation *op, double value) {
+  const Type *sums = &kTypes[op->accumulator];
+  const CheckMatrix scalar = {.bytes = sums->bytes,
+                              .exponent_bits = sums->exponent_bits,
+                              .fraction_bits = sums->fraction_bits};
+  Factor factor;
+  check_store(&scalar, &factor.first, value);
+  return factor;
+}
+
+bool peer_launch(PeerProduct *product, int choice, const Problem *p) {
+  const Peer *peer = product->peer;
+  const Operation *op = product->route->operation;
+  const OwnEpilogue *own = &product->route->own;
+  const bool swapped = op->d.row_major;
+  const void *c = !own->addend                  ? NULL
+                  : own->addend->kind == TERM_C ? p->c
+                                                : p->extras[own->addend->input].data;
+  const Factor alpha =
+      factor_of(op, !own->alpha                      ? 1
+                    : own->alpha->kind == TERM_ALPHA ? p->alpha
+                                                     : p->extras[own->alpha->input].value);
+  const Factor beta = factor_of(op, !c ? 0 : own->addend_has_beta ? p->beta : 1);
+  void *const *layouts = product->layouts;
+  if (op->epilogue && !point_at_inputs(product, p))
+    return run_fail(peer->gpu->device.run, "cuBLASLt refuses the epilogue's inputs");
+  const int status = peer->lt.cublasLtMatmul(
+      peer->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],
+      swapped ? p->a : p->b, layouts[1], &beta, c ? c : p->d, layouts[2], p->d, layouts[2],
+      product->choices[choice].algorithm, peer->workspace, kTimedWorkspaceBytes, peer->gpu->stream);
+  return status == 0 ||
+         run_fail(peer->gpu->device.run, "cublasLtMatmul failed with status %d", status);
+}

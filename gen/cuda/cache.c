@@ -1,0 +1,55 @@
+// An entry is a checksum of its data, the whole key, and the data. Its name is only a hash of the
+// key, so a collision is a miss.
+#include "cuda/cache.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+enum { kMaxEntryBytes = 64 << 20 };
+
+const char *cache_default_directory(Arena *arena) {
+  const char *own = secure_getenv("TILEGEN_CACHE_DIR"), *shared = secure_getenv("XDG_CACHE_HOME"),
+             *home = secure_getenv("HOME");
+  if (own)
+    return *own ? arena_format(arena, "%s", own) : NULL;
+  if (shared && *shared)
+    return arena_format(arena, "%s/tilegen", shared);
+  return home && *home ? arena_format(arena, "%s/.cache/tilegen", home) : NULL;
+}
+
+static const char *entry_path(Arena *arena, const char *directory, const char *key) {
+  return arena_format(arena, "%s/%016" PRIx64 ".kernel", directory, text_hash(key));
+}
+
+char *cache_find(Arena *arena, const char *directory, const char *key, size_t *bytes) {
+  uint64_t checksum = 0;
+  const size_t key_bytes = strlen(key) + 1, head_bytes = sizeof checksum + key_bytes;
+  size_t length = 0;
+  char *entry = file_read(arena, entry_path(arena, directory, key), kMaxEntryBytes, &length);
+  if (!entry || length <= head_bytes || memcmp(entry + sizeof checksum, key, key_bytes) != 0)
+    return NULL;
+  memcpy(&checksum, entry, sizeof checksum);
+  *bytes = length - head_bytes;
+  return checksum == bytes_hash(entry + head_bytes, *bytes) ? entry + head_bytes : NULL;
+}
+
+// A reader sees the entry whole or not at all, because it is renamed into place.
+void cache_store(Arena *arena, const char *directory, const char *key, const char *data,
+                 size_t bytes) {
+  const char *path = entry_path(arena, directory, key);
+  char *partial = arena_format(arena, "%s.XXXXXX", path);
+  const int descriptor = directory_make(arena, directory) ? mkstemp(partial) : -1;
+  FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+  if (!file)
+    return;
+  const uint64_t checksum = bytes_hash(data, bytes);
+  const bool written = fwrite(&checksum, sizeof checksum, 1, file) &&
+                       fwrite(key, strlen(key) + 1, 1, file) && fwrite(data, bytes, 1, file);
+  if (fclose(file) != 0 || !written || rename(partial, path) != 0)
+    unlink(partial);
+}

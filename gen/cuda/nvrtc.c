@@ -1,0 +1,131 @@
+#include "cuda/nvrtc.h"
+
+#include <string.h>
+
+#include "cuda/cache.h"
+#include "cuda/shared_library.h"
+#include "emit/emit.h"
+
+#define NVRTC_FUNCTIONS(X)                                                                         \
+  X(nvrtcVersion, (int *major, int *minor))                                                        \
+  X(nvrtcCreateProgram, (void **program, const char *source, const char *name, int header_count,   \
+                         const char *const *headers, const char *const *names))                    \
+  X(nvrtcCompileProgram, (void *program, int option_count, const char *const *options))            \
+  X(nvrtcGetProgramLogSize, (void *program, size_t *bytes))                                        \
+  X(nvrtcGetProgramLog, (void *program, char *log))                                                \
+  X(nvrtcGetCUBINSize, (void *program, size_t *bytes))                                             \
+  X(nvrtcGetCUBIN, (void *program, char *cubin))                                                   \
+  X(nvrtcDestroyProgram, (void **program))
+
+typedef struct {
+  NVRTC_FUNCTIONS(LIBRARY_POINTER)
+} Nvrtc;
+
+static const char kToolkitAdvice[] =
+    "sm_70 needs CUDA 12.9 or older, and sm_100 and sm_120 need 12.8 or newer";
+
+// Each job has its own arena, since jobs run at once.
+typedef struct {
+  Arena arena;
+  char *log, *cubin;
+  size_t cubin_bytes;
+} Outcome;
+
+typedef struct {
+  Nvrtc nvrtc;
+  const char *cache_directory, *compiler;
+  const Compilation *compilations;
+  Outcome *outcomes;
+} Batch;
+
+static void compile_one(void *context, int index) {
+  const Batch *batch = context;
+  const Nvrtc *nvrtc = &batch->nvrtc;
+  const Compilation *compilation = &batch->compilations[index];
+  Outcome *outcome = &batch->outcomes[index];
+  const char *const options[] = {"-std=c++17",
+                                 arena_format(&outcome->arena, "-arch=%s", compilation->arch)};
+  const char *key = arena_format(&outcome->arena, "%s\n%s %s\n%s", batch->compiler, options[0],
+                                 options[1], compilation->source);
+  if (batch->cache_directory &&
+      (outcome->cubin =
+           cache_find(&outcome->arena, batch->cache_directory, key, &outcome->cubin_bytes)))
+    return;
+
+  void *program = NULL;
+  size_t log_bytes = 0;
+  nvrtc->nvrtcCreateProgram(&program, compilation->source,
+                            arena_format(&outcome->arena, "%s.cu", compilation->name), 0, NULL,
+                            NULL);
+  const int error = nvrtc->nvrtcCompileProgram(program, COUNT_OF(options), options);
+  nvrtc->nvrtcGetProgramLogSize(program, &log_bytes);
+  outcome->log = arena_alloc(&outcome->arena, log_bytes + 1);
+  nvrtc->nvrtcGetProgramLog(program, outcome->log);
+  // C75xx is mere information to ptxas, though it can halve a kernel's speed.
+  if (!error && !strstr(outcome->log, "(C75") &&
+      nvrtc->nvrtcGetCUBINSize(program, &outcome->cubin_bytes) == 0) {
+    outcome->cubin = arena_alloc(&outcome->arena, outcome->cubin_bytes);
+    nvrtc->nvrtcGetCUBIN(program, outcome->cubin);
+    if (batch->cache_directory)
+      cache_store(&outcome->arena, batch->cache_directory, key, outcome->cubin,
+                  outcome->cubin_bytes);
+  }
+  nvrtc->nvrtcDestroyProgram(&program);
+}
+
+// NVRTC's version leaves out the patch level, so the size of its file stands for that.
+static const char *identify(Arena *arena, const Nvrtc *nvrtc) {
+  int major = 0, minor = 0;
+  nvrtc->nvrtcVersion(&major, &minor);
+  return arena_format(arena, "NVRTC %d.%d, %lld bytes", major, minor, library_file_bytes(nvrtc));
+}
+
+// A kernel for an older architecture is compiled for this one, as the driver would from its PTX.
+int nvrtc_list_kernels(Run *run, const LauncherDevice *device, const void **cubins,
+                       Compilation *compilations) {
+  const Catalog *catalog = run->catalog;
+  const char *arch = arena_format(run->arena, "sm_%d", device->compute_capability);
+  int count = 0;
+  for (int i = 0; i < catalog->kernel_count; ++i) {
+    const Kernel *kernel = &catalog->kernels[i];
+    const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
+    if (launcher_check_device(&descriptor, device) != LAUNCHER_OK)
+      continue;
+    const char *source = emit_kernel(run->arena, run->templates, catalog, kernel, &run->error);
+    if (!source)
+      return 0;
+    compilations[count++] =
+        (Compilation){kernel->name, source,
+                      descriptor.exact_capability ? kernel->plan.arch->name : arch, &cubins[i]};
+  }
+  if (count == 0)
+    run_lacks(run, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
+  return count;
+}
+
+bool nvrtc_compile(Run *run, Compilation *compilations, int count) {
+  static const char *const kSymbols[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
+  static const Library kLibrary = {"NVRTC; install the CUDA toolkit, or set CUDA_HOME to it",
+                                   {"libnvrtc.so.13", "libnvrtc.so.12"},
+                                   kSymbols,
+                                   COUNT_OF(kSymbols)};
+  Batch batch = {.compilations = compilations, .outcomes = ARENA_ARRAY(run->arena, Outcome, count)};
+  if (!library_load(run, &kLibrary, &batch.nvrtc))
+    return false;
+  batch.cache_directory = run->cache_directory;
+  batch.compiler = identify(run->arena, &batch.nvrtc);
+  run_in_parallel(run, count, compile_one, &batch);
+
+  bool ok = true;
+  for (int i = 0; i < count; ++i) {
+    Outcome *outcome = &batch.outcomes[i];
+    if (outcome->cubin)
+      *compilations[i].cubin = arena_copy(run->arena, outcome->cubin, outcome->cubin_bytes);
+    else if (ok)
+      ok = run_fail(run, "NVRTC cannot compile %s for %s:\n%s%s", compilations[i].name,
+                    compilations[i].arch, outcome->log,
+                    strstr(outcome->log, "gpu-architecture") ? kToolkitAdvice : "");
+    arena_free(&outcome->arena);
+  }
+  return ok;
+}

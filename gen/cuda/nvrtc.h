@@ -1,0 +1,22 @@
+// Compiles CUDA source to machine code in memory. It needs no GPU.
+#ifndef CUDA_NVRTC_H
+#define CUDA_NVRTC_H
+
+#include "cuda/runner.h"
+
+typedef struct {
+  const char *name, *source;
+  const char *arch;   // such as sm_90a
+  const void **cubin; // where the result goes; it lives in the run's arena
+} Compilation;
+
+// Fills `compilations` with those of the catalog's kernels that the device can run, each with its
+// place in `cubins`. Returns their number, or 0 on failure.
+int nvrtc_list_kernels(Run *run, const LauncherDevice *device, const void **cubins,
+                       Compilation *compilations);
+
+// In parallel, and through the run's cache if it has one. Fails if any does not compile, or if
+// ptxas has serialised its wgmma; the others still get their results.
+bool nvrtc_compile(Run *run, Compilation *compilations, int count);
+
+#endif

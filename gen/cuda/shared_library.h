@@ -1,0 +1,24 @@
+// Loads NVIDIA's libraries on demand, so that tilegen builds and generates without them.
+#ifndef CUDA_SHARED_LIBRARY_H
+#define CUDA_SHARED_LIBRARY_H
+
+#include "cuda/runner.h"
+
+// Interfaces are lists of X(name, parameters), for functions that return a status.
+#define LIBRARY_POINTER(name, parameters)                                                          \
+  int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
+#define LIBRARY_NAME(name, parameters) #name,
+
+typedef struct {
+  const char *description; // for messages, with how to get it
+  const char *files[4];    // sonames, the preferred one first; ends with null
+  const char *const *symbols;
+  int symbol_count;
+} Library;
+
+// Fills `functions`, a struct of one pointer for each symbol. The library stays loaded.
+bool library_load(Run *run, const Library *library, void *functions);
+// The size of the file that filled `functions`.
+long long library_file_bytes(const void *functions);
+
+#endif

@@ -1,0 +1,69 @@
+#include "verify/device.h"
+
+LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_bytes,
+                          LauncherChoice *choice) {
+  const Device *device = pick->device;
+  const Plan *plan = &device->run->catalog->kernels[pick->kernel].plan;
+  const LauncherOperation operation = plan_launcher_operation(plan->operation);
+  const LauncherKernel kernel = plan_launcher_kernel(plan);
+  const LauncherJob job =
+      launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);
+  const LauncherChoices choices = {
+      .kernels = &kernel, .device = &device->limits, .residency = &device->residency[pick->kernel]};
+  return launcher_weigh(&choices, &job, 0, pick->variant, choice);
+}
+
+bool pick_launch(void *context, const Problem *problem) {
+  const Pick *pick = context;
+  Device *device = pick->device;
+  if (launcher_is_empty(problem))
+    return true;
+  LauncherChoice choice;
+  const LauncherStatus status = pick_weigh(pick, *problem, problem->workspace_bytes, &choice);
+  if (status != LAUNCHER_OK)
+    return run_fail(device->run, "%s", launcher_strerror(status));
+
+  const Plan *plan = &device->run->catalog->kernels[pick->kernel].plan;
+  const LauncherOperation operation = plan_launcher_operation(plan->operation);
+  const LauncherKernel kernel = plan_launcher_kernel(plan);
+  const LauncherJob job = launcher_job(&operation, problem);
+  LauncherLaunch launch;
+  const int error = launcher_prepare_launch(&job, &kernel, &choice.way, device->encode, &launch);
+  bool ok =
+      !error || run_fail(device->run, "encoding a tensor map failed with CUDA error %d", error);
+  for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass)
+    ok = launch.grids[pass].x == 0 || device->launch(device, pick->kernel, pass, &launch);
+  return ok;
+}
+
+const char *variant_describe(Arena *arena, const Plan *plan, LauncherVariant variant) {
+  return arena_format(
+      arena, "%s%s",
+      plan->auto_cluster && variant.cluster_m * variant.cluster_n > 1
+          ? arena_format(arena, ", cluster %dx%d", variant.cluster_m, variant.cluster_n)
+          : "",
+      variant.splits > 1 ? arena_format(arena, ", %d splits", variant.splits) : "");
+}
+
+LauncherStatus device_select(Device *device, int index, Problem problem, size_t workspace_bytes,
+                             Pick *pick) {
+  const Catalog *catalog = device->run->catalog;
+  const KernelRange *range = &catalog->ranges[index];
+  LauncherKernel *kernels = ARENA_ARRAY(device->run->arena, LauncherKernel, range->count);
+  for (int i = 0; i < range->count; ++i)
+    kernels[i] = plan_launcher_kernel(&catalog->kernels[range->first + i].plan);
+  const LauncherChoices choices = {kernels,
+                                   range->count,
+                                   range->general_count,
+                                   range->tuned,
+                                   range->tuned_count,
+                                   &device->limits,
+                                   device->residency + range->first};
+  const LauncherOperation operation = plan_launcher_operation(&catalog->config.operations[index]);
+  const LauncherJob job =
+      launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);
+  LauncherChoice choice = {0};
+  const LauncherStatus status = launcher_select(&choices, &job, &choice);
+  *pick = (Pick){device, range->first + choice.kernel, choice.way.variant};
+  return status;
+}

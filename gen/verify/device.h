@@ -1,0 +1,59 @@
+// Somewhere to run a catalog's kernels: a GPU, or the CPU model.
+#ifndef VERIFY_DEVICE_H
+#define VERIFY_DEVICE_H
+
+#include "cuda/runner.h"
+#include "launcher/launch.h"
+#include "reference/reference.h"
+
+typedef struct Device Device;
+
+struct Device {
+  Run *run;
+  const char *name;
+  bool is_model;
+  double memory_bytes;
+  LauncherDevice limits;
+  LauncherEncode encode;
+  LauncherResidency *residency; // for each kernel of the catalog
+
+  // Filled with 0xFF. Null on failure.
+  unsigned char *(*allocate)(Device *device, size_t bytes, int align_bytes);
+  void (*release)(Device *device, unsigned char *memory, size_t bytes);
+  // May return before the kernel has finished.
+  bool (*launch)(Device *device, int kernel, LauncherPass pass, LauncherLaunch *launch);
+  // Waits for all that was launched, and gives up once that has taken `seconds`.
+  bool (*wait)(Device *device, double seconds);
+  // A job that can find no fault needs no report.
+  bool (*check)(Device *device, const CheckJob *job, CheckReport *report);
+  void (*close)(Device *device);
+  bool lost; // after a fault or a hang, a GPU can run nothing more
+};
+
+// Each compiles and loads every kernel of the run's catalog that the device can run. Null on
+// failure.
+Device *gpu_open(Run *run);
+Device *model_open(Run *run);
+
+// One of the catalog's kernels, in the variant nearest to a wish.
+typedef struct {
+  Device *device;
+  int kernel;
+  LauncherVariant variant;
+} Pick;
+
+// How it would run a valid problem, given up to `workspace_bytes`.
+LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_bytes,
+                          LauncherChoice *choice);
+// Launches it on a valid problem that it serves, as the generated catalog would.
+bool pick_launch(void *pick, const Problem *problem);
+
+// Such as ", cluster 2x1, 4 splits", of what the kernel leaves to a call.
+const char *variant_describe(Arena *arena, const Plan *plan, LauncherVariant variant);
+
+// What a call of the generated catalog would pick for operation `index`, given up to
+// `workspace_bytes`.
+LauncherStatus device_select(Device *device, int index, Problem problem, size_t workspace_bytes,
+                             Pick *pick);
+
+#endif

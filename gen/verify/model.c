@@ -1,0 +1,109 @@
+// The CPU model as a device.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "simulator/interface.h"
+#include "verify/device.h"
+#include "verify/host_compiler.h"
+
+typedef struct {
+  Device device;
+  void *library;
+  int (*run_grid)(const ModelLaunch *launch, char *fault, size_t fault_bytes);
+  void *(*map)(size_t bytes, size_t align_bytes);
+  void (*unmap)(void *memory, size_t bytes);
+  uint64_t launches; // seeds the scheduler, so that a run repeats exactly
+} Model;
+
+// ISO C has no cast from dlsym's result to a function pointer.
+#define FIND(model, pointer, name) ((*(void **)(pointer) = dlsym((model)->library, name)) != NULL)
+
+static unsigned char *allocate(Device *device, size_t bytes, int align_bytes) {
+  unsigned char *memory = ((Model *)device)->map(bytes, (size_t)align_bytes);
+  if (!memory)
+    run_fail(device->run, "cannot allocate %zu bytes", bytes);
+  return memory;
+}
+
+static void release(Device *device, unsigned char *memory, size_t bytes) {
+  ((Model *)device)->unmap(memory, bytes);
+}
+
+static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch *arguments) {
+  Model *model = (Model *)device;
+  const Kernel *kernel = &device->run->catalog->kernels[index];
+  const Shape tile = kernel->plan.tile;
+  const Problem *p = &arguments->problem;
+  const LauncherGrid *grid = &arguments->grids[pass];
+  const double multiply_adds = (double)p->batch * (double)(p->m + 8LL * tile.m) *
+                               (double)(p->n + 8LL * tile.n) * (double)(p->k + tile.k);
+  ModelLaunch own = {.grid_x = grid->x,
+                     .grid_y = grid->y,
+                     .threads = grid->threads,
+                     .cluster_blocks = grid->cluster_blocks,
+                     .shared_bytes = grid->shared_bytes,
+                     .seed = ++model->launches,
+                     .timeout_seconds = (unsigned)fmin(60 + multiply_adds / 1e6, 1e6)};
+  launcher_arguments(arguments, pass, own.arguments);
+  char fault[4096];
+  if (!FIND(model, &own.entry, kernel_function(device->run->arena, kernel, pass)))
+    return run_fail(device->run, "its file defines no such kernel");
+  return model->run_grid(&own, fault, sizeof fault) == 0 || run_fail(device->run, "%s", fault);
+}
+
+// A launch has finished when it returns.
+static bool wait_idle(Device *device, double seconds) {
+  (void)device, (void)seconds;
+  return true;
+}
+
+static bool check(Device *device, const CheckJob *job, CheckReport *report) {
+  CheckReport found = {0};
+  (void)device;
+  for (long long i = 0; i < job->count; ++i)
+    check_index(job, &found, i);
+  if (report)
+    *report = found;
+  return true;
+}
+
+static void close_model(Device *device) { dlclose(((Model *)device)->library); }
+
+Device *model_open(Run *run) {
+  // So few that small problems already make a persistent block take several tiles. Splitting
+  // needs a few more, for runs that straddle tiles.
+  enum { kResidentClusters = 2, kResidentRuns = 5 };
+  const Catalog *catalog = run->catalog;
+  Model *model = ARENA_ARRAY(run->arena, Model, 1);
+  Device *device = &model->device;
+  *device =
+      (Device){.run = run,
+               .name = "the CPU model",
+               .is_model = true,
+               .memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2,
+               .limits = {.sm_count = kResidentRuns, .memory_bytes_per_cycle = 100},
+               .residency = ARENA_ARRAY(run->arena, LauncherResidency, catalog->kernel_count),
+               .allocate = allocate,
+               .release = release,
+               .launch = launch,
+               .wait = wait_idle,
+               .check = check,
+               .close = close_model};
+  for (int i = 0; i < catalog->kernel_count; ++i) {
+    const Plan *plan = &catalog->kernels[i].plan;
+    const int units = plan->least_splits < plan->most_splits ? kResidentRuns : kResidentClusters;
+    const int blocks = units * plan->cluster_m * plan->cluster_n;
+    for (int size = 1; size <= LAUNCHER_MAX_CLUSTER_BLOCKS; ++size)
+      device->residency[i].resident_blocks[size - 1] = round_up(blocks, size);
+  }
+  model->library = host_compile(run);
+  if (!model->library)
+    return NULL;
+  if (FIND(model, &model->run_grid, "model_launch") && FIND(model, &model->map, "model_allocate") &&
+      FIND(model, &model->unmap, "model_release") && FIND(model, &device->encode, "model_encode"))
+    return device;
+  run_fail(run, "the CPU model is incomplete: %s", dlerror());
+  close_model(device);
+  return NULL;
+}

@@ -1,0 +1,52 @@
+#include "verify/postfix.h"
+
+// A clamp is two codes, and has three terms of its own beneath it.
+_Static_assert(kCheckMaxCodes >= kMaxTerms * 4 / 3 && kCheckMaxNumbers > kMaxTerms * 2 / 3 &&
+                   kCheckMaxStack > 4 * (kMaxExpressionDepth + 1) &&
+                   (int)kCheckMaxInputs == kMaxInputs,
+               "the reference has room for any expression");
+_Static_assert(sizeof(CheckJob) + sizeof(void *) <= 4096, "a job fits a kernel's arguments");
+
+static void append(CheckExpression *e, int *numbers, const Term *term) {
+  static const unsigned char kCodes[TERM_COUNT] = {[TERM_NUMBER] = CHECK_NUMBER,
+                                                   [TERM_INPUT] = CHECK_LEAF + kCheckFirstInput,
+                                                   [TERM_ACC] = CHECK_LEAF + kCheckAcc,
+                                                   [TERM_ACC2] = CHECK_LEAF + kCheckAcc2,
+                                                   [TERM_C] = CHECK_LEAF + kCheckC,
+                                                   [TERM_ALPHA] = CHECK_LEAF + kCheckAlpha,
+                                                   [TERM_BETA] = CHECK_LEAF + kCheckBeta,
+                                                   [TERM_NEGATE] = CHECK_NEGATE,
+                                                   [TERM_ADD] = CHECK_ADD,
+                                                   [TERM_SUBTRACT] = CHECK_SUBTRACT,
+                                                   [TERM_MULTIPLY] = CHECK_MULTIPLY,
+                                                   [TERM_DIVIDE] = CHECK_DIVIDE,
+                                                   [TERM_RELU] = CHECK_RELU,
+                                                   [TERM_ABS] = CHECK_ABS,
+                                                   [TERM_MIN] = CHECK_MIN,
+                                                   [TERM_MAX] = CHECK_MAX,
+                                                   [TERM_CLAMP] = CHECK_MIN,
+                                                   [TERM_LEAKY_RELU] = CHECK_LEAKY_RELU,
+                                                   [TERM_EXP] = CHECK_EXP,
+                                                   [TERM_SIGMOID] = CHECK_SIGMOID,
+                                                   [TERM_TANH] = CHECK_TANH,
+                                                   [TERM_SILU] = CHECK_SILU,
+                                                   [TERM_GELU] = CHECK_GELU,
+                                                   [TERM_GELU_TANH] = CHECK_GELU_TANH};
+  for (int i = 0; i < kTerms[term->kind].operands; ++i) {
+    append(e, numbers, term->operands[i]);
+    if (term->kind == TERM_CLAMP && i == 1)
+      e->codes[e->count++] = CHECK_MAX;
+  }
+  if (term->kind == TERM_NUMBER)
+    e->numbers[(*numbers)++] = term->number;
+  e->codes[e->count++] =
+      (unsigned char)(kCodes[term->kind] + (term->kind == TERM_INPUT ? term->input : 0));
+}
+
+CheckExpression postfix_of(const Operation *operation, const Term *term) {
+  const TypeId arithmetic = operation_arithmetic(operation, term);
+  CheckExpression e = {.integer = arithmetic == TYPE_S32, .single = arithmetic == TYPE_F32};
+  int numbers = 0;
+  append(&e, &numbers, term);
+  return e;
+}

@@ -1,0 +1,229 @@
+#include "verify/trial.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "plan/fusion.h"
+#include "verify/buffers.h"
+#include "verify/postfix.h"
+
+Problem trial_problem(const Operation *operation, const Trial *trial) {
+  Slot slots[kSlots];
+  uintptr_t bases[kSlots];
+  slots_lay_out(operation, trial, slots);
+  for (int i = 0; i < kSlots; ++i)
+    bases[i] = (uintptr_t)(i + 1) << 48;
+  return slots_problem(operation, trial, slots, bases);
+}
+
+bool trial_fits(Device *device, const Operation *operation, Size size) {
+  const double m = (double)size.m, n = (double)size.n, k = (double)size.k;
+  // Even an empty batch must have strides that fit their type.
+  const double bytes =
+      fmax((double)size.batch, 1) *
+      ((m + n * operation_products(operation)) * k * kTypes[operation->a.type].bytes +
+       m * n * (2 * kTypes[operation->d.type].bytes + fusion_matrix_bytes(operation).total));
+  return bytes <= device->memory_bytes ||
+         run_fail(device->run, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
+                  device->name, device->memory_bytes / 1e9);
+}
+
+typedef struct {
+  Device *device;
+  const Operation *operation;
+  Slot slots[kSlots];
+  unsigned char *memory[kSlots];
+  CheckMatrix matrices[kSlots];
+  unsigned char *workspace; // with its guard zones
+  CheckJob job;
+  double slack;
+  Coverage *coverage;
+} Operands;
+
+static bool run_step(Operands *operands, CheckStep step, int slot, CheckReport *report) {
+  CheckJob job = operands->job;
+  job.step = step;
+  job.x = operands->matrices[slot];
+  job.count = check_indices(step, &job.x);
+  const Term *term = slot_expression(operands->operation, slot);
+  if (step == CHECK_SCAN) {
+    job.x.data = operands->memory[slot];
+    job.count = (long long)operands->slots[slot].bytes;
+  } else if (term) {
+    job.expression = postfix_of(operands->operation, term);
+    job.expression.slack = operands->slack;
+  }
+  return operands->device->check(operands->device, &job, report);
+}
+
+static bool check_elements(Operands *operands, int slot) {
+  Run *run = operands->device->run;
+  const bool output = slot_is_output(operands->operation, slot);
+  CheckReport r;
+  if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, slot, &r))
+    return false;
+  if (output)
+    operands->coverage->unjudged[slot] += r.unjudged;
+  const CheckFinding at = r.fault;
+  return r.faults == 0 ||
+         run_fail(run,
+                  "%llu elements of %s are %s, such as row %lld, column %lld of batch %lld: %.9g "
+                  "instead of %.9g%s",
+                  r.faults, slot_name(operands->operation, slot), output ? "wrong" : "overwritten",
+                  at.row, at.column, at.batch, at.found, at.expected,
+                  at.bound > 0 ? arena_format(run->arena, " +- %.3g", at.bound) : "");
+}
+
+static bool check_surroundings(Operands *operands, int slot) {
+  CheckReport r;
+  if (!run_step(operands, CHECK_SCAN, slot, &r))
+    return false;
+  return r.faults == 0 ||
+         run_fail(operands->device->run,
+                  "%llu bytes outside %s are overwritten, such as byte %lld from its start",
+                  r.faults, slot_name(operands->operation, slot),
+                  r.fault.column - (long long)operands->slots[slot].offset_bytes);
+}
+
+// Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
+// The outputs go first, since their reference reads A and B.
+static bool check_slots(Operands *operands) {
+  bool ok = true;
+  for (int outputs = 1; outputs >= 0; --outputs) {
+    for (int i = 0; ok && i < kSlots; ++i) {
+      const bool overwritten = i != LAUNCHER_D && operands->slots[i].host == LAUNCHER_D;
+      if (operands->matrices[i].data && !overwritten &&
+          slot_is_output(operands->operation, i) == outputs)
+        ok = check_elements(operands, i);
+    }
+  }
+  for (int i = 0; ok && i < kSlots; ++i)
+    ok = !operands->memory[i] || check_surroundings(operands, i);
+  return ok;
+}
+
+static bool check_workspace(Operands *operands, size_t bytes) {
+  for (int i = 0; i < 2; ++i) {
+    const CheckJob job = {.step = CHECK_SCAN,
+                          .count = kGuardBytes,
+                          .x = {.data = operands->workspace + (i ? kGuardBytes + bytes : 0)}};
+    CheckReport r;
+    if (!operands->device->check(operands->device, &job, &r))
+      return false;
+    if (r.faults > 0)
+      return run_fail(operands->device->run, "%llu bytes outside the workspace are overwritten",
+                      r.faults);
+  }
+  return true;
+}
+
+// Below this, no partial sum of integers can round.
+static double exact_magnitude(const Operation *op) {
+  return ldexp(2, type_is_fp8(op->a.type) && op->fast_accum
+                      ? kFp8SumFractionBits
+                      : kTypes[op->accumulator].fraction_bits);
+}
+
+// Smaller integers keep a long sum exact in a short format. A product's mean size is about 5.
+int trial_integer_bound(const Operation *op, const Trial *trial) {
+  enum { kIntegers = 4 };
+  const bool roomy =
+      type_is_integer(op->accumulator) || 8 * (double)trial->size.k < exact_magnitude(op);
+  return !trial->integers ? 0 : roomy ? kIntegers : 1;
+}
+
+// The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
+static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
+  enum { kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
+  const double k = (double)trial->size.k;
+  job->epsilon = ldexp(1, -kTypes[operation_sum(op)].fraction_bits);
+  job->sum_error = ldexp(k, -kTypes[op->accumulator].fraction_bits);
+  job->sum_floor = op->accumulator == TYPE_F16 ? k * 0x1p-24 : 0;
+  if (type_is_fp8(op->a.type)) {
+    const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
+    job->sum_error +=
+        ldexp(ceil(short_k / kFp8InstructionK) * kFp8Truncations, -kFp8SumFractionBits);
+  }
+  job->exact_magnitude = exact_magnitude(op);
+  job->integers = trial_integer_bound(op, trial);
+}
+
+static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
+                          Contender contender) {
+  Device *device = operands->device;
+  uintptr_t bases[kSlots];
+  for (int i = 0; i < kSlots; ++i)
+    bases[i] = (uintptr_t)operands->memory[i];
+  Problem problem = slots_problem(operation, trial, operands->slots, bases);
+  problem.workspace = operands->workspace ? operands->workspace + kGuardBytes : NULL;
+  problem.workspace_bytes = contender.workspace_bytes;
+  CheckMatrix *x = operands->matrices;
+  for (int i = 0; i < kSlots; ++i)
+    x[i] = slot_matrix(operation, &problem, i);
+  const LauncherOperation descriptor = plan_launcher_operation(operation);
+  CheckJob *job = &operands->job;
+  *job = (CheckJob){.a = x[LAUNCHER_A],
+                    .b = x[LAUNCHER_B],
+                    .b2 = x[kTwinSlot],
+                    .c = x[LAUNCHER_C],
+                    .alpha = trial->alpha,
+                    .beta = trial->beta,
+                    .gated = operation->gated,
+                    .reads_c = launcher_is_used(&descriptor, &problem, LAUNCHER_C)};
+  for (int i = 0; i < descriptor.extra_count && !descriptor.extras[i].written; ++i)
+    job->inputs[job->input_count++] = x[LAUNCHER_FIRST_EXTRA + i];
+  set_accuracy(job, operation, trial);
+
+  for (int i = 0; i < kSlots; ++i)
+    if (x[i].data && !slot_is_output(operation, i) && !run_step(operands, CHECK_FILL, i, NULL))
+      return false;
+  // Far longer than the slowest kernel takes, also under a sanitizer.
+  const double seconds =
+      30 + (double)problem.m * (double)problem.n * (double)problem.k * (double)problem.batch / 1e9;
+  if (!contender.launch(contender.context, &problem) || !device->wait(device, seconds))
+    return false;
+  return check_slots(operands) &&
+         (!operands->workspace || check_workspace(operands, contender.workspace_bytes));
+}
+
+bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender,
+               Coverage *coverage) {
+  Operands operands = {
+      .device = device, .operation = operation, .slack = contender.slack, .coverage = coverage};
+  coverage->elements += (unsigned long long)(trial->size.m * trial->size.n * trial->size.batch);
+  slots_lay_out(operation, trial, operands.slots);
+  bool ok = true;
+  for (int i = 0; ok && i < kSlots; ++i) {
+    const Slot buffer = operands.slots[i];
+    if (buffer.bytes > 0)
+      ok =
+          (operands.memory[i] = device->allocate(device, buffer.bytes, buffer.align_bytes)) != NULL;
+  }
+  const size_t guarded_bytes = contender.workspace_bytes + 2 * (size_t)kGuardBytes;
+  if (ok && contender.workspace_bytes > 0)
+    ok = (operands.workspace =
+              device->allocate(device, guarded_bytes, LAUNCHER_WORKSPACE_ALIGN_BYTES)) != NULL;
+  ok = ok && run_allocated(&operands, operation, trial, contender);
+  if (operands.workspace)
+    device->release(device, operands.workspace, guarded_bytes);
+  for (int i = 0; i < kSlots; ++i)
+    if (operands.memory[i])
+      device->release(device, operands.memory[i], operands.slots[i].bytes);
+  return ok;
+}
+
+const char *trial_describe(Arena *arena, const Trial *trial) {
+  const Size *size = &trial->size;
+  Text text;
+  text_open(&text);
+  fprintf(text.stream, "%lldx%lldx%lld", size->m, size->n, size->k);
+  if (size->batch != 1)
+    fprintf(text.stream, "x%lld", size->batch);
+  fputs(trial->inputs.padding || trial->outputs.padding ? ", padded" : "", text.stream);
+  fputs(trial->inputs.shift || trial->outputs.shift ? ", shifted" : "", text.stream);
+  for (int i = 0; i < COUNT_OF(trial->broadcast); ++i)
+    if (trial->broadcast[i])
+      fprintf(text.stream, ", one %c", 'A' + i);
+  fprintf(text.stream, "%s, alpha %g, beta %g, %s", trial->in_place ? ", in place" : "",
+          trial->alpha, trial->beta, trial->integers ? "small integers" : "random values");
+  return text_close(&text, arena);
+}

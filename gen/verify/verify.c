@@ -1,0 +1,175 @@
+#include "verify/verify.h"
+
+#include <limits.h>
+
+#include "base/numbers.h"
+#include "launcher/validate.h"
+
+// The nearest address that is aligned to no more than every buffer is.
+static const void *least_aligned(const void *address) {
+  return (const char *)address + (~(uintptr_t)address & kMaxVectorBytes);
+}
+
+Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count) {
+  Run *run = device->run;
+  const Plan *plan = &run->catalog->kernels[kernel].plan;
+  const LauncherOperation operation = plan_launcher_operation(plan->operation);
+  if (device->lost)
+    return (Verdict){VERDICT_SKIPPED, .reason = "an earlier kernel left the GPU unusable"};
+  Coverage coverage = {0};
+  for (int i = 0; i < count; ++i) {
+    Trial trial = trials[i];
+    if (type_is_integer(operation_scalar(plan->operation)))
+      trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
+    Problem problem = trial_problem(plan->operation, &trial);
+    const LauncherJob job = launcher_job(&operation, &problem);
+    LauncherStatus status = device->residency[kernel].status;
+    if (status == LAUNCHER_OK)
+      status = launcher_validate(&job);
+    Pick pick = {device, kernel, trial.variant};
+    LauncherChoice choice;
+    // The buffers may turn out less aligned than a kernel that repacks would like.
+    if (plan->repacks && problem.a && problem.b)
+      problem.a = least_aligned(problem.a), problem.b = least_aligned(problem.b);
+    if (plan->repacks && problem.b2)
+      problem.b2 = least_aligned(problem.b2);
+    if (status == LAUNCHER_OK)
+      status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
+    if (status != LAUNCHER_OK)
+      return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status), coverage};
+    const Contender contender = {pick_launch, &pick, launcher_workspace_bytes(&choice.way), 0};
+    if (trial_run(device, plan->operation, &trial, contender, &coverage))
+      continue;
+    return (Verdict){VERDICT_WRONG, i,
+                     arena_format(run->arena, "%s%s: %s", trial_describe(run->arena, &trial),
+                                  variant_describe(run->arena, plan, choice.way.variant),
+                                  run->error),
+                     coverage};
+  }
+  return (Verdict){VERDICT_RIGHT, count, NULL, coverage};
+}
+
+Verdict verify_size(Device *device, int kernel, Size size) {
+  const Trial trials[] = {{.size = size, .alpha = 1, .integers = true},
+                          {.size = size, .alpha = -1.5, .beta = 0.75, .variant.splits = INT_MAX}};
+  if (!trial_fits(device, device->run->catalog->kernels[kernel].plan.operation, size))
+    return (Verdict){VERDICT_SKIPPED, .reason = device->run->error};
+  return verify_trials(device, kernel, trials, COUNT_OF(trials));
+}
+
+Verdict verify_before_timing(const Pick *pick, Size size) {
+  const Trial trials[] = {
+      {.size = size, .alpha = 1, .integers = true, .joined = true, .variant = pick->variant},
+      {.size = size, .alpha = 1, .joined = true, .variant = pick->variant}};
+  return verify_trials(pick->device, pick->kernel, trials, COUNT_OF(trials));
+}
+
+static Placement align_to(Placement place, int align) {
+  return (Placement){max_int(place.align, align), place.padding, round_up(place.shift, align)};
+}
+
+// Makes D fit a tensor map.
+static Trial with_aligned_d(const Plan *plan, Trial trial) {
+  const int chunk = kMaxVectorBytes / plan_output_bytes(plan);
+  long long *length = plan->operation->d.row_major ? &trial.size.n : &trial.size.m;
+  *length = launcher_divide_up(*length, chunk) * chunk;
+  trial.outputs = align_to(trial.outputs, chunk);
+  return trial;
+}
+
+Trial trial_adapt(const Plan *plan, Trial trial) {
+  if (!plan->repacks)
+    trial.inputs = align_to(trial.inputs, plan->align);
+  return plan->store == STORE_TMA ? with_aligned_d(plan, trial) : trial;
+}
+
+static Size size_of(long long m, long long n, long long k, long long batch) {
+  return (Size){.m = m, .n = n, .k = k, .batch = batch};
+}
+
+// With a cluster that the call chose, only the trials that have room for one are worth repeating.
+static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape, bool repeat) {
+  const Plan *plan = &device->run->catalog->kernels[kernel].plan;
+  const LauncherKernel own = plan_launcher_kernel(plan);
+  const int unit_blocks = shape.cluster_m * shape.cluster_n;
+  const long long m = own.tile_m, n = own.tile_n, k = own.tile_k;
+  const long long unit_m = m * shape.cluster_m, unit_n = n * shape.cluster_n;
+  const Placement padded = {.padding = 1}, shifted = {.padding = 3, .shift = 1};
+  // So many units down and across give each persistent block two or three tiles.
+  const int resident_units =
+      device->residency[kernel].resident_blocks[unit_blocks - 1] / unit_blocks;
+  const long long side = (long long)ceil(sqrt(2.0 * resident_units + 1));
+  const long long width = launcher_divide_up(2 * resident_units + 1, side);
+  // A persistent kernel evens its bands out, so its second takes half a band more.
+  const long long second_band = own.persistent ? plan->band * 3 / 2 : plan->band;
+
+  Trial trials[] = {
+      {size_of(1, 1, 1, 1), .alpha = 1, .unguarded = true, .integers = true},
+      {size_of(m, n, k, 1), .alpha = 1, .unguarded = true, .integers = true},
+      {size_of(m - 1, n - 1, k - 1, 1), .alpha = 1, .beta = 1, .unguarded = true},
+      {size_of(m + 1, n + 1, k + 1, 1), .alpha = 2, .beta = -3, .unguarded = true,
+       .integers = true},
+      {size_of(100, 99, 101, 1), shifted, shifted, .alpha = -0.5, .beta = 2, .integers = true},
+      {size_of(3, 3, 0, 1), padded, padded, .alpha = 1, .beta = 1, .integers = true},
+      // Twice around the ring of stages, and a partial step.
+      {size_of(m, n, 2 * plan->stages * k + k / 2, 1), padded, padded, .alpha = 1,
+       .integers = true},
+      with_aligned_d(plan, (Trial){size_of(m + 9, n - 9 > 0 ? n - 9 : 1, 3 * k, 1), padded, padded,
+                                   .alpha = 1.25, .beta = -0.75}),
+      // An odd number of tiles, which leaves part of a cluster outside each batch.
+      with_aligned_d(plan, (Trial){size_of(unit_m + m / 2, unit_n + 5, k + 3, 3), padded, padded,
+                                   .alpha = -1, .beta = 1, .in_place = true,
+                                   .broadcast = {false, true}, .integers = true}),
+      {size_of(m / 2 + 1, 7, 2 * k, 5), padded, shifted, .alpha = 3, .beta = 0.5,
+       .broadcast = {true, false, true}},
+      // Into the second band of the tile order.
+      {size_of((plan->swapped ? 1 : second_band) * unit_m + 1,
+               (plan->swapped ? second_band : 1) * unit_n + 1, 1, 1),
+       .alpha = 1, .integers = true},
+      // A block may finish storing one tile during the next: with no, one and several steps of K.
+      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, width * unit_n - 3, 0, 1), .alpha = 1,
+                                   .beta = 2, .integers = true}),
+      {size_of(side * unit_m - 1, (width + 1) / 2 * unit_n - 1, k, 2), .alpha = 1, .beta = -1,
+       .in_place = true, .integers = true},
+      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, width * unit_n - 3, 2 * k + 1, 1),
+                                   .alpha = 1, .beta = 1, .in_place = true, .integers = true}),
+      // The rest are for kernels that split K: unevenly, in fewer runs than they could, and with a
+      // last wave so full that stream-K's runs straddle its tiles.
+      {size_of(m, n, 7 * k + 5, 1), padded, padded, .alpha = 1, .beta = -1, .in_place = true,
+       .integers = true, .variant.splits = 3},
+      {size_of(unit_m - 1, unit_n - 1, 5 * k, 2), .alpha = 0.5, .beta = 2, .variant.splits = 2},
+      {size_of(unit_m - 1, unit_n / 2 + 1, 4 * k + 1, resident_units + resident_units * 3 / 5),
+       .alpha = 1, .integers = true}};
+  enum { kSplitTrials = 3 };
+  int count = 0;
+  for (int i = 0; i < COUNT_OF(trials) - (plan->most_splits > 1 ? 0 : kSplitTrials); ++i) {
+    Trial trial = trial_adapt(plan, trials[i]);
+    shape.splits = trial.variant.splits ? trial.variant.splits : INT_MAX;
+    trial.variant = shape;
+    if (!repeat || (trial.size.m > unit_m - m && trial.size.n > unit_n - n && trial.size.k > k))
+      trials[count++] = trial;
+  }
+
+  Verdict verdict = verify_trials(device, kernel, trials, count);
+  if (verdict.outcome == VERDICT_SKIPPED && device->residency[kernel].status == LAUNCHER_OK &&
+      !device->lost)
+    verdict.outcome = VERDICT_WRONG; // it must serve what was made for it
+  return verdict;
+}
+
+Verdict verify_edges(Device *device, int kernel) {
+  const LauncherKernel own = plan_launcher_kernel(&device->run->catalog->kernels[kernel].plan);
+  Verdict verdict =
+      verify_cluster(device, kernel, (LauncherVariant){own.cluster_m, own.cluster_n, 0}, false);
+  for (int i = 1; i < launcher_cluster_count(&own) && verdict.outcome == VERDICT_RIGHT; ++i) {
+    if (!launcher_can_multicast(&own, launcher_clusters[i]))
+      continue;
+    const Verdict earlier = verdict;
+    verdict = verify_cluster(device, kernel, launcher_clusters[i], true);
+    verdict.trials += earlier.trials;
+    verdict.coverage.elements += earlier.coverage.elements;
+    for (int j = 0; j < LAUNCHER_MAX_OPERANDS; ++j)
+      verdict.coverage.unjudged[j] += earlier.coverage.unjudged[j];
+  }
+  return verdict;
+}

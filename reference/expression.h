@@ -1,0 +1,214 @@
+// Evaluates an epilogue for the reference: in f64, with a bound on how far a kernel's rounded
+// arithmetic may stray. It compiles both as C and as CUDA, and shares no code with the kernels.
+#ifndef REFERENCE_EXPRESSION_H
+#define REFERENCE_EXPRESSION_H
+
+#ifdef __CUDACC__
+#define CHECK_FUNCTION static __device__ __forceinline__
+#define CHECK_LARGE_FUNCTION static __device__ __noinline__
+#else
+#include <math.h>
+#define CHECK_FUNCTION static inline
+#define CHECK_LARGE_FUNCTION static inline
+#endif
+
+typedef enum CheckCode {
+  CHECK_NUMBER,
+  CHECK_NEGATE,
+  CHECK_RELU,
+  CHECK_ABS,
+  CHECK_EXP,
+  CHECK_SIGMOID,
+  CHECK_TANH,
+  CHECK_SILU,
+  CHECK_GELU,
+  CHECK_GELU_TANH,
+  CHECK_ADD, // the first with two operands
+  CHECK_SUBTRACT,
+  CHECK_MULTIPLY,
+  CHECK_DIVIDE,
+  CHECK_MIN,
+  CHECK_MAX,
+  CHECK_LEAKY_RELU,
+  CHECK_LEAF, // and on: an index into the values that the caller gives
+} CheckCode;
+
+// A level of nesting leaves at most four values waiting. The sizes keep a job within the 4 KB that
+// any kernel's arguments may have.
+enum { kCheckMaxCodes = 384, kCheckMaxNumbers = 176, kCheckMaxStack = 136 };
+
+// In postfix order. Each CHECK_NUMBER takes the next of `numbers`.
+typedef struct CheckExpression {
+  int count;
+  int integer, single; // its arithmetic is on 64-bit integers, or in f32, or else in f64
+  double slack; // of a route with rounded intermediates: more error for each term, by its operands
+  unsigned char codes[kCheckMaxCodes];
+  double numbers[kCheckMaxNumbers];
+} CheckExpression;
+
+// The kernel's value lies within `error` of `value`. With an infinite error, it may be anything.
+typedef struct CheckBall {
+  double value, error;
+  long long whole; // the value, in an integer expression
+} CheckBall;
+
+CHECK_FUNCTION CheckBall check_ball(double value, double error) {
+  const CheckBall ball = {value, error, 0};
+  return ball;
+}
+CHECK_FUNCTION double check_infinity(void) { return 1e300 * 1e300; }
+CHECK_FUNCTION int check_is_finite(double x) { return fabs(x) < check_infinity(); }
+CHECK_FUNCTION int check_is_f32(CheckBall x) {
+  return x.error == 0 && (double)(float)x.value == x.value;
+}
+CHECK_FUNCTION double check_epsilon(const CheckExpression *e) {
+  return e->single ? 0x1p-23 : 0x1p-52;
+}
+
+// Adds `units` in the last place, and what underflow and overflow may do.
+CHECK_FUNCTION CheckBall check_rounded(const CheckExpression *e, CheckBall x, double units) {
+  const double least = e->single ? 0x1p-125 : 0x1p-1021,
+               largest = e->single ? 0x1.fffffep127 : 0x1.fp1023;
+  if (!check_is_finite(x.value))
+    return x;
+  x.error += units * check_epsilon(e) * (fabs(x.value) + x.error) + least;
+  if (fabs(x.value) - x.error > 2 * largest)
+    return check_ball(x.value * check_infinity(), 0);
+  return fabs(x.value) + x.error > largest ? check_ball(x.value, check_infinity()) : x;
+}
+
+// One operation on exact operands cannot round, fused with the next or not, if its result is an
+// f32.
+CHECK_FUNCTION CheckBall check_arithmetic(const CheckExpression *e, CheckBall result, CheckBall x,
+                                          CheckBall y) {
+  return check_is_f32(result) && check_is_f32(x) && check_is_f32(y) ? result
+                                                                    : check_rounded(e, result, 1);
+}
+
+CHECK_FUNCTION CheckBall check_product(const CheckExpression *e, CheckBall x, CheckBall y) {
+  const double error =
+      x.error + y.error == 0 ? 0 : (fabs(x.value) + x.error) * y.error + fabs(y.value) * x.error;
+  return check_arithmetic(e, check_ball(x.value * y.value, error), x, y);
+}
+
+// The rising functions that the activations are made of. For gelu, it is the normal distribution.
+CHECK_FUNCTION double check_curve(int code, double x) {
+  return code == CHECK_EXP    ? exp(x)
+         : code == CHECK_TANH ? tanh(x)
+         : code == CHECK_GELU ? erfc(-x / sqrt(2.0)) / 2
+                              : 1 / (1 + exp(-x));
+}
+
+// A kernel may round the argument a few times on its way in.
+CHECK_FUNCTION CheckBall check_rise(const CheckExpression *e, int code, CheckBall x) {
+  const double value = check_curve(code, x.value);
+  const double reach =
+      check_is_finite(x.value) ? x.error + 4 * check_epsilon(e) * fabs(x.value) : 0;
+  const double error = reach == 0 ? 0
+                                  : fmax(check_curve(code, x.value + reach) - value,
+                                         value - check_curve(code, x.value - reach));
+  // In f32, the distribution's tail is only good to an absolute error.
+  const double floor = code == CHECK_GELU ? 4 * check_epsilon(e) : 0;
+  if (!check_is_finite(value)) // even f64 overflows
+    return check_ball(value, x.error < 1 && !(x.value < 712) ? 0 : check_infinity());
+  return check_rounded(e, check_ball(value, error + floor), 8);
+}
+
+CHECK_FUNCTION CheckBall check_unary(const CheckExpression *e, int code, CheckBall x) {
+  if (code == CHECK_NEGATE || code == CHECK_ABS)
+    return check_ball(code == CHECK_ABS ? fabs(x.value) : -x.value, x.error);
+  if (code == CHECK_RELU)
+    return check_ball(x.value < 0 ? 0 : x.value, x.value + x.error < 0 ? 0 : x.error);
+  if (code == CHECK_EXP || code == CHECK_SIGMOID || code == CHECK_TANH)
+    return check_rise(e, code, x);
+  CheckBall inner = x;
+  if (code == CHECK_GELU_TANH) { // (1 + tanh(u)) / 2 = sigmoid(2u)
+    const double factor = 2 * sqrt(2 / acos(-1.0)), far = fabs(x.value) + x.error;
+    inner = check_ball(factor * (x.value + 0.044715 * x.value * x.value * x.value),
+                       x.error == 0 ? 0 : factor * (1 + 3 * 0.044715 * far * far) * x.error);
+  }
+  return check_product(e, x, check_rise(e, code == CHECK_GELU ? CHECK_GELU : CHECK_SIGMOID, inner));
+}
+
+CHECK_FUNCTION CheckBall check_binary(const CheckExpression *e, int code, CheckBall x,
+                                      CheckBall y) {
+  if (code == CHECK_ADD || code == CHECK_SUBTRACT)
+    return check_arithmetic(
+        e, check_ball(code == CHECK_ADD ? x.value + y.value : x.value - y.value, x.error + y.error),
+        x, y);
+  if (code == CHECK_MULTIPLY)
+    return check_product(e, x, y);
+  if (code == CHECK_DIVIDE) { // the sign of a zero, and so of a quotient by it, is left open
+    const double quotient = x.value / y.value, least = fabs(y.value) - y.error;
+    const double error = least <= 0               ? check_infinity()
+                         : x.error + y.error == 0 ? 0
+                                                  : (x.error + fabs(quotient) * y.error) / least;
+    return check_arithmetic(e, check_ball(quotient, error), x, y);
+  }
+  if (code == CHECK_LEAKY_RELU) {
+    const CheckBall scaled = check_product(e, x, y);
+    if (x.value < -x.error || !(x.value < x.error))
+      return x.value < 0 ? scaled : x;
+    return check_ball(x.value < 0 ? scaled.value : x.value, 2 * (x.error + scaled.error));
+  }
+  if (x.value != x.value || y.value != y.value)
+    return check_ball(x.value + y.value, 0);
+  CheckBall chosen = (x.value < y.value) == (code == CHECK_MIN) ? x : y;
+  chosen.error =
+      fabs(x.value - y.value) > x.error + y.error ? chosen.error : fmax(x.error, y.error);
+  return chosen;
+}
+
+// A kernel promises nothing past an overflow.
+CHECK_FUNCTION CheckBall check_integer(int code, CheckBall x, CheckBall y) {
+  const double a = (double)x.whole, b = (double)y.whole;
+  const int multiplies = code == CHECK_MULTIPLY || (code == CHECK_LEAKY_RELU && x.whole < 0);
+  if ((multiplies ? fabs(a * b) : fabs(a) + fabs(b)) >= 0x1.fffp62)
+    return check_ball(0, check_infinity());
+  const long long smaller = x.whole < y.whole ? x.whole : y.whole;
+  const long long whole = multiplies               ? x.whole * y.whole
+                          : code == CHECK_ADD      ? x.whole + y.whole
+                          : code == CHECK_SUBTRACT ? x.whole - y.whole
+                          : code == CHECK_MIN      ? smaller
+                          : code == CHECK_MAX      ? x.whole - smaller + y.whole
+                          : code == CHECK_NEGATE   ? -x.whole
+                          : x.whole >= 0           ? x.whole
+                          : code == CHECK_RELU     ? 0
+                                                   : -x.whole;
+  const CheckBall result = {(double)whole, 0, whole};
+  return result;
+}
+
+CHECK_FUNCTION CheckBall check_apply(const CheckExpression *e, int code, CheckBall x, CheckBall y) {
+  if (!check_is_finite(x.error + y.error))
+    return check_ball(0, check_infinity());
+  if (e->integer)
+    return check_integer(code, x, y);
+  CheckBall result = code < CHECK_ADD ? check_unary(e, code, x) : check_binary(e, code, x, y);
+  if (e->slack > 0)
+    result.error += e->slack * (fabs(result.value) + (code < CHECK_ADD ? fabs(x.value) : 0));
+  return result;
+}
+
+CHECK_LARGE_FUNCTION CheckBall check_evaluate(const CheckExpression *e, const CheckBall *leaves) {
+  CheckBall stack[kCheckMaxStack];
+  int top = 0, numbers = 0;
+  stack[0] = check_ball(0, 0);
+  for (int i = 0; i < e->count; ++i) {
+    const int code = e->codes[i];
+    if (code == CHECK_NUMBER || code >= CHECK_LEAF) {
+      CheckBall leaf =
+          code == CHECK_NUMBER ? check_ball(e->numbers[numbers++], 0) : leaves[code - CHECK_LEAF];
+      leaf.whole = e->integer ? (long long)leaf.value : 0;
+      leaf.error += e->slack * fabs(leaf.value);
+      stack[++top] =
+          e->integer || !e->single || check_is_f32(leaf) ? leaf : check_rounded(e, leaf, 1);
+    } else if (top > (code >= CHECK_ADD)) {
+      const CheckBall y = code >= CHECK_ADD ? stack[top--] : check_ball(0, 0);
+      stack[top] = check_apply(e, code, stack[top], y);
+    }
+  }
+  return stack[top];
+}
+
+#endif

@@ -1,0 +1,397 @@
+// Test data and the reference product, as steps that compile both as C and as CUDA. It shares no
+// code with the kernels or the planner, and sums in f64 with plain loops.
+#ifndef REFERENCE_REFERENCE_H
+#define REFERENCE_REFERENCE_H
+
+#ifdef __CUDACC__
+// Its source follows expression.h's.
+#define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
+#else
+#include <string.h>
+
+#include "expression.h"
+#define CHECK_COUNT(counter) (*(counter))++
+#endif
+
+enum { kCheckPatch = 4 }; // one comparing step covers this many rows and columns
+
+typedef struct CheckMatrix {
+  unsigned char *data;
+  long long rows, columns, batches, ld, stride;
+  int row_major, bytes, exponent_bits, fraction_bits; // an integer has no exponent
+  unsigned long long seed; // an element's value depends on this and on its position alone
+  int is_unsigned;
+  int spread_bits; // random values shrink by up to so many bits, so that not every result saturates
+} CheckMatrix;
+
+typedef enum CheckStep {
+  CHECK_FILL,    // gives each element of `x` its value
+  CHECK_COMPARE, // compares D, which is `x`, with the reference, and poisons it
+  CHECK_ERASE,   // compares each element of `x` with its value, and poisons it
+  CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
+} CheckStep;
+
+// The values that an expression reads. The inputs count on from the last.
+enum {
+  kCheckAcc,
+  kCheckAcc2,
+  kCheckC,
+  kCheckAlpha,
+  kCheckBeta,
+  kCheckFirstInput,
+  kCheckMaxInputs = 8
+};
+
+// One index: what it holds, and how near to what it should be.
+typedef struct CheckFinding {
+  long long batch, row, column;
+  double found, expected, bound;
+} CheckFinding;
+
+// All that the judging of a fused output's element takes from memory.
+typedef struct CheckSample {
+  CheckFinding at;
+  CheckBall acc, acc2;
+} CheckSample;
+
+enum {
+  kCheckSampledPatches = 1024,
+  kCheckSamples = kCheckSampledPatches * kCheckPatch * kCheckPatch
+};
+
+typedef struct CheckJob {
+  CheckStep step;
+  long long count; // of indices
+  CheckMatrix x, a, b, c;
+  int integers; // if not 0, the data are integers up to this size; else reals, or any integers
+  double alpha, beta;
+  double epsilon; // of the epilogue's type: the distance from 1 to the next number
+  // A dot product may be off by so much of its terms' magnitude, plus a constant for underflow.
+  double sum_error, sum_floor;
+  double exact_magnitude; // below this, no partial sum of integers can round
+  // Only for a fused epilogue. A vector has a single row or column.
+  CheckExpression expression;
+  CheckMatrix b2, inputs[kCheckMaxInputs];
+  int input_count, gated, reads_c;
+  CheckSample *samples; // optional: kCheckSamples of them, poisoned, for the comparing step to fill
+} CheckJob;
+
+typedef struct CheckReport {
+  unsigned long long faults, unjudged; // the second counts elements that may hold anything
+  CheckFinding fault;                  // one of them
+} CheckReport;
+
+CHECK_FUNCTION int check_bias(const CheckMatrix *x) { return (1 << (x->exponent_bits - 1)) - 1; }
+
+// The distance between neighbouring numbers of the matrix's type, around `value`.
+CHECK_FUNCTION double check_spacing(const CheckMatrix *x, double value) {
+  int exponent = 0;
+  frexp(fmax(fabs(value), ldexp(1.0, 1 - check_bias(x))), &exponent);
+  return ldexp(1.0, exponent - 1 - x->fraction_bits);
+}
+
+// To the nearest number of the matrix's type, ties to even.
+CHECK_FUNCTION double check_round(const CheckMatrix *x, double value) {
+  if (x->exponent_bits == 0) // s32 wraps
+    return value - floor(value / 0x1p32 + 0.5) * 0x1p32;
+  const double spacing = check_spacing(x, value), rounded = rint(value / spacing) * spacing;
+  return fabs(rounded) < ldexp(2.0, check_bias(x)) ? rounded : rounded * 1e300 * 1e300;
+}
+
+CHECK_FUNCTION unsigned char *check_at(const CheckMatrix *x, long long batch, long long row,
+                                       long long column) {
+  return x->data + x->bytes * (batch * x->stride +
+                               (x->row_major ? row * x->ld + column : column * x->ld + row));
+}
+
+CHECK_FUNCTION int check_is_tf32(const CheckMatrix *x) {
+  return x->bytes == 4 && x->fraction_bits == 10;
+}
+
+// A narrow float's bits, moved into place in an f32, are off by the difference of the biases.
+CHECK_FUNCTION double check_rescale(const CheckMatrix *x) {
+  return x->exponent_bits == 4 ? 0x1p120 : x->exponent_bits == 5 ? 0x1p112 : 1.0;
+}
+
+CHECK_FUNCTION double check_load(const CheckMatrix *x, const unsigned char *at) {
+  if (x->bytes == 8)
+    return *(const double *)at;
+  if (x->exponent_bits == 0)
+    return x->bytes == 4 ? *(const int *)at : *at - (x->is_unsigned ? 0 : 2 * (*at & 0x80));
+  unsigned wide = 0;
+  if (x->bytes == 4) {
+    wide = *(const unsigned *)at;
+    wide = check_is_tf32(x) ? (wide + 0x1000) & 0xFFFFE000U : wide;
+  } else {
+    const unsigned bits = x->bytes == 2 ? *(const unsigned short *)at : *at;
+    const unsigned all_ones = (1U << (8 * x->bytes - 1)) - 1, magnitude = bits & all_ones;
+    // e4m3 gives up only its last number, for a NaN.
+    const int special = x->exponent_bits == 4
+                            ? magnitude == all_ones
+                            : magnitude >> x->fraction_bits == all_ones >> x->fraction_bits;
+    wide = (bits > all_ones ? 0x80000000U : 0) | magnitude << (23 - x->fraction_bits) |
+           (special ? 0x7F800000U : 0);
+  }
+  float value = 0;
+  memcpy(&value, &wide, sizeof value);
+  return value * (float)check_rescale(x);
+}
+
+// The value must be finite, and the matrix's elements must hold it.
+CHECK_FUNCTION void check_store(const CheckMatrix *x, unsigned char *at, double value) {
+  const float scaled = (float)(value / check_rescale(x));
+  unsigned bits = 0;
+  memcpy(&bits, &scaled, sizeof bits);
+  if (x->exponent_bits == 0)
+    bits = (unsigned)(int)value;
+  else if (x->bytes < 4)
+    bits = bits >> 31 << (8 * x->bytes - 1) | (bits & 0x7FFFFFFFU) >> (23 - x->fraction_bits);
+  if (x->bytes == 8)
+    *(double *)at = value;
+  else if (x->bytes == 4)
+    *(unsigned *)at = bits;
+  else if (x->bytes == 2)
+    *(unsigned short *)at = (unsigned short)bits;
+  else
+    *at = (unsigned char)bits;
+}
+
+CHECK_FUNCTION void check_poison(const CheckMatrix *x, unsigned char *at) {
+  for (int i = 0; i < x->bytes; ++i)
+    at[i] = 0xFF;
+}
+
+// A small integer, a real from -1 to 1, or any value of an integer type.
+CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, long long batch,
+                                  long long row, long long column) {
+  const long long position = (batch % x->batches * x->rows + row) * x->columns + column;
+  unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
+  z = (z ^ z >> 27) * 0x94D049BB133111EBULL;
+  if (job->integers)
+    return (double)((unsigned)(z >> 32) % (2U * job->integers + 1)) -
+           (x->is_unsigned ? 0 : job->integers);
+  const int shift = x->spread_bits ? (int)(z >> 4 & 127) % x->spread_bits : 0;
+  if (x->exponent_bits == 0)
+    return floor(
+        ldexp((double)(z >> (64 - 8 * x->bytes)) - (x->is_unsigned ? 0 : ldexp(0.5, 8 * x->bytes)),
+              -shift));
+  return check_round(x, ldexp((double)(z >> 11) * 0x1p-52 - 1, -shift));
+}
+
+CHECK_FUNCTION void check_fail(CheckReport *report, CheckFinding result) {
+  if (CHECK_COUNT(&report->faults) == 0)
+    report->fault = result;
+}
+
+CHECK_FUNCTION void check_expect(CheckReport *report, CheckFinding result) {
+  if (!(result.found == result.expected || fabs(result.found - result.expected) <= result.bound))
+    check_fail(report, result);
+}
+
+// `sum` is the dot product, and `magnitude` the sum of its terms' absolute values.
+CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, CheckFinding at,
+                                 double sum, double magnitude) {
+  const CheckMatrix *d = &job->x;
+  const double scaled_c =
+      job->beta == 0 ? 0 : job->beta * check_value(job, &job->c, at.batch, at.row, at.column);
+  unsigned char *element = check_at(d, at.batch, at.row, at.column);
+  const double total = fabs(job->alpha) * magnitude + fabs(scaled_c);
+  at.found = check_load(d, element);
+  at.expected = job->alpha * sum + scaled_c;
+  if (d->exponent_bits == 0 ||
+      (job->integers && magnitude < job->exact_magnitude && total * job->epsilon < 0.25)) {
+    // No partial sum can round, in any order, so D has one right value.
+    at.expected = check_round(d, at.expected);
+  } else {
+    at.bound =
+        fabs(job->alpha) * (job->sum_error * magnitude + job->sum_floor) + 2 * job->epsilon * total;
+    at.bound += check_spacing(d, fabs(at.expected) + at.bound) / 2;
+  }
+  check_expect(report, at);
+  check_poison(d, element);
+}
+
+// What a fused epilogue stores for a value. The 8-bit types saturate, and so does s32 from a float.
+CHECK_FUNCTION double check_convert(const CheckMatrix *x, double value) {
+  if (x->exponent_bits == 0) {
+    const double low = x->is_unsigned ? 0 : -ldexp(0.5, 8 * x->bytes);
+    return value != value ? 0 : fmin(fmax(rint(value), low), low + ldexp(1.0, 8 * x->bytes) - 1);
+  }
+  if (value != value || (x->bytes > 1 && !check_is_finite(value)))
+    return value;
+  if (x->bytes > 1)
+    return check_round(x, value);
+  const double largest = x->exponent_bits == 4 ? 448 : 57344,
+               bounded = fmin(fmax(value, -largest), largest);
+  return rint(bounded / check_spacing(x, bounded)) * check_spacing(x, bounded);
+}
+
+CHECK_FUNCTION CheckBall check_sum(const CheckJob *job, double sum, double magnitude) {
+  if (job->a.exponent_bits == 0) // s32 wraps
+    return check_ball(check_round(&job->a, sum), 0);
+  return check_ball(sum, job->integers && magnitude < job->exact_magnitude
+                             ? 0
+                             : job->sum_error * magnitude + job->sum_floor);
+}
+
+// Conversion keeps the order of values, so the output must lie between the converted ends of the
+// ball.
+CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
+                                      const CheckSample *sample) {
+  const CheckMatrix *d = &job->x;
+  CheckFinding at = sample->at;
+  CheckBall leaves[kCheckFirstInput + kCheckMaxInputs] = {
+      sample->acc, sample->acc2,
+      check_ball(job->reads_c ? check_value(job, &job->c, at.batch, at.row, at.column) : 0, 0),
+      check_ball(job->alpha, 0), check_ball(job->beta, 0)};
+  for (int i = 0; i < job->input_count; ++i) {
+    const CheckMatrix *x = &job->inputs[i];
+    leaves[kCheckFirstInput + i] = check_ball(
+        check_value(job, x, at.batch, x->rows > 1 ? at.row : 0, x->columns > 1 ? at.column : 0), 0);
+  }
+  CheckBall result = check_evaluate(&job->expression, leaves);
+  if (job->expression.integer && d->exponent_bits == 0 && d->bytes == 4)
+    result.value = (int)(unsigned)result.whole;
+  const double low = check_convert(d, result.value - result.error),
+               high = check_convert(d, result.value + result.error);
+  at.expected = check_convert(d, result.value);
+  at.bound = low == high ? 0 : at.found < at.expected ? at.expected - low : high - at.expected;
+  const int right =
+      at.expected != at.expected ? at.found != at.found : low <= at.found && at.found <= high;
+  if (!check_is_finite(result.error))
+    CHECK_COUNT(&report->unjudged);
+  else if (!right)
+    check_fail(report, at);
+}
+
+// `copy` is null unless the element is sampled.
+CHECK_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report, CheckSample sample,
+                                       CheckSample *copy) {
+  unsigned char *element = check_at(&job->x, sample.at.batch, sample.at.row, sample.at.column);
+  sample.at.found = check_load(&job->x, element);
+  check_judge(job, report, &sample);
+  check_poison(&job->x, element);
+  if (copy)
+    *copy = sample;
+}
+
+// Null unless the patch is sampled. The step between those is odd, so that they do not keep to one
+// place in each tile.
+CHECK_FUNCTION CheckSample *check_patch_samples(const CheckJob *job, long long patch) {
+  const long long step = (job->count + kCheckSampledPatches - 1) / kCheckSampledPatches | 1;
+  return job->samples && patch % step == 0 ? job->samples + patch / step * kCheckPatch * kCheckPatch
+                                           : NULL;
+}
+
+CHECK_FUNCTION long long check_patches(long long extent) {
+  return (extent + kCheckPatch - 1) / kCheckPatch;
+}
+
+typedef struct CheckProducts {
+  double sums[kCheckPatch][kCheckPatch], magnitudes[kCheckPatch][kCheckPatch];
+} CheckProducts;
+
+CHECK_FUNCTION CheckProducts check_multiply(const CheckMatrix *x, const CheckMatrix *y,
+                                            long long batch, long long row, long long column) {
+  CheckProducts p = {{{0}}, {{0}}};
+  for (long long k = 0; k < x->columns; ++k) {
+    double a[kCheckPatch], b[kCheckPatch];
+    for (int i = 0; i < kCheckPatch; ++i) {
+      a[i] = row + i < x->rows ? check_load(x, check_at(x, batch, row + i, k)) : 0;
+      b[i] = column + i < y->columns ? check_load(y, check_at(y, batch, k, column + i)) : 0;
+    }
+    for (int i = 0; i < kCheckPatch; ++i) {
+      for (int j = 0; j < kCheckPatch; ++j) {
+        p.sums[i][j] += a[i] * b[j];
+        p.magnitudes[i][j] += fabs(a[i]) * fabs(b[j]);
+      }
+    }
+  }
+  return p;
+}
+
+CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long long index) {
+  // Four patches down and then across, so that a warp's loads fall in few rows and columns.
+  const long long down = check_patches(check_patches(job->x.rows)),
+                  across = check_patches(job->x.columns);
+  const long long band = index / kCheckPatch / across, batch = band / down;
+  const long long row = (band % down * kCheckPatch + index % kCheckPatch) * kCheckPatch;
+  const long long column = index / kCheckPatch % across * kCheckPatch;
+  if (row >= job->x.rows)
+    return;
+  const CheckProducts p = check_multiply(&job->a, &job->b, batch, row, column);
+  const CheckProducts second =
+      job->gated ? check_multiply(&job->a, &job->b2, batch, row, column) : p;
+  CheckSample *copies = check_patch_samples(job, index);
+  for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
+    for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
+      const CheckFinding at = {batch, row + i, column + j, 0, 0, 0};
+      if (job->expression.count == 0) {
+        check_output(job, report, at, p.sums[i][j], p.magnitudes[i][j]);
+        continue;
+      }
+      const CheckSample sample = {at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
+                                  check_sum(job, second.sums[i][j], second.magnitudes[i][j])};
+      check_fused_output(job, report, sample, copies ? &copies[i * kCheckPatch + j] : NULL);
+    }
+  }
+}
+
+CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long long index) {
+  const CheckMatrix *x = &job->x;
+  const long long length = x->row_major ? x->columns : x->rows,
+                  lines = x->row_major ? x->rows : x->columns;
+  const long long place = index % length, line = index / length % lines;
+  CheckFinding at = {
+      index / length / lines, x->row_major ? line : place, x->row_major ? place : line, 0, 0, 0};
+  unsigned char *element = check_at(x, at.batch, at.row, at.column);
+  at.expected = check_value(job, x, at.batch, at.row, at.column);
+  if (job->step == CHECK_FILL) {
+    // A tf32 integer lies a little nearer zero in memory, so that truncating it gives a wrong D.
+    check_store(x, element, at.expected * (job->integers && check_is_tf32(x) ? 1 - 0x1p-13 : 1));
+  } else {
+    at.found = check_load(x, element);
+    check_expect(report, at);
+    check_poison(x, element);
+  }
+}
+
+// The number of indices that a job over `x` has, unless it is a scan.
+CHECK_FUNCTION long long check_indices(CheckStep step, const CheckMatrix *x) {
+  if (step == CHECK_COMPARE)
+    return x->batches * check_patches(check_patches(x->rows)) * kCheckPatch *
+           check_patches(x->columns);
+  return x->batches * x->rows * x->columns;
+}
+
+CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long long index) {
+  if (job->step == CHECK_SCAN) {
+    const CheckFinding word = {0, 0, index, (double)job->x.data[index], 0xFF, 0};
+    check_expect(report, word);
+  } else if (job->step == CHECK_COMPARE) {
+    check_patch(job, report, index);
+  } else {
+    check_element(job, report, index);
+  }
+}
+
+#ifdef __CUDACC__
+extern "C" __global__ void check_kernel(const __grid_constant__ CheckJob job, CheckReport *report) {
+  const long long threads = (long long)gridDim.x * blockDim.x;
+  for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < job.count; i += threads)
+    check_index(&job, report, i);
+}
+#else
+// Judges a GPU's samples again. The host's compiler and libm have no part in any kernel, while the
+// GPU's built-in functions serve both its reference and the f64 activations.
+static inline CheckReport check_samples(const CheckJob *job, const CheckSample *samples) {
+  CheckReport report = {0};
+  for (int i = 0; i < kCheckSamples; ++i)
+    if (samples[i].at.row >= 0) // else it is still poison
+      check_judge(job, &report, &samples[i]);
+  return report;
+}
+#endif
+
+#endif

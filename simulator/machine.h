@@ -1,0 +1,172 @@
+// The state of the cluster that the model is running. Clusters run one after another.
+#ifndef SIMULATOR_MACHINE_H
+#define SIMULATOR_MACHINE_H
+
+#include <csetjmp>
+#include <vector>
+
+#include "device.h"
+#include "interface.h"
+
+namespace model {
+
+constexpr int kWarpThreads = 32;
+// A NaN in every floating-point type.
+constexpr int kPoison = 0xFF;
+// As on the hardware, dynamic shared memory starts after a reserved kilobyte, and a shared address
+// carries the block's rank in its top byte.
+constexpr unsigned kSharedBase = 1024, kRankShift = 24;
+
+struct Block;
+struct Thread;
+
+// The threads that are suspended on one object, and its name in a deadlock report.
+struct Waiters {
+  Thread *first = nullptr;
+  char subject[120] = "";
+};
+
+// A barrier that opens each time a given number of threads have arrived.
+struct Meeting {
+  int arrived = 0;
+  Waiters waiters;
+};
+
+// What model_encode leaves in a tensor map's 128 bytes.
+struct TensorDescription {
+  unsigned char *address;
+  long long extents[3], stride_bytes[3];
+  int box[3];
+  int swizzle_bytes;
+  bool tf32; // loads round
+};
+
+// One box on its way between global and shared memory.
+struct BoxCopy {
+  TensorDescription tensor;
+  int corner[3];
+  unsigned shared_offset;
+};
+
+// One st.async, on its way to the block that has its barrier.
+struct RemoteStore {
+  unsigned shared_offset;
+  unsigned char bytes[16];
+};
+
+struct Mbarrier {
+  unsigned offset;
+  int arrivals, pending_arrivals;
+  long long pending_bytes;
+  unsigned phase;
+  std::vector<BoxCopy> in_flight;
+  std::vector<RemoteStore> remote_stores;
+  Waiters waiters;
+};
+
+// One cp.async. What it does not read becomes zero.
+struct Copy {
+  unsigned char *to;
+  const void *from;
+  unsigned bytes, read_bytes;
+};
+
+// Asynchronous work that a thread commits in groups, and later waits for, oldest group first.
+template <typename Item> struct Groups {
+  std::vector<Item> items;
+  std::vector<size_t> ends;
+
+  void commit() { ends.push_back(items.size()); }
+
+  template <typename Complete> void retire(size_t pending_groups, Complete complete) {
+    for (; ends.size() > pending_groups; ends.erase(ends.begin())) {
+      const size_t count = ends.front();
+      for (size_t i = 0; i < count; ++i)
+        complete(items[i]);
+      items.erase(items.begin(), items.begin() + static_cast<long>(count));
+      for (size_t &end : ends)
+        end -= count;
+    }
+  }
+};
+
+struct Warp {
+  Meeting meeting;
+  void *operands[kWarpThreads]; // each lane's, in a collective instruction
+  bool lazy;                    // it only runs while every eager thread is blocked
+};
+
+struct Thread {
+  std::jmp_buf resume;
+  Block *block;
+  Warp *warp;
+  unsigned index;
+  bool previous_grid_done;
+  const Waiters *blocked_on;
+  Thread *next_waiter;
+  Groups<Product> products;
+  Groups<BoxCopy> stores;
+  Groups<Copy> copies;
+};
+
+struct Block {
+  Coordinates index;
+  unsigned rank;
+  int live_threads;
+  unsigned char *shared;
+  Warp warps[32];
+  Meeting named_barriers[16];
+  std::vector<Mbarrier> mbarriers;
+};
+
+struct Machine {
+  const ModelLaunch *launch;
+  std::vector<Block> blocks;
+  Thread *current;
+};
+
+extern Machine machine;
+
+void run_grid(const ModelLaunch &launch);
+// Ends the launch with a report that names the running thread.
+[[noreturn]] void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+unsigned random_below(unsigned limit);
+// Lets other threads run, sometimes.
+void preempt();
+void suspend(Waiters &waiters);
+void wake(Waiters &waiters);
+
+// An instruction that a warp runs together. The last lane to arrive does the work for all, and is
+// given a function from a lane's number to its operands.
+template <typename Operands, typename Work> void collective(Operands own, Work work) {
+  Warp &warp = *machine.current->warp;
+  warp.operands[machine.current->index % kWarpThreads] = &own;
+  if (warp.meeting.arrived == kWarpThreads - 1)
+    work([&warp](unsigned lane) -> Operands & {
+      return *static_cast<Operands *>(warp.operands[lane]);
+    });
+  __syncwarp();
+  warp.operands[machine.current->index % kWarpThreads] = nullptr;
+}
+
+unsigned element_bytes(Format format);
+// Adds the dot product of `a` and `b` to one of an array of sums, or else overwrites it.
+void add_products(const Formats &formats, void *sums, unsigned index, const double *a,
+                  const double *b, unsigned count, bool accumulate = true);
+
+// Whether these bytes run past a buffer's end, which may lie short of its unmapped page.
+bool straddles_end(const void *first, unsigned bytes);
+// Turns an address of the running block into an offset, checking its alignment and range.
+unsigned shared_offset(unsigned address, unsigned bytes, unsigned align_bytes);
+// The same range check for an address that holds no block rank, as in a matrix descriptor.
+unsigned char *shared_at(unsigned address, unsigned bytes);
+
+// Swizzling XORs address bits 7 to 9 into bits 4 to 6, as many of them as the width calls for.
+inline unsigned swizzle(unsigned address, unsigned width_bytes) {
+  return address ^ (address >> 3 & (width_bytes - 16) & 0x70);
+}
+
+} // namespace model
+
+#endif
