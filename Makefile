@@ -1,7 +1,8 @@
 # make                  the generator, and the catalog of CONFIG in out/
 # make build/tilegen    the generator alone; STATIC=1 links libyaml and Jansson into it
 # make install          the generator and libtilegen, under PREFIX and DESTDIR
-# make test             every test that needs no GPU
+# make test             the quick tests of every area, with no GPU
+# make test-long        the remaining tests that need no GPU
 # make test-gpu         the nvcc-built catalog through its C API, on a GPU
 # make bench            the default kernels beside cuBLASLt, on a GPU
 # make dist, lint, format, property, fuzz, clean: see docs/development.md

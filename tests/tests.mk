@@ -7,33 +7,51 @@ SHIPPED_CONFIGS := $(wildcard configs/*.yaml)
 DEFAULT_CONFIG := configs/gemm.yaml
 # A generator that was built elsewhere can stand in, on a machine that cannot build one.
 TILEGEN ?= build/tilegen
-MODEL_ONCE := CXX="sh tests/scripts/model_once.sh build/tests/model $(CXX)"
+# Where the running target keeps the CPU model's objects, so that it compiles them only once.
+MODEL_CACHE = build/tests/model-$@
+MODEL_ONCE = CXX="sh tests/scripts/model_once.sh $(MODEL_CACHE) $(CXX)"
+VERIFY_ON_MODEL = $(MODEL_ONCE) build/tilegen verify --cpu
 SEED ?= 1
 COUNT ?= 300
 DEVICE ?= cpu
 SECONDS_EACH ?= 300
 
-.PHONY: test test-gpu property fuzz lint format build/api
+.PHONY: test test-long test-gpu property fuzz lint format build/api
 
-test: build/tilegen build/tests/unit build/tests/api_on_model build/tests/toolkit \
-      build/tests/random_configs build/tests/shifts build/tests/every_part.yaml build/tests/library \
+# scripts_in FOLDER: a quoted command for each test script there.
+scripts_in = $(patsubst %,'sh %',$(sort $(wildcard $1/*_test.sh)))
+
+# The commands start in this order, so the slowest come first.
+test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit \
+      build/tests/random_configs build/tests/shifts build/tests/library \
       build/tests/runtime_example | need-python
-	@rm -rf build/tests/model && mkdir build/tests/model
+	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
-	  '$(MODEL_ONCE) build/tilegen verify --cpu build/tests/every_part.yaml' \
-	  $(patsubst %,'sh %',$(wildcard tests/scripts/*_test.sh)) \
 	  build/tests/unit \
-	  build/tests/library \
-	  'sh tests/python/run.sh' \
-	  '.python/bin/python tests/docs/manual_test.py' \
 	  build/tests/api_on_model \
-	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
+	  'sh tests/python/run.sh' \
+	  $(call scripts_in,tests/scripts) \
+	  '$(VERIFY_ON_MODEL) tests/run/fused.yaml' \
+	  '$(VERIFY_ON_MODEL) configs/thread_maps.yaml' \
+	  '$(MODEL_ONCE) build/tests/random_configs cpu 2 3' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
-	  '$(MODEL_ONCE) build/tilegen verify --cpu tests/run/fused.yaml' \
-	  '$(MODEL_ONCE) build/tilegen verify --cpu $(DEFAULT_CONFIG) --size 200x136x200' \
-	  $(patsubst %,'$(MODEL_ONCE) build/tilegen verify --cpu %',$(filter-out $(DEFAULT_CONFIG),$(SHIPPED_CONFIGS))) \
+	  '.python/bin/python tests/docs/manual_test.py' \
+	  build/tests/library \
+	  'build/tests/toolkit configs/split_k.yaml'
+
+LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) configs/thread_maps.yaml,$(SHIPPED_CONFIGS))
+
+# The scripts may link programs with the model, whose objects api_on_model brings.
+test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
+           build/tests/every_part.yaml
+	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
+	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
+	  $(call scripts_in,tests/long) \
+	  '$(VERIFY_ON_MODEL) build/tests/every_part.yaml' \
+	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
+	  '$(VERIFY_ON_MODEL) $(DEFAULT_CONFIG) --size 200x136x200' \
+	  $(patsubst %,'$(VERIFY_ON_MODEL) %',$(LONG_CONFIGS)) \
 	  'build/tests/toolkit configs/hopper.yaml' \
-	  'build/tests/toolkit configs/split_k.yaml' \
 	  'build/tests/toolkit tests/run/fused.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)

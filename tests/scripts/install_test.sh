@@ -1,85 +1,40 @@
 #!/bin/sh
-# tilegen as it reaches other projects: from the tarball, and through FetchContent. Needs CUDA_HOME.
+# What `make install` puts in place. tests/long/tarball_test.sh builds whole projects with it.
+# Needs CUDA_HOME.
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
 unset MAKEFLAGS MAKELEVEL
-export CFLAGS=-O0 CUDAToolkit_ROOT="$CUDA_HOME" CCACHE_DIR="$work/ccache"
-jobs=-j$(nproc)
+export CUDAToolkit_ROOT="$CUDA_HOME"
 
-if ! tarball=$(make -s -C "$project" dist 2>/dev/null); then
-    skip 'installing: the tarball is made from a git checkout'
-    finish
-    exit
-fi
-tar xzf "$project/$tarball"
-mv tilegen-* 'the source'
-cp -r 'the source/examples' 'my examples'
-git init -q -b main 'the source'
-git -C 'the source' add -A
-git -C 'the source' -c user.name=test -c user.email=test@example.invalid commit -qm source
-
-# runs NAME PROGRAM
-runs() {
-    if has_gpu; then
-        expect "$1 gives right results" 0 ': 0 of [0-9]+ results are wrong' "$2"
-    else
-        expect "$1 links, and says that it has no GPU" 1 'no CUDA device' "$2"
-    fi
-}
-
-expect 'the tarball installs' 0 '^installed' make -C 'the source' "$jobs" install DESTDIR="$work/staged root" PREFIX=/opt/tile
-expect 'FetchContent builds it from a git URL' 0 '' \
-    cmake -S 'my examples/project' -B 'fetched build' -DTILEGEN_GIT="file://$work/the source"
-cp -a 'staged root' removed
-make -s -C 'the source' uninstall PREFIX="$work/removed/opt/tile"
-expect 'uninstall leaves no file' 1 '' sh -c 'find removed ! -type d | grep .'
-rm -rf 'the source'
-expect 'and then its catalogs' 0 '' cmake --build 'fetched build' "$jobs"
-runs 'that program' 'fetched build/block'
-
+expect 'it installs' 0 '^installed' make -C "$project" install DESTDIR="$work/staged root" PREFIX=/opt/tile
 prefix="$work/staged root/opt/tile"
+expect 'the installed program runs' 0 '^tilegen [0-9]' "$prefix/bin/tilegen" --version
 expect 'the library exports only its prefix' 1 '' \
     sh -c "cd '$prefix/lib' && { nm -Dj --defined-only libtilegen.so; nm -gj --defined-only libtilegen.a; } | grep -v '^tilegen_'"
 expect 'the header is C99' 0 '' cc -std=c99 -Wall -Wextra -pedantic -Werror -fsyntax-only -x c "$prefix/include/tilegen.h"
 expect 'the header is C++' 0 '' c++ -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ "$prefix/include/tilegen.h"
 expect 'the man page has the options' 0 '^\.B \\-\\-budget SECONDS' cat "$prefix/share/man/man1/tilegen.1"
 
-expect 'find_package finds it' 0 '' \
-    cmake -S 'my examples/project' -B 'found build' -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache \
-    -DTILEGEN_NVCC_FLAGS='-Xptxas -v'
-expect 'two catalogs build into one program' 0 'ptxas info' cmake --build 'found build' "$jobs"
-runs 'this one' 'found build/block'
-sed -i 's/32x32x32/32x64x32/' 'my examples/project/down.yaml'
-expect 'CMake compiles an edited kernel alone' 0 '^down_layer_sm80_mma_sync_32x64x32_[0-9a-f]*.cu$' \
-    sh -c "cmake --build 'found build' | sed -n 's/.*NVCC //p' | xargs"
-sed -i 's/32x64x32/32x32x32/' 'my examples/project/down.yaml'
-cmake --build 'found build' >/dev/null
-expect 'and ccache has the old one' 0 'cache_hit.[1-9]' ccache --print-stats
-mkdir -p twins/a twins/b
-for side in a b; do { echo "name: $side" && cat 'my examples/project/up.yaml'; } >twins/$side/gemm.yaml; done
-printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(twins C)' 'find_package(tilegen REQUIRED)' \
-    'tilegen_add_catalog(a/gemm.yaml)' 'tilegen_add_catalog(b/gemm.yaml)' >twins/CMakeLists.txt
-expect 'two configs may share a stem' 0 '' cmake -S twins -B twins/build -DCMAKE_PREFIX_PATH="$prefix"
+mkdir -p same_stem/a same_stem/b
+for name in a b; do
+    { echo "name: $name" && cat "$project/examples/project/up.yaml"; } >same_stem/$name/gemm.yaml
+done
+cat >same_stem/CMakeLists.txt <<'CMAKE'
+cmake_minimum_required(VERSION 3.20)
+project(same_stem C)
+find_package(tilegen REQUIRED)
+tilegen_add_catalog(a/gemm.yaml)
+tilegen_add_catalog(b/gemm.yaml)
+CMAKE
+expect 'CMake finds it, and two configs may share a stem' 0 '' \
+    cmake -S same_stem -B same_stem/build -DCMAKE_PREFIX_PATH="$prefix"
 
 # Make cannot take a space in the path that it includes.
 mv "$prefix" prefix
-export PKG_CONFIG_PATH="$work/prefix/lib/pkgconfig"
-cd 'my examples/project' || exit 1
-expect 'a dry run works' 0 'main.c' make -n
-expect 'the Make snippet builds them too' 0 '' make "$jobs" COMPILER_LAUNCHER=ccache
-runs "Make's program" ./block
-expect 'a second make builds nothing' 1 '' sh -c 'make | grep -E "NVCC|main.c"'
-sed -i 's/32x32x32/32x64x32/' down.yaml
-expect 'an edited config is regenerated' 0 'main.c' make
-expect 'a path with a space is refused by name' 2 'cannot take "my down.yaml"' \
-    sh -c "sed 's/,down.yaml/,my down.yaml/' Makefile | make -f -"
-expect 'PTX and cubins come on request' 0 'mma.sync' sh -c 'make -s -C out/down ptx cubin && ls out/down/build/*.cubin && cat out/down/build/*.ptx'
+cp -r "$project/examples/project" .
+expect 'the Make snippet finds it after a move' 0 'main.c' \
+    env PKG_CONFIG_PATH="$work/prefix/lib/pkgconfig" make -n -C project
 
-for flags in --libs '--static --libs'; do
-    # shellcheck disable=SC2046,SC2086 # these are lists of flags
-    expect "pkg-config $flags links the library" 0 '' cc ../runtime.c $(pkg-config --cflags $flags tilegen) \
-        -I"$CUDA_HOME/include" -L"$CUDA_HOME/lib64" -lcudart_static -ldl -lrt -pthread -Wl,-rpath,"$work/prefix/lib" -o runtime
-    TILEGEN_CACHE_DIR=$work/cache runs 'the run-time example' ./runtime
-    rm -f "$work"/prefix/lib/libtilegen.so*
-done
+make -s -C "$project" uninstall PREFIX="$work/prefix"
+expect 'uninstall leaves no file' 1 '' sh -c 'find prefix ! -type d | grep .'
 finish
