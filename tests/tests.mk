@@ -114,7 +114,9 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 	@mkdir -p $(@D)
 	@clang $(BASE_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(filter %.c,$^) $(LIBS) -o $@
 
-C_FILES = $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp')
+# A release's stored files stay as they were, byte for byte.
+C_FILES = $(filter-out tests/release/%, \
+  $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
 LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
