@@ -17,7 +17,7 @@ bool rival_open(Rival *rival, Gpu *gpu, Peer *peer, const Route *route, const Pr
   *rival = (Rival){.gpu = gpu, .route = route};
   if (op->gated || route->result != op->d.type) {
     rival->sums_bytes = (size_t)(problem->m * problem->n * problem->batch * operation_products(op) *
-                                 kTypes[route->result].bytes);
+                                 type_bytes(route->result));
     if (!(rival->sums = gpu->device.allocate(&gpu->device, rival->sums_bytes, 256)))
       return false;
   }
@@ -54,7 +54,7 @@ static bool launch(void *context, const Problem *problem) {
   rest.a = product.d, rest.lda = product.ldd, rest.stride_a = product.stride_d;
   rest.b = (const char *)product.d + problem->n *
                                          (route->operation->d.row_major ? 1 : product.ldd) *
-                                         kTypes[route->result].bytes;
+                                         type_bytes(route->result);
   return elementwise_launch(rival->gpu, &rival->elementwise, rest);
 }
 

@@ -104,11 +104,11 @@ static bool point_at_inputs(const PeerProduct *product, const Problem *p) {
     ok = !own->scales[i] || SET(product, i != op->d.row_major ? kLtScaleB : kLtScaleA, const void *,
                                 p->extras[own->scales[i]->input].data);
   return ok && (!own->keeps_operand ||
-                SET(product, kLtAux, const void *, p->extras[op->epilogue->extra_count - 1].data));
+                SET(product, kLtAux, const void *, p->extras[op->named_count - 1].data));
 }
 
 static bool describe_epilogue(const PeerProduct *product, const Problem *p) {
-  const Epilogue *epilogue = product->route->operation->epilogue;
+  const Operation *op = product->route->operation;
   const OwnEpilogue *own = &product->route->own;
   const uint32_t kind =
       (own->bias ? kLtEpilogueBias : 0) | (!own->activation                     ? 0
@@ -118,12 +118,12 @@ static bool describe_epilogue(const PeerProduct *product, const Problem *p) {
   bool ok = SET(product, kLtEpilogue, uint32_t, kind ? kind : kLtEpilogueDefault);
   if (own->bias)
     ok &=
-        SET(product, kLtBiasType, int32_t, kLtTypes[epilogue->extras[own->bias->input].type]) &&
+        SET(product, kLtBiasType, int32_t, kLtTypes[operation_named(op, own->bias->input)->type]) &&
         SET(product, kLtBiasStride, int64_t, p->batch > 1 ? p->extras[own->bias->input].stride : 0);
   if (own->keeps_operand)
-    ok &= SET(product, kLtAuxLd, int64_t, p->extras[epilogue->extra_count - 1].ld) &&
-          SET(product, kLtAuxStride, int64_t, p->extras[epilogue->extra_count - 1].stride);
-  if (own->scales[0] && epilogue->extras[own->scales[0]->input].per != PER_SCALAR)
+    ok &= SET(product, kLtAuxLd, int64_t, p->extras[op->named_count - 1].ld) &&
+          SET(product, kLtAuxStride, int64_t, p->extras[op->named_count - 1].stride);
+  if (own->scales[0] && tensor_per(operation_named(op, own->scales[0]->input)) != PER_SCALAR)
     ok &= SET(product, kLtScaleModeA, int32_t, kLtScaleByVector) &&
           SET(product, kLtScaleModeB, int32_t, kLtScaleByVector);
   return ok && point_at_inputs(product, p);
@@ -163,7 +163,7 @@ typedef union {
 
 static Factor factor_of(const Operation *op, double value) {
   const Type *sums = &kTypes[op->accumulator];
-  const CheckMatrix scalar = {.bytes = sums->bytes,
+  const CheckMatrix scalar = {.bytes = type_bytes(op->accumulator),
                               .exponent_bits = sums->exponent_bits,
                               .fraction_bits = sums->fraction_bits};
   Factor factor;
@@ -185,7 +185,7 @@ bool peer_launch(PeerProduct *product, int choice, const Problem *p) {
                                                      : p->extras[own->alpha->input].value);
   const Factor beta = factor_of(op, !c ? 0 : own->addend_has_beta ? p->beta : 1);
   void *const *layouts = product->layouts;
-  if (op->epilogue && !point_at_inputs(product, p))
+  if (op->fused && !point_at_inputs(product, p))
     return run_fail(peer->gpu->device.run, "cuBLASLt refuses the epilogue's inputs");
   const int status = peer->lt.cublasLtMatmul(
       peer->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],

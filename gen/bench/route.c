@@ -1,33 +1,34 @@
 #include "bench/route.h"
 
-static const Extra *input_of(const Operation *op, const Term *term) {
-  return term->kind == TERM_INPUT ? &op->epilogue->extras[term->input] : NULL;
+static const Tensor *input_of(const Operation *op, const Term *term) {
+  return term->kind == TERM_INPUT ? operation_named(op, term->input) : NULL;
 }
 
 // Fills a part, unless it is taken.
 static bool take(const Term **part, const Term *term) { return !*part && (*part = term); }
 
 static bool match_factor(const Operation *op, const Term *term, OwnEpilogue *own) {
-  const Extra *input = input_of(op, term);
+  const Tensor *input = input_of(op, term);
   if (term->kind == TERM_MULTIPLY)
     return match_factor(op, term->operands[0], own) && match_factor(op, term->operands[1], own);
   if (term->kind == TERM_ALPHA || (input && input->by_value && input->type == op->accumulator))
     return take(&own->alpha, term);
-  if (!input || input->type != TYPE_F32 || input->per == PER_ELEMENT || !type_is_fp8(op->a.type))
+  if (!input || input->type != TYPE_F32 || tensor_per(input) == PER_ELEMENT ||
+      !type_is_fp8(op->a.type))
     return term->kind == TERM_ACC;
-  return take(
-      &own->scales[input->per == PER_SCALAR ? own->scales[0] != NULL : input->per == PER_COLUMN],
-      term);
+  return take(&own->scales[tensor_per(input) == PER_SCALAR ? own->scales[0] != NULL
+                                                           : tensor_per(input) == PER_COLUMN],
+              term);
 }
 
 static bool match_sum(const Operation *op, const Term *term, OwnEpilogue *own) {
-  const Extra *input = input_of(op, term);
+  const Tensor *input = input_of(op, term);
   const Term *const *operands = term->operands;
   if (term->kind == TERM_ADD)
     return match_sum(op, operands[0], own) && match_sum(op, operands[1], own);
   if (expression_count(term, TERM_ACC, 0) > 0)
     return match_factor(op, term, own);
-  if (input && input->per == (op->d.row_major ? PER_COLUMN : PER_ROW))
+  if (input && tensor_per(input) == (op->d.row_major ? PER_COLUMN : PER_ROW))
     return take(&own->bias, term);
   const bool beta_first = term->kind == TERM_MULTIPLY && operands[0]->kind == TERM_BETA;
   own->addend_has_beta =
@@ -35,7 +36,7 @@ static bool match_sum(const Operation *op, const Term *term, OwnEpilogue *own) {
   term = own->addend_has_beta ? operands[beta_first] : term;
   input = input_of(op, term);
   return (term->kind == TERM_C ||
-          (input && input->per == PER_ELEMENT && input->type == op->d.type)) &&
+          (input && tensor_per(input) == PER_ELEMENT && input->type == op->d.type)) &&
          take(&own->addend, term);
 }
 
@@ -47,7 +48,7 @@ static bool match(const Operation *op, const Term *term, OwnEpilogue *own) {
     return false;
   int vectors = 0;
   for (int i = 0; i < 2; ++i)
-    vectors += own->scales[i] && input_of(op, own->scales[i])->per != PER_SCALAR;
+    vectors += own->scales[i] && tensor_per(input_of(op, own->scales[i])) != PER_SCALAR;
   return vectors != 1;
 }
 
@@ -66,30 +67,24 @@ static const Term *replace(Arena *arena, const Term *term, const Term *part) {
 
 static const Operation *leave(Arena *arena, const Operation *op, const Term *part) {
   Operation *rest = ARENA_ARRAY(arena, Operation, 1);
-  Epilogue *epilogue = ARENA_ARRAY(arena, Epilogue, 1);
   *rest = *op;
-  *epilogue = *op->epilogue;
-  rest->epilogue = epilogue;
-  bool ok = (epilogue->value = replace(arena, epilogue->value, part)) != NULL;
-  for (Extra *x = epilogue->extras; ok && x < epilogue->extras + epilogue->extra_count; ++x)
-    ok = !x->value || (x->value = replace(arena, x->value, part));
-  if (!ok)
-    return NULL;
-  for (int i = 0; i < epilogue->extra_count; ++i)
-    epilogue->extras[i].used =
-        epilogue->extras[i].value || epilogue_count(epilogue, TERM_INPUT, i) > 0;
-  if (epilogue_count(epilogue, TERM_C, 0) == 0)
-    epilogue->c_use = LAUNCHER_USE_NEVER;
+  for (Tensor *x = rest->tensors; x < rest->tensors + rest->tensor_count; ++x)
+    if (x->value && !(x->value = replace(arena, x->value, part)))
+      return NULL;
+  for (int i = 0; i < rest->named_count; ++i)
+    if (!operation_named(rest, i)->value && operation_count_terms(rest, TERM_INPUT, i) == 0)
+      rest->tensors[TENSOR_FIRST_NAMED + i].use = LAUNCHER_USE_NEVER;
+  if (operation_count_terms(rest, TERM_C, 0) == 0)
+    rest->c.use = LAUNCHER_USE_NEVER;
   return rest;
 }
 
 // Whether cuBLASLt's epilogue gives every output.
 static bool completes(const Operation *op, const Term *part, OwnEpilogue *own) {
-  const Epilogue *epilogue = op->epilogue;
-  const int count = epilogue->extra_count;
-  const Extra *last =
-      count > 0 && epilogue->extras[count - 1].value ? &epilogue->extras[count - 1] : NULL;
-  if (part != epilogue->value || !type_choices_have(kTypes[op->a.type].outputs, op->d.type))
+  const int count = op->named_count;
+  const Tensor *last =
+      count > 0 && operation_named(op, count - 1)->value ? operation_named(op, count - 1) : NULL;
+  if (part != op->d.value || !type_choices_have(kTypes[op->a.type].outputs, op->d.type))
     return false;
   own->keeps_operand = last && (count == 1 || !last[-1].value) && part->kind == TERM_GELU_TANH &&
                        last->type == op->d.type &&
@@ -116,13 +111,13 @@ int routes_find(Arena *arena, const Operation *op, Route routes[kMaxRoutes]) {
   static const Term kAlpha = {TERM_ALPHA, .count = 1};
   const TypeChoices usual = kTypes[op->a.type].outputs;
   const TypeId result = type_choices_have(usual, op->d.type) ? op->d.type : usual.of[0];
-  routes[0] = routes[1] = (Route){op, .result = result, .rest = op->epilogue ? op : NULL};
-  if (!op->epilogue) {
+  routes[0] = routes[1] = (Route){op, .result = result, .rest = op->fused ? op : NULL};
+  if (!op->fused) {
     routes[0].own.alpha = &kAlpha;
     return 1;
   }
   return 1 + (!op->gated && !type_is_integer(op->accumulator) &&
-              find_own(arena, op->epilogue->value, &routes[1]));
+              find_own(arena, op->d.value, &routes[1]));
 }
 
 const char *route_describe(Arena *arena, const Route *route) {

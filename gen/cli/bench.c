@@ -44,7 +44,7 @@ static json_t *describe_row(const Catalog *catalog, const Size *size, const Benc
                           time->microseconds, "tflops", result->flops / time->microseconds / 1e6,
                           "tb_per_s", result->bytes / time->microseconds / 1e6, "cublaslt_us",
                           describe_time(peer), "ratio", describe_time(peer / time->microseconds));
-  if (!kernel->plan.operation->epilogue)
+  if (!kernel->plan.operation->fused)
     return row;
   json_t *routes = json_array();
   for (int i = 0; i < result->route_count; ++i)
@@ -81,7 +81,7 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
     }
     for (const RouteTime *route = result.routes; route < result.routes + result.route_count;
          ++route) {
-      if (route->fault && op->epilogue)
+      if (route->fault && op->fused)
         fprintf(stderr, "tilegen: %s at %s leaves out the route \"%s\", because of cuBLASLt: %s\n",
                 op->name, size->text, route->name, route->fault);
       else if (route->fault)

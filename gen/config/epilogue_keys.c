@@ -20,45 +20,43 @@ const Vocabulary kOnWords = {"place", {"host|cpu", "device|gpu"}, NULL};
 
 const Vocabulary kOutputKeys = {"output key", {"value", "type"}, NULL};
 
-static const Term kAcc = {TERM_ACC, .count = 1}, kC = {TERM_C, .count = 1},
-                  kAlpha = {TERM_ALPHA, .count = 1}, kBeta = {TERM_BETA, .count = 1};
-static const Term kScaledAcc = {TERM_MULTIPLY, {&kAlpha, &kAcc}, .count = 3},
-                  kScaledC = {TERM_MULTIPLY, {&kBeta, &kC}, .count = 3};
-static const Term kLinear = {TERM_ADD, {&kScaledAcc, &kScaledC}, .count = 7};
-
 typedef struct {
   Diagnostics *diagnostics;
   const char *catalog;
   json_t *symbols;
-  const Operation *op;
-  Epilogue *epilogue;
-  // For each extra.
-  const char *names[LAUNCHER_MAX_EXTRAS];
-  const Term *terms[LAUNCHER_MAX_EXTRAS];
-  Location locations[LAUNCHER_MAX_EXTRAS];
-  bool follows_alpha[LAUNCHER_MAX_EXTRAS]; // a scalar without a `type`
+  Operation *op;
+  // For each named tensor.
+  const char *names[kMaxNamedTensors];
+  const Term *terms[kMaxNamedTensors]; // what its name stands for in an expression
+  Location locations[kMaxNamedTensors];
+  bool follows_alpha[kMaxNamedTensors]; // a scalar without a `type` has that of alpha
 } Reader;
 
-static bool read_extra_type(Reader *reader, const Item *field, Extra *extra) {
-  return operands_read_stored_type(reader->diagnostics, field->value, &extra->type);
+static Tensor *named(const Reader *reader, int index) {
+  return &reader->op->tensors[TENSOR_FIRST_NAMED + index];
+}
+
+static bool read_tensor_type(Reader *reader, const Item *field, Tensor *tensor) {
+  return operands_read_stored_type(reader->diagnostics, field->value, &tensor->type);
 }
 
 static bool check_input(Reader *reader, const Item *item, const Item *type, const Item *on,
-                        const Extra *extra) {
+                        const Tensor *input) {
   Diagnostics *diagnostics = reader->diagnostics;
-  if (on && extra->per != PER_SCALAR && extra->by_value)
+  const Per per = tensor_per(input);
+  if (on && per != PER_SCALAR && input->by_value)
     return diagnose_advice(diagnostics, on->value->location, "only a scalar can be passed by value",
                            "on: device");
-  if (type && extra->by_value && kTypes[extra->type].bytes < 4)
+  if (type && input->by_value && kTypes[input->type].bits < 32)
     return diagnose_advice(diagnostics, type->value->location,
                            "a scalar that is passed by value is f32, f64 or s32; with `on: device` "
                            "it may have any type",
                            "type: f32");
-  if (!type && extra->per != PER_SCALAR &&
-      (kTypes[reader->op->a.type].bytes == 1 || kTypes[reader->op->d.type].bytes == 1))
-    return diagnose_advice(
-        diagnostics, item->key->location, "beside 8-bit matrices, an input needs a `type`",
-        arena_format(diagnostics->arena, "{per: %s, type: f32}", per_name(extra->per)));
+  if (!type && per != PER_SCALAR &&
+      (kTypes[reader->op->a.type].bits == 8 || kTypes[reader->op->d.type].bits == 8))
+    return diagnose_advice(diagnostics, item->key->location,
+                           "beside 8-bit matrices, an input needs a `type`",
+                           arena_format(diagnostics->arena, "{per: %s, type: f32}", per_name(per)));
   return true;
 }
 
@@ -77,25 +75,27 @@ static bool read_input(Reader *reader, const Item *item, int index) {
     return diagnose_advice(diagnostics, item->key->location,
                            "an input needs a `per`: scalar, row, column or element", "per: column");
 
-  Extra *extra = &reader->epilogue->extras[index];
   int per = PER_SCALAR;
   bool ok = read_keyword(diagnostics, fields[PER]->value, &kPerWords, &per);
+  Tensor *input = operation_add_named(reader->op, item->key->text, LAUNCHER_ROLE_INPUT, per);
   int on = per == PER_SCALAR ? ON_HOST : ON_DEVICE;
   ok &= !fields[ON] || read_keyword(diagnostics, fields[ON]->value, &kOnWords, &on);
-  ok &= !fields[TYPE] || read_extra_type(reader, fields[TYPE], extra);
-  extra->per = per;
-  extra->by_value = on == ON_HOST;
+  ok &= !fields[TYPE] || read_tensor_type(reader, fields[TYPE], input);
+  input->by_value = on == ON_HOST;
   reader->follows_alpha[index] = per == PER_SCALAR && !fields[TYPE];
   Term *term = ARENA_ARRAY(diagnostics->arena, Term, 1);
   *term = (Term){TERM_INPUT, .count = 1, .input = index};
   reader->terms[index] = term;
-  return ok && check_input(reader, item, fields[TYPE], fields[ON], extra);
+  return ok && check_input(reader, item, fields[TYPE], fields[ON], input);
 }
 
-// It sees the first `declared` extras.
+// The expression may use the first `declared` named tensors.
 static const Term *read_expression(const Reader *reader, const Node *node, int declared) {
-  const Scope scope = {reader->names, reader->terms, declared,
-                       operation_real(reader->op) == TYPE_F64 ? DBL_MAX : FLT_MAX};
+  const Scope scope = {.names = reader->names,
+                       .terms = reader->terms,
+                       .count = declared,
+                       .largest_number =
+                           operation_real(reader->op) == TYPE_F64 ? DBL_MAX : FLT_MAX};
   return expression_parse(reader->diagnostics, node, &scope);
 }
 
@@ -108,14 +108,14 @@ static bool read_output(Reader *reader, const Item *item, int index) {
   if (!fields[VALUE])
     return diagnose_advice(reader->diagnostics, item->key->location, "an output needs a `value`",
                            "value: acc");
-  Extra *extra = &reader->epilogue->extras[index];
-  extra->per = PER_ELEMENT;
-  extra->value = reader->terms[index] = read_expression(reader, fields[VALUE]->value, index);
-  return (!fields[TYPE] || read_extra_type(reader, fields[TYPE], extra)) && extra->value;
+  Tensor *output =
+      operation_add_named(reader->op, item->key->text, LAUNCHER_ROLE_OUTPUT, PER_ELEMENT);
+  output->value = reader->terms[index] = read_expression(reader, fields[VALUE]->value, index);
+  return (!fields[TYPE] || read_tensor_type(reader, fields[TYPE], output)) && output->value;
 }
 
 static bool check_name(Reader *reader, const Node *key) {
-  for (int i = 0; i < reader->epilogue->extra_count; ++i) {
+  for (int i = 0; i < reader->op->named_count; ++i) {
     if (strcasecmp(reader->names[i], key->text) == 0) {
       diagnose_error(reader->diagnostics, key->location,
                      "the name `%s` is taken on line %d; names must differ in more than case",
@@ -126,9 +126,9 @@ static bool check_name(Reader *reader, const Node *key) {
   return name_check_extra(reader->diagnostics, key, reader->catalog, reader->symbols);
 }
 
-// Stops at the first error, since expressions would stumble over the name that it leaves out.
-static bool read_extras(Reader *reader, const Item *field, const char *key, int most,
-                        bool (*read)(Reader *reader, const Item *item, int index)) {
+// Stops at the first error, since every expression that used that name would fail too.
+static bool read_named_tensors(Reader *reader, const Item *field, const char *key, int most,
+                               bool (*read)(Reader *reader, const Item *item, int index)) {
   Diagnostics *diagnostics = reader->diagnostics;
   const Node *node = field ? field->value : NULL;
   if (!node || node->kind == NODE_NULL)
@@ -141,13 +141,11 @@ static bool read_extras(Reader *reader, const Item *field, const char *key, int 
     return false;
   }
   for (const Item *item = node->items; item < node->items + node->count; ++item) {
-    const int index = reader->epilogue->extra_count;
-    reader->epilogue->extras[index] = (Extra){item->key->text, .type = reader->op->d.type};
+    const int index = reader->op->named_count;
     reader->names[index] = item->key->text;
     reader->locations[index] = item->key->location;
     if (!check_name(reader, item->key) || !read(reader, item, index))
       return false;
-    ++reader->epilogue->extra_count;
   }
   return true;
 }
@@ -168,47 +166,44 @@ static bool needs_c(const Term *term, bool scaled) {
   return needed;
 }
 
-static LauncherUse find_c_use(const Epilogue *epilogue) {
-  bool needed = needs_c(epilogue->value, false);
-  for (int i = 0; i < epilogue->extra_count; ++i)
-    needed |= epilogue->extras[i].value && needs_c(epilogue->extras[i].value, false);
-  return needed                                    ? LAUNCHER_USE_ALWAYS
-         : epilogue_count(epilogue, TERM_C, 0) > 0 ? LAUNCHER_USE_WITH_BETA
-                                                   : LAUNCHER_USE_NEVER;
+static LauncherUse find_c_use(const Operation *op) {
+  for (int i = 0; i < op->tensor_count; ++i)
+    if (op->tensors[i].value && needs_c(op->tensors[i].value, false))
+      return LAUNCHER_USE_ALWAYS;
+  return operation_count_terms(op, TERM_C, 0) > 0 ? LAUNCHER_USE_WITH_BETA : LAUNCHER_USE_NEVER;
 }
 
 static void set_scalar(Reader *reader, TypeId type) {
-  reader->epilogue->scalar = type;
-  for (int i = 0; i < reader->epilogue->extra_count; ++i)
+  reader->op->scalar = type;
+  for (int i = 0; i < reader->op->named_count; ++i)
     if (reader->follows_alpha[i])
-      reader->epilogue->extras[i].type = type;
+      named(reader, i)->type = type;
 }
 
-// Scalars are integers if that leaves every expression an integer one, with an integer to store.
+static bool is_integer_output(const Operation *op, const Tensor *output) {
+  return type_is_integer(output->type) && operation_arithmetic(op, output->value) == TYPE_S32;
+}
+
+// Scalars are integers if every output then has an integer expression and an integer type.
 static void settle_scalar(Reader *reader, Location location) {
   const Operation *op = reader->op;
-  const Epilogue *epilogue = reader->epilogue;
   set_scalar(reader, TYPE_S32);
-  bool integer =
-      type_is_integer(op->d.type) && operation_arithmetic(op, epilogue->value) == TYPE_S32;
-  const bool exact_alone = integer && op->d.type == TYPE_S32;
-  bool has_scalar =
-      epilogue_count(epilogue, TERM_ALPHA, 0) + epilogue_count(epilogue, TERM_BETA, 0) > 0;
-  for (int i = 0; i < epilogue->extra_count; ++i) {
-    const Extra *extra = &epilogue->extras[i];
+  bool integer = is_integer_output(op, &op->d);
+  const bool d_would_be_exact = integer && op->d.type == TYPE_S32;
+  bool has_scalar = operation_has_factor(op, TERM_ALPHA) || operation_has_factor(op, TERM_BETA);
+  for (int i = 0; i < op->named_count; ++i) {
     has_scalar |= reader->follows_alpha[i];
-    integer &= !extra->value ||
-               (type_is_integer(extra->type) && operation_arithmetic(op, extra->value) == TYPE_S32);
+    integer &= !named(reader, i)->value || is_integer_output(op, named(reader, i));
   }
   if (!integer)
     set_scalar(reader, operation_real(op));
-  if (exact_alone && operation_arithmetic(op, epilogue->value) != TYPE_S32)
+  if (d_would_be_exact && operation_arithmetic(op, op->d.value) != TYPE_S32)
     diagnose(reader->diagnostics,
              (Diagnostic){SEVERITY_WARNING, location,
                           "another output makes the scalars floats, so D is computed in f32 and is "
                           "not exact; a typed input would keep it so",
                           "{per: scalar, type: s32}"});
-  else if (integer && has_scalar && kTypes[op->d.type].bytes == 1)
+  else if (integer && has_scalar && kTypes[op->d.type].bits == 8)
     diagnose(reader->diagnostics,
              (Diagnostic){SEVERITY_WARNING, location,
                           "this epilogue is all integers, and so are its scalars; one that should "
@@ -216,44 +211,46 @@ static void settle_scalar(Reader *reader, Location location) {
                           "{per: scalar, type: f32}"});
 }
 
-static void mark_used(Reader *reader) {
-  for (int i = 0; i < reader->epilogue->extra_count; ++i) {
-    Extra *extra = &reader->epilogue->extras[i];
-    extra->used = extra->value || epilogue_count(reader->epilogue, TERM_INPUT, i) > 0;
-    if (!extra->used)
-      diagnose(reader->diagnostics,
-               (Diagnostic){SEVERITY_WARNING, reader->locations[i],
-                            arena_format(reader->diagnostics->arena,
-                                         "no expression uses the input `%s`, so it has no effect",
-                                         extra->name),
-                            NULL});
+static void mark_unused_inputs(Reader *reader) {
+  for (int i = 0; i < reader->op->named_count; ++i) {
+    Tensor *tensor = named(reader, i);
+    if (tensor->value || operation_count_terms(reader->op, TERM_INPUT, i) > 0)
+      continue;
+    tensor->use = LAUNCHER_USE_NEVER;
+    diagnose(reader->diagnostics,
+             (Diagnostic){SEVERITY_WARNING, reader->locations[i],
+                          arena_format(reader->diagnostics->arena,
+                                       "no expression uses the input `%s`, so it has no effect",
+                                       tensor->name),
+                          NULL});
   }
 }
 
 bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location location,
                    const char *catalog, json_t *symbols, Operation *op) {
-  Epilogue *epilogue = ARENA_ARRAY(diagnostics->arena, Epilogue, 1);
-  Reader reader = {diagnostics, catalog, symbols, op, .epilogue = epilogue};
-  if (!read_extras(&reader, fields[OP_INPUTS], "inputs", kMaxInputs, read_input) ||
-      !read_extras(&reader, fields[OP_OUTPUTS], "outputs", kMaxOutputs, read_output))
+  Reader reader = {.diagnostics = diagnostics, .catalog = catalog, .symbols = symbols, .op = op};
+  if (!read_named_tensors(&reader, fields[OP_INPUTS], "inputs", kMaxInputs, read_input) ||
+      !read_named_tensors(&reader, fields[OP_OUTPUTS], "outputs", kMaxOutputs, read_output))
     return false;
+  const Term *linear = op->d.value;
   const Node *node = fields[OP_EPILOGUE] ? fields[OP_EPILOGUE]->value : NULL;
-  epilogue->value = node ? read_expression(&reader, node, epilogue->extra_count) : &kLinear;
-  if (!epilogue->value)
+  op->d.value = node ? read_expression(&reader, node, op->named_count) : linear;
+  if (!op->d.value)
     return false;
   location = node ? node->location : location;
-  if (epilogue_count(epilogue, TERM_ACC, 0) == 0) {
+  if (operation_count_terms(op, TERM_ACC, 0) == 0) {
     diagnose_error(diagnostics, location, "no expression uses `acc`, the product of A and B");
     return false;
   }
-  if (epilogue->extra_count == 0 && expression_equals(epilogue->value, &kLinear) &&
-      type_choices_have(kTypes[op->a.type].outputs, op->d.type))
+  op->fused = op->named_count > 0 || !expression_equals(op->d.value, linear) ||
+              !type_choices_have(kTypes[op->a.type].outputs, op->d.type);
+  if (!op->fused)
     return true;
 
-  op->epilogue = epilogue;
-  op->gated = epilogue_count(epilogue, TERM_ACC2, 0) > 0;
-  epilogue->c_use = find_c_use(epilogue);
-  mark_used(&reader);
+  if (operation_count_terms(op, TERM_ACC2, 0) > 0)
+    operation_add_second_b(op);
+  op->c.use = find_c_use(op);
+  mark_unused_inputs(&reader);
   settle_scalar(&reader, location);
   return true;
 }

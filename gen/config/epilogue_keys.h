@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "config/config.h"
+#include "config/operation.h"
 
 enum { OP_INPUTS, OP_OUTPUTS, OP_EPILOGUE, EPILOGUE_FIELD_COUNT };
 #define EPILOGUE_KEYS "inputs", "outputs", "epilogue"

@@ -52,7 +52,7 @@ struct Term {
   int count;     // of the terms in this tree
   double number; // never negative
   bool whole;    // the number was written as an integer
-  int input;     // its index among the epilogue's extras
+  int input;     // its index among the operation's named tensors
 };
 
 // The names that a config has declared, and what each stands for.

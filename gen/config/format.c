@@ -73,17 +73,17 @@ static void write_tuned(Arena *arena, FILE *out, const TunedTable *table) {
 }
 
 static void write_operation(Arena *arena, FILE *out, const Operation *op) {
-  const Matrix matrices[] = {op->a, op->b, op->d};
+  const Tensor *const matrices[] = {&op->a, &op->b, &op->d};
   fputs("  ", out);
   write_text(out, op->name, true);
   fputs(":\n", out);
   for (int i = 0; i < COUNT_OF(matrices); ++i)
-    fprintf(out, "    %c: {type: %s, layout: %s}\n", "abd"[i], kTypes[matrices[i].type].name,
-            matrices[i].row_major ? "row" : "col");
+    fprintf(out, "    %s: {type: %s, layout: %s}\n", matrices[i]->name,
+            kTypes[matrices[i]->type].name, matrices[i]->row_major ? "row" : "col");
   fprintf(out, "    accumulator: %s\n%s", kTypes[op->accumulator].name,
           op->fast_accum ? "    fast_accum: true\n" : "");
-  if (op->epilogue)
-    fprintf(out, "%s\n", epilogue_format_keys(arena, op->epilogue, "    "));
+  if (op->fused)
+    fprintf(out, "%s\n", operation_format_epilogue(arena, op, "    "));
   for (int i = 0; i < op->size_count; ++i)
     fprintf(out, "%s      - %s\n", i ? "" : "    sizes:\n", size_format(arena, op->sizes[i]));
   fputs("    kernels:\n", out);

@@ -93,11 +93,12 @@ static bool check_type(Diagnostics *diagnostics, const Operation *op, const char
 bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location,
                    Operation *op) {
   MatrixNodes a = {0}, b = {0}, d = {0};
-  bool ok = read_input(diagnostics, fields[OP_A], "`a`", location, &op->a, &a);
-  ok &= read_input(diagnostics, fields[OP_B], "`b`", location, &op->b, &b);
-  const Type *input = &kTypes[op->a.type];
-  op->d = (Matrix){input->outputs.of[0], true};
-  ok &= !fields[OP_D] || read_matrix(diagnostics, fields[OP_D], "`d`", &op->d, &d);
+  Matrix a_matrix = {0}, b_matrix = {0};
+  bool ok = read_input(diagnostics, fields[OP_A], "`a`", location, &a_matrix, &a);
+  ok &= read_input(diagnostics, fields[OP_B], "`b`", location, &b_matrix, &b);
+  const Type *input = &kTypes[a_matrix.type];
+  Matrix d_matrix = {.type = input->outputs.of[0], .row_major = true};
+  ok &= !fields[OP_D] || read_matrix(diagnostics, fields[OP_D], "`d`", &d_matrix, &d);
   const Node *accumulator = fields[OP_ACCUMULATOR] ? fields[OP_ACCUMULATOR]->value : NULL;
   op->accumulator = input->accumulators.of[0];
   ok &= !accumulator || read_type(diagnostics, accumulator, &op->accumulator);
@@ -105,6 +106,7 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   ok &= !fields[OP_FAST_ACCUM] ||
         read_keyword(diagnostics, fields[OP_FAST_ACCUM]->value, &kFlagWords, &fast_accum);
   op->fast_accum = fast_accum;
+  operation_set_linear(op, a_matrix, b_matrix, d_matrix, op->accumulator);
   if (!ok)
     return false;
   if (input->partners.count == 0)

@@ -2,7 +2,7 @@
 #ifndef CONFIG_OPERANDS_H
 #define CONFIG_OPERANDS_H
 
-#include "config/config.h"
+#include "config/operation.h"
 
 enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_FAST_ACCUM, OPERAND_FIELD_COUNT };
 #define OPERAND_KEYS "a", "b", "d", "accumulator", "fast_accum|fast_accumulate"

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "config/config.h"
 #include "config/epilogue_keys.h"
 #include "config/operands.h"
 

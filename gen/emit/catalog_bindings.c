@@ -16,7 +16,7 @@ static json_t *bind_statuses(void) {
 }
 
 // The first of an extra's three statuses. Operations share those of a name, which `own` collects.
-static int own_status(Arena *arena, json_t *own, const Extra *extra) {
+static int own_status(Arena *arena, json_t *own, const Tensor *extra) {
   const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", extra->name));
   const int count = (int)json_array_size(own);
   for (int i = 0; i < count; i += COUNT_OF(kExtraFieldPrefixes))
@@ -47,19 +47,19 @@ static json_t *bind_extras(Arena *arena, const Operation *op, json_t *own_status
   const LauncherOperation descriptor = plan_launcher_operation(op);
   json_t *extras = json_array();
   for (int i = 0; i < descriptor.extra_count; ++i) {
-    const Extra *extra = &op->epilogue->extras[i];
+    const Tensor *extra = operation_named(op, i);
     const LauncherExtra *x = &descriptor.extras[i];
     json_array_append_new(
         extras,
         BIND(json_object(), {"name", json_string(extra->name)},
              {"type", json_string(kTypes[extra->type].name)},
              {"value_type", json_string(value_type(extra->type))},
-             {"shape", json_string(kShapes[extra->per])},
+             {"shape", json_string(kShapes[tensor_per(extra)])},
              {"by_value", json_boolean(extra->by_value)},
-             {"is_matrix", json_boolean(extra->per == PER_ELEMENT)},
+             {"is_matrix", json_boolean(tensor_per(extra) == PER_ELEMENT)},
              {"written", json_boolean(x->written)},
              {"expression",
-              json_string(x->written ? epilogue_format(arena, op->epilogue, extra->value) : "")},
+              json_string(x->written ? operation_format_term(arena, op, extra->value) : "")},
              {"descriptor",
               json_pack("[ibbbi]", x->element_bytes, x->has_rows, x->has_columns, x->written,
                         extra->by_value ? 0 : own_status(arena, own_statuses, extra))}));
@@ -76,16 +76,14 @@ static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
       [LAUNCHER_USE_WITH_BETA] = "not read when beta is 0; may be d, with the same ld and stride",
       [LAUNCHER_USE_ALWAYS] = "may be d, with the same ld and stride",
       [LAUNCHER_USE_NEVER] = "not read"};
-  return BIND(object, {"fused", json_boolean(op->epilogue != NULL)},
-              {"gated", json_boolean(op->gated)},
-              {"expression", json_string(operation_expression(arena, op))},
-              {"scalar", json_string(value_type(operation_scalar(op)))},
+  return BIND(object, {"fused", json_boolean(op->fused)}, {"gated", json_boolean(op->gated)},
+              {"expression", json_string(operation_format_term(arena, op, op->d.value))},
+              {"scalar", json_string(value_type(op->scalar))},
               {"has_alpha", json_boolean(operation_has_factor(op, TERM_ALPHA))},
               {"has_beta", json_boolean(operation_has_factor(op, TERM_BETA))},
-              {"c_use", json_string(kUses[operation_c_use(op)])},
-              {"c_note", json_string(kNotes[operation_c_use(op)])},
-              {"has_extras", json_boolean(operation_extra_count(op) > 0)},
-              {"extra_count", json_integer(operation_extra_count(op))},
+              {"c_use", json_string(kUses[op->c.use])}, {"c_note", json_string(kNotes[op->c.use])},
+              {"has_extras", json_boolean(op->named_count > 0)},
+              {"extra_count", json_integer(op->named_count)},
               {"extras", bind_extras(arena, op, own_statuses)});
 }
 
@@ -175,7 +173,7 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
   int most_extras = 1; // C has no empty arrays
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     json_array_append_new(operations, bind_function(arena, catalog, i, own_statuses));
-    most_extras = max_int(most_extras, operation_extra_count(&catalog->config.operations[i]));
+    most_extras = max_int(most_extras, catalog->config.operations[i].named_count);
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
   json_t *statuses = bind_statuses();

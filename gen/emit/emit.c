@@ -83,7 +83,7 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
       "launcher/problem.h",    "launcher/schedule.h", "launcher/tensor_maps.h", "launcher/status.h",
       "launcher/descriptor.h", "launcher/validate.h", "launcher/fit.h",         "launcher/split.h",
       "launcher/cost.h",       "launcher/select.h",   "launcher/memo.h",        "launcher/launch.h",
-      "catalog/runtime.h",     "launcher/call.h"};
+      "catalog/runtime.h",     "launcher/call.h",     "launcher/tensor.h"};
   const struct {
     const char *path, *template_path;
   } expanded[] = {{arena_format(arena, "%s.h", catalog->config.name), "catalog/header.h.in"},

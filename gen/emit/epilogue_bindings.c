@@ -33,7 +33,7 @@ static const char *spell_leaf(Arena *arena, const Term *term, const void *contex
                               single ? "f" : "");
   const char *value =
       term->kind == TERM_INPUT
-          ? arena_format(arena, "v.in_%s", language->op->epilogue->extras[term->input].name)
+          ? arena_format(arena, "v.in_%s", operation_named(language->op, term->input)->name)
           : arena_format(arena, "v.%s", kTerms[term->kind].name);
   if (!integer && widened(operation_leaf_type(language->op, term)) == arithmetic)
     return value;
@@ -83,7 +83,7 @@ static json_t *bind_result(Binder *binder, json_t *object, const Term *term, Typ
   } else if (*narrow) {
     narrow = arena_format(arena, "ptx::%s", narrow);
   }
-  return BIND(object, {"text", json_string(epilogue_format(arena, op->epilogue, term))},
+  return BIND(object, {"text", json_string(operation_format_term(arena, op, term))},
               {"code", json_string(convert(binder, text, language.arithmetic, type))},
               {"result", json_string(is_short_float(type) ? "float" : bind_storage(type))},
               {"narrow", json_string(narrow)});
@@ -99,17 +99,17 @@ static json_t *bind_value(Binder *binder, const char *name, const char *source, 
 // Gives it the next of a wgmma warp's buffers.
 static json_t *bind_matrix(Binder *binder, json_t *value, TypeId type, bool optional) {
   const int offset_bytes = binder->buffer_bytes;
-  binder->buffer_bytes += 16 * binder->plan->patch.columns * kTypes[type].bytes;
+  binder->buffer_bytes += 16 * binder->plan->patch.columns * type_bytes(type);
   return BIND(value, {"optional", json_boolean(optional)},
               {"offset_bytes", json_integer(offset_bytes)});
 }
 
-static json_t *bind_uses(const Epilogue *epilogue) {
+static json_t *bind_uses(const Operation *op) {
   json_t *uses = json_pack("{sb sb sb sb sb}", "narrow_fp8", false, "round_to_odd", false,
                            "saturate", false, "narrow_e4m3", false, "narrow_e5m2", false);
   bool used[TERM_COUNT] = {0};
   for (TermKind kind = TERM_FIRST_FUNCTION; kind < TERM_COUNT; ++kind)
-    used[kind] = epilogue_count(epilogue, kind, 0) > 0;
+    used[kind] = operation_count_terms(op, kind, 0) > 0;
   used[TERM_MIN] |= used[TERM_CLAMP];
   used[TERM_MAX] |= used[TERM_CLAMP];
   used[TERM_SIGMOID] |= used[TERM_SILU];
@@ -118,9 +118,9 @@ static json_t *bind_uses(const Epilogue *epilogue) {
   return uses;
 }
 
-static json_t *bind_config_lines(Arena *arena, const Epilogue *epilogue) {
+static json_t *bind_config_lines(Arena *arena, const Operation *op) {
   json_t *lines = json_array();
-  for (const char *at = epilogue_format_keys(arena, epilogue, ""); *at; at += *at == '\n') {
+  for (const char *at = operation_format_epilogue(arena, op, ""); *at; at += *at == '\n') {
     const size_t length = strcspn(at, "\n");
     json_array_append_new(lines, json_stringn(at, length));
     at += length;
@@ -129,7 +129,7 @@ static json_t *bind_config_lines(Arena *arena, const Epilogue *epilogue) {
 }
 
 // Sorts the extras into the lists of `object`.
-static void bind_extra(Binder *binder, json_t *object, const Extra *extra) {
+static void bind_extra(Binder *binder, json_t *object, const Tensor *extra) {
   static const char *const kLists[] = {[PER_SCALAR] = "scalars",
                                        [PER_ROW] = "vectors",
                                        [PER_COLUMN] = "vectors",
@@ -137,9 +137,9 @@ static void bind_extra(Binder *binder, json_t *object, const Extra *extra) {
   Arena *arena = binder->arena;
   const char *name = arena_format(arena, "%s_%s", extra->value ? "out" : "in", extra->name);
   json_array_append_new(json_object_get(object, "fields"), json_string(name));
-  if (!extra->used)
+  if (!tensor_is_used(extra))
     return;
-  const Per per = fusion_per(binder->plan, extra);
+  const Per per = tensor_per(extra);
   json_t *value =
       BIND(bind_value(binder, name, arena_format(arena, "problem.%s", name), extra->type),
            {"by_value", json_boolean(extra->by_value)},
@@ -164,45 +164,44 @@ static void bind_built_ins(Binder *binder, json_t *object) {
   for (TermKind kind = TERM_ALPHA; kind <= TERM_BETA; ++kind) {
     if (!operation_has_factor(op, kind))
       continue;
-    json_t *factor = bind_value(binder, kTerms[kind].name, "", operation_scalar(op));
+    json_t *factor = bind_value(binder, kTerms[kind].name, "", op->scalar);
     json_array_append(values, factor);
     json_array_append_new(json_object_get(object, "factors"), factor);
   }
-  if (op->epilogue->c_use == LAUNCHER_USE_NEVER)
+  if (op->c.use == LAUNCHER_USE_NEVER)
     return;
   json_t *c = bind_matrix(binder, bind_value(binder, "c", "c_of(problem)", op->d.type), op->d.type,
-                          op->epilogue->c_use == LAUNCHER_USE_WITH_BETA);
+                          op->c.use == LAUNCHER_USE_WITH_BETA);
   json_array_append(values, c);
   json_array_append_new(json_object_get(object, "matrices"), c);
 }
 
 json_t *bind_epilogue(Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
-  const Epilogue *epilogue = op->epilogue;
-  if (!epilogue)
+  if (!op->fused)
     return json_pack("{sb sb}", "fetches", false, "prefetches", false);
   json_t *object = json_pack("{s[] s[] s[] s[] s[] s[] s[]}", "fields", "values", "factors",
                              "scalars", "vectors", "matrices", "outputs");
-  Binder binder = {arena, plan, bind_uses(epilogue), 0};
+  Binder binder = {arena, plan, bind_uses(op), 0};
   bind_built_ins(&binder, object);
-  for (int i = 0; i < epilogue->extra_count; ++i)
-    bind_extra(&binder, object, &epilogue->extras[i]);
+  for (int i = 0; i < op->named_count; ++i)
+    bind_extra(&binder, object, operation_named(op, i));
   json_t *streams = json_copy(json_object_get(object, "matrices"));
   json_array_extend(streams, json_object_get(object, "outputs"));
   const PatchBuffers *patch = &plan->patch;
   const bool tma = plan->loader == LOADER_TMA, reads_matrices = fusion_reads_matrix(op);
   const bool has_vectors = json_array_size(json_object_get(object, "vectors")) > 0;
   return BIND(
-      object, {"d", bind_result(&binder, json_object(), epilogue->value, op->d.type)},
-      {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, epilogue)},
+      object, {"d", bind_result(&binder, json_object(), op->d.value, op->d.type)},
+      {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, plan->operation)},
       {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
       {"has_vectors", json_boolean(has_vectors)}, {"reads_matrices", json_boolean(reads_matrices)},
       {"fetches", json_boolean(tma && reads_matrices)},
       {"prefetches", json_boolean(!tma && has_vectors)},
       {"has_matrices", json_boolean(fusion_matrix_bytes(op).total > 0)},
       {"has_outputs", json_boolean(json_array_size(json_object_get(object, "outputs")) > 0)},
-      {"reads_c", json_boolean(epilogue->c_use != LAUNCHER_USE_NEVER)},
-      {"c_needs_beta", json_boolean(epilogue->c_use == LAUNCHER_USE_WITH_BETA)},
+      {"reads_c", json_boolean(op->c.use != LAUNCHER_USE_NEVER)},
+      {"c_needs_beta", json_boolean(op->c.use == LAUNCHER_USE_WITH_BETA)},
       {"patch", json_pack("{si si si}", "columns", patch->columns, "offset_bytes",
                           patch->offset_bytes, "warp_bytes", patch->warp_bytes)});
 }

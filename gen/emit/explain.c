@@ -35,19 +35,19 @@ static const char *coalescing(const Report *report, Coalescing request) {
                       counted(report, request.sectors, "sector"), request.ideal_sectors);
 }
 
-static const char *matrix_name(const Report *report, Matrix matrix) {
-  return arena_format(report->arena, "%s %s", kTypes[matrix.type].name,
-                      matrix.row_major ? "row" : "col");
+static const char *matrix_name(const Report *report, const Tensor *matrix) {
+  return arena_format(report->arena, "%s %s", kTypes[matrix->type].name,
+                      matrix->row_major ? "row" : "col");
 }
 
 static void explain_choices(const Report *report, const Kernel *kernel) {
   const Plan *plan = report->plan;
   const Operation *op = plan->operation;
-  line(report, "operation", "%s: %s x %s -> %s, summed in %s", op->name, matrix_name(report, op->a),
-       matrix_name(report, op->b), matrix_name(report, op->d),
+  line(report, "operation", "%s: %s x %s -> %s, summed in %s", op->name,
+       matrix_name(report, &op->a), matrix_name(report, &op->b), matrix_name(report, &op->d),
        op->fast_accum ? "the tensor cores' short format" : kTypes[op->accumulator].name);
-  if (op->epilogue)
-    line(report, "epilogue", "%s", operation_expression(report->arena, op));
+  if (op->fused)
+    line(report, "epilogue", "%s", operation_format_term(report->arena, op, op->d.value));
   for (int key = 0; key < KEY_COUNT; ++key)
     if (plan->resolved.settings[key].given)
       line(report, kKernelKeys[key].name, "%s%s",

@@ -15,7 +15,7 @@ static json_t *bind_array(int first_number, int count) {
 }
 
 static int lane_registers(int elements, TypeId type) {
-  return max_int(1, elements / kWarpThreads * min_int(kTypes[type].bytes, 4) / 4);
+  return max_int(1, elements / kWarpThreads * min_int(type_bytes(type), 4) / 4);
 }
 
 static json_t *bind_warp_operands(const Plan *plan) {

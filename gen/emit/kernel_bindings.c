@@ -8,16 +8,16 @@ json_t *bind_all(json_t *object, const Binding *names, int count) {
   return object;
 }
 
-static json_t *bind_matrix(Matrix matrix) {
-  const Type *type = &kTypes[matrix.type];
+static json_t *bind_matrix(const Tensor *matrix) {
+  const Type *type = &kTypes[matrix->type];
   return json_pack("{ss ss ss sb si}", "type", type->name, "layout",
-                   matrix.row_major ? "row" : "col", "order", matrix.row_major ? "row" : "column",
-                   "row_major", matrix.row_major, "bytes", type->bytes);
+                   matrix->row_major ? "row" : "col", "order", matrix->row_major ? "row" : "column",
+                   "row_major", matrix->row_major, "bytes", type_bytes(matrix->type));
 }
 
 json_t *bind_operation(const Operation *operation) {
-  return json_pack("{ss so so so ss sb}", "name", operation->name, "a", bind_matrix(operation->a),
-                   "b", bind_matrix(operation->b), "d", bind_matrix(operation->d), "accumulator",
+  return json_pack("{ss so so so ss sb}", "name", operation->name, "a", bind_matrix(&operation->a),
+                   "b", bind_matrix(&operation->b), "d", bind_matrix(&operation->d), "accumulator",
                    kTypes[operation->accumulator].name, "fast_accum", operation->fast_accum);
 }
 
@@ -44,11 +44,11 @@ static json_t *bind_conversion(Arena *arena, const char *verb, TypeId narrow, Ty
 }
 
 static json_t *bind_output(Arena *arena, const Plan *plan) {
-  const Matrix d = plan->product.d;
+  const Tensor *d = &plan->product.d;
   const TypeId sum = operation_sum(&plan->product);
-  return BIND(bind_matrix(d), {"storage", json_string(bind_storage(d.type))},
-              {"widen", bind_conversion(arena, "widen", d.type, sum, "Accumulator")},
-              {"narrow", bind_conversion(arena, "narrow", d.type, sum, "Output")});
+  return BIND(bind_matrix(d), {"storage", json_string(bind_storage(d->type))},
+              {"widen", bind_conversion(arena, "widen", d->type, sum, "Accumulator")},
+              {"narrow", bind_conversion(arena, "narrow", d->type, sum, "Output")});
 }
 
 // A gated operation's second B is the twin of the product's B or, if that is swapped, of its A.
@@ -111,7 +111,7 @@ static json_t *bind_split(const Plan *plan) {
 static const char *tensor_map_type(TypeId type) {
   static const char *const kByBytes[] = {
       [1] = "UINT8", [2] = "UINT16", [4] = "UINT32", [8] = "UINT64"};
-  return type == TYPE_TF32 ? "TFLOAT32" : kByBytes[kTypes[type].bytes];
+  return type == TYPE_TF32 ? "TFLOAT32" : kByBytes[type_bytes(type)];
 }
 
 static json_t *bind_standalone(const Plan *plan) {
@@ -165,8 +165,8 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"rolls_steps", json_boolean(!plan->backend->tensor_cores)},
       {"rounds_fragments", json_boolean(staged == TYPE_TF32)},
       {"works_meanwhile", json_boolean(plan->ping_pong || plan->panel.held > 0)},
-      {"fused", json_boolean(op->epilogue != NULL)}, {"epilogue", bind_epilogue(arena, plan)},
-      {"early_epilogue", json_boolean(op->epilogue && tma)}, {"gated", json_boolean(op->gated)},
+      {"fused", json_boolean(op->fused)}, {"epilogue", bind_epilogue(arena, plan)},
+      {"early_epilogue", json_boolean(op->fused && tma)}, {"gated", json_boolean(op->gated)},
       {"twin", bind_twin(plan)},
       {"streams", op->gated ? json_pack("[sss]", "a", "b", "twin") : json_pack("[ss]", "a", "b")},
       {"sums_name", json_string(op->gated ? "Product" : "Mma")},

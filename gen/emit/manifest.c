@@ -47,33 +47,33 @@ static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {
                    bind_resources(plan), "traffic", describe_traffic(plan));
 }
 
-static json_t *describe_matrix(Matrix matrix) {
-  return json_pack("{ss ss}", "type", kTypes[matrix.type].name, "layout",
-                   matrix.row_major ? "row" : "col");
+static json_t *describe_matrix(const Tensor *matrix) {
+  return json_pack("{ss ss}", "type", kTypes[matrix->type].name, "layout",
+                   matrix->row_major ? "row" : "col");
 }
 
-static json_t *describe_extras(Arena *arena, const Epilogue *epilogue, bool outputs) {
+static json_t *describe_extras(Arena *arena, const Operation *op, bool outputs) {
   json_t *extras = json_object();
-  for (const Extra *x = epilogue->extras; x < epilogue->extras + epilogue->extra_count; ++x)
+  for (const Tensor *x = operation_named(op, 0); x < operation_named(op, op->named_count); ++x)
     if (outputs == (x->value != NULL))
       json_object_set_new(extras, x->name,
-                          outputs
-                              ? json_pack("{ss ss}", "type", kTypes[x->type].name, "value",
-                                          epilogue_format(arena, epilogue, x->value))
-                              : json_pack("{ss ss ss}", "type", kTypes[x->type].name, "per",
-                                          per_name(x->per), "on", x->by_value ? "host" : "device"));
+                          outputs ? json_pack("{ss ss}", "type", kTypes[x->type].name, "value",
+                                              operation_format_term(arena, op, x->value))
+                                  : json_pack("{ss ss ss}", "type", kTypes[x->type].name, "per",
+                                              per_name(tensor_per(x)), "on",
+                                              x->by_value ? "host" : "device"));
   return extras;
 }
 
 static json_t *describe_operation(Arena *arena, const Operation *op) {
-  json_t *object = json_pack("{so so so ss sb}", "a", describe_matrix(op->a), "b",
-                             describe_matrix(op->b), "d", describe_matrix(op->d), "accumulator",
+  json_t *object = json_pack("{so so so ss sb}", "a", describe_matrix(&op->a), "b",
+                             describe_matrix(&op->b), "d", describe_matrix(&op->d), "accumulator",
                              kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
-  const Epilogue *epilogue = op->epilogue;
-  return !epilogue ? object
-                   : BIND(object, {"inputs", describe_extras(arena, epilogue, false)},
-                          {"outputs", describe_extras(arena, epilogue, true)},
-                          {"epilogue", json_string(operation_expression(arena, op))});
+  return !op->fused
+             ? object
+             : BIND(object, {"inputs", describe_extras(arena, op, false)},
+                    {"outputs", describe_extras(arena, op, true)},
+                    {"epilogue", json_string(operation_format_term(arena, op, op->d.value))});
 }
 
 json_t *manifest_describe(Arena *arena, const Catalog *catalog) {

@@ -30,7 +30,7 @@ static json_t *bind_map(const ThreadMap *map) {
 
 // The type of the registers that hold `elements` of `type`. Narrow ones share a word.
 static const char *word_of(TypeId type, int elements) {
-  const int bytes = kTypes[type].bytes;
+  const int bytes = type_bytes(type);
   if (bytes >= 4 || elements == 1)
     return kTypes[type].storage;
   return bytes * elements >= 4 ? "unsigned" : "unsigned short";

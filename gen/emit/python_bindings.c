@@ -25,9 +25,9 @@ static bool check_name(Arena *arena, const char *name, bool is_operation, const 
 
 static const char *python_type(TypeId type) { return type_is_integer(type) ? "int" : "float"; }
 
-static const char *spell_matrix(Arena *arena, Matrix matrix) {
-  return arena_format(arena, "_binding.Matrix(torch.%s, row_major=%s)", kDtypes[matrix.type],
-                      matrix.row_major ? "True" : "False");
+static const char *spell_matrix(Arena *arena, const Tensor *matrix) {
+  return arena_format(arena, "_binding.Matrix(torch.%s, row_major=%s)", kDtypes[matrix->type],
+                      matrix->row_major ? "True" : "False");
 }
 
 typedef struct {
@@ -53,13 +53,13 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
   const char *returns = "Tensor";
   for (int i = 0; i < 2 + op->gated; ++i)
     add_parameter(arena, &signature, (const char *[]){"a", "b", "b2"}[i], "Tensor");
-  for (int i = 0; i < operation_extra_count(op); ++i) {
-    const Extra *x = &op->epilogue->extras[i];
+  for (int i = 0; i < op->named_count; ++i) {
+    const Tensor *x = operation_named(op, i);
     json_array_append_new(
         extras, json_string(arena_format(arena, "_binding.Extra(\"%s\", \"%s\", torch.%s)", x->name,
                                          x->value      ? "output"
                                          : x->by_value ? "value"
-                                                       : per_name(x->per),
+                                                       : per_name(tensor_per(x)),
                                          kDtypes[x->type])));
     if (x->value) {
       returns = arena_format(arena, "%s, Tensor", returns);
@@ -69,7 +69,7 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
       add_parameter(arena, &signature, x->name, x->by_value ? python_type(x->type) : "Tensor");
     }
   }
-  const LauncherUse c_use = operation_c_use(op);
+  const LauncherUse c_use = op->c.use;
   if (c_use != LAUNCHER_USE_NEVER)
     add_parameter(arena, &signature, "c",
                   c_use == LAUNCHER_USE_ALWAYS ? "Tensor" : "Tensor | None = None");
@@ -79,7 +79,7 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
     json_array_append_new(factors, json_string(kTerms[kind].name));
     add_parameter(arena, &signature, kTerms[kind].name,
                   arena_format(arena, kind == TERM_ALPHA ? "%s = 1" : "%s | None = None",
-                               python_type(operation_scalar(op))));
+                               python_type(op->scalar)));
   }
   const bool several = json_array_size(results) > 1;
   return BIND(
@@ -87,11 +87,11 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
       {"extras", extras}, {"names", signature.names}, {"indices", indices}, {"factors", factors},
       {"results", results}, {"several", json_boolean(several)},
       {"returns", json_string(several ? arena_format(arena, "tuple[%s]", returns) : returns)},
-      {"matrices", json_pack("[sss]", spell_matrix(arena, op->a), spell_matrix(arena, op->b),
-                             spell_matrix(arena, op->d))},
-      {"scalar", json_string(kDtypes[operation_scalar(op)])}, {"c_use", json_string(kUses[c_use])},
+      {"matrices", json_pack("[sss]", spell_matrix(arena, &op->a), spell_matrix(arena, &op->b),
+                             spell_matrix(arena, &op->d))},
+      {"scalar", json_string(kDtypes[op->scalar])}, {"c_use", json_string(kUses[c_use])},
       {"gated", json_boolean(op->gated)},
-      {"expression", json_string(operation_expression(arena, op))},
+      {"expression", json_string(operation_format_term(arena, op, op->d.value))},
       {"hash", json_string(catalog->kernels[catalog->ranges[index].first].hash)},
       {"kernel", json_string(catalog->kernels[catalog->ranges[index].first].name)});
 }
@@ -104,8 +104,8 @@ bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     const Operation *op = &catalog->config.operations[i];
     bool ok = check_name(arena, op->name, true, error);
-    for (int j = 0; ok && j < operation_extra_count(op); ++j)
-      ok = check_name(arena, op->epilogue->extras[j].name, false, error);
+    for (int j = 0; ok && j < op->named_count; ++j)
+      ok = check_name(arena, operation_named(op, j)->name, false, error);
     if (!ok)
       return false;
     json_array_append_new(operations, bind_python_operation(arena, catalog, i));

@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  int bytes;
+  int bits;                         // in memory
   int exponent_bits, fraction_bits; // both 0 for an integer
   const char *storage;              // the C type that holds one
 
@@ -46,6 +46,11 @@ static inline bool type_choices_have(TypeChoices choices, TypeId type) {
       return true;
   return false;
 }
+// The memory that a number of adjacent elements take.
+static inline long long type_span_bytes(TypeId type, long long elements) {
+  return (elements * kTypes[type].bits + 7) / 8;
+}
+static inline int type_bytes(TypeId type) { return (int)type_span_bytes(type, 1); }
 static inline bool type_is_integer(TypeId type) { return kTypes[type].exponent_bits == 0; }
 static inline bool type_is_fp8(TypeId type) { return type == TYPE_E4M3 || type == TYPE_E5M2; }
 

@@ -68,16 +68,16 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
                          .stride_c = launcher_area(m, n),
                          .stride_d = launcher_area(m, n),
                          .alpha = 1};
-  for (int i = 0; i < operation_extra_count(op); ++i)
-    if (op->epilogue->extras[i].per == PER_ELEMENT)
+  for (int i = 0; i < op->named_count; ++i)
+    if (tensor_per(operation_named(op, i)) == PER_ELEMENT)
       args->extras[i] = (tilegen_extra){.ld = ldd, .stride = launcher_area(m, n)};
   return TILEGEN_OK;
 }
 
 tilegen_extra *tilegen_extra_of(tilegen_args *args, const char *name) {
   const Operation *op = args && args->operation && name ? args->operation->operation : NULL;
-  for (int i = 0; op && i < operation_extra_count(op); ++i)
-    if (strcmp(op->epilogue->extras[i].name, name) == 0)
+  for (int i = 0; op && i < op->named_count; ++i)
+    if (strcmp(operation_named(op, i)->name, name) == 0)
       return &args->extras[i];
   return NULL;
 }
@@ -115,13 +115,12 @@ static LauncherCall call_of(const tilegen_args *g) {
                .beta = g->beta,
                .workspace = g->workspace,
                .workspace_bytes = g->workspace_bytes};
-  bool valid =
-      take_scalar(operation_scalar(op), &p.alpha) && take_scalar(operation_scalar(op), &p.beta);
-  for (int i = 0; i < operation_extra_count(op); ++i) {
+  bool valid = take_scalar(op->scalar, &p.alpha) && take_scalar(op->scalar, &p.beta);
+  for (int i = 0; i < op->named_count; ++i) {
     const tilegen_extra *x = &g->extras[i];
     p.extras[i] = (ProblemExtra){x->data, x->ld, x->stride, x->value};
-    valid &= !op->epilogue->extras[i].by_value ||
-             take_scalar(op->epilogue->extras[i].type, &p.extras[i].value);
+    valid &= !operation_named(op, i)->by_value ||
+             take_scalar(operation_named(op, i)->type, &p.extras[i].value);
   }
   return launcher_call(&g->operation->function, valid ? &p : NULL);
 }

@@ -20,7 +20,7 @@ static void describe_operation(tilegen_catalog *catalog, int index) {
     descriptor.extras[i].first_status = TILEGEN_ERROR_FIRST_EXTRA + catalog->extra_message_count;
     for (int field = 0; field < COUNT_OF(kExtraFieldPrefixes); ++field)
       *ARENA_PUSH(&catalog->arena, catalog->extra_messages, catalog->extra_message_count) =
-          name_extra_fault(&catalog->arena, op->epilogue->extras[i].name, field);
+          name_extra_fault(&catalog->arena, operation_named(op, i)->name, field);
   }
   catalog->operations[index] =
       (struct tilegen_operation){{&catalog->launcher, descriptor, range->first, range->count,

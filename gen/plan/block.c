@@ -160,8 +160,8 @@ static bool derive_warp(Planner *planner, int fmas_per_cycle) {
       "no warp shape fits tile %dx%dx%d into %d threads and an SM's %d registers: it needs %d for "
       "accumulators, and %d a thread and its operands besides",
       tile.m, tile.n, tile.k, kMaxBlockThreads, kSmRegisters,
-      tile.m * tile.n * operation_products(&plan->product) *
-          kTypes[plan->product.accumulator].bytes / 4,
+      tile.m * tile.n * operation_products(&plan->product) * type_bytes(plan->product.accumulator) /
+          4,
       kOverheadRegisters);
 }
 

@@ -29,7 +29,7 @@ static const char *identity(Arena *arena, const char *catalog, const Plan *plan)
                       op->b.row_major, kTypes[op->d.type].name, op->d.row_major,
                       kTypes[op->accumulator].name, op->fast_accum ? " fast" : "",
                       request_format(arena, &plan->resolved),
-                      op->epilogue ? epilogue_format_keys(arena, op->epilogue, " ") : "");
+                      op->fused ? operation_format_epilogue(arena, op, " ") : "");
 }
 
 Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan) {

@@ -28,8 +28,7 @@ static void add_sizes(const DefaultSize *sizes, const Recipe *recipes, const Ope
   for (const DefaultSize *size = sizes; size->m != 0 && !(mirrored && op->gated); ++size) {
     TunedSize *tuned = &defaults->tuned[defaults->tuned_count];
     if (size->recipes != recipes || size->a_k_major != a_k_major ||
-        size->input_bytes != kTypes[op->a.type].bytes ||
-        size->output_bytes != kTypes[op->d.type].bytes)
+        size->input_bytes != type_bytes(op->a.type) || size->output_bytes != type_bytes(op->d.type))
       continue;
     const Recipe *recipe = recipes;
     while (memcmp(&recipe->tile, &size->tile, sizeof(Shape)) != 0)

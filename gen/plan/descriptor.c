@@ -4,25 +4,25 @@
 #include "plan/layout.h"
 
 LauncherOperation plan_launcher_operation(const Operation *operation) {
-  LauncherOperation result = {.input_bytes = kTypes[operation->a.type].bytes,
-                              .output_bytes = kTypes[operation->d.type].bytes,
-                              .sum_bytes = kTypes[operation_sum(operation)].bytes *
+  LauncherOperation result = {.input_bytes = type_bytes(operation->a.type),
+                              .output_bytes = type_bytes(operation->d.type),
+                              .sum_bytes = type_bytes(operation_sum(operation)) *
                                            operation_products(operation),
                               .a_row_major = operation->a.row_major,
                               .b_row_major = operation->b.row_major,
                               .d_row_major = operation->d.row_major,
                               .tf32 = operation->a.type == TYPE_TF32,
                               .gated = operation->gated,
-                              .c_use = operation_c_use(operation),
-                              .extra_count = operation_extra_count(operation)};
+                              .c_use = operation->c.use,
+                              .extra_count = operation->named_count};
   for (int i = 0; i < result.extra_count; ++i) {
-    const Extra *extra = &operation->epilogue->extras[i];
-    result.extras[i] =
-        (LauncherExtra){.element_bytes = extra_in_memory(extra) ? kTypes[extra->type].bytes : 0,
-                        .has_rows = extra->per == PER_ROW || extra->per == PER_ELEMENT,
-                        .has_columns = extra->per == PER_COLUMN || extra->per == PER_ELEMENT,
-                        .written = extra->value != NULL,
-                        .first_status = LAUNCHER_FIRST_OWN_STATUS};
+    const Tensor *extra = operation_named(operation, i);
+    result.extras[i] = (LauncherExtra){
+        .element_bytes = tensor_in_memory(extra) ? type_bytes(extra->type) : 0,
+        .has_rows = tensor_per(extra) == PER_ROW || tensor_per(extra) == PER_ELEMENT,
+        .has_columns = tensor_per(extra) == PER_COLUMN || tensor_per(extra) == PER_ELEMENT,
+        .written = extra->value != NULL,
+        .first_status = LAUNCHER_FIRST_OWN_STATUS};
   }
   return result;
 }

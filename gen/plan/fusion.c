@@ -2,32 +2,30 @@
 
 #include "base/numbers.h"
 
+// C, or a named input or output that has rows and columns.
+static bool is_fused_matrix(const Operation *operation, const Tensor *tensor) {
+  return operation->fused && tensor != &operation->d && tensor->role != LAUNCHER_ROLE_OPERAND &&
+         tensor_is_used(tensor) && tensor_per(tensor) == PER_ELEMENT;
+}
+
 FusedBytes fusion_matrix_bytes(const Operation *operation) {
-  const Epilogue *epilogue = operation->epilogue;
-  const int c_bytes =
-      epilogue && epilogue->c_use != LAUNCHER_USE_NEVER ? kTypes[operation->d.type].bytes : 0;
-  FusedBytes bytes = {c_bytes, c_bytes};
-  for (int i = 0; epilogue && i < epilogue->extra_count; ++i) {
-    const Extra *extra = &epilogue->extras[i];
-    const int own = extra->used && extra->per == PER_ELEMENT ? kTypes[extra->type].bytes : 0;
-    bytes = (FusedBytes){bytes.total + own, max_int(bytes.widest, own)};
+  FusedBytes bytes = {0};
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    const Tensor *tensor = &operation->tensors[i];
+    if (!is_fused_matrix(operation, tensor))
+      continue;
+    bytes.total += type_bytes(tensor->type);
+    bytes.widest = max_int(bytes.widest, type_bytes(tensor->type));
   }
   return bytes;
 }
 
 bool fusion_reads_matrix(const Operation *operation) {
-  const Epilogue *epilogue = operation->epilogue;
-  bool reads = epilogue && epilogue->c_use != LAUNCHER_USE_NEVER;
-  for (int i = 0; epilogue && i < epilogue->extra_count; ++i)
-    reads |= epilogue->extras[i].used && epilogue->extras[i].per == PER_ELEMENT &&
-             !epilogue->extras[i].value;
-  return reads;
-}
-
-Per fusion_per(const Plan *plan, const Extra *extra) {
-  if (!plan->swapped || (extra->per != PER_ROW && extra->per != PER_COLUMN))
-    return extra->per;
-  return extra->per == PER_ROW ? PER_COLUMN : PER_ROW;
+  for (int i = 0; i < operation->tensor_count; ++i)
+    if (is_fused_matrix(operation, &operation->tensors[i]) &&
+        operation->tensors[i].role == LAUNCHER_ROLE_INPUT)
+      return true;
+  return false;
 }
 
 int fusion_early_registers(const Plan *plan) {
@@ -36,10 +34,10 @@ int fusion_early_registers(const Plan *plan) {
                           [PER_COLUMN] = divide_up(plan->warp.n, kWarpThreads),
                           [PER_ELEMENT] = 0};
   int registers = 0;
-  for (int i = 0; i < operation_extra_count(&plan->product); ++i) {
-    const Extra *extra = &plan->product.epilogue->extras[i];
-    if (extra_in_memory(extra))
-      registers += elements[fusion_per(plan, extra)] * divide_up(kTypes[extra->type].bytes, 4);
+  for (int i = 0; i < plan->product.named_count; ++i) {
+    const Tensor *extra = operation_named(&plan->product, i);
+    if (tensor_in_memory(extra))
+      registers += elements[tensor_per(extra)] * divide_up(type_bytes(extra->type), 4);
   }
   return registers;
 }
@@ -59,28 +57,27 @@ static int term_cycles(const Term *term) {
   return max_int(instructions * 6 / 5, 8 * special);
 }
 
-static int output_cycles(const Epilogue *epilogue) {
-  int cycles = term_cycles(epilogue->value);
-  for (int i = 0; i < epilogue->extra_count; ++i)
-    if (epilogue->extras[i].value)
-      cycles = max_int(cycles, term_cycles(epilogue->extras[i].value));
+static int output_cycles(const Operation *operation) {
+  int cycles = 0;
+  for (int i = 0; i < operation->tensor_count; ++i)
+    if (operation->tensors[i].value)
+      cycles = max_int(cycles, term_cycles(operation->tensors[i].value));
   return cycles;
 }
 
 bool fusion_is_heavy(const Operation *operation) {
   enum { kHeavyCycles = 8 };
-  return operation->epilogue && (output_cycles(operation->epilogue) >= kHeavyCycles ||
-                                 fusion_matrix_bytes(operation).total > 0);
+  return operation->fused &&
+         (output_cycles(operation) >= kHeavyCycles || fusion_matrix_bytes(operation).total > 0);
 }
 
 int fusion_cycles(const Plan *plan) {
   // The part of a patch's way from memory that its predecessor does not hide.
   enum { kFetchCycles = 900 };
   const Operation *op = &plan->product;
-  if (!op->epilogue)
+  if (!op->fused)
     return 0;
-  const int cycles =
-      output_cycles(op->epilogue) + fusion_matrix_bytes(op).total; // about one a byte
+  const int cycles = output_cycles(op) + fusion_matrix_bytes(op).total; // about one a byte
   const int fetches = plan->loader == LOADER_TMA && fusion_reads_matrix(op)
                           ? plan->warp.m / kWgmmaRows * divide_up(plan->warp.n, plan->patch.columns)
                           : 0;

@@ -11,8 +11,6 @@ typedef struct {
 
 FusedBytes fusion_matrix_bytes(const Operation *operation);
 bool fusion_reads_matrix(const Operation *operation);
-// In the product's terms: a swapped kernel's rows are the operation's columns.
-Per fusion_per(const Plan *plan, const Extra *extra);
 // Those in which a wgmma consumer holds its vectors and scalars while it multiplies.
 int fusion_early_registers(const Plan *plan);
 // Whether it takes long enough to be worth a schedule that hides it.

@@ -6,16 +6,16 @@
 enum { kWarpUnit = 16 };
 
 static int register_bytes(const Operation *operation) {
-  return max_int(4, kTypes[operation->a.type].bytes);
+  return max_int(4, type_bytes(operation->a.type));
 }
 
 static int unit_k(const Operation *operation) {
-  return 4 * register_bytes(operation) / kTypes[operation->a.type].bytes;
+  return 4 * register_bytes(operation) / type_bytes(operation->a.type);
 }
 
 // Two units, as one ldmatrix brings, except that f64's take twice the registers.
 static int mma_sync_step_k(const Operation *operation) {
-  return 32 / kTypes[operation->a.type].bytes;
+  return 32 / type_bytes(operation->a.type);
 }
 
 static bool mma_sync_allows(Planner *planner) {
@@ -30,7 +30,7 @@ static bool mma_sync_allows(Planner *planner) {
   if (plan->arch->compute_capability < input->mma_sync_capability)
     return planner_refuse(planner, KEY_MMA, "mma_sync on %s needs sm_%d, not %s", input->name,
                           input->mma_sync_capability, plan->arch->name);
-  const bool bytes = input->bytes == 1;
+  const bool bytes = input->bits == 8;
   return block_allows_maps(planner, "mma_sync",
                            (bool[]){bytes && !op->a.row_major, bytes && op->b.row_major});
 }

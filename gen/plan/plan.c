@@ -211,8 +211,6 @@ static bool plan_product(const Operation *product, bool swapped, const KernelReq
   return plan_tile(&planner, &start, (Shape){tile->part[0], tile->part[1], tile->part[2]});
 }
 
-static Matrix transposed(Matrix matrix) { return (Matrix){matrix.type, !matrix.row_major}; }
-
 // Between the operation's terms and a swapped product's, either way.
 static KernelRequest swapped_request(KernelRequest request) {
   static const KernelKey kPairs[] = {KEY_TILE, KEY_WARP, KEY_CLUSTER, KEY_THREAD_MAP};
@@ -240,10 +238,7 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
   if (!request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
     return plan_product(operation, false, request, plan, refusal);
 
-  Operation product = *operation;
-  product.a = transposed(operation->b);
-  product.b = transposed(operation->a);
-  product.d = transposed(operation->d);
+  const Operation product = operation_transposed(operation);
   const KernelRequest swapped = swapped_request(*request);
   const bool legal = plan_product(&product, true, &swapped, plan, refusal);
   plan->operation = operation;

@@ -183,8 +183,8 @@ int plan_step_k(const Operation *operation, MmaId mma);
 // The name of its template.
 const char *plan_mainloop(const Plan *plan);
 
-static inline int plan_input_bytes(const Plan *plan) { return kTypes[plan->product.a.type].bytes; }
-static inline int plan_output_bytes(const Plan *plan) { return kTypes[plan->product.d.type].bytes; }
+static inline int plan_input_bytes(const Plan *plan) { return type_bytes(plan->product.a.type); }
+static inline int plan_output_bytes(const Plan *plan) { return type_bytes(plan->product.d.type); }
 // SIMT widens floats on their way into a stage, so that its loop need not.
 static inline TypeId plan_stage_type(const Plan *plan) {
   const Operation *op = &plan->product;
@@ -195,7 +195,7 @@ static inline int plan_outputs(const Plan *plan) {
   return plan->accumulators / operation_products(&plan->product);
 }
 static inline int plan_accumulator_words(const Plan *plan) {
-  return plan->accumulators * kTypes[plan->product.accumulator].bytes / 4;
+  return plan->accumulators * type_bytes(plan->product.accumulator) / 4;
 }
 static inline const char *plan_keyword(const Plan *plan, KernelKey key) {
   return kKernelKeys[key].keywords->words[plan->resolved.settings[key].part[0]];

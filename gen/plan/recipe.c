@@ -28,7 +28,7 @@ static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequ
 
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request) {
-  const int align = max_int(1, recipe.align_bytes / kTypes[operation->a.type].bytes);
+  const int align = max_int(1, recipe.align_bytes / type_bytes(operation->a.type));
   *request = (KernelRequest){.settings = {[KEY_ARCH] = arch, [KEY_ALIGN] = setting_of_one(align)}};
   Setting *settings = request->settings;
   Refusal refusal;

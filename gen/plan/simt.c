@@ -17,7 +17,7 @@ static bool simt_allows(Planner *planner) {
 }
 
 static void split_line(const Plan *plan, OperandPlan *operand, int lanes) {
-  const int bytes = kTypes[plan->product.accumulator].bytes;
+  const int bytes = type_bytes(plan->product.accumulator);
   const int owned = operand->warp_extent / lanes;
   const int run = greatest_common_divisor(owned, kMaxVectorBytes / bytes);
   operand->fragments = (Fragments){owned, run, lanes * run, owned / run, run * bytes, false};
@@ -50,7 +50,7 @@ static bool simt_arrange_warp(Plan *plan) {
 
 static bool plan_simt(Planner *planner) {
   Plan *plan = planner->plan;
-  const int sum_bytes = kTypes[plan->product.accumulator].bytes;
+  const int sum_bytes = type_bytes(plan->product.accumulator);
   plan->instruction = (Shape){1, 1, plan->step_k};
   for (int i = 0; i < 2; ++i)
     plan->operands[i].layout =

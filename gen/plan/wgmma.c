@@ -31,14 +31,14 @@ static const struct {
     [1] = {0, 255, 208}, [2] = {40, 232, 200}, [3] = {32, 160, 128}, [4] = {32, 112, 80}};
 
 static int wgmma_step_k(const Operation *operation) {
-  return kInstructionKBytes / kTypes[operation->a.type].bytes;
+  return kInstructionKBytes / type_bytes(operation->a.type);
 }
 
 static bool wgmma_allows(Planner *planner) {
   const Plan *plan = planner->plan;
   const Operation *op = &plan->product;
   const Type *input = &kTypes[op->a.type];
-  const int least_align = kMaxVectorBytes / input->bytes;
+  const int least_align = kMaxVectorBytes / type_bytes(op->a.type);
   const int align = request_get(planner->request, KEY_ALIGN, least_align);
   if (!plan->arch->has_wgmma)
     return planner_refuse(planner, KEY_MMA, "wgmma needs sm_90a, not %s", plan->arch->name);
@@ -46,7 +46,7 @@ static bool wgmma_allows(Planner *planner) {
     return planner_refuse(planner, KEY_MMA, "wgmma does not multiply %s", input->name);
   if (op->accumulator == TYPE_F16)
     return planner_refuse(planner, KEY_MMA, "f16 accumulators need volta or mma_sync, not wgmma");
-  if (input->bytes != 2 && (!op->a.row_major || op->b.row_major))
+  if (input->bits != 16 && (!op->a.row_major || op->b.row_major))
     return planner_refuse(planner, KEY_MMA,
                           "wgmma takes %s only with a row-major A and a column-major B",
                           input->name);

@@ -2,22 +2,18 @@
 
 #include "base/numbers.h"
 
-static const Extra *extra_of(const Operation *operation, int slot) {
+static const Tensor *extra_of(const Operation *operation, int slot) {
   const int index = slot - LAUNCHER_FIRST_EXTRA;
-  return index >= 0 && index < operation_extra_count(operation)
-             ? &operation->epilogue->extras[index]
-             : NULL;
+  return index >= 0 && index < operation->named_count ? operation_named(operation, index) : NULL;
 }
 
 const Term *slot_expression(const Operation *operation, int slot) {
-  const Extra *extra = extra_of(operation, slot);
-  return extra                                       ? extra->value
-         : slot == LAUNCHER_D && operation->epilogue ? operation->epilogue->value
-                                                     : NULL;
+  const Tensor *extra = extra_of(operation, slot);
+  return extra ? extra->value : slot == LAUNCHER_D && operation->fused ? operation->d.value : NULL;
 }
 
 const char *slot_name(const Operation *operation, int slot) {
-  const Extra *extra = extra_of(operation, slot);
+  const Tensor *extra = extra_of(operation, slot);
   return extra               ? extra->name
          : slot == kTwinSlot ? "B2"
                              : (const char *[]){"A", "B", "C", "D"}[slot];
@@ -26,9 +22,9 @@ const char *slot_name(const Operation *operation, int slot) {
 // The input that a trial in place puts where D is: C or, failing that, the first that is like it.
 static int in_place_slot(const Operation *operation) {
   for (int slot = LAUNCHER_FIRST_EXTRA;
-       operation_c_use(operation) == LAUNCHER_USE_NEVER && extra_of(operation, slot); ++slot) {
-    const Extra *extra = extra_of(operation, slot);
-    if (extra->used && !extra->value && extra->per == PER_ELEMENT &&
+       operation->c.use == LAUNCHER_USE_NEVER && extra_of(operation, slot); ++slot) {
+    const Tensor *extra = extra_of(operation, slot);
+    if (tensor_is_used(extra) && !extra->value && tensor_per(extra) == PER_ELEMENT &&
         extra->type == operation->d.type)
       return slot;
   }
@@ -79,7 +75,7 @@ void slots_lay_out(const Operation *operation, const Trial *trial, Slot slots[kS
   *twin = slots[LAUNCHER_B];
   if (trial->joined) {
     twin->offset_bytes += (size_t)(trial->size.n * (operation->b.row_major ? 1 : twin->ld) *
-                                   kTypes[operation->b.type].bytes);
+                                   type_bytes(operation->b.type));
     twin->bytes = 0;
   } else {
     twin->host = kTwinSlot;
@@ -129,28 +125,27 @@ Problem slots_problem(const Operation *operation, const Trial *trial, const Slot
   return problem;
 }
 
-static CheckMatrix describe(const Problem *p, Matrix matrix, ProblemExtra place, long long rows,
-                            long long columns) {
-  const Type *type = &kTypes[matrix.type];
+static CheckMatrix describe(const Problem *p, const Tensor *matrix, ProblemExtra place,
+                            long long rows, long long columns) {
+  const Type *type = &kTypes[matrix->type];
   return (CheckMatrix){.data = (unsigned char *)place.data,
                        .rows = rows,
                        .columns = columns,
                        .batches = place.stride ? p->batch : 1,
                        .ld = place.ld,
                        .stride = place.stride,
-                       .row_major = matrix.row_major,
-                       .bytes = type->bytes,
+                       .row_major = matrix->row_major,
+                       .bytes = type_bytes(matrix->type),
                        .exponent_bits = type->exponent_bits,
                        .fraction_bits = type->fraction_bits,
-                       .is_unsigned = matrix.type == TYPE_U8};
+                       .is_unsigned = matrix->type == TYPE_U8};
 }
 
 static CheckMatrix describe_extra(const Operation *operation, const Problem *p, int slot) {
   enum { kScaleSpreadBits = 14, kIntegerSpreadBits = 32 };
-  const Extra *extra = extra_of(operation, slot);
-  const Per per = extra->per;
-  const Matrix matrix = {extra->type, per == PER_ELEMENT ? operation->d.row_major : per != PER_ROW};
-  CheckMatrix x = describe(p, matrix, p->extras[slot - LAUNCHER_FIRST_EXTRA],
+  const Tensor *extra = extra_of(operation, slot);
+  const Per per = tensor_per(extra);
+  CheckMatrix x = describe(p, extra, p->extras[slot - LAUNCHER_FIRST_EXTRA],
                            per == PER_ROW || per == PER_ELEMENT ? p->m : 1,
                            per == PER_COLUMN || per == PER_ELEMENT ? p->n : 1);
   if (extra->type == TYPE_S32)
@@ -165,15 +160,15 @@ static CheckMatrix describe_extra(const Operation *operation, const Problem *p, 
 CheckMatrix slot_matrix(const Operation *operation, const Problem *p, int slot) {
   CheckMatrix x = {0};
   if (slot == LAUNCHER_A)
-    x = describe(p, operation->a, (ProblemExtra){p->a, p->lda, p->stride_a, 0}, p->m, p->k);
+    x = describe(p, &operation->a, (ProblemExtra){p->a, p->lda, p->stride_a, 0}, p->m, p->k);
   else if (slot == LAUNCHER_B || slot == kTwinSlot)
-    x = describe(p, operation->b,
+    x = describe(p, &operation->b,
                  (ProblemExtra){slot == kTwinSlot ? p->b2 : p->b, p->ldb, p->stride_b, 0}, p->k,
                  p->n);
   else if (slot == LAUNCHER_C)
-    x = describe(p, operation->d, (ProblemExtra){p->c, p->ldc, p->stride_c, 0}, p->m, p->n);
+    x = describe(p, &operation->d, (ProblemExtra){p->c, p->ldc, p->stride_c, 0}, p->m, p->n);
   else if (slot == LAUNCHER_D)
-    x = describe(p, operation->d, (ProblemExtra){p->d, p->ldd, p->stride_d, 0}, p->m, p->n);
+    x = describe(p, &operation->d, (ProblemExtra){p->d, p->ldd, p->stride_d, 0}, p->m, p->n);
   else if (extra_of(operation, slot))
     x = describe_extra(operation, p, slot);
   x.seed += (unsigned)slot + 1;

@@ -20,8 +20,8 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
   // Even an empty batch must have strides that fit their type.
   const double bytes =
       fmax((double)size.batch, 1) *
-      ((m + n * operation_products(operation)) * k * kTypes[operation->a.type].bytes +
-       m * n * (2 * kTypes[operation->d.type].bytes + fusion_matrix_bytes(operation).total));
+      ((m + n * operation_products(operation)) * k * type_bytes(operation->a.type) +
+       m * n * (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total));
   return bytes <= device->memory_bytes ||
          run_fail(device->run, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
                   device->name, device->memory_bytes / 1e9);

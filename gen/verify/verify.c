@@ -19,7 +19,7 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
   Coverage coverage = {0};
   for (int i = 0; i < count; ++i) {
     Trial trial = trials[i];
-    if (type_is_integer(operation_scalar(plan->operation)))
+    if (type_is_integer(plan->operation->scalar))
       trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
     Problem problem = trial_problem(plan->operation, &trial);
     const LauncherJob job = launcher_job(&operation, &problem);

@@ -10,12 +10,10 @@
 #include "problem.h"
 #include "schedule.h"
 #include "status.h"
+#include "tensor.h"
 #include "tensor_maps.h"
 
 enum { LAUNCHER_MAX_CLUSTER_BLOCKS = 8, LAUNCHER_WORKSPACE_ALIGN_BYTES = 256 };
-
-// When the epilogue reads C.
-typedef enum { LAUNCHER_USE_WITH_BETA, LAUNCHER_USE_ALWAYS, LAUNCHER_USE_NEVER } LauncherUse;
 
 // An input of the epilogue, or an output beside D. One that has both rows and columns is laid out
 // as D is.

@@ -29,9 +29,8 @@ static const char *const kRewritten[][2] = {
 };
 
 START_TEST(an_expression_is_written_anew) {
-  const Epilogue *epilogue =
-      read_keys(F32, arena_format(&arena, "epilogue: %s", kRewritten[_i][0]))->epilogue;
-  ck_assert_str_eq(epilogue_format(&arena, epilogue, epilogue->value), kRewritten[_i][1]);
+  const Operation *op = read_keys(F32, arena_format(&arena, "epilogue: %s", kRewritten[_i][0]));
+  ck_assert_str_eq(operation_format_term(&arena, op, op->d.value), kRewritten[_i][1]);
 }
 
 static const char *const kMistakes[][2] = {
@@ -119,9 +118,9 @@ static const struct {
     {"acc + c / beta", LAUNCHER_USE_ALWAYS}, {"acc + beta * exp(c)", LAUNCHER_USE_ALWAYS}};
 
 START_TEST(c_is_skipped_only_where_beta_multiplies_it) {
-  ck_assert_int_eq(operation_c_use(read_keys(
-                       F32, arena_format(&arena, "epilogue: %s", kUsesOfC[_i].expression))),
-                   kUsesOfC[_i].use);
+  ck_assert_int_eq(
+      read_keys(F32, arena_format(&arena, "epilogue: %s", kUsesOfC[_i].expression))->c.use,
+      kUsesOfC[_i].use);
 }
 
 // With acc -1.5, or 2^30 + 1 for integers. The activations' values are from Python's math module.
@@ -141,7 +140,7 @@ static const struct {
 START_TEST(the_reference_gives_known_values_within_tight_bounds) {
   const Operation *op =
       read_keys(kValues[_i].matrices, arena_format(&arena, "epilogue: %s", kValues[_i].expression));
-  const CheckExpression expression = postfix_of(op, op->epilogue->value);
+  const CheckExpression expression = postfix_of(op, op->d.value);
   const CheckBall leaves[kCheckFirstInput] = {
       check_ball(type_is_integer(op->a.type) ? 0x1p30 + 1 : -1.5, 0)};
   const CheckBall result = check_evaluate(&expression, leaves);

@@ -15,12 +15,11 @@ static void check_epilogues(Arena *arena, const Config *config) {
   const Config again = config_parse(text, strlen(text), &diagnostics);
   for (int i = 0; i < config->operation_count; ++i) {
     const Operation *op = &config->operations[i];
-    if (!op->epilogue)
+    if (!op->fused)
       continue;
-    if (diagnostics.error_count > 0 ||
-        !expression_equals(op->epilogue->value, again.operations[i].epilogue->value))
+    if (diagnostics.error_count > 0 || !expression_equals(op->d.value, again.operations[i].d.value))
       abort();
-    const CheckExpression expression = postfix_of(op, op->epilogue->value);
+    const CheckExpression expression = postfix_of(op, op->d.value);
     check_evaluate(&expression,
                    (CheckBall[kCheckFirstInput + kCheckMaxInputs]){{.value = -3}, {.value = 1e9}});
   }

@@ -92,7 +92,7 @@ static bool take_maps(const Operation *op, KernelRequest *request, MmaId mma, Tu
 
 static const char *next_kernel(Arena *arena, const Operation *op, const Family *family,
                                Turns *turns) {
-  const int turn = turns->kernels, bytes = kTypes[op->a.type].bytes;
+  const int turn = turns->kernels, bytes = type_bytes(op->a.type);
   KernelRequest request = {
       .settings = {
           [KEY_ARCH] = setting_of_one(family->arch), [KEY_MMA] = setting_of_one(family->mma)}};
@@ -112,9 +112,9 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
   return request_format(arena, &request);
 }
 
-static void print_matrix(char name, Matrix matrix) {
-  printf("    %c: {type: %s, layout: %s}\n", name, kTypes[matrix.type].name,
-         matrix.row_major ? "row" : "col");
+static void print_matrix(char name, const Tensor *matrix) {
+  printf("    %c: {type: %s, layout: %s}\n", name, kTypes[matrix->type].name,
+         matrix->row_major ? "row" : "col");
 }
 
 int main(void) {
@@ -124,16 +124,18 @@ int main(void) {
   for (int i = 0; i < 4 * COUNT_OF(kFamilies); ++i) {
     const Family *family = &kFamilies[i / 4];
     const TypeChoices *outputs = &kTypes[family->a].outputs;
-    const Operation op = {.a = {family->a, i % 2 == 0},
-                          .b = {family->b, i / 2 % 2 == 0},
-                          .d = {outputs->of[i / 3 % outputs->count], i % 3 != 0},
-                          .accumulator = family->accumulator};
+    Operation op = {0};
+    operation_set_linear(
+        &op, (Matrix){.type = family->a, .row_major = i % 2 == 0},
+        (Matrix){.type = family->b, .row_major = i / 2 % 2 == 0},
+        (Matrix){.type = outputs->of[i / 3 % outputs->count], .row_major = i % 3 != 0},
+        family->accumulator);
     const char *first = next_kernel(&arena, &op, family, &turns[family->mma]);
     const char *second = next_kernel(&arena, &op, family, &turns[family->mma]);
     if (!first)
       continue;
     printf("  op%d:\n", i);
-    print_matrix('a', op.a), print_matrix('b', op.b), print_matrix('d', op.d);
+    print_matrix('a', &op.a), print_matrix('b', &op.b), print_matrix('d', &op.d);
     printf("    accumulator: %s\n    kernels:\n      - %s\n      - %s\n",
            kTypes[op.accumulator].name, first, second);
   }

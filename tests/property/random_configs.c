@@ -97,9 +97,9 @@ static TypeId draw_type(Random *r, TypeChoices choices) {
   return choices.of[below(r, choices.count)];
 }
 
-static const char *matrix_of(Arena *arena, Matrix matrix) {
-  return arena_format(arena, "{type: %s, layout: %s}", kTypes[matrix.type].name,
-                      matrix.row_major ? "row" : "col");
+static const char *matrix_of(Arena *arena, const Tensor *matrix) {
+  return arena_format(arena, "{type: %s, layout: %s}", kTypes[matrix->type].name,
+                      matrix->row_major ? "row" : "col");
 }
 
 static Draft draw(Random *r, Arena *arena) {
@@ -109,7 +109,7 @@ static Draft draw(Random *r, Arena *arena) {
   Operation op = {0};
   op.a.type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[op.a.type];
-  const bool any_layout = mma != MMA_WGMMA || input->bytes == 2 || one_in(r, 8);
+  const bool any_layout = mma != MMA_WGMMA || input->bits == 16 || one_in(r, 8);
   op.b.type = draw_type(r, input->partners);
   op.d.type = draw_type(r, input->outputs);
   op.accumulator = draw_type(r, input->accumulators);
@@ -119,8 +119,8 @@ static Draft draw(Random *r, Arena *arena) {
   op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
   const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
   Draft draft = {arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s",
-                              matrix_of(arena, op.a), matrix_of(arena, op.b),
-                              matrix_of(arena, op.d), kTypes[op.accumulator].name, op.fast_accum,
+                              matrix_of(arena, &op.a), matrix_of(arena, &op.b),
+                              matrix_of(arena, &op.d), kTypes[op.accumulator].name, op.fast_accum,
                               epilogue),
                  {0}};
   if (mma == MMA_WGMMA)

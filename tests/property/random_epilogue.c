@@ -50,7 +50,7 @@ static const char *draw_input(const Drawer *drawer) {
   Random *r = drawer->random;
   const Per per = (Per)below(r, PER_ELEMENT + 1);
   const TypeId type = draw_stored_type(r, drawer->integer);
-  const bool by_value = per == PER_SCALAR && kTypes[type].bytes >= 4 && one_in(r, 2);
+  const bool by_value = per == PER_SCALAR && type_bytes(type) >= 4 && one_in(r, 2);
   return arena_format(drawer->arena, "{per: %s, type: %s, on: %s}", per_name(per),
                       kTypes[type].name, by_value ? "host" : "device");
 }

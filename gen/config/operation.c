@@ -1,0 +1,162 @@
+#include "config/operation.h"
+
+#include "base/text.h"
+
+// alpha * acc + beta * c
+static const Term kAcc = {TERM_ACC, .count = 1}, kC = {TERM_C, .count = 1},
+                  kAlpha = {TERM_ALPHA, .count = 1}, kBeta = {TERM_BETA, .count = 1};
+static const Term kScaledAcc = {TERM_MULTIPLY, {&kAlpha, &kAcc}, .count = 3},
+                  kScaledC = {TERM_MULTIPLY, {&kBeta, &kC}, .count = 3};
+static const Term kLinear = {TERM_ADD, {&kScaledAcc, &kScaledC}, .count = 7};
+
+static Tensor *add_tensor(Operation *operation, const char *name, LauncherRole role, Matrix matrix,
+                          LauncherAxis row_axis, LauncherAxis column_axis) {
+  const int index = operation->tensor_count++;
+  operation->tensors[index] = (Tensor){.name = name,
+                                       .type = matrix.type,
+                                       .role = role,
+                                       .use = LAUNCHER_USE_ALWAYS,
+                                       .row_axis = row_axis,
+                                       .column_axis = column_axis,
+                                       .block_rows = 1,
+                                       .block_columns = 1,
+                                       .row_major = matrix.row_major,
+                                       .strides_from = index};
+  return &operation->tensors[index];
+}
+
+void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, TypeId accumulator) {
+  operation->tensor_count = 0;
+  operation->named_count = 0;
+  add_tensor(operation, "a", LAUNCHER_ROLE_OPERAND, a, LAUNCHER_AXIS_M, LAUNCHER_AXIS_K);
+  add_tensor(operation, "b", LAUNCHER_ROLE_OPERAND, b, LAUNCHER_AXIS_K, LAUNCHER_AXIS_N);
+  add_tensor(operation, "c", LAUNCHER_ROLE_INPUT, d, LAUNCHER_AXIS_M, LAUNCHER_AXIS_N);
+  add_tensor(operation, "d", LAUNCHER_ROLE_OUTPUT, d, LAUNCHER_AXIS_M, LAUNCHER_AXIS_N);
+  operation->c.use = LAUNCHER_USE_WITH_BETA;
+  operation->d.value = &kLinear;
+  operation->accumulator = accumulator;
+  operation->scalar = operation_sum(operation);
+  operation->fused = false;
+  operation->gated = false;
+}
+
+Tensor *operation_add_named(Operation *operation, const char *name, LauncherRole role, Per per) {
+  const bool has_rows = per == PER_ROW || per == PER_ELEMENT;
+  const bool has_columns = per == PER_COLUMN || per == PER_ELEMENT;
+  const Matrix matrix = {.type = operation->d.type,
+                         .row_major = per == PER_ELEMENT ? operation->d.row_major : has_columns};
+  ++operation->named_count;
+  return add_tensor(operation, name, role, matrix, has_rows ? LAUNCHER_AXIS_M : LAUNCHER_AXIS_NONE,
+                    has_columns ? LAUNCHER_AXIS_N : LAUNCHER_AXIS_NONE);
+}
+
+void operation_add_second_b(Operation *operation) {
+  Tensor *second = &operation->tensors[operation->tensor_count++];
+  *second = operation->b; // so it also has B's strides
+  second->name = "b2";
+  operation->gated = true;
+}
+
+// The transposed product's M is the operation's N, and its N is the operation's M.
+static LauncherAxis transposed_axis(LauncherAxis axis) {
+  if (axis == LAUNCHER_AXIS_M)
+    return LAUNCHER_AXIS_N;
+  return axis == LAUNCHER_AXIS_N ? LAUNCHER_AXIS_M : axis;
+}
+
+// A and B change places in the table, and the other rows stay.
+static int transposed_index(int index) {
+  if (index == TENSOR_A)
+    return TENSOR_B;
+  return index == TENSOR_B ? TENSOR_A : index;
+}
+
+Operation operation_transposed(const Operation *operation) {
+  Operation product = *operation;
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    const Tensor *from = &operation->tensors[i];
+    Tensor *to = &product.tensors[transposed_index(i)];
+    *to = *from;
+    to->row_axis = transposed_axis(from->column_axis);
+    to->column_axis = transposed_axis(from->row_axis);
+    to->block_rows = from->block_columns;
+    to->block_columns = from->block_rows;
+    to->row_major = !from->row_major;
+    to->strides_from = transposed_index(from->strides_from);
+  }
+  return product;
+}
+
+int operation_count_terms(const Operation *operation, TermKind kind, int input) {
+  int count = 0;
+  for (int i = 0; i < operation->tensor_count; ++i)
+    if (operation->tensors[i].value)
+      count += expression_count(operation->tensors[i].value, kind, input);
+  return count;
+}
+
+TypeId operation_leaf_type(const Operation *operation, const Term *leaf) {
+  switch (leaf->kind) {
+  case TERM_NUMBER:
+    return leaf->whole ? TYPE_S32 : TYPE_F64;
+  case TERM_INPUT:
+    return operation_named(operation, leaf->input)->type;
+  case TERM_C:
+    return operation->d.type;
+  case TERM_ALPHA:
+  case TERM_BETA:
+    return operation->scalar;
+  default:
+    return operation_sum(operation);
+  }
+}
+
+static bool is_all_integer(const Operation *operation, const Term *term) {
+  const TermInfo *info = &kTerms[term->kind];
+  bool integer =
+      info->operands > 0 ? info->integer : type_is_integer(operation_leaf_type(operation, term));
+  for (int i = 0; integer && i < info->operands; ++i)
+    integer = is_all_integer(operation, term->operands[i]);
+  return integer;
+}
+
+TypeId operation_arithmetic(const Operation *operation, const Term *term) {
+  return type_is_integer(operation->accumulator) && is_all_integer(operation, term)
+             ? TYPE_S32
+             : operation_real(operation);
+}
+
+static const char *spell_leaf(Arena *arena, const Term *term, const void *operation) {
+  if (term->kind == TERM_NUMBER)
+    return term->whole ? arena_format(arena, "%.0f", term->number)
+                       : expression_format_real(arena, term->number, false);
+  return term->kind == TERM_INPUT ? operation_named(operation, term->input)->name
+                                  : kTerms[term->kind].name;
+}
+
+const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term) {
+  const Spelling spelling = {.leaf = spell_leaf, .context = operation, .function_prefix = ""};
+  return expression_format(arena, term, &spelling);
+}
+
+const char *operation_format_epilogue(Arena *arena, const Operation *operation,
+                                      const char *indent) {
+  Text text;
+  text_open(&text);
+  for (int i = 0; i < operation->named_count; ++i) {
+    const Tensor *tensor = operation_named(operation, i);
+    const bool is_output = tensor->role == LAUNCHER_ROLE_OUTPUT;
+    if (i == 0 || tensor->role != operation_named(operation, i - 1)->role)
+      fprintf(text.stream, "%s%s:\n", indent, is_output ? "outputs" : "inputs");
+    fprintf(text.stream, "%s  %s: {type: %s, ", indent, tensor->name, kTypes[tensor->type].name);
+    if (is_output)
+      fprintf(text.stream, "value: \"%s\"}\n",
+              operation_format_term(arena, operation, tensor->value));
+    else
+      fprintf(text.stream, "per: %s%s}\n", per_name(tensor_per(tensor)),
+              tensor_per(tensor) == PER_SCALAR && !tensor->by_value ? ", on: device" : "");
+  }
+  fprintf(text.stream, "%sepilogue: \"%s\"", indent,
+          operation_format_term(arena, operation, operation->d.value));
+  return text_close(&text, arena);
+}

@@ -1,0 +1,83 @@
+// One product with its epilogue: a table of tensors, and the kernels that were asked for it.
+#ifndef CONFIG_OPERATION_H
+#define CONFIG_OPERATION_H
+
+#include "config/tensor.h"
+#include "config/tuned.h"
+
+enum { kMaxInputs = 8, kMaxOutputs = 4, kMaxNamedTensors = kMaxInputs + kMaxOutputs };
+
+// Every table starts with these four rows. The tensors that the config names follow, inputs before
+// outputs, and then those that other keys imply, such as the second B of a gated operation.
+enum { TENSOR_A, TENSOR_B, TENSOR_C, TENSOR_D, TENSOR_FIRST_NAMED };
+enum { kMaxImpliedTensors = 1 };
+enum { kMaxTensors = TENSOR_FIRST_NAMED + kMaxNamedTensors + kMaxImpliedTensors };
+
+typedef struct {
+  const char *name;
+  union {
+    Tensor tensors[kMaxTensors];
+    struct {
+      Tensor a, b, c, d;
+    };
+  };
+  int tensor_count, named_count;
+  TypeId accumulator;
+  TypeId scalar;   // of alpha and beta
+  bool fast_accum; // sums of 8-bit floats may stay in the tensor cores' short format
+  bool fused;      // false for the linear epilogue, alpha * acc + beta * c, into a usual type
+  bool gated;      // it also multiplies A by a second B
+  Size *sizes;
+  int size_count;
+  KernelEntry *entries;
+  int entry_count;
+  TunedTable tuned;
+} Operation;
+
+// What a config gives for A, B or D.
+typedef struct {
+  TypeId type;
+  bool row_major;
+} Matrix;
+
+// Starts the table afresh, as that of D = alpha * A * B + beta * C.
+void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, TypeId accumulator);
+// Appends a named input or output of D's type. One with rows and columns is laid out as D is.
+Tensor *operation_add_named(Operation *operation, const char *name, LauncherRole role, Per per);
+// Makes the operation gated. All named tensors must have been added.
+void operation_add_second_b(Operation *operation);
+// The same computation as the product of the transposes, D' = B' * A'. Each tensor keeps its name
+// and its place in memory, so the result's `a` is named "b".
+Operation operation_transposed(const Operation *operation);
+
+static inline const Tensor *operation_named(const Operation *operation, int index) {
+  return &operation->tensors[TENSOR_FIRST_NAMED + index];
+}
+// The type in which sums are added across splits, and reach the epilogue.
+static inline TypeId operation_sum(const Operation *operation) {
+  return operation->accumulator == TYPE_F16 ? TYPE_F32 : operation->accumulator;
+}
+// The type of an epilogue's arithmetic, where that is not on integers.
+static inline TypeId operation_real(const Operation *operation) {
+  return operation->accumulator == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+}
+static inline int operation_products(const Operation *operation) { return 1 + operation->gated; }
+
+// How often a kind of term occurs in the expressions of all outputs. For TERM_INPUT, only those
+// with this index count.
+int operation_count_terms(const Operation *operation, TermKind kind, int input);
+// Whether an expression has TERM_ALPHA, or TERM_BETA.
+static inline bool operation_has_factor(const Operation *operation, TermKind factor) {
+  return operation_count_terms(operation, factor, 0) > 0;
+}
+// What a term without operands holds, before it is converted.
+TypeId operation_leaf_type(const Operation *operation, const Term *leaf);
+// What one of the epilogue's expressions is computed in. s32 stands for 64-bit integers.
+TypeId operation_arithmetic(const Operation *operation, const Term *term);
+
+// One of its expressions, in the config's own language.
+const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term);
+// The keys `inputs`, `outputs` and `epilogue` as lines of YAML, each after `indent`.
+const char *operation_format_epilogue(Arena *arena, const Operation *operation, const char *indent);
+
+#endif

@@ -1,0 +1,27 @@
+// The words with which an operation's table describes each of its tensors. The generator and the
+// launcher share them.
+#ifndef LAUNCHER_TENSOR_H
+#define LAUNCHER_TENSOR_H
+
+// The size of the problem that a tensor's rows, or its columns, run along.
+typedef enum {
+  LAUNCHER_AXIS_NONE, // it has one row, or one column
+  LAUNCHER_AXIS_M,
+  LAUNCHER_AXIS_N,
+  LAUNCHER_AXIS_K,
+} LauncherAxis;
+
+typedef enum {
+  LAUNCHER_ROLE_OPERAND, // the main loop multiplies it: A, B or a second B
+  LAUNCHER_ROLE_INPUT,   // the epilogue reads it: C or a named input
+  LAUNCHER_ROLE_OUTPUT,  // the epilogue writes it: D or a named output
+} LauncherRole;
+
+// When a call touches a tensor.
+typedef enum {
+  LAUNCHER_USE_WITH_BETA, // only if beta is not 0
+  LAUNCHER_USE_ALWAYS,
+  LAUNCHER_USE_NEVER,
+} LauncherUse;
+
+#endif
