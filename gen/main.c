@@ -69,17 +69,17 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
   if (options->svg_path && !*options->svg_path)
     return command_usage_error("--svg needs a path");
   if (command->run == command_map || command->run == command_schema)
-    return command->run(&(Run){.arena = arena}, options);
+    return command->run(&(Runner){.arena = arena}, options);
 
   Catalog catalog;
   if (!command_load(arena, options->subject, &catalog))
     return EXIT_FAILED;
   const TemplateSet templates = {kBuiltinTemplates, options->template_directory};
-  Run run = {.arena = arena,
-             .templates = &templates,
-             .catalog = &catalog,
-             .progress = command_show_progress};
-  return command->run(&run, options);
+  Runner runner = {.arena = arena,
+                   .templates = &templates,
+                   .catalog = &catalog,
+                   .progress = command_show_progress};
+  return command->run(&runner, options);
 }
 
 static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {

@@ -24,7 +24,7 @@ bool rival_open(Rival *rival, Gpu *gpu, Peer *peer, const Route *route, const Pr
   const Problem product = product_of(rival, *problem);
   rival->product = peer_prepare(peer, route, &product, &rival->choices);
   if (rival->choices == 0)
-    return run_fail(gpu->device.run, "it has no algorithm for this problem");
+    return runner_fail(gpu->device.runner, "it has no algorithm for this problem");
   return !route->rest || elementwise_load(gpu, route, &rival->elementwise);
 }
 
@@ -60,7 +60,7 @@ static bool launch(void *context, const Problem *problem) {
 
 Contender rival_contender(Rival *rival, int choice, bool bare) {
   enum { kOwnGeluBits = 9 };
-  Way *way = ARENA_ARRAY(rival->gpu->device.run->arena, Way, 1);
+  Way *way = ARENA_ARRAY(rival->gpu->device.runner->arena, Way, 1);
   *way = (Way){rival, choice, bare};
   // It rounds the product before it finishes it, and cuBLASLt's own GELU is a coarse one.
   const Route *route = rival->route;

@@ -35,7 +35,7 @@ static const Entrant *heat_winner(const Heat *heat) {
 }
 
 static bool race(const Track *track, BenchResult *result, Heat *heats, int heat_count) {
-  Arena *arena = track->gpu->device.run->arena;
+  Arena *arena = track->gpu->device.runner->arena;
   const int ours = result->kernel_count;
   Entrant *entrants = ARENA_ARRAY(arena, Entrant, ours);
   Entrant **finalists = ARENA_ARRAY(arena, Entrant *, ours + 2 * heat_count);
@@ -73,22 +73,22 @@ static void judge_route(Device *device, const Track *track, const Heat *heat, Ro
   if (winner && trial_run(device, track->operation, &trial, winner->contender, &(Coverage){0}))
     time->microseconds = winner->microseconds;
   else if (!time->fault)
-    time->fault = winner ? device->run->error : "none of its algorithms runs";
+    time->fault = winner ? device->runner->error : "none of its algorithms runs";
 }
 
 // Closes the track, since checking the routes needs its memory.
 static bool race_rivals(Track *track, Peer *peer, BenchResult *result) {
   Device *device = &track->gpu->device;
-  Run *run = device->run;
+  Runner *runner = device->runner;
   const Problem first_set = track_problem(track, 0);
   Route routes[kMaxRoutes];
   Rival rivals[kMaxRoutes];
-  Heat *heats = ARENA_ARRAY(run->arena, Heat, kMaxRoutes + 1), *bare = &heats[kMaxRoutes];
-  const int count = result->route_count = routes_find(run->arena, track->operation, routes);
+  Heat *heats = ARENA_ARRAY(runner->arena, Heat, kMaxRoutes + 1), *bare = &heats[kMaxRoutes];
+  const int count = result->route_count = routes_find(runner->arena, track->operation, routes);
   for (int i = 0; i < count; ++i) {
     const bool open = rival_open(&rivals[i], track->gpu, peer, &routes[i], &first_set);
     result->routes[i] =
-        (RouteTime){route_describe(run->arena, &routes[i]), 0, open ? NULL : run->error};
+        (RouteTime){route_describe(runner->arena, &routes[i]), 0, open ? NULL : runner->error};
     if (open)
       fill_heat(&heats[i], &rivals[i], false);
     if (open && i == 0 && routes[i].rest)
@@ -114,19 +114,19 @@ static bool race_rivals(Track *track, Peer *peer, BenchResult *result) {
 // Fills the result's kernels with those to time.
 static bool choose_kernels(Device *device, int operation, Problem problem, bool every_kernel,
                            BenchResult *result) {
-  Run *run = device->run;
-  const KernelRange *range = &run->catalog->ranges[operation];
+  Runner *runner = device->runner;
+  const KernelRange *range = &runner->catalog->ranges[operation];
   Pick selected;
   const LauncherStatus status =
       device_select(device, operation, problem, kTimedWorkspaceBytes, &selected);
   if (status != LAUNCHER_OK)
-    return run_fail(run, "no kernel serves it: %s", launcher_strerror(status));
+    return runner_fail(runner, "no kernel serves it: %s", launcher_strerror(status));
   for (int i = range->first; i < range->first + range->count; ++i) {
     const Pick pick = i == selected.kernel ? selected : (Pick){device, i, {0}};
     LauncherChoice choice;
     if ((every_kernel || i == selected.kernel) &&
         pick_weigh(&pick, problem, kTimedWorkspaceBytes, &choice) == LAUNCHER_OK)
-      *ARENA_PUSH(run->arena, result->kernels, result->kernel_count) =
+      *ARENA_PUSH(runner->arena, result->kernels, result->kernel_count) =
           (KernelTime){{device, i, choice.way.variant}, i == selected.kernel, 0};
   }
   return true;
@@ -137,8 +137,8 @@ static bool check_kernels(Device *device, Size size, const BenchResult *result) 
     const Pick *pick = &result->kernels[i].pick;
     const Verdict verdict = verify_before_timing(pick, size);
     if (verdict.outcome != VERDICT_RIGHT)
-      return run_fail(device->run, "%s: %s", device->run->catalog->kernels[pick->kernel].name,
-                      verdict.reason);
+      return runner_fail(device->runner, "%s: %s",
+                         device->runner->catalog->kernels[pick->kernel].name, verdict.reason);
   }
   return true;
 }
@@ -146,7 +146,7 @@ static bool check_kernels(Device *device, Size size, const BenchResult *result) 
 bool bench_size(Gpu *gpu, Peer *peer, int index, Size size, bool every_kernel,
                 BenchResult *result) {
   Device *device = &gpu->device;
-  const Operation *operation = &device->run->catalog->config.operations[index];
+  const Operation *operation = &device->runner->catalog->config.operations[index];
   Track track;
   if (!track_open(&track, gpu, operation, size))
     return false;

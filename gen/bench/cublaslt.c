@@ -36,17 +36,17 @@ Peer *peer_open(Gpu *gpu) {
       {"libcublasLt.so.13", "libcublasLt.so.12"},
       kSymbols,
       COUNT_OF(kSymbols)};
-  Run *run = gpu->device.run;
-  Peer *peer = ARENA_ARRAY(run->arena, Peer, 1);
+  Runner *runner = gpu->device.runner;
+  Peer *peer = ARENA_ARRAY(runner->arena, Peer, 1);
   const Lt *lt = &peer->lt;
   const size_t workspace_bytes = kTimedWorkspaceBytes;
   peer->gpu = gpu;
-  if (!library_load(run, &kLibrary, &peer->lt))
+  if (!library_load(runner, &kLibrary, &peer->lt))
     return NULL;
   if (lt->cublasLtCreate(&peer->handle) || lt->cublasLtMatmulPreferenceCreate(&peer->preference) ||
       lt->cublasLtMatmulPreferenceSetAttribute(peer->preference, kLtMaxWorkspaceBytes,
                                                &workspace_bytes, sizeof workspace_bytes)) {
-    run_lacks(run, "cuBLASLt does not start on this GPU");
+    runner_lacks(runner, "cuBLASLt does not start on this GPU");
     return NULL;
   }
   peer->workspace = gpu->device.allocate(&gpu->device, workspace_bytes, 256);
@@ -74,7 +74,7 @@ const char *peer_version(const Peer *peer) {
   int parts[3] = {0};
   for (int i = 0; i < COUNT_OF(parts); ++i)
     peer->lt.cublasLtGetProperty(i, &parts[i]);
-  return arena_format(peer->gpu->device.run->arena, "%d.%d.%d", parts[0], parts[1], parts[2]);
+  return arena_format(peer->gpu->device.runner->arena, "%d.%d.%d", parts[0], parts[1], parts[2]);
 }
 
 static bool describe_matrix(const PeerProduct *product, const Problem *p, LauncherOperand operand,
@@ -135,7 +135,7 @@ PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem
   const Operation *op = route->operation;
   const bool swapped = op->d.row_major;
   const int32_t transposed[] = {op->a.row_major != swapped, op->b.row_major != swapped};
-  PeerProduct *product = ARENA_ARRAY(peer->gpu->device.run->arena, PeerProduct, 1);
+  PeerProduct *product = ARENA_ARRAY(peer->gpu->device.runner->arena, PeerProduct, 1);
   *product = (PeerProduct){.peer = peer, .route = route};
   void **layouts = product->layouts;
   if (lt->cublasLtMatmulDescCreate(&product->description, compute_type(op),
@@ -186,11 +186,11 @@ bool peer_launch(PeerProduct *product, int choice, const Problem *p) {
   const Factor beta = factor_of(op, !c ? 0 : own->addend_has_beta ? p->beta : 1);
   void *const *layouts = product->layouts;
   if (op->fused && !point_at_inputs(product, p))
-    return run_fail(peer->gpu->device.run, "cuBLASLt refuses the epilogue's inputs");
+    return runner_fail(peer->gpu->device.runner, "cuBLASLt refuses the epilogue's inputs");
   const int status = peer->lt.cublasLtMatmul(
       peer->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],
       swapped ? p->a : p->b, layouts[1], &beta, c ? c : p->d, layouts[2], p->d, layouts[2],
       product->choices[choice].algorithm, peer->workspace, kTimedWorkspaceBytes, peer->gpu->stream);
   return status == 0 ||
-         run_fail(peer->gpu->device.run, "cublasLtMatmul failed with status %d", status);
+         runner_fail(peer->gpu->device.runner, "cublasLtMatmul failed with status %d", status);
 }

@@ -4,16 +4,16 @@
 #include "emit/emit.h"
 
 bool elementwise_load(Gpu *gpu, const Route *route, Elementwise *kernel) {
-  Run *run = gpu->device.run;
+  Runner *runner = gpu->device.runner;
   const int capability = gpu->device.limits.compute_capability;
   const void *cubin = NULL;
   Compilation compilation = {"elementwise",
-                             emit_elementwise(run->arena, run->templates, route->rest,
-                                              route->result, capability, &run->error),
-                             arena_format(run->arena, "sm_%d", capability), &cubin};
+                             emit_elementwise(runner->arena, runner->templates, route->rest,
+                                              route->result, capability, &runner->error),
+                             arena_format(runner->arena, "sm_%d", capability), &cubin};
   void *module = NULL;
   kernel->operation = route->rest;
-  return compilation.source && nvrtc_compile(run, &compilation, 1) &&
+  return compilation.source && nvrtc_compile(runner, &compilation, 1) &&
          GPU_CALL(gpu, cuModuleLoadData, &module, cubin) &&
          GPU_CALL(gpu, cuModuleGetFunction, &kernel->vectors, module, "elementwise_vectors") &&
          GPU_CALL(gpu, cuModuleGetFunction, &kernel->elements, module, "elementwise_elements");
@@ -25,7 +25,7 @@ bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem) {
       (kernel->operation->d.row_major ? problem.n : problem.m) % kElementwiseVector == 0;
   const long long threads = problem.m * problem.n / (vectors ? kElementwiseVector : 1);
   if (threads > INT32_MAX || problem.batch > kMostBatches)
-    return run_fail(gpu->device.run, "the elementwise kernel does not take so large a D");
+    return runner_fail(gpu->device.runner, "the elementwise kernel does not take so large a D");
   const DriverLaunchConfig config = {
       .grid = {(unsigned)launcher_divide_up(threads, kThreads), (unsigned)problem.batch, 1},
       .block = {kThreads, 1, 1},

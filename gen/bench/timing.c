@@ -36,7 +36,7 @@ bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size) {
                    .trial = {.size = size, .alpha = 1, .unguarded = true, .joined = true},
                    .flops = 2 * batch * m * n * k * operation_products(operation)};
   if (track->flops == 0)
-    return run_fail(device->run, "an empty product has no time to measure");
+    return runner_fail(device->runner, "an empty product has no time to measure");
   if (!trial_fits(device, operation, size))
     return false;
 

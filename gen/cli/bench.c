@@ -14,7 +14,7 @@ static void print_row(const Catalog *catalog, const Size *size, const BenchResul
     printf("%11.2f %6.3f", result->peer_microseconds,
            result->peer_microseconds / time->microseconds);
   printf("  %s%s%s\n", kernel->name,
-         variant_describe(time->pick.device->run->arena, &kernel->plan, time->pick.variant),
+         variant_describe(time->pick.device->runner->arena, &kernel->plan, time->pick.variant),
          time->selected && result->kernel_count > 1 ? " (selected)" : "");
   fflush(stdout);
 }
@@ -65,8 +65,8 @@ typedef struct {
 static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int index, json_t *rows,
                             Geomean *geomean) {
   static const Size kDefaultSize = {4096, 4096, 4096, 1, "4096x4096x4096", 0};
-  const Run *run = gpu->device.run;
-  const Operation *op = &run->catalog->config.operations[index];
+  const Runner *runner = gpu->device.runner;
+  const Operation *op = &runner->catalog->config.operations[index];
   const Size *sizes = options->size_count ? options->sizes
                       : op->size_count    ? op->sizes
                                           : &kDefaultSize;
@@ -75,7 +75,7 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
   for (const Size *size = sizes; size < sizes + count && !gpu->device.lost; ++size) {
     BenchResult result;
     if (!bench_size(gpu, peer, index, *size, options->all, &result)) {
-      fprintf(stderr, "tilegen: %s at %s: %s\n", op->name, size->text, run->error);
+      fprintf(stderr, "tilegen: %s at %s: %s\n", op->name, size->text, runner->error);
       ok = false;
       continue;
     }
@@ -94,9 +94,10 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
         ++geomean->count;
       }
       if (rows)
-        json_array_append_new(rows, describe_row(run->catalog, size, &result, &result.kernels[i]));
+        json_array_append_new(rows,
+                              describe_row(runner->catalog, size, &result, &result.kernels[i]));
       else
-        print_row(run->catalog, size, &result, &result.kernels[i]);
+        print_row(runner->catalog, size, &result, &result.kernels[i]);
     }
     if (!rows && result.bare_microseconds > 0)
       print_routes(&result);
@@ -104,14 +105,14 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
   return ok;
 }
 
-ExitStatus command_bench(Run *run, const Options *options) {
-  Device *device = gpu_open(run);
+ExitStatus command_bench(Runner *runner, const Options *options) {
+  Device *device = gpu_open(runner);
   if (!device)
-    return command_fail(run);
+    return command_fail(runner);
   Peer *peer = peer_open((Gpu *)device);
   if (!peer) {
     device->close(device);
-    return command_fail(run);
+    return command_fail(runner);
   }
   json_t *rows = options->json ? json_array() : NULL;
   if (!rows)
@@ -121,7 +122,7 @@ ExitStatus command_bench(Run *run, const Options *options) {
            "cuBLASLt us", "ratio", "kernel");
   bool ok = true;
   Geomean geomean = {0};
-  for (int i = 0; i < run->catalog->config.operation_count; ++i)
+  for (int i = 0; i < runner->catalog->config.operation_count; ++i)
     ok &= bench_operation((Gpu *)device, peer, options, i, rows, &geomean);
   if (!rows && geomean.count > 1)
     printf("The geometric mean of %d ratios is %.3f.\n", geomean.count,

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "emit/manifest.h"
 
-static void print_json(Run *run) {
-  const Catalog *catalog = run->catalog;
-  json_t *manifest = manifest_describe(run->arena, catalog), *skipped = json_array();
+static void print_json(Runner *runner) {
+  const Catalog *catalog = runner->catalog;
+  json_t *manifest = manifest_describe(runner->arena, catalog), *skipped = json_array();
   for (const SkippedPoint *point = catalog->skipped;
        point && point < catalog->skipped + catalog->skipped_count; ++point)
     json_array_append_new(skipped, json_pack("{ss ss ss}", "operation", point->operation->name,
@@ -14,16 +14,16 @@ static void print_json(Run *run) {
   json_decref(manifest);
 }
 
-ExitStatus command_check(Run *run, const Options *options) {
-  const Catalog *catalog = run->catalog;
+ExitStatus command_check(Runner *runner, const Options *options) {
+  const Catalog *catalog = runner->catalog;
   if (options->json) {
-    print_json(run);
+    print_json(runner);
     return EXIT_OK;
   }
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Plan *plan = &catalog->kernels[i].plan;
     printf("%s\n  %s\n  %d threads, %d registers, %d bytes of shared memory\n",
-           catalog->kernels[i].name, request_format(run->arena, &plan->resolved), plan->threads,
+           catalog->kernels[i].name, request_format(runner->arena, &plan->resolved), plan->threads,
            plan->registers, plan->shared_bytes);
   }
   for (int i = 0; options->skipped && i < catalog->skipped_count; ++i)

@@ -23,9 +23,9 @@ bool command_write_picture(const char *path, const char *svg) {
   return ok;
 }
 
-ExitStatus command_fail(const Run *run) {
-  fprintf(stderr, "tilegen: %s\n", run->error);
-  return run->missing ? EXIT_MISSING : EXIT_FAILED;
+ExitStatus command_fail(const Runner *runner) {
+  fprintf(stderr, "tilegen: %s\n", runner->error);
+  return runner->missing ? EXIT_MISSING : EXIT_FAILED;
 }
 
 // One line that a terminal overwrites, or a line for each quarter in a log.

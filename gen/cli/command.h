@@ -23,21 +23,21 @@ typedef struct {
   bool json, cpu, all, skipped, python;
 } Options;
 
-ExitStatus command_map(Run *run, const Options *options);
-ExitStatus command_schema(Run *run, const Options *options);
+ExitStatus command_map(Runner *runner, const Options *options);
+ExitStatus command_schema(Runner *runner, const Options *options);
 // Each of the others gets a catalog that planned without errors.
-ExitStatus command_generate(Run *run, const Options *options);
-ExitStatus command_check(Run *run, const Options *options);
-ExitStatus command_explain(Run *run, const Options *options);
-ExitStatus command_verify(Run *run, const Options *options);
-ExitStatus command_bench(Run *run, const Options *options);
-ExitStatus command_tune(Run *run, const Options *options);
-ExitStatus command_merge(Run *run, const Options *options);
+ExitStatus command_generate(Runner *runner, const Options *options);
+ExitStatus command_check(Runner *runner, const Options *options);
+ExitStatus command_explain(Runner *runner, const Options *options);
+ExitStatus command_verify(Runner *runner, const Options *options);
+ExitStatus command_bench(Runner *runner, const Options *options);
+ExitStatus command_tune(Runner *runner, const Options *options);
+ExitStatus command_merge(Runner *runner, const Options *options);
 
 // Plans a config, and prints what is wrong with it.
 bool command_load(Arena *arena, const char *path, Catalog *catalog);
-// Prints the run's error, and returns the status that goes with it.
-ExitStatus command_fail(const Run *run);
+// Prints the runner's error, and returns the status that goes with it.
+ExitStatus command_fail(const Runner *runner);
 ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
 // Says why if it fails.
 bool command_write_picture(const char *path, const char *svg);

@@ -27,14 +27,14 @@ static bool draw_kernel(Arena *arena, const char *directory, const Kernel *kerne
   return ok;
 }
 
-ExitStatus command_explain(Run *run, const Options *options) {
-  if (options->svg_path && !directory_make(run->arena, options->svg_path)) {
-    run_fail(run, "cannot create %s: %s", options->svg_path, strerror(errno));
-    return command_fail(run);
+ExitStatus command_explain(Runner *runner, const Options *options) {
+  if (options->svg_path && !directory_make(runner->arena, options->svg_path)) {
+    runner_fail(runner, "cannot create %s: %s", options->svg_path, strerror(errno));
+    return command_fail(runner);
   }
   bool ok = true;
-  for (int i = 0; ok && i < run->catalog->kernel_count; ++i) {
-    const Kernel *kernel = &run->catalog->kernels[i];
+  for (int i = 0; ok && i < runner->catalog->kernel_count; ++i) {
+    const Kernel *kernel = &runner->catalog->kernels[i];
     Arena scratch = {0};
     printf("%s%s", i > 0 ? "\n" : "", explain_kernel(&scratch, kernel));
     ok = !options->svg_path || draw_kernel(&scratch, options->svg_path, kernel);

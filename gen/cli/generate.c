@@ -1,15 +1,17 @@
 #include "cli/command.h"
 #include "emit/emit.h"
 
-ExitStatus command_generate(Run *run, const Options *options) {
-  const Catalog *catalog = run->catalog;
-  const char *directory =
-      options->output ? options->output : arena_format(run->arena, "out/%s", catalog->config.name);
+ExitStatus command_generate(Runner *runner, const Options *options) {
+  const Catalog *catalog = runner->catalog;
+  const char *directory = options->output
+                              ? options->output
+                              : arena_format(runner->arena, "out/%s", catalog->config.name);
   OutputFiles files;
   OutputSummary summary;
-  if (!emit_catalog(run->arena, run->templates, catalog, options->python, &files, &run->error) ||
-      !output_update(run->arena, directory, &files, &summary, &run->error))
-    return command_fail(run);
+  if (!emit_catalog(runner->arena, runner->templates, catalog, options->python, &files,
+                    &runner->error) ||
+      !output_update(runner->arena, directory, &files, &summary, &runner->error))
+    return command_fail(runner);
   if (summary.lost_track)
     fprintf(stderr,
             "tilegen: warning: the old manifest in %s was damaged, so unused files from earlier "

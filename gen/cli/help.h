@@ -8,7 +8,7 @@ typedef struct {
   const char *name, *arguments, *summary;
   const char *options; // the letters of those that it takes
   const char *help;    // a line for each of them
-  ExitStatus (*run)(Run *run, const Options *options);
+  ExitStatus (*run)(Runner *runner, const Options *options);
 } Command;
 
 enum { kCommandCount = 9 };

@@ -130,25 +130,25 @@ static void print_text(Arena *arena, const ThreadMap *map) {
     printf("%5d%s", threads[i], (i + 1) % size.contiguous == 0 ? "\n" : "");
 }
 
-ExitStatus command_map(Run *run, const Options *options) {
+ExitStatus command_map(Runner *runner, const Options *options) {
   MapArguments arguments = {0};
-  const char *mistake = read_arguments(run->arena, options, &arguments);
+  const char *mistake = read_arguments(runner->arena, options, &arguments);
   if (mistake)
     return command_usage_error("%s", mistake);
   ThreadMap map;
   ThreadMapFault fault = {
       "its last iteration would run past the tile. Kernels mask that; --masked shows it"};
   if (!make_map(&arguments, &map, &fault) || (thread_map_overruns(&map) && !options->map.masked)) {
-    run_fail(run, "%s cannot cover %dx%d exactly: %s", thread_map_name(arguments.id),
-             arguments.shape.contiguous, arguments.shape.strided, fault.text);
-    return command_fail(run);
+    runner_fail(runner, "%s cannot cover %dx%d exactly: %s", thread_map_name(arguments.id),
+                arguments.shape.contiguous, arguments.shape.strided, fault.text);
+    return command_fail(runner);
   }
   if (options->json)
     print_json(&map);
   else
-    print_text(run->arena, &map);
+    print_text(runner->arena, &map);
   return !options->svg_path ||
-                 command_write_picture(options->svg_path, picture_thread_map(run->arena, &map))
+                 command_write_picture(options->svg_path, picture_thread_map(runner->arena, &map))
              ? EXIT_OK
              : EXIT_FAILED;
 }

@@ -1,6 +1,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "tune/tuned_file.h"
@@ -16,7 +18,7 @@ typedef struct {
 } Task;
 
 typedef struct {
-  Run *run;
+  Runner *runner;
   LauncherDevice device;
   TunedFile file;
   SearchSpace space; // of the latest task's operation
@@ -38,15 +40,15 @@ static bool parse_shard(const char *text, long *index, long *count) {
 }
 
 // This shard's sizes. Every shard numbers them alike, whatever has been tuned.
-static Task *list_tasks(Run *run, const Options *options, long shard, long shards, int *count,
+static Task *list_tasks(Runner *runner, const Options *options, long shard, long shards, int *count,
                         long *all) {
-  const Config *config = &run->catalog->config;
+  const Config *config = &runner->catalog->config;
   Task *tasks = NULL;
   for (int i = 0; i < config->operation_count; ++i) {
     const Operation *op = &config->operations[i];
     for (int j = 0; j < (options->size_count ? options->size_count : op->size_count); ++j)
       if ((*all)++ % shards == shard - 1)
-        *ARENA_PUSH(run->arena, tasks, *count) =
+        *ARENA_PUSH(runner->arena, tasks, *count) =
             (Task){i, (options->size_count ? options->sizes : op->sizes)[j]};
   }
   return tasks;
@@ -64,43 +66,44 @@ static Catalog kept_kernels(Arena *arena, const Tuner *tuner, int operation) {
   return catalog_plan(config, &(Diagnostics){.arena = arena});
 }
 
-// All but the entry lives in `run`'s arena, which is this task's own.
-static bool tune_task(Tuner *tuner, Run *run, const Task *task, double deadline_seconds,
+// All but the entry lives in `runner`'s arena, which is this task's own.
+static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double deadline_seconds,
                       bool *out_of_time) {
   const Size *size = &task->size;
   Operation *op = &tuner->file.config.operations[task->operation];
   if (!tuner->space.catalog || tuner->space.operation != task->operation)
-    tuner->space = search_space(tuner->run->arena, run->catalog, task->operation, &tuner->device);
+    tuner->space =
+        search_space(tuner->runner->arena, runner->catalog, task->operation, &tuner->device);
   if (tuner->space.count == 0)
-    return run_lacks(run, "none of its kernels can run on this GPU, %s", tuner->device.name);
+    return runner_lacks(runner, "none of its kernels can run on this GPU, %s", tuner->device.name);
   if (size->m == 0 || size->n == 0 || size->k == 0 || size->batch == 0)
-    return run_fail(run, "an empty product has no time to measure");
+    return runner_fail(runner, "an empty product has no time to measure");
   if (((double)size->m * (double)size->n + (double)(size->m + size->n) * (double)size->k) *
           (double)size->batch >
       0x1p40)
-    return run_fail(run, "its matrices are larger than any GPU's memory");
+    return runner_fail(runner, "its matrices are larger than any GPU's memory");
 
   // A kernel compiles in about a second, and compiling may take a third of the time.
-  const double compiled = (deadline_seconds - run_clock_seconds()) / 3 * run_core_count();
+  const double compiled = (deadline_seconds - clock_seconds()) / 3 * parallel_core_count();
   const Shortlist list =
-      shortlist_make(run->arena, &tuner->space, *size, (int)fmax(2, fmin(compiled, 64)));
+      shortlist_make(runner->arena, &tuner->space, *size, (int)fmax(2, fmin(compiled, 64)));
   if (list.count == 0)
-    return run_fail(run, "no kernel serves it");
+    return runner_fail(runner, "no kernel serves it");
   const Standing *standings = contest_hold(
-      &(Contest){run, &list, *size, deadline_seconds, show_heats, show_rejection}, out_of_time);
+      &(Contest){runner, &list, *size, deadline_seconds, show_heats, show_rejection}, out_of_time);
   if (!standings)
     return false;
-  const Catalog kept = kept_kernels(run->arena, tuner, task->operation);
+  const Catalog kept = kept_kernels(runner->arena, tuner, task->operation);
   const int winner = winner_choose(&list, standings, &kept);
   const Kernel *kernel = &list.catalog.kernels[list.candidates[winner].kernel];
-  tuned_put(tuner->run->arena, &op->tuned,
+  tuned_put(tuner->runner->arena, &op->tuned,
             winner_entry(&kernel->plan, standings[winner].variant, tuner->device.name, *size));
   printf("%-16s %-20s %10.2f us", op->name, size->text, standings[winner].microseconds);
   if (standings[0].microseconds > 0)
     printf(", %.3f times as fast as untuned",
            standings[0].microseconds / standings[winner].microseconds);
   printf("  %s%s\n", kernel->name,
-         variant_describe(run->arena, &kernel->plan, standings[winner].variant));
+         variant_describe(runner->arena, &kernel->plan, standings[winner].variant));
   fflush(stdout);
   return true;
 }
@@ -114,23 +117,23 @@ static ExitStatus tune_tasks(Tuner *tuner, const Task *tasks, int count, double 
     int left = 0;
     for (int j = i; j < count; ++j)
       left += !is_tuned(tuner, &tasks[j]);
-    const double now = run_clock_seconds();
+    const double now = clock_seconds();
     const double share = fmin(kMostSeconds, fmax(kLeastSeconds, (end_seconds - now) / left));
     Arena arena = {0};
-    Run run = *tuner->run;
-    run.arena = &arena;
+    Runner runner = *tuner->runner;
+    runner.arena = &arena;
     bool out_of_time = now + 1 > end_seconds;
     if (!out_of_time &&
-        tune_task(tuner, &run, &tasks[i], fmin(now + share, end_seconds), &out_of_time)) {
-      if (!tuned_file_save(tuner->run, &tuner->file))
-        status = command_fail(tuner->run), i = count;
+        tune_task(tuner, &runner, &tasks[i], fmin(now + share, end_seconds), &out_of_time)) {
+      if (!tuned_file_save(tuner->runner, &tuner->file))
+        status = command_fail(tuner->runner), i = count;
     } else if (out_of_time) {
       ++unfinished;
     } else {
       fprintf(stderr, "tilegen: %s at %s: %s\n",
               tuner->file.config.operations[tasks[i].operation].name, tasks[i].size.text,
-              run.error);
-      status = run.missing ? EXIT_MISSING : EXIT_FAILED;
+              runner.error);
+      status = runner.missing ? EXIT_MISSING : EXIT_FAILED;
     }
     arena_free(&arena);
   }
@@ -140,8 +143,8 @@ static ExitStatus tune_tasks(Tuner *tuner, const Task *tasks, int count, double 
   return status;
 }
 
-ExitStatus command_tune(Run *run, const Options *options) {
-  const double start_seconds = run_clock_seconds();
+ExitStatus command_tune(Runner *runner, const Options *options) {
+  const double start_seconds = clock_seconds();
   char *rest = NULL;
   const double budget_seconds = options->budget ? strtod(options->budget, &rest) : INFINITY;
   long shard = 1, shards = 1, all = 0;
@@ -149,21 +152,21 @@ ExitStatus command_tune(Run *run, const Options *options) {
     return command_usage_error("`tune` needs -o and the config to write");
   if (options->budget && (*rest || !(budget_seconds > 0)))
     return command_usage_error("--budget takes a number of seconds above 0, not `%s`",
-                               text_printable(run->arena, options->budget));
+                               text_printable(runner->arena, options->budget));
   if (options->shard && !parse_shard(options->shard, &shard, &shards))
     return command_usage_error("--shard takes I/N with I from 1 to N, not `%s`",
-                               text_printable(run->arena, options->shard));
+                               text_printable(runner->arena, options->shard));
   int count = 0, done = 0;
-  const Task *tasks = list_tasks(run, options, shard, shards, &count, &all);
+  const Task *tasks = list_tasks(runner, options, shard, shards, &count, &all);
   if (all == 0)
     return command_usage_error(
         "there is nothing to tune: give an operation `sizes`, or use --size");
 
   // Saving at once shows a bad path before any time is spent, and gives an empty shard its file.
-  Tuner tuner = {.run = run};
-  if (!tuned_file_open(run, &tuner.file, options->output, &run->catalog->config) ||
-      !contest_find_device(run, &tuner.device) || !tuned_file_save(run, &tuner.file))
-    return command_fail(run);
+  Tuner tuner = {.runner = runner};
+  if (!tuned_file_open(runner, &tuner.file, options->output, &runner->catalog->config) ||
+      !contest_find_device(runner, &tuner.device) || !tuned_file_save(runner, &tuner.file))
+    return command_fail(runner);
   for (int i = 0; i < count; ++i)
     done += is_tuned(&tuner, &tasks[i]);
   printf("%s: %d size%s to tune, and %d already in %s\n", tuner.device.name, count - done,

@@ -40,7 +40,7 @@ static void report(Tally *tally, const Kernel *kernel, const char *size, Verdict
 
 // It is a failure if the device can run some of the operation's kernels, but none serves the size.
 static void verify_operation(Device *device, KernelRange range, Size size, Tally *tally) {
-  const Kernel *kernels = device->run->catalog->kernels;
+  const Kernel *kernels = device->runner->catalog->kernels;
   bool runnable = false, served = false;
   for (int i = range.first; i < range.first + range.count; ++i) {
     const Verdict verdict = verify_size(device, i, size);
@@ -55,16 +55,16 @@ static void verify_operation(Device *device, KernelRange range, Size size, Tally
   }
 }
 
-ExitStatus command_verify(Run *run, const Options *options) {
-  Device *device = options->cpu ? model_open(run) : gpu_open(run);
+ExitStatus command_verify(Runner *runner, const Options *options) {
+  Device *device = options->cpu ? model_open(runner) : gpu_open(runner);
   if (!device)
-    return command_fail(run);
+    return command_fail(runner);
   Tally tally = {0};
   for (int i = 0; i < options->size_count; ++i)
-    for (int op = 0; op < run->catalog->config.operation_count; ++op)
-      verify_operation(device, run->catalog->ranges[op], options->sizes[i], &tally);
-  for (int i = 0; options->size_count == 0 && i < run->catalog->kernel_count; ++i)
-    report(&tally, &run->catalog->kernels[i], NULL, verify_edges(device, i));
+    for (int op = 0; op < runner->catalog->config.operation_count; ++op)
+      verify_operation(device, runner->catalog->ranges[op], options->sizes[i], &tally);
+  for (int i = 0; options->size_count == 0 && i < runner->catalog->kernel_count; ++i)
+    report(&tally, &runner->catalog->kernels[i], NULL, verify_edges(device, i));
   printf("%d passed, %d failed, %d skipped on %s\n", tally.of[VERDICT_RIGHT],
          tally.of[VERDICT_WRONG], tally.of[VERDICT_SKIPPED], device->name);
   device->close(device);

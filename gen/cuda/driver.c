@@ -1,16 +1,16 @@
 #include "cuda/driver.h"
 
-bool driver_open(Run *run, Driver *driver) {
+bool driver_open(Runner *runner, Driver *driver) {
   static const char *const kSymbols[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
   static const Library kLibrary = {
       "the NVIDIA driver; this needs a GPU", {"libcuda.so.1"}, kSymbols, COUNT_OF(kSymbols)};
-  if (!library_load(run, &kLibrary, driver))
+  if (!library_load(runner, &kLibrary, driver))
     return false;
   const int error = driver->cuInit(0);
   const char *text = NULL;
   driver->cuGetErrorString(error, &text);
-  return !error ||
-         run_lacks(run, "no GPU is available: %s (CUDA error %d)", text ? text : "unknown", error);
+  return !error || runner_lacks(runner, "no GPU is available: %s (CUDA error %d)",
+                                text ? text : "unknown", error);
 }
 
 int driver_read_limits(const Driver *driver, int device, LauncherDevice *limits) {

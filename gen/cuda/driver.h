@@ -86,7 +86,7 @@ typedef struct {
 } Driver;
 
 // Loads and initialises it.
-bool driver_open(Run *run, Driver *driver);
+bool driver_open(Runner *runner, Driver *driver);
 
 // Each of these returns 0, or the driver's error.
 int driver_read_limits(const Driver *driver, int device, LauncherDevice *limits);

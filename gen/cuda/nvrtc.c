@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/parallel.h"
 #include "cuda/cache.h"
 #include "cuda/shared_library.h"
 #include "emit/emit.h"
@@ -81,17 +82,18 @@ static const char *identify(Arena *arena, const Nvrtc *nvrtc) {
 }
 
 // A kernel for an older architecture is compiled for this one, as the driver would from its PTX.
-int nvrtc_list_kernels(Run *run, const LauncherDevice *device, const void **cubins,
+int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,
                        Compilation *compilations) {
-  const Catalog *catalog = run->catalog;
-  const char *arch = arena_format(run->arena, "sm_%d", device->compute_capability);
+  const Catalog *catalog = runner->catalog;
+  const char *arch = arena_format(runner->arena, "sm_%d", device->compute_capability);
   int count = 0;
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Kernel *kernel = &catalog->kernels[i];
     const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
     if (launcher_check_device(&descriptor, device) != LAUNCHER_OK)
       continue;
-    const char *source = emit_kernel(run->arena, run->templates, catalog, kernel, &run->error);
+    const char *source =
+        emit_kernel(runner->arena, runner->templates, catalog, kernel, &runner->error);
     if (!source)
       return 0;
     compilations[count++] =
@@ -99,32 +101,33 @@ int nvrtc_list_kernels(Run *run, const LauncherDevice *device, const void **cubi
                       descriptor.exact_capability ? kernel->plan.arch->name : arch, &cubins[i]};
   }
   if (count == 0)
-    run_lacks(run, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
+    runner_lacks(runner, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
   return count;
 }
 
-bool nvrtc_compile(Run *run, Compilation *compilations, int count) {
+bool nvrtc_compile(Runner *runner, Compilation *compilations, int count) {
   static const char *const kSymbols[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
   static const Library kLibrary = {"NVRTC; install the CUDA toolkit, or set CUDA_HOME to it",
                                    {"libnvrtc.so.13", "libnvrtc.so.12"},
                                    kSymbols,
                                    COUNT_OF(kSymbols)};
-  Batch batch = {.compilations = compilations, .outcomes = ARENA_ARRAY(run->arena, Outcome, count)};
-  if (!library_load(run, &kLibrary, &batch.nvrtc))
+  Batch batch = {.compilations = compilations,
+                 .outcomes = ARENA_ARRAY(runner->arena, Outcome, count)};
+  if (!library_load(runner, &kLibrary, &batch.nvrtc))
     return false;
-  batch.cache_directory = run->cache_directory;
-  batch.compiler = identify(run->arena, &batch.nvrtc);
-  run_in_parallel(run, count, compile_one, &batch);
+  batch.cache_directory = runner->cache_directory;
+  batch.compiler = identify(runner->arena, &batch.nvrtc);
+  parallel_for(count, compile_one, &batch, runner->progress);
 
   bool ok = true;
   for (int i = 0; i < count; ++i) {
     Outcome *outcome = &batch.outcomes[i];
     if (outcome->cubin)
-      *compilations[i].cubin = arena_copy(run->arena, outcome->cubin, outcome->cubin_bytes);
+      *compilations[i].cubin = arena_copy(runner->arena, outcome->cubin, outcome->cubin_bytes);
     else if (ok)
-      ok = run_fail(run, "NVRTC cannot compile %s for %s:\n%s%s", compilations[i].name,
-                    compilations[i].arch, outcome->log,
-                    strstr(outcome->log, "gpu-architecture") ? kToolkitAdvice : "");
+      ok = runner_fail(runner, "NVRTC cannot compile %s for %s:\n%s%s", compilations[i].name,
+                       compilations[i].arch, outcome->log,
+                       strstr(outcome->log, "gpu-architecture") ? kToolkitAdvice : "");
     arena_free(&outcome->arena);
   }
   return ok;

@@ -7,16 +7,16 @@
 typedef struct {
   const char *name, *source;
   const char *arch;   // such as sm_90a
-  const void **cubin; // where the result goes; it lives in the run's arena
+  const void **cubin; // where the result goes; it lives in the runner's arena
 } Compilation;
 
 // Fills `compilations` with those of the catalog's kernels that the device can run, each with its
 // place in `cubins`. Returns their number, or 0 on failure.
-int nvrtc_list_kernels(Run *run, const LauncherDevice *device, const void **cubins,
+int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,
                        Compilation *compilations);
 
-// In parallel, and through the run's cache if it has one. Fails if any does not compile, or if
+// In parallel, and through the runner's cache if it has one. Fails if any does not compile, or if
 // ptxas has serialised its wgmma; the others still get their results.
-bool nvrtc_compile(Run *run, Compilation *compilations, int count);
+bool nvrtc_compile(Runner *runner, Compilation *compilations, int count);
 
 #endif

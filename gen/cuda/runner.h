@@ -1,4 +1,4 @@
-// What running a catalog's kernels needs, and how it reports.
+// The context for compiling and running a catalog's kernels: its inputs, and its last error.
 #ifndef CUDA_RUNNER_H
 #define CUDA_RUNNER_H
 
@@ -13,21 +13,13 @@ typedef struct {
   // Optional. Called as each file finishes compiling, by one thread at a time.
   void (*progress)(int done, int total);
 
-  // Why the last function that returned false or null did.
+  // Set by each function that fails, which then returns false or null.
   const char *error;
   bool missing; // a GPU, library or compiler is absent, rather than anything being wrong
-} Run;
+} Runner;
 
-// Both return false.
-bool run_fail(Run *run, const char *format, ...) PRINTF_LIKE(2, 3);
-bool run_lacks(Run *run, const char *format, ...) PRINTF_LIKE(2, 3);
-
-// From some fixed time in the past.
-double run_clock_seconds(void);
-
-int run_core_count(void);
-// Calls `job` for each index below `count`, on every core, and reports progress.
-void run_in_parallel(const Run *run, int count, void (*job)(void *context, int index),
-                     void *context);
+// Both record the error and return false. runner_lacks also sets `missing`.
+bool runner_fail(Runner *runner, const char *format, ...) PRINTF_LIKE(2, 3);
+bool runner_lacks(Runner *runner, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -18,14 +18,15 @@ static void *open_file(Arena *arena, const Library *library) {
   return handle;
 }
 
-bool library_load(Run *run, const Library *library, void *functions) {
-  void *handle = open_file(run->arena, library);
+bool library_load(Runner *runner, const Library *library, void *functions) {
+  void *handle = open_file(runner->arena, library);
   if (!handle)
-    return run_lacks(run, "cannot load %s, %s", library->files[0], library->description);
+    return runner_lacks(runner, "cannot load %s, %s", library->files[0], library->description);
   for (int i = 0; i < library->symbol_count; ++i) {
     void *symbol = dlsym(handle, library->symbols[i]);
     if (!symbol)
-      return run_lacks(run, "%s is too old: it lacks %s", library->files[0], library->symbols[i]);
+      return runner_lacks(runner, "%s is too old: it lacks %s", library->files[0],
+                          library->symbols[i]);
     memcpy((void **)functions + i, &symbol, sizeof symbol);
   }
   return true;

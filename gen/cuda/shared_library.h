@@ -17,7 +17,7 @@ typedef struct {
 } Library;
 
 // Fills `functions`, a struct of one pointer for each symbol. The library stays loaded.
-bool library_load(Run *run, const Library *library, void *functions);
+bool library_load(Runner *runner, const Library *library, void *functions);
 // The size of the file that filled `functions`.
 long long library_file_bytes(const void *functions);
 

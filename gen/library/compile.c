@@ -45,9 +45,9 @@ static void describe(tilegen_catalog *catalog) {
     describe_operation(catalog, i);
 }
 
-static bool find_target(tilegen_catalog *catalog, Run *run, int compute_capability,
+static bool find_target(tilegen_catalog *catalog, Runner *runner, int compute_capability,
                         LauncherDevice *target) {
-  catalog->has_driver = driver_open(run, &catalog->driver);
+  catalog->has_driver = driver_open(runner, &catalog->driver);
   *target = (LauncherDevice){.name = "the one in options.compute_capability",
                              .compute_capability = compute_capability,
                              .shared_limit_bytes = INT_MAX};
@@ -55,40 +55,41 @@ static bool find_target(tilegen_catalog *catalog, Run *run, int compute_capabili
   return compute_capability != 0 ||
          (catalog->has_driver && ((launcher_current_device(&catalog->launcher, &ordinal) &&
                                    !driver_read_limits(&catalog->driver, ordinal, target)) ||
-                                  run_lacks(run, "no GPU is available")));
+                                  runner_lacks(runner, "no GPU is available")));
 }
 
-static bool load_kernel(tilegen_catalog *catalog, Run *run, int index, const void *cubin) {
+static bool load_kernel(tilegen_catalog *catalog, Runner *runner, int index, const void *cubin) {
   const Driver *driver = &catalog->driver;
   const Kernel *kernel = &catalog->planned.kernels[index];
   int error =
       driver->cuLibraryLoadData(&catalog->libraries[index], cubin, NULL, NULL, 0, NULL, NULL, 0);
   for (LauncherPass pass = 0; !error && pass < LAUNCHER_PASSES; ++pass) {
-    const char *name = kernel_function(run->arena, kernel, pass);
+    const char *name = kernel_function(runner->arena, kernel, pass);
     error = name ? driver->cuLibraryGetKernel(&catalog->functions[index][pass],
                                               catalog->libraries[index], name)
                  : 0;
   }
   return !error ||
-         run_fail(run, "the driver cannot load %s (CUDA error %d); it may be older than NVRTC",
-                  kernel->name, error);
+         runner_fail(runner,
+                     "the driver cannot load %s (CUDA error %d); it may be older than NVRTC",
+                     kernel->name, error);
 }
 
-static int build(tilegen_catalog *catalog, Run *run, int compute_capability) {
+static int build(tilegen_catalog *catalog, Runner *runner, int compute_capability) {
   const int kernels = catalog->planned.kernel_count;
   LauncherDevice target;
-  if (!find_target(catalog, run, compute_capability, &target))
+  if (!find_target(catalog, runner, compute_capability, &target))
     return TILEGEN_ERROR_NO_DEVICE;
   catalog->compute_capability = target.compute_capability;
-  const void **cubins = ARENA_ARRAY(run->arena, const void *, kernels);
-  Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, kernels);
-  const int count = nvrtc_list_kernels(run, &target, cubins, compilations);
+  const void **cubins = ARENA_ARRAY(runner->arena, const void *, kernels);
+  Compilation *compilations = ARENA_ARRAY(runner->arena, Compilation, kernels);
+  const int count = nvrtc_list_kernels(runner, &target, cubins, compilations);
   if (count == 0)
     return TILEGEN_ERROR_ARCH;
-  if (!nvrtc_compile(run, compilations, count))
+  if (!nvrtc_compile(runner, compilations, count))
     return TILEGEN_ERROR_COMPILER;
   for (int i = 0; catalog->has_driver && i < kernels; ++i)
-    if (cubins[i] && !load_kernel(catalog, run, i, cubins[i]))
+    if (cubins[i] && !load_kernel(catalog, runner, i, cubins[i]))
       return TILEGEN_ERROR_CUDA;
   return TILEGEN_OK;
 }
@@ -116,13 +117,13 @@ static int compile(tilegen_catalog *catalog, const char *config, const tilegen_o
   const TemplateSet templates = {kBuiltinTemplates, NULL};
   const char *directory =
       options->cache_directory ? options->cache_directory : cache_default_directory(arena);
-  Run run = {.arena = arena,
-             .templates = &templates,
-             .catalog = &catalog->planned,
-             .cache_directory = directory && *directory ? directory : NULL};
-  const int status = build(catalog, &run, options->compute_capability);
+  Runner runner = {.arena = arena,
+                   .templates = &templates,
+                   .catalog = &catalog->planned,
+                   .cache_directory = directory && *directory ? directory : NULL};
+  const int status = build(catalog, &runner, options->compute_capability);
   if (status != TILEGEN_OK)
-    fprintf(report, "error: %s\n", run.error);
+    fprintf(report, "error: %s\n", runner.error);
   return status;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "bench/timing.h"
 #include "verify/verify.h"
 
@@ -28,7 +29,7 @@ typedef struct {
   Score *scores;      // shared
   JobResult *results; // shared: a heat for each candidate, the final, and the start
   // In a child.
-  Run run;
+  Runner runner;
   Gpu *gpu;
   Track track;
   Pick *picks;
@@ -43,32 +44,33 @@ static JobState fail(JobResult *result, JobState state, const char *reason) {
 }
 
 typedef struct {
-  Run *run;
+  Runner *runner;
   Finding *finding;
 } Search;
 
 static JobState find(void *context, int first_job, JobResult *result) {
   const Search *search = context;
-  const Gpu *gpu = gpu_find(search->run);
+  const Gpu *gpu = gpu_find(search->runner);
   (void)first_job;
-  search->finding->missing = search->run->missing;
+  search->finding->missing = search->runner->missing;
   if (!gpu)
-    return fail(result, JOB_FAILED, search->run->error);
+    return fail(result, JOB_FAILED, search->runner->error);
   search->finding->device = gpu->device.limits;
   return JOB_DONE;
 }
 
-bool contest_find_device(Run *run, LauncherDevice *device) {
+bool contest_find_device(Runner *runner, LauncherDevice *device) {
   Finding *finding = supervisor_share(sizeof *finding);
   if (!finding)
-    return run_fail(run, "out of memory");
-  supervisor_run(&(Supervision){.context = &(Search){run, finding},
+    return runner_fail(runner, "out of memory");
+  supervisor_run(&(Supervision){.context = &(Search){runner, finding},
                                 .start = find,
                                 .deadline_seconds = INFINITY},
                  0, &finding->result);
   *device = finding->device;
-  const bool ok = finding->result.state == JOB_DONE ||
-                  (finding->missing ? run_lacks : run_fail)(run, "%s", finding->result.reason);
+  const bool ok =
+      finding->result.state == JOB_DONE ||
+      (finding->missing ? runner_lacks : runner_fail)(runner, "%s", finding->result.reason);
   supervisor_unshare(finding, sizeof *finding);
   return ok;
 }
@@ -83,16 +85,16 @@ static bool enter(Host *host, int index) {
 static JobState start(void *context, int first_job, JobResult *result) {
   Host *host = context;
   const Shortlist *list = host->contest->list;
-  Run *run = &host->run;
+  Runner *runner = &host->runner;
   Cubins cubins;
-  host->gpu = gpu_find(run);
-  if (!host->gpu || (!gpu_compile(run, &host->gpu->device.limits, &cubins) && !cubins.check) ||
+  host->gpu = gpu_find(runner);
+  if (!host->gpu || (!gpu_compile(runner, &host->gpu->device.limits, &cubins) && !cubins.check) ||
       !gpu_load(host->gpu, &cubins) ||
       !track_open(&host->track, host->gpu, list->catalog.kernels->plan.operation,
                   host->contest->size))
-    return fail(result, run->missing ? JOB_FATAL : JOB_FAILED, run->error);
-  host->picks = ARENA_ARRAY(run->arena, Pick, list->count);
-  host->entrants = ARENA_ARRAY(run->arena, Entrant, list->count);
+    return fail(result, runner->missing ? JOB_FATAL : JOB_FAILED, runner->error);
+  host->picks = ARENA_ARRAY(runner->arena, Pick, list->count);
+  host->entrants = ARENA_ARRAY(runner->arena, Entrant, list->count);
   host->pacer = -1;
   for (int i = list->count - 1; i >= 0; --i) {
     host->picks[i] =
@@ -118,7 +120,7 @@ static bool has_failed(const Host *host, int kernel, int before_candidate) {
 
 static JobState run_heat(Host *host, int index, JobResult *result) {
   // The final checks its entrants again, which for some sizes takes longer than its share.
-  const double start_seconds = run_clock_seconds();
+  const double start_seconds = clock_seconds();
   if (host->pacer >= 0 &&
       (start_seconds > host->heats_end_seconds ||
        start_seconds + 3 * kFinalists * host->heat_seconds > host->contest->deadline_seconds))
@@ -144,9 +146,9 @@ static JobState run_heat(Host *host, int index, JobResult *result) {
   Entrant *pair[] = {&host->entrants[index], &host->entrants[pacer]};
   if (!enter(host, index) || !enter(host, pacer) ||
       !track_race(&host->track, pair, pacer == index ? 1 : 2, kHeatRounds))
-    return fail_on_gpu(host, result, host->run.error);
+    return fail_on_gpu(host, result, host->runner.error);
   host->pacer = pacer;
-  host->heat_seconds = run_clock_seconds() - start_seconds;
+  host->heat_seconds = clock_seconds() - start_seconds;
   host->scores[index].pace = pair[0]->microseconds / pair[1]->microseconds;
   if (pacer != index)
     track_leave(&host->track, pair[0]);
@@ -156,7 +158,7 @@ static JobState run_heat(Host *host, int index, JobResult *result) {
 // The pacer, and then the fastest of the heats that are also right on reals.
 static JobState run_final(Host *host, JobResult *result) {
   const int count = host->contest->list->count;
-  bool *considered = ARENA_ARRAY(host->run.arena, bool, count);
+  bool *considered = ARENA_ARRAY(host->runner.arena, bool, count);
   Entrant *finalists[kFinalists];
   int entered = 0;
   for (int next = host->pacer; next >= 0 && entered < kFinalists;) {
@@ -168,8 +170,8 @@ static JobState run_final(Host *host, JobResult *result) {
     if (verdict.outcome == VERDICT_RIGHT && enter(host, next)) {
       finalists[entered++] = &host->entrants[next];
     } else {
-      host->results[next].state =
-          fail(&host->results[next], JOB_FAILED, verdict.reason ? verdict.reason : host->run.error);
+      host->results[next].state = fail(&host->results[next], JOB_FAILED,
+                                       verdict.reason ? verdict.reason : host->runner.error);
       host->scores[next] = (Score){0};
     }
     next = -1;
@@ -182,7 +184,7 @@ static JobState run_final(Host *host, JobResult *result) {
   double means[kFinalists] = {0};
   for (int race = 0; race < kFinalRaces; ++race) {
     if (!track_race(&host->track, finalists, entered, kMaxRounds))
-      return fail(result, JOB_FATAL, host->run.error);
+      return fail(result, JOB_FATAL, host->runner.error);
     // At the power limit the clock jumps between levels, which a mean evens out and a median does
     // not.
     for (int i = 0; i < entered * kMaxRounds; ++i)
@@ -208,8 +210,8 @@ static void report_progress(void *context, int ended) {
 static const Standing *judge(const Host *host, bool *out_of_time) {
   const Contest *contest = host->contest;
   const Shortlist *list = contest->list;
-  Run *run = contest->run;
-  Standing *standings = ARENA_ARRAY(run->arena, Standing, list->count);
+  Runner *runner = contest->runner;
+  Standing *standings = ARENA_ARRAY(runner->arena, Standing, list->count);
   bool timed = false;
   for (int i = 0; i < list->count; ++i) {
     const int kernel = list->candidates[i].kernel;
@@ -222,11 +224,12 @@ static const Standing *judge(const Host *host, bool *out_of_time) {
   if (final->state == JOB_DONE && timed)
     return standings;
   if (started->state > JOB_DONE)
-    (started->state == JOB_FATAL ? run_lacks : run_fail)(run, "%s", started->reason);
+    (started->state == JOB_FATAL ? runner_lacks : runner_fail)(runner, "%s", started->reason);
   else if (final->state > JOB_DONE)
-    run_fail(run, "the final race failed: %s", final->reason);
+    runner_fail(runner, "the final race failed: %s", final->reason);
   else
-    run_fail(run, final->state == JOB_DONE ? "no candidate gave a right result" : "time ran out");
+    runner_fail(runner,
+                final->state == JOB_DONE ? "no candidate gave a right result" : "time ran out");
   *out_of_time = started->state <= JOB_DONE && final->state == JOB_PENDING;
   return NULL;
 }
@@ -237,11 +240,11 @@ const Standing *contest_hold(const Contest *contest, bool *out_of_time) {
                result_bytes = (size_t)(count + 2) * sizeof(JobResult);
   Host host = {.contest = contest,
                .heats_end_seconds = contest->deadline_seconds -
-                                    kFinalShare * (contest->deadline_seconds - run_clock_seconds()),
+                                    kFinalShare * (contest->deadline_seconds - clock_seconds()),
                .scores = supervisor_share(score_bytes),
                .results = supervisor_share(result_bytes),
-               .run = *contest->run};
-  host.run.catalog = &contest->list->catalog;
+               .runner = *contest->runner};
+  host.runner.catalog = &contest->list->catalog;
   const Standing *standings = NULL;
   if (host.scores && host.results) {
     supervisor_run(&(Supervision){&host, start, work, report_progress, kPatienceSeconds,
@@ -249,7 +252,7 @@ const Standing *contest_hold(const Contest *contest, bool *out_of_time) {
                    count + 1, host.results);
     standings = judge(&host, out_of_time);
   } else {
-    run_fail(contest->run, "out of memory");
+    runner_fail(contest->runner, "out of memory");
   }
   supervisor_unshare(host.scores, score_bytes);
   supervisor_unshare(host.results, result_bytes);

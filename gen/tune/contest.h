@@ -7,10 +7,10 @@
 #include "tune/supervisor.h"
 
 typedef struct {
-  Run *run; // its catalog is not used
+  Runner *runner; // its catalog is not used
   const Shortlist *list;
   Size size;
-  double deadline_seconds; // on run_clock_seconds
+  double deadline_seconds; // on clock_seconds
   // Optional: as candidates end, and then for each that is wrong, faults or hangs.
   void (*progress)(int done, int total);
   void (*reject)(const Kernel *kernel, const char *reason);
@@ -22,9 +22,9 @@ typedef struct {
 } Standing;
 
 // Describes the first GPU without starting the driver in this process.
-bool contest_find_device(Run *run, LauncherDevice *device);
+bool contest_find_device(Runner *runner, LauncherDevice *device);
 
-// Gives each candidate's standing, or null with the run's error if none was timed.
+// Gives each candidate's standing, or null with the runner's error if none was timed.
 const Standing *contest_hold(const Contest *contest, bool *out_of_time);
 
 #endif

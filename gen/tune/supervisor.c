@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cuda/runner.h"
+#include "base/clock.h"
 
 enum { kStarting = -1 };
 
@@ -43,9 +43,9 @@ static _Noreturn void serve(const Supervision *s, int first, int count, JobResul
 static JobState watch(const Supervision *s, pid_t child, const atomic_int *current,
                       double *longest_seconds) {
   int job = kStarting;
-  double since = run_clock_seconds();
+  double since = clock_seconds();
   while (waitpid(child, NULL, WNOHANG) == 0) {
-    const double now = run_clock_seconds();
+    const double now = clock_seconds();
     const int latest = *current;
     if (latest != job) {
       if (job != kStarting)
@@ -70,7 +70,7 @@ void supervisor_run(const Supervision *s, int count, JobResult *results) {
   atomic_int *current = supervisor_share(sizeof *current);
   JobResult *start = &results[count];
   double longest_seconds = 0;
-  for (int next = 0; run_clock_seconds() < s->deadline_seconds;) {
+  for (int next = 0; clock_seconds() < s->deadline_seconds;) {
     start->state = JOB_PENDING;
     if (current)
       *current = kStarting;

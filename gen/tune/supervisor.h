@@ -29,7 +29,7 @@ typedef struct {
   void (*progress)(void *context, int ended);
   // A job hangs if it takes this long, and thirty times as long as any that was done.
   double patience_seconds;
-  double deadline_seconds; // on run_clock_seconds
+  double deadline_seconds; // on clock_seconds
 } Supervision;
 
 // Zeroed memory that a child's writes survive in. Null on failure.

@@ -59,42 +59,44 @@ static void take_tables(Arena *arena, TunedFile *file, const Config *other) {
       tuned_put(arena, &file->config.operations[i].tuned, other->operations[i].tuned.items[j]);
 }
 
-bool tuned_file_merge(Run *run, TunedFile *file, const char *path, const Config *other) {
-  if (strcmp(essence(run->arena, &file->config), essence(run->arena, other)) != 0)
-    return run_fail(run,
-                    "%s has another name, other operations or other kernels than the first config, "
-                    "so their tables cannot be joined",
-                    path);
-  take_tables(run->arena, file, other);
+bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const Config *other) {
+  if (strcmp(essence(runner->arena, &file->config), essence(runner->arena, other)) != 0)
+    return runner_fail(
+        runner,
+        "%s has another name, other operations or other kernels than the first config, "
+        "so their tables cannot be joined",
+        path);
+  take_tables(runner->arena, file, other);
   return true;
 }
 
-bool tuned_file_open(Run *run, TunedFile *file, const char *path, const Config *input) {
-  *file = (TunedFile){path, without_sweeps_and_tables(run->arena, input)};
+bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Config *input) {
+  *file = (TunedFile){path, without_sweeps_and_tables(runner->arena, input)};
   size_t length = 0;
-  const char *earlier = file_read(run->arena, path, kMaxConfigBytes + 1, &length);
+  const char *earlier = file_read(runner->arena, path, kMaxConfigBytes + 1, &length);
   if (!earlier && errno != ENOENT)
-    return run_fail(run, "cannot read %s: %s", path, strerror(errno));
+    return runner_fail(runner, "cannot read %s: %s", path, strerror(errno));
   if (earlier && length > 0) {
     if (!memmem(earlier, length < 100 ? length : 100, kMark, strlen(kMark)))
-      return run_fail(
-          run, "%s was not written by `tilegen tune`, and would be lost; give -o another file",
+      return runner_fail(
+          runner, "%s was not written by `tilegen tune`, and would be lost; give -o another file",
           path);
-    Diagnostics diagnostics = {.arena = run->arena, .path = path};
+    Diagnostics diagnostics = {.arena = runner->arena, .path = path};
     const Config config = config_parse(earlier, length, &diagnostics);
     if (diagnostics.error_count > 0)
-      return run_fail(run, "%s has errors, which `tilegen check` lists; mend or remove it", path);
-    if (!tuned_file_merge(run, file, path, &config))
-      return run_fail(run,
-                      "%s was tuned for another name, other operations or other kernels; remove "
-                      "it, or give -o another file",
-                      path);
+      return runner_fail(runner, "%s has errors, which `tilegen check` lists; mend or remove it",
+                         path);
+    if (!tuned_file_merge(runner, file, path, &config))
+      return runner_fail(runner,
+                         "%s was tuned for another name, other operations or other kernels; remove "
+                         "it, or give -o another file",
+                         path);
   }
-  take_tables(run->arena, file, input);
+  take_tables(runner->arena, file, input);
   return true;
 }
 
-bool tuned_file_save(Run *run, const TunedFile *file) {
+bool tuned_file_save(Runner *runner, const TunedFile *file) {
   Arena scratch = {0};
   const char *text =
       arena_format(&scratch, "%s%s", kBanner, config_format(&scratch, &file->config));
@@ -103,9 +105,10 @@ bool tuned_file_save(Run *run, const TunedFile *file) {
   Diagnostics diagnostics = {.arena = &scratch, .path = file->path};
   config_parse(text, strlen(text), &diagnostics);
   const Diagnostic *error = diagnostics_first_error(&diagnostics);
-  const bool ok = error ? run_fail(run, "%s cannot grow further: %s", file->path, error->message)
-                        : (file_write(fresh, text) && rename(fresh, file->path) == 0) ||
-                              run_fail(run, "cannot write %s: %s", file->path, strerror(errno));
+  const bool ok =
+      error ? runner_fail(runner, "%s cannot grow further: %s", file->path, error->message)
+            : (file_write(fresh, text) && rename(fresh, file->path) == 0) ||
+                  runner_fail(runner, "cannot write %s: %s", file->path, strerror(errno));
   if (!ok)
     unlink(fresh);
   arena_free(&scratch);

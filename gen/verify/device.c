@@ -3,7 +3,7 @@
 LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_bytes,
                           LauncherChoice *choice) {
   const Device *device = pick->device;
-  const Plan *plan = &device->run->catalog->kernels[pick->kernel].plan;
+  const Plan *plan = &device->runner->catalog->kernels[pick->kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
   const LauncherKernel kernel = plan_launcher_kernel(plan);
   const LauncherJob job =
@@ -21,16 +21,16 @@ bool pick_launch(void *context, const Problem *problem) {
   LauncherChoice choice;
   const LauncherStatus status = pick_weigh(pick, *problem, problem->workspace_bytes, &choice);
   if (status != LAUNCHER_OK)
-    return run_fail(device->run, "%s", launcher_strerror(status));
+    return runner_fail(device->runner, "%s", launcher_strerror(status));
 
-  const Plan *plan = &device->run->catalog->kernels[pick->kernel].plan;
+  const Plan *plan = &device->runner->catalog->kernels[pick->kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
   const LauncherKernel kernel = plan_launcher_kernel(plan);
   const LauncherJob job = launcher_job(&operation, problem);
   LauncherLaunch launch;
   const int error = launcher_prepare_launch(&job, &kernel, &choice.way, device->encode, &launch);
-  bool ok =
-      !error || run_fail(device->run, "encoding a tensor map failed with CUDA error %d", error);
+  bool ok = !error ||
+            runner_fail(device->runner, "encoding a tensor map failed with CUDA error %d", error);
   for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass)
     ok = launch.grids[pass].x == 0 || device->launch(device, pick->kernel, pass, &launch);
   return ok;
@@ -47,9 +47,9 @@ const char *variant_describe(Arena *arena, const Plan *plan, LauncherVariant var
 
 LauncherStatus device_select(Device *device, int index, Problem problem, size_t workspace_bytes,
                              Pick *pick) {
-  const Catalog *catalog = device->run->catalog;
+  const Catalog *catalog = device->runner->catalog;
   const KernelRange *range = &catalog->ranges[index];
-  LauncherKernel *kernels = ARENA_ARRAY(device->run->arena, LauncherKernel, range->count);
+  LauncherKernel *kernels = ARENA_ARRAY(device->runner->arena, LauncherKernel, range->count);
   for (int i = 0; i < range->count; ++i)
     kernels[i] = plan_launcher_kernel(&catalog->kernels[range->first + i].plan);
   const LauncherChoices choices = {kernels,

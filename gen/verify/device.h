@@ -9,7 +9,7 @@
 typedef struct Device Device;
 
 struct Device {
-  Run *run;
+  Runner *runner;
   const char *name;
   bool is_model;
   double memory_bytes;
@@ -30,10 +30,10 @@ struct Device {
   bool lost; // after a fault or a hang, a GPU can run nothing more
 };
 
-// Each compiles and loads every kernel of the run's catalog that the device can run. Null on
+// Each compiles and loads every kernel of the runner's catalog that the device can run. Null on
 // failure.
-Device *gpu_open(Run *run);
-Device *model_open(Run *run);
+Device *gpu_open(Runner *runner);
+Device *model_open(Runner *runner);
 
 // One of the catalog's kernels, in the variant nearest to a wish.
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "cuda/nvrtc.h"
 #include "emit/emit.h"
 
@@ -12,7 +13,8 @@ bool gpu_succeeded(Gpu *gpu, int status, const char *what) {
     return true;
   const char *text = NULL;
   gpu->driver.cuGetErrorString(status, &text);
-  return run_fail(gpu->device.run, "%s: %s (CUDA error %d)", what, text ? text : "unknown", status);
+  return runner_fail(gpu->device.runner, "%s: %s (CUDA error %d)", what, text ? text : "unknown",
+                     status);
 }
 
 static unsigned char *gpu_allocate(Device *device, size_t bytes, int align_bytes) {
@@ -41,15 +43,15 @@ static bool gpu_launch(Device *device, int index, LauncherPass pass, LauncherLau
 
 static bool gpu_wait(Device *device, double seconds) {
   Gpu *gpu = (Gpu *)device;
-  const double start = run_clock_seconds();
+  const double start = clock_seconds();
   int status;
   while ((status = gpu->driver.cuStreamQuery(gpu->stream)) == kDriverNotReady &&
-         run_clock_seconds() - start < seconds)
-    if (run_clock_seconds() - start > 1e-3)
+         clock_seconds() - start < seconds)
+    if (clock_seconds() - start > 1e-3)
       nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
   device->lost = status != 0;
   if (status == kDriverNotReady)
-    return run_fail(device->run, "the kernel still runs after %.0f s", seconds);
+    return runner_fail(device->runner, "the kernel still runs after %.0f s", seconds);
   return gpu_succeeded(gpu, status, "the kernel failed");
 }
 
@@ -95,8 +97,8 @@ static void gpu_close(Device *device) {
 
 static bool find_device(Gpu *gpu) {
   Device *device = &gpu->device;
-  Run *run = device->run;
-  if (!driver_open(run, &gpu->driver))
+  Runner *runner = device->runner;
+  if (!driver_open(runner, &gpu->driver))
     return false;
   size_t memory_bytes = 0;
   void *context = NULL;
@@ -106,16 +108,16 @@ static bool find_device(Gpu *gpu) {
       !GPU_CALL(gpu, cuDeviceTotalMem_v2, &memory_bytes, gpu->handle) ||
       !GPU_CALL(gpu, cuDevicePrimaryCtxRetain, &context, gpu->handle) ||
       !GPU_CALL(gpu, cuCtxSetCurrent, context))
-    return run_lacks(run, "no GPU is available: %s", run->error);
+    return runner_lacks(runner, "no GPU is available: %s", runner->error);
   device->name = device->limits.name;
   device->memory_bytes = (double)memory_bytes;
   device->encode = gpu->driver.cuTensorMapEncodeTiled;
   return true;
 }
 
-Gpu *gpu_find(Run *run) {
-  Gpu *gpu = ARENA_ARRAY(run->arena, Gpu, 1);
-  gpu->device = (Device){.run = run,
+Gpu *gpu_find(Runner *runner) {
+  Gpu *gpu = ARENA_ARRAY(runner->arena, Gpu, 1);
+  gpu->device = (Device){.runner = runner,
                          .allocate = gpu_allocate,
                          .release = gpu_release,
                          .launch = gpu_launch,
@@ -125,20 +127,20 @@ Gpu *gpu_find(Run *run) {
   return find_device(gpu) ? gpu : NULL;
 }
 
-bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins) {
-  const int kernels = run->catalog->kernel_count;
-  Compilation *compilations = ARENA_ARRAY(run->arena, Compilation, kernels + 1);
-  *cubins = (Cubins){NULL, ARENA_ARRAY(run->arena, const void *, kernels)};
-  compilations[0] =
-      (Compilation){"check_kernel", emit_reference(run->arena, run->templates),
-                    arena_format(run->arena, "sm_%d", device->compute_capability), &cubins->check};
-  const int count = nvrtc_list_kernels(run, device, cubins->kernels, compilations + 1);
-  return count > 0 && nvrtc_compile(run, compilations, count + 1);
+bool gpu_compile(Runner *runner, const LauncherDevice *device, Cubins *cubins) {
+  const int kernels = runner->catalog->kernel_count;
+  Compilation *compilations = ARENA_ARRAY(runner->arena, Compilation, kernels + 1);
+  *cubins = (Cubins){NULL, ARENA_ARRAY(runner->arena, const void *, kernels)};
+  compilations[0] = (Compilation){"check_kernel", emit_reference(runner->arena, runner->templates),
+                                  arena_format(runner->arena, "sm_%d", device->compute_capability),
+                                  &cubins->check};
+  const int count = nvrtc_list_kernels(runner, device, cubins->kernels, compilations + 1);
+  return count > 0 && nvrtc_compile(runner, compilations, count + 1);
 }
 
 static bool load_kernel(Gpu *gpu, int index, const void *cubin) {
-  Run *run = gpu->device.run;
-  const Kernel *kernel = &run->catalog->kernels[index];
+  Runner *runner = gpu->device.runner;
+  const Kernel *kernel = &runner->catalog->kernels[index];
   const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
   LauncherResidency *residency = &gpu->device.residency[index];
   residency->status = launcher_check_device(&descriptor, &gpu->device.limits);
@@ -152,7 +154,7 @@ static bool load_kernel(Gpu *gpu, int index, const void *cubin) {
   void *module = NULL, **functions = gpu->functions[index];
   bool ok = GPU_CALL(gpu, cuModuleLoadData, &module, cubin);
   for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass) {
-    const char *name = kernel_function(run->arena, kernel, pass);
+    const char *name = kernel_function(runner->arena, kernel, pass);
     ok = !name || GPU_CALL(gpu, cuModuleGetFunction, &functions[pass], module, name);
   }
   ok = ok && GPU_CALL(gpu, cuFuncSetAttribute, functions[LAUNCHER_MULTIPLY],
@@ -164,11 +166,11 @@ static bool load_kernel(Gpu *gpu, int index, const void *cubin) {
 }
 
 bool gpu_load(Gpu *gpu, const Cubins *cubins) {
-  Run *run = gpu->device.run;
-  const int count = run->catalog->kernel_count;
-  gpu->device.residency = ARENA_ARRAY(run->arena, LauncherResidency, count);
-  gpu->functions = arena_alloc(run->arena, (size_t)count * sizeof *gpu->functions);
-  gpu->host_samples = arena_alloc(run->arena, kSampleBytes);
+  Runner *runner = gpu->device.runner;
+  const int count = runner->catalog->kernel_count;
+  gpu->device.residency = ARENA_ARRAY(runner->arena, LauncherResidency, count);
+  gpu->functions = arena_alloc(runner->arena, (size_t)count * sizeof *gpu->functions);
+  gpu->host_samples = arena_alloc(runner->arena, kSampleBytes);
   void *module = NULL;
   bool ok = GPU_CALL(gpu, cuStreamCreate, &gpu->stream, 0) &&
             GPU_CALL(gpu, cuEventCreate, &gpu->events[0], 0) &&
@@ -182,12 +184,12 @@ bool gpu_load(Gpu *gpu, const Cubins *cubins) {
   return ok;
 }
 
-Device *gpu_open(Run *run) {
-  Gpu *gpu = gpu_find(run);
+Device *gpu_open(Runner *runner) {
+  Gpu *gpu = gpu_find(runner);
   if (!gpu)
     return NULL;
   Cubins cubins;
-  if (gpu_compile(run, &gpu->device.limits, &cubins) && gpu_load(gpu, &cubins))
+  if (gpu_compile(runner, &gpu->device.limits, &cubins) && gpu_load(gpu, &cubins))
     return &gpu->device;
   gpu_close(&gpu->device);
   return NULL;

@@ -23,8 +23,8 @@ typedef struct {
 
 // The steps of gpu_open, for a caller that goes on when some kernels do not compile. Their cubins
 // are then null, as are those of kernels that the device cannot run.
-Gpu *gpu_find(Run *run);
-bool gpu_compile(Run *run, const LauncherDevice *device, Cubins *cubins);
+Gpu *gpu_find(Runner *runner);
+bool gpu_compile(Runner *runner, const LauncherDevice *device, Cubins *cubins);
 bool gpu_load(Gpu *gpu, const Cubins *cubins);
 
 // Calls a driver function, and on failure records its name and the driver's message.

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "emit/emit.h"
 
@@ -31,7 +32,7 @@ typedef struct {
 } Command;
 
 typedef struct {
-  Run *run;
+  Runner *runner;
   const char *folder;
   Command *commands;
   int count;
@@ -57,54 +58,56 @@ static void execute(void *context, int index) {
 static bool succeeded(const Build *build, const Command *command) {
   if (command->status == 0)
     return true;
-  const char *log = file_read(build->run->arena, command->log, kMaxLogBytes, NULL);
+  const char *log = file_read(build->runner->arena, command->log, kMaxLogBytes, NULL);
   if (command->status == kShellCannotRun || command->status == kShellNotFound)
-    return run_lacks(build->run, "--cpu needs a C++17 compiler; install g++, or set CXX\n%s",
+    return runner_lacks(build->runner, "--cpu needs a C++17 compiler; install g++, or set CXX\n%s",
+                        log ? log : "");
+  return runner_fail(build->runner, "the C++ compiler failed on %s:\n%s", command->file,
                      log ? log : "");
-  return run_fail(build->run, "the C++ compiler failed on %s:\n%s", command->file, log ? log : "");
 }
 
 static void add_command(Build *build, const char *script, const char *file) {
-  Arena *arena = build->run->arena;
+  Arena *arena = build->runner->arena;
   *ARENA_PUSH(arena, build->commands, build->count) =
       (Command){script, file, arena_format(arena, "%s/%s.log", build->folder, file), 0};
 }
 
 static bool add_source(Build *build, const char *file, const char *text, const char *script) {
-  const char *path = arena_format(build->run->arena, "%s/%s", build->folder, file);
+  const char *path = arena_format(build->runner->arena, "%s/%s", build->folder, file);
   if (script)
     add_command(build, script, file);
   return file_write(path, text) ||
-         run_fail(build->run, "cannot write %s: %s", path, strerror(errno));
+         runner_fail(build->runner, "cannot write %s: %s", path, strerror(errno));
 }
 
 static bool write_sources(Build *build) {
-  Run *run = build->run;
-  for (const TemplateFile *file = run->templates->files; file->path; ++file) {
+  Runner *runner = build->runner;
+  for (const TemplateFile *file = runner->templates->files; file->path; ++file) {
     if (!text_starts_with(file->path, "simulator/"))
       continue;
-    const char *text = template_find(run->arena, run->templates, file->path);
+    const char *text = template_find(runner->arena, runner->templates, file->path);
     if (!text)
-      return run_fail(run, "there is no readable template `%s`", file->path);
+      return runner_fail(runner, "there is no readable template `%s`", file->path);
     if (!add_source(build, file->path + strlen("simulator/"), text,
                     strstr(file->path, ".cpp") ? kCompileModel : NULL))
       return false;
   }
-  for (int i = 0; i < run->catalog->kernel_count; ++i) {
-    const Kernel *kernel = &run->catalog->kernels[i];
-    const char *source = emit_kernel(run->arena, run->templates, run->catalog, kernel, &run->error);
-    if (!source ||
-        !add_source(build, arena_format(run->arena, "%s.cu", kernel->name), source, kCompileKernel))
+  for (int i = 0; i < runner->catalog->kernel_count; ++i) {
+    const Kernel *kernel = &runner->catalog->kernels[i];
+    const char *source =
+        emit_kernel(runner->arena, runner->templates, runner->catalog, kernel, &runner->error);
+    if (!source || !add_source(build, arena_format(runner->arena, "%s.cu", kernel->name), source,
+                               kCompileKernel))
       return false;
   }
   return true;
 }
 
 static void *build_and_load(Build *build) {
-  Run *run = build->run;
+  Runner *runner = build->runner;
   if (!write_sources(build))
     return NULL;
-  run_in_parallel(run, build->count, execute, build);
+  parallel_for(build->count, execute, build, runner->progress);
   for (int i = 0; i < build->count; ++i)
     if (!succeeded(build, &build->commands[i]))
       return NULL;
@@ -112,23 +115,24 @@ static void *build_and_load(Build *build) {
   execute(build, build->count - 1);
   if (!succeeded(build, &build->commands[build->count - 1]))
     return NULL;
-  void *library = dlopen(arena_format(run->arena, "%s/model.so", build->folder), RTLD_NOW);
+  void *library = dlopen(arena_format(runner->arena, "%s/model.so", build->folder), RTLD_NOW);
   if (!library)
-    run_fail(run,
-             "cannot load the compiled kernels (CXX must be a C++ compiler, and TMPDIR must allow "
-             "execution): %s",
-             dlerror());
+    runner_fail(
+        runner,
+        "cannot load the compiled kernels (CXX must be a C++ compiler, and TMPDIR must allow "
+        "execution): %s",
+        dlerror());
   return library;
 }
 
-void *host_compile(Run *run) {
+void *host_compile(Runner *runner) {
   const char *root = getenv("TMPDIR");
-  char *folder = arena_format(run->arena, "%s/tilegen-XXXXXX", root && *root ? root : "/tmp");
+  char *folder = arena_format(runner->arena, "%s/tilegen-XXXXXX", root && *root ? root : "/tmp");
   if (!mkdtemp(folder)) {
-    run_fail(run, "cannot create %s: %s", folder, strerror(errno));
+    runner_fail(runner, "cannot create %s: %s", folder, strerror(errno));
     return NULL;
   }
-  void *library = build_and_load(&(Build){.run = run, .folder = folder});
+  void *library = build_and_load(&(Build){.runner = runner, .folder = folder});
   directory_remove(folder);
   return library;
 }

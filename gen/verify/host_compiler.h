@@ -5,6 +5,6 @@
 #include "cuda/runner.h"
 
 // A handle for dlsym and dlclose, or null.
-void *host_compile(Run *run);
+void *host_compile(Runner *runner);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
 static unsigned char *allocate(Device *device, size_t bytes, int align_bytes) {
   unsigned char *memory = ((Model *)device)->map(bytes, (size_t)align_bytes);
   if (!memory)
-    run_fail(device->run, "cannot allocate %zu bytes", bytes);
+    runner_fail(device->runner, "cannot allocate %zu bytes", bytes);
   return memory;
 }
 
@@ -32,7 +32,7 @@ static void release(Device *device, unsigned char *memory, size_t bytes) {
 
 static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch *arguments) {
   Model *model = (Model *)device;
-  const Kernel *kernel = &device->run->catalog->kernels[index];
+  const Kernel *kernel = &device->runner->catalog->kernels[index];
   const Shape tile = kernel->plan.tile;
   const Problem *p = &arguments->problem;
   const LauncherGrid *grid = &arguments->grids[pass];
@@ -47,9 +47,10 @@ static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch 
                      .timeout_seconds = (unsigned)fmin(60 + multiply_adds / 1e6, 1e6)};
   launcher_arguments(arguments, pass, own.arguments);
   char fault[4096];
-  if (!FIND(model, &own.entry, kernel_function(device->run->arena, kernel, pass)))
-    return run_fail(device->run, "its file defines no such kernel");
-  return model->run_grid(&own, fault, sizeof fault) == 0 || run_fail(device->run, "%s", fault);
+  if (!FIND(model, &own.entry, kernel_function(device->runner->arena, kernel, pass)))
+    return runner_fail(device->runner, "its file defines no such kernel");
+  return model->run_grid(&own, fault, sizeof fault) == 0 ||
+         runner_fail(device->runner, "%s", fault);
 }
 
 // A launch has finished when it returns.
@@ -70,20 +71,20 @@ static bool check(Device *device, const CheckJob *job, CheckReport *report) {
 
 static void close_model(Device *device) { dlclose(((Model *)device)->library); }
 
-Device *model_open(Run *run) {
+Device *model_open(Runner *runner) {
   // So few that small problems already make a persistent block take several tiles. Splitting
   // needs a few more, for runs that straddle tiles.
   enum { kResidentClusters = 2, kResidentRuns = 5 };
-  const Catalog *catalog = run->catalog;
-  Model *model = ARENA_ARRAY(run->arena, Model, 1);
+  const Catalog *catalog = runner->catalog;
+  Model *model = ARENA_ARRAY(runner->arena, Model, 1);
   Device *device = &model->device;
   *device =
-      (Device){.run = run,
+      (Device){.runner = runner,
                .name = "the CPU model",
                .is_model = true,
                .memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2,
                .limits = {.sm_count = kResidentRuns, .memory_bytes_per_cycle = 100},
-               .residency = ARENA_ARRAY(run->arena, LauncherResidency, catalog->kernel_count),
+               .residency = ARENA_ARRAY(runner->arena, LauncherResidency, catalog->kernel_count),
                .allocate = allocate,
                .release = release,
                .launch = launch,
@@ -97,13 +98,13 @@ Device *model_open(Run *run) {
     for (int size = 1; size <= LAUNCHER_MAX_CLUSTER_BLOCKS; ++size)
       device->residency[i].resident_blocks[size - 1] = round_up(blocks, size);
   }
-  model->library = host_compile(run);
+  model->library = host_compile(runner);
   if (!model->library)
     return NULL;
   if (FIND(model, &model->run_grid, "model_launch") && FIND(model, &model->map, "model_allocate") &&
       FIND(model, &model->unmap, "model_release") && FIND(model, &device->encode, "model_encode"))
     return device;
-  run_fail(run, "the CPU model is incomplete: %s", dlerror());
+  runner_fail(runner, "the CPU model is incomplete: %s", dlerror());
   close_model(device);
   return NULL;
 }

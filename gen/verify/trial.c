@@ -23,8 +23,8 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
       ((m + n * operation_products(operation)) * k * type_bytes(operation->a.type) +
        m * n * (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total));
   return bytes <= device->memory_bytes ||
-         run_fail(device->run, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
-                  device->name, device->memory_bytes / 1e9);
+         runner_fail(device->runner, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
+                     device->name, device->memory_bytes / 1e9);
 }
 
 typedef struct {
@@ -56,7 +56,7 @@ static bool run_step(Operands *operands, CheckStep step, int slot, CheckReport *
 }
 
 static bool check_elements(Operands *operands, int slot) {
-  Run *run = operands->device->run;
+  Runner *runner = operands->device->runner;
   const bool output = slot_is_output(operands->operation, slot);
   CheckReport r;
   if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, slot, &r))
@@ -65,12 +65,13 @@ static bool check_elements(Operands *operands, int slot) {
     operands->coverage->unjudged[slot] += r.unjudged;
   const CheckFinding at = r.fault;
   return r.faults == 0 ||
-         run_fail(run,
-                  "%llu elements of %s are %s, such as row %lld, column %lld of batch %lld: %.9g "
-                  "instead of %.9g%s",
-                  r.faults, slot_name(operands->operation, slot), output ? "wrong" : "overwritten",
-                  at.row, at.column, at.batch, at.found, at.expected,
-                  at.bound > 0 ? arena_format(run->arena, " +- %.3g", at.bound) : "");
+         runner_fail(
+             runner,
+             "%llu elements of %s are %s, such as row %lld, column %lld of batch %lld: %.9g "
+             "instead of %.9g%s",
+             r.faults, slot_name(operands->operation, slot), output ? "wrong" : "overwritten",
+             at.row, at.column, at.batch, at.found, at.expected,
+             at.bound > 0 ? arena_format(runner->arena, " +- %.3g", at.bound) : "");
 }
 
 static bool check_surroundings(Operands *operands, int slot) {
@@ -78,10 +79,10 @@ static bool check_surroundings(Operands *operands, int slot) {
   if (!run_step(operands, CHECK_SCAN, slot, &r))
     return false;
   return r.faults == 0 ||
-         run_fail(operands->device->run,
-                  "%llu bytes outside %s are overwritten, such as byte %lld from its start",
-                  r.faults, slot_name(operands->operation, slot),
-                  r.fault.column - (long long)operands->slots[slot].offset_bytes);
+         runner_fail(operands->device->runner,
+                     "%llu bytes outside %s are overwritten, such as byte %lld from its start",
+                     r.faults, slot_name(operands->operation, slot),
+                     r.fault.column - (long long)operands->slots[slot].offset_bytes);
 }
 
 // Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
@@ -110,8 +111,8 @@ static bool check_workspace(Operands *operands, size_t bytes) {
     if (!operands->device->check(operands->device, &job, &r))
       return false;
     if (r.faults > 0)
-      return run_fail(operands->device->run, "%llu bytes outside the workspace are overwritten",
-                      r.faults);
+      return runner_fail(operands->device->runner,
+                         "%llu bytes outside the workspace are overwritten", r.faults);
   }
   return true;
 }

@@ -11,8 +11,8 @@ static const void *least_aligned(const void *address) {
 }
 
 Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count) {
-  Run *run = device->run;
-  const Plan *plan = &run->catalog->kernels[kernel].plan;
+  Runner *runner = device->runner;
+  const Plan *plan = &runner->catalog->kernels[kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
   if (device->lost)
     return (Verdict){VERDICT_SKIPPED, .reason = "an earlier kernel left the GPU unusable"};
@@ -41,9 +41,9 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     if (trial_run(device, plan->operation, &trial, contender, &coverage))
       continue;
     return (Verdict){VERDICT_WRONG, i,
-                     arena_format(run->arena, "%s%s: %s", trial_describe(run->arena, &trial),
-                                  variant_describe(run->arena, plan, choice.way.variant),
-                                  run->error),
+                     arena_format(runner->arena, "%s%s: %s", trial_describe(runner->arena, &trial),
+                                  variant_describe(runner->arena, plan, choice.way.variant),
+                                  runner->error),
                      coverage};
   }
   return (Verdict){VERDICT_RIGHT, count, NULL, coverage};
@@ -52,8 +52,8 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
 Verdict verify_size(Device *device, int kernel, Size size) {
   const Trial trials[] = {{.size = size, .alpha = 1, .integers = true},
                           {.size = size, .alpha = -1.5, .beta = 0.75, .variant.splits = INT_MAX}};
-  if (!trial_fits(device, device->run->catalog->kernels[kernel].plan.operation, size))
-    return (Verdict){VERDICT_SKIPPED, .reason = device->run->error};
+  if (!trial_fits(device, device->runner->catalog->kernels[kernel].plan.operation, size))
+    return (Verdict){VERDICT_SKIPPED, .reason = device->runner->error};
   return verify_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
@@ -89,7 +89,7 @@ static Size size_of(long long m, long long n, long long k, long long batch) {
 
 // With a cluster that the call chose, only the trials that have room for one are worth repeating.
 static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape, bool repeat) {
-  const Plan *plan = &device->run->catalog->kernels[kernel].plan;
+  const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
   const LauncherKernel own = plan_launcher_kernel(plan);
   const int unit_blocks = shape.cluster_m * shape.cluster_n;
   const long long m = own.tile_m, n = own.tile_n, k = own.tile_k;
@@ -158,7 +158,7 @@ static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape,
 }
 
 Verdict verify_edges(Device *device, int kernel) {
-  const LauncherKernel own = plan_launcher_kernel(&device->run->catalog->kernels[kernel].plan);
+  const LauncherKernel own = plan_launcher_kernel(&device->runner->catalog->kernels[kernel].plan);
   Verdict verdict =
       verify_cluster(device, kernel, (LauncherVariant){own.cluster_m, own.cluster_n, 0}, false);
   for (int i = 1; i < launcher_cluster_count(&own) && verdict.outcome == VERDICT_RIGHT; ++i) {

@@ -237,9 +237,9 @@ static Trial draw_trial(Random *r, const Plan *plan) {
 }
 
 static void run_kernels(Device *device, uint64_t seed, Tally *tally) {
-  Run *run = device->run;
-  for (int i = 0; i < run->catalog->kernel_count && !device->lost; ++i) {
-    const Plan *plan = &run->catalog->kernels[i].plan;
+  Runner *runner = device->runner;
+  for (int i = 0; i < runner->catalog->kernel_count && !device->lost; ++i) {
+    const Plan *plan = &runner->catalog->kernels[i].plan;
     Random random = {seed + (uint64_t)i * 7919};
     Trial trials[kRandomTrials];
     for (int j = 0; j < kRandomTrials; ++j)
@@ -254,7 +254,7 @@ static void run_kernels(Device *device, uint64_t seed, Tally *tally) {
     const bool skipped = device->residency[i].status != LAUNCHER_OK;
     ++*(skipped ? &tally->skipped : &tally->failed);
     printf("%s %s %s: %s\n", skipped ? "skipped" : "FAILED", plan->operation->name,
-           request_format(run->arena, &plan->resolved), verdict.reason);
+           request_format(runner->arena, &plan->resolved), verdict.reason);
     fflush(stdout);
   }
 }
@@ -264,13 +264,15 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
   Diagnostics diagnostics = {.arena = arena, .path = "random"};
   const Catalog catalog = plan_text(operations, NULL, &diagnostics);
   const TemplateSet templates = {kBuiltinTemplates, NULL};
-  Run run = {.arena = arena,
-             .templates = &templates,
-             .catalog = &catalog,
-             .error = "the configs do not plan together"};
-  Device *device = diagnostics.error_count > 0 ? NULL : gpu ? gpu_open(&run) : model_open(&run);
+  Runner runner = {.arena = arena,
+                   .templates = &templates,
+                   .catalog = &catalog,
+                   .error = "the configs do not plan together"};
+  Device *device = diagnostics.error_count > 0 ? NULL
+                   : gpu                       ? gpu_open(&runner)
+                                               : model_open(&runner);
   if (!device) {
-    printf("FAILED: %s\n", run.error);
+    printf("FAILED: %s\n", runner.error);
     return false;
   }
   run_kernels(device, seed, tally);

@@ -14,10 +14,11 @@ int main(void) {
   const Catalog catalog =
       catalog_plan(config_parse(kConfig, strlen(kConfig), &diagnostics), &diagnostics);
   const TemplateSet templates = {kBuiltinTemplates, NULL};
-  Run run = {.arena = &arena, .templates = &templates, .catalog = &catalog, .error = "no plan"};
-  Device *device = diagnostics.error_count > 0 ? NULL : model_open(&run);
+  Runner runner = {
+      .arena = &arena, .templates = &templates, .catalog = &catalog, .error = "no plan"};
+  Device *device = diagnostics.error_count > 0 ? NULL : model_open(&runner);
   if (!device) {
-    printf("FAILED: %s\n", run.error);
+    printf("FAILED: %s\n", runner.error);
     return 1;
   }
   int passed = 0, failed = 0;

@@ -83,10 +83,10 @@ int main(int argc, char **argv) {
   Diagnostics diagnostics = {.arena = &arena, .path = argv[argc - 1]};
   const Catalog catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
   const TemplateSet templates = {kBuiltinTemplates, NULL};
-  Run run = {.arena = &arena,
-             .templates = &templates,
-             .catalog = &catalog,
-             .error = "the config has errors"};
+  Runner runner = {.arena = &arena,
+                   .templates = &templates,
+                   .catalog = &catalog,
+                   .error = "the config has errors"};
 
   int count = catalog.kernel_count;
   const int most = count + 1 + kMaxRoutes * catalog.config.operation_count;
@@ -94,9 +94,9 @@ int main(int argc, char **argv) {
   const void **cubins = ARENA_ARRAY(&arena, const void *, most);
   for (int i = 0; i < count; ++i) {
     const Kernel *kernel = &catalog.kernels[i];
-    compilations[i] =
-        (Compilation){kernel->name, emit_kernel(&arena, &templates, &catalog, kernel, &run.error),
-                      kernel->plan.arch->name, &cubins[i]};
+    compilations[i] = (Compilation){
+        kernel->name, emit_kernel(&arena, &templates, &catalog, kernel, &runner.error),
+        kernel->plan.arch->name, &cubins[i]};
   }
   for (int i = 0; i < catalog.config.operation_count; ++i) {
     Route routes[kMaxRoutes];
@@ -105,20 +105,21 @@ int main(int argc, char **argv) {
         continue;
       compilations[count] = (Compilation){
           "elementwise",
-          emit_elementwise(&arena, &templates, routes[r].rest, routes[r].result, 90, &run.error),
+          emit_elementwise(&arena, &templates, routes[r].rest, routes[r].result, 90, &runner.error),
           "sm_90", &cubins[count]};
       ++count;
     }
   }
   compilations[count] =
       (Compilation){"reference", emit_reference(&arena, &templates), "sm_80", &cubins[count]};
-  const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&run, compilations, count + 1);
+  const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&runner, compilations, count + 1);
   if (!ok)
-    printf("%s: %s\n", run.missing ? "skipped" : "FAILED", run.error);
+    printf("%s: %s\n", runner.missing ? "skipped" : "FAILED", runner.error);
   if (kSkipped)
     puts("skipped the comparison with cublasLt.h: this toolkit has no cuBLAS");
-  const int failed = !ok && !run.missing;
-  printf("%d passed, %d failed, %d skipped\n", ok ? count + 1 : 0, failed, kSkipped + run.missing);
+  const int failed = !ok && !runner.missing;
+  printf("%d passed, %d failed, %d skipped\n", ok ? count + 1 : 0, failed,
+         kSkipped + runner.missing);
   arena_free(&arena);
   return failed;
 }

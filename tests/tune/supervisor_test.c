@@ -1,7 +1,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cuda/runner.h"
+#include "base/clock.h"
 #include "support.h"
 #include "tune/supervisor.h"
 
@@ -47,7 +47,7 @@ START_TEST(a_bad_job_costs_only_itself) {
   JobResult *results = supervisor_share((size_t)(count + 1) * sizeof *results);
   Script script = {kScripts[_i].jobs, supervisor_share(sizeof(int))};
   supervisor_run(&(Supervision){&script, start, work, NULL, kScripts[_i].patience_seconds,
-                                run_clock_seconds() + kScripts[_i].seconds},
+                                clock_seconds() + kScripts[_i].seconds},
                  count, results);
   char states[8] = {0};
   for (int i = 0; i <= count; ++i)

@@ -1,0 +1,55 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "base/numbers.h"
+
+int parallel_core_count(void) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  sched_getaffinity(0, sizeof cores, &cores);
+  return max_int(1, CPU_COUNT(&cores));
+}
+
+typedef struct {
+  void (*job)(void *context, int index);
+  void *context;
+  void (*progress)(int done, int total);
+  pthread_mutex_t lock;
+  int count, started, done;
+} Pool;
+
+static void *work(void *argument) {
+  Pool *pool = argument;
+  pthread_mutex_lock(&pool->lock);
+  while (pool->started < pool->count) {
+    const int index = pool->started++;
+    pthread_mutex_unlock(&pool->lock);
+    pool->job(pool->context, index);
+    pthread_mutex_lock(&pool->lock);
+    ++pool->done;
+    if (pool->progress)
+      pool->progress(pool->done, pool->count);
+  }
+  pthread_mutex_unlock(&pool->lock);
+  return NULL;
+}
+
+void parallel_for(int count, void (*job)(void *context, int index), void *context,
+                  void (*progress)(int done, int total)) {
+  enum { kMaxThreads = 63 }; // besides the calling one, which works too
+  Pool pool = {.job = job,
+               .context = context,
+               .progress = progress,
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .count = count};
+  const int wanted = min_int(kMaxThreads, min_int(count, parallel_core_count()) - 1);
+  pthread_t threads[kMaxThreads];
+  int started = 0;
+  while (started < wanted && pthread_create(&threads[started], NULL, work, &pool) == 0)
+    ++started;
+  work(&pool);
+  while (started > 0)
+    pthread_join(threads[--started], NULL);
+}

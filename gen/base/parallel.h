@@ -1,0 +1,13 @@
+// A loop whose iterations run on all cores.
+#ifndef BASE_PARALLEL_H
+#define BASE_PARALLEL_H
+
+// How many cores this process may use.
+int parallel_core_count(void);
+
+// Calls `job` for each index below `count`, and returns when all have finished. `progress` may be
+// null. It is called after each job, by one thread at a time.
+void parallel_for(int count, void (*job)(void *context, int index), void *context,
+                  void (*progress)(int done, int total));
+
+#endif
