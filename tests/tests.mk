@@ -117,14 +117,14 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 # A release's stored files stay as they were, byte for byte.
 C_FILES = $(filter-out tests/release/%, \
   $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
-LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down
+LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
 lint: build/tilegen build/api | need-lint need-tests need-python
 	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu examples/*.cu
 	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh runtime/*/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
-	@for config in examples/project/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
+	@for config in examples/project/*.yaml examples/tutorial/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
 	@build/tilegen generate examples/pytorch/mlp.yaml --python -o build/python/mlp
 	@build/tilegen generate tests/python/ops.yaml --python -o build/python/ops
 	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .

@@ -15,6 +15,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build/tilegen"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"  # tests/scripts/tutorial_test.sh runs its commands
 NEED_A_GPU = ("tune", "bench", "merge")  # merge takes what tune writes
 counts = {"passed": 0, "failed": 0, "skipped": 0}
 
@@ -58,6 +59,8 @@ def check_commands():
     Path("mlp_tuned.yaml").write_text(blocks(ROOT / "docs/tuning.md", "yaml")[0])
     Path("examples").symlink_to(ROOT / "examples")
     for page in PAGES:
+        if page == TUTORIAL:
+            continue
         for line in "".join(blocks(page, "sh")).splitlines():
             words = shlex.split(line, comments=True)
             if words[:1] == ["tilegen"] and words[1] in NEED_A_GPU:
