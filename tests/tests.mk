@@ -31,7 +31,7 @@ test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit
 	  build/tests/api_on_model \
 	  'sh tests/python/run.sh' \
 	  $(call scripts_in,tests/scripts) \
-	  '$(VERIFY_ON_MODEL) tests/run/fused.yaml' \
+	  '$(VERIFY_ON_MODEL) tests/verify/fused.yaml' \
 	  '$(VERIFY_ON_MODEL) configs/thread_maps.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 2 3' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
@@ -52,11 +52,11 @@ test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/test
 	  '$(VERIFY_ON_MODEL) $(DEFAULT_CONFIG) --size 200x136x200' \
 	  $(patsubst %,'$(VERIFY_ON_MODEL) %',$(LONG_CONFIGS)) \
 	  'build/tests/toolkit configs/hopper.yaml' \
-	  'build/tests/toolkit tests/run/fused.yaml'
+	  'build/tests/toolkit tests/verify/fused.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
 	@CUDA_HOME="$(CUDA_ROOT)" TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
-	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/run/fused.yaml))
+	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/verify/fused.yaml))
 
 property: build/tests/random_configs
 	$< $(DEVICE) $(SEED) $(COUNT)
@@ -72,8 +72,8 @@ build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(CORE_SOUR
 
 build/tests/random_configs: $(wildcard tests/property/random*)
 build/tests/every_part: tests/property/every_part.c
-build/tests/shifts: tests/run/shifts.c
-build/tests/toolkit: tests/run/toolkit.c | need-cuda
+build/tests/shifts: tests/verify/shifts.c
+build/tests/toolkit: tests/cuda/toolkit.c | need-cuda
 build/tests/toolkit: INCLUDES = -isystem "$(CUDA_ROOT)/include"
 build/tests/random_configs build/tests/every_part build/tests/shifts build/tests/toolkit: \
     build/libcore.a build/link-flags

@@ -8,17 +8,18 @@
 typedef struct {
   Gpu *gpu;
   const Route *route;
-  PeerProduct *product;
+  CublasLtGemm *product;
   int choices;
   Elementwise elementwise;
   unsigned char *sums; // for a product that D cannot hold meanwhile
   size_t sums_bytes;
-} Rival;
+} Baseline;
 
 // The problem is packed, with any second B joined to the first. Close it even if this fails.
-bool rival_open(Rival *rival, Gpu *gpu, Peer *peer, const Route *route, const Problem *problem);
-void rival_close(Rival *rival);
+bool baseline_open(Baseline *baseline, Gpu *gpu, CublasLt *cublaslt, const Route *route,
+                   const Problem *problem);
+void baseline_close(Baseline *baseline);
 // With one of cuBLASLt's choices. A bare one stops after the product.
-Contender rival_contender(Rival *rival, int choice, bool bare);
+Contender baseline_contender(Baseline *baseline, int choice, bool bare);
 
 #endif

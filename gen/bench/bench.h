@@ -22,12 +22,12 @@ typedef struct {
   int kernel_count;
   RouteTime routes[kMaxRoutes];
   int route_count;
-  double peer_microseconds; // of the fastest route; 0 if none was right
-  double bare_microseconds; // of cuBLASLt's product alone, for a fused operation
+  double baseline_microseconds; // of the fastest route; 0 if none was right
+  double bare_microseconds;     // of cuBLASLt's product alone, for a fused operation
 } BenchResult;
 
 // Times the kernel that a call would pick for packed matrices, or every one that serves them.
-bool bench_size(Gpu *gpu, Peer *peer, int operation, Size size, bool every_kernel,
+bool bench_size(Gpu *gpu, CublasLt *cublaslt, int operation, Size size, bool every_kernel,
                 BenchResult *result);
 
 #endif

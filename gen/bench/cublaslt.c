@@ -2,18 +2,18 @@
 
 #include "bench/cublaslt_api.h"
 
-struct Peer {
+struct CublasLt {
   Gpu *gpu;
   Lt lt;
   void *handle, *preference;
   unsigned char *workspace;
 };
 
-struct PeerProduct {
-  Peer *peer;
+struct CublasLtGemm {
+  CublasLt *cublaslt;
   const Route *route;
   void *description, *layouts[3]; // of cuBLASLt's A, B and D
-  LtChoice choices[kMaxPeerChoices];
+  LtChoice choices[kMaxAlgorithms];
 };
 
 static const int kLtTypes[TYPE_COUNT] = {
@@ -29,7 +29,7 @@ static int compute_type(const Operation *op) {
   return op->a.type == TYPE_TF32 ? kLtComputeTf32 : kByAccumulator[op->accumulator];
 }
 
-Peer *peer_open(Gpu *gpu) {
+CublasLt *cublaslt_open(Gpu *gpu) {
   static const char *const kSymbols[] = {LT_FUNCTIONS(LIBRARY_NAME)};
   static const Library kLibrary = {
       "cuBLASLt, which bench compares with; install the CUDA toolkit, or set CUDA_HOME to it",
@@ -37,24 +37,25 @@ Peer *peer_open(Gpu *gpu) {
       kSymbols,
       COUNT_OF(kSymbols)};
   Runner *runner = gpu->device.runner;
-  Peer *peer = ARENA_ARRAY(runner->arena, Peer, 1);
-  const Lt *lt = &peer->lt;
+  CublasLt *cublaslt = ARENA_ARRAY(runner->arena, CublasLt, 1);
+  const Lt *lt = &cublaslt->lt;
   const size_t workspace_bytes = kTimedWorkspaceBytes;
-  peer->gpu = gpu;
-  if (!library_load(runner, &kLibrary, &peer->lt))
+  cublaslt->gpu = gpu;
+  if (!library_load(runner, &kLibrary, &cublaslt->lt))
     return NULL;
-  if (lt->cublasLtCreate(&peer->handle) || lt->cublasLtMatmulPreferenceCreate(&peer->preference) ||
-      lt->cublasLtMatmulPreferenceSetAttribute(peer->preference, kLtMaxWorkspaceBytes,
+  if (lt->cublasLtCreate(&cublaslt->handle) ||
+      lt->cublasLtMatmulPreferenceCreate(&cublaslt->preference) ||
+      lt->cublasLtMatmulPreferenceSetAttribute(cublaslt->preference, kLtMaxWorkspaceBytes,
                                                &workspace_bytes, sizeof workspace_bytes)) {
     runner_lacks(runner, "cuBLASLt does not start on this GPU");
     return NULL;
   }
-  peer->workspace = gpu->device.allocate(&gpu->device, workspace_bytes, 256);
-  return peer->workspace ? peer : NULL;
+  cublaslt->workspace = gpu->device.allocate(&gpu->device, workspace_bytes, 256);
+  return cublaslt->workspace ? cublaslt : NULL;
 }
 
-void peer_forget(PeerProduct *product) {
-  const Lt *lt = &product->peer->lt;
+void cublaslt_destroy_gemm(CublasLtGemm *product) {
+  const Lt *lt = &product->cublaslt->lt;
   if (product->description)
     lt->cublasLtMatmulDescDestroy(product->description);
   for (int i = 0; i < COUNT_OF(product->layouts); ++i)
@@ -62,24 +63,25 @@ void peer_forget(PeerProduct *product) {
       lt->cublasLtMatrixLayoutDestroy(product->layouts[i]);
 }
 
-void peer_close(Peer *peer) {
-  Device *device = &peer->gpu->device;
-  device->release(device, peer->workspace, kTimedWorkspaceBytes);
-  peer->lt.cublasLtMatmulPreferenceDestroy(peer->preference);
+void cublaslt_close(CublasLt *cublaslt) {
+  Device *device = &cublaslt->gpu->device;
+  device->release(device, cublaslt->workspace, kTimedWorkspaceBytes);
+  cublaslt->lt.cublasLtMatmulPreferenceDestroy(cublaslt->preference);
   if (!device->lost)
-    peer->lt.cublasLtDestroy(peer->handle);
+    cublaslt->lt.cublasLtDestroy(cublaslt->handle);
 }
 
-const char *peer_version(const Peer *peer) {
+const char *cublaslt_version(const CublasLt *cublaslt) {
   int parts[3] = {0};
   for (int i = 0; i < COUNT_OF(parts); ++i)
-    peer->lt.cublasLtGetProperty(i, &parts[i]);
-  return arena_format(peer->gpu->device.runner->arena, "%d.%d.%d", parts[0], parts[1], parts[2]);
+    cublaslt->lt.cublasLtGetProperty(i, &parts[i]);
+  return arena_format(cublaslt->gpu->device.runner->arena, "%d.%d.%d", parts[0], parts[1],
+                      parts[2]);
 }
 
-static bool describe_matrix(const PeerProduct *product, const Problem *p, LauncherOperand operand,
+static bool describe_matrix(const CublasLtGemm *product, const Problem *p, LauncherOperand operand,
                             TypeId type, void **layout) {
-  const Lt *lt = &product->peer->lt;
+  const Lt *lt = &product->cublaslt->lt;
   const LauncherOperation operation = plan_launcher_operation(product->route->operation);
   const LauncherMatrix x = launcher_matrix(&operation, p, operand);
   const int32_t batch = (int32_t)p->batch;
@@ -92,13 +94,13 @@ static bool describe_matrix(const PeerProduct *product, const Problem *p, Launch
 }
 
 #define SET(product, name, Type, value)                                                            \
-  (!(product)->peer->lt.cublasLtMatmulDescSetAttribute((product)->description, name,               \
-                                                       &(Type){value}, sizeof(Type)))
+  (!(product)->cublaslt->lt.cublasLtMatmulDescSetAttribute((product)->description, name,           \
+                                                           &(Type){value}, sizeof(Type)))
 
 // The part of the description that changes with the problem's addresses.
-static bool point_at_inputs(const PeerProduct *product, const Problem *p) {
+static bool point_at_inputs(const CublasLtGemm *product, const Problem *p) {
   const Operation *op = product->route->operation;
-  const OwnEpilogue *own = &product->route->own;
+  const BuiltinEpilogue *own = &product->route->own;
   bool ok = !own->bias || SET(product, kLtBias, const void *, p->extras[own->bias->input].data);
   for (int i = 0; ok && i < 2; ++i)
     ok = !own->scales[i] || SET(product, i != op->d.row_major ? kLtScaleB : kLtScaleA, const void *,
@@ -107,9 +109,9 @@ static bool point_at_inputs(const PeerProduct *product, const Problem *p) {
                 SET(product, kLtAux, const void *, p->extras[op->named_count - 1].data));
 }
 
-static bool describe_epilogue(const PeerProduct *product, const Problem *p) {
+static bool describe_epilogue(const CublasLtGemm *product, const Problem *p) {
   const Operation *op = product->route->operation;
-  const OwnEpilogue *own = &product->route->own;
+  const BuiltinEpilogue *own = &product->route->own;
   const uint32_t kind =
       (own->bias ? kLtEpilogueBias : 0) | (!own->activation                     ? 0
                                            : own->activation->kind == TERM_RELU ? kLtEpilogueRelu
@@ -130,13 +132,14 @@ static bool describe_epilogue(const PeerProduct *product, const Problem *p) {
 }
 
 // cuBLASLt is column-major. A row-major D is its transpose, the product of B's and A's transposes.
-PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem, int *choices) {
-  const Lt *lt = &peer->lt;
+CublasLtGemm *cublaslt_create_gemm(CublasLt *cublaslt, const Route *route, const Problem *problem,
+                                   int *choices) {
+  const Lt *lt = &cublaslt->lt;
   const Operation *op = route->operation;
   const bool swapped = op->d.row_major;
   const int32_t transposed[] = {op->a.row_major != swapped, op->b.row_major != swapped};
-  PeerProduct *product = ARENA_ARRAY(peer->gpu->device.runner->arena, PeerProduct, 1);
-  *product = (PeerProduct){.peer = peer, .route = route};
+  CublasLtGemm *product = ARENA_ARRAY(cublaslt->gpu->device.runner->arena, CublasLtGemm, 1);
+  *product = (CublasLtGemm){.cublaslt = cublaslt, .route = route};
   void **layouts = product->layouts;
   if (lt->cublasLtMatmulDescCreate(&product->description, compute_type(op),
                                    kLtTypes[op->accumulator]) ||
@@ -147,9 +150,9 @@ PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem
       !describe_matrix(product, problem, LAUNCHER_A, op->a.type, &layouts[swapped]) ||
       !describe_matrix(product, problem, LAUNCHER_B, op->b.type, &layouts[!swapped]) ||
       !describe_matrix(product, problem, LAUNCHER_D, route->result, &layouts[2]) ||
-      lt->cublasLtMatmulAlgoGetHeuristic(peer->handle, product->description, layouts[0], layouts[1],
-                                         layouts[2], layouts[2], peer->preference, kMaxPeerChoices,
-                                         product->choices, choices))
+      lt->cublasLtMatmulAlgoGetHeuristic(cublaslt->handle, product->description, layouts[0],
+                                         layouts[1], layouts[2], layouts[2], cublaslt->preference,
+                                         kMaxAlgorithms, product->choices, choices))
     *choices = 0;
   return product;
 }
@@ -171,10 +174,10 @@ static Factor factor_of(const Operation *op, double value) {
   return factor;
 }
 
-bool peer_launch(PeerProduct *product, int choice, const Problem *p) {
-  const Peer *peer = product->peer;
+bool cublaslt_launch(CublasLtGemm *product, int choice, const Problem *p) {
+  const CublasLt *cublaslt = product->cublaslt;
   const Operation *op = product->route->operation;
-  const OwnEpilogue *own = &product->route->own;
+  const BuiltinEpilogue *own = &product->route->own;
   const bool swapped = op->d.row_major;
   const void *c = !own->addend                  ? NULL
                   : own->addend->kind == TERM_C ? p->c
@@ -186,11 +189,12 @@ bool peer_launch(PeerProduct *product, int choice, const Problem *p) {
   const Factor beta = factor_of(op, !c ? 0 : own->addend_has_beta ? p->beta : 1);
   void *const *layouts = product->layouts;
   if (op->fused && !point_at_inputs(product, p))
-    return runner_fail(peer->gpu->device.runner, "cuBLASLt refuses the epilogue's inputs");
-  const int status = peer->lt.cublasLtMatmul(
-      peer->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],
+    return runner_fail(cublaslt->gpu->device.runner, "cuBLASLt refuses the epilogue's inputs");
+  const int status = cublaslt->lt.cublasLtMatmul(
+      cublaslt->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],
       swapped ? p->a : p->b, layouts[1], &beta, c ? c : p->d, layouts[2], p->d, layouts[2],
-      product->choices[choice].algorithm, peer->workspace, kTimedWorkspaceBytes, peer->gpu->stream);
+      product->choices[choice].algorithm, cublaslt->workspace, kTimedWorkspaceBytes,
+      cublaslt->gpu->stream);
   return status == 0 ||
-         runner_fail(peer->gpu->device.runner, "cublasLtMatmul failed with status %d", status);
+         runner_fail(cublaslt->gpu->device.runner, "cublasLtMatmul failed with status %d", status);
 }

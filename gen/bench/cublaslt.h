@@ -1,27 +1,28 @@
-// cuBLASLt, as the peer that bench compares with.
+// cuBLASLt, as the cublaslt that bench compares with.
 #ifndef BENCH_CUBLASLT_H
 #define BENCH_CUBLASLT_H
 
-#include "bench/route.h"
+#include "bench/baseline_routes.h"
 #include "bench/timing.h"
 
-enum { kMaxPeerChoices = 16 };
+enum { kMaxAlgorithms = 16 };
 
-typedef struct Peer Peer;
+typedef struct CublasLt CublasLt;
 
 // Null if the library is missing.
-Peer *peer_open(Gpu *gpu);
-void peer_close(Peer *peer);
-const char *peer_version(const Peer *peer);
+CublasLt *cublaslt_open(Gpu *gpu);
+void cublaslt_close(CublasLt *cublaslt);
+const char *cublaslt_version(const CublasLt *cublaslt);
 
 // A route's product for one problem. A gated operation's is one product with both B matrices,
 // which must be joined.
-typedef struct PeerProduct PeerProduct;
+typedef struct CublasLtGemm CublasLtGemm;
 
 // Asks the heuristics, and sets `choices` to how many they gave. The problem is packed.
-PeerProduct *peer_prepare(Peer *peer, const Route *route, const Problem *problem, int *choices);
-void peer_forget(PeerProduct *product);
+CublasLtGemm *cublaslt_create_gemm(CublasLt *cublaslt, const Route *route, const Problem *problem,
+                                   int *choices);
+void cublaslt_destroy_gemm(CublasLtGemm *product);
 // Enqueues one of those choices, on a problem that differs only in its addresses.
-bool peer_launch(PeerProduct *product, int choice, const Problem *problem);
+bool cublaslt_launch(CublasLtGemm *product, int choice, const Problem *problem);
 
 #endif

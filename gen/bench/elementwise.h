@@ -2,7 +2,7 @@
 #ifndef BENCH_ELEMENTWISE_H
 #define BENCH_ELEMENTWISE_H
 
-#include "bench/route.h"
+#include "bench/baseline_routes.h"
 #include "verify/gpu.h"
 
 typedef struct {

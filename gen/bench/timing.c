@@ -10,51 +10,53 @@ static const double kRotationBytes = 200e6;
 // A replay lasts about this long at a Hopper GPU's limits, so that its own launch does not count.
 static const double kReplaySeconds = 2e-3, kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
 
-Problem track_problem(const Track *track, int set) {
+Problem workload_problem(const Workload *workload, int set) {
   uintptr_t bases[kSlots];
   for (int i = 0; i < kSlots; ++i)
-    bases[i] = (uintptr_t)track->memory + kTimedWorkspaceBytes + (size_t)set * track->set_bytes +
-               track->offsets_bytes[i];
-  Problem problem = slots_problem(track->operation, &track->trial, track->slots, bases);
-  problem.workspace = track->memory;
+    bases[i] = (uintptr_t)workload->memory + kTimedWorkspaceBytes +
+               (size_t)set * workload->set_bytes + workload->offsets_bytes[i];
+  Problem problem = slots_problem(workload->operation, &workload->trial, workload->slots, bases);
+  problem.workspace = workload->memory;
   problem.workspace_bytes = kTimedWorkspaceBytes;
   return problem;
 }
 
 static size_t aligned_bytes(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
-static size_t track_bytes(const Track *track) {
-  return kTimedWorkspaceBytes + (size_t)track->sets * track->set_bytes;
+static size_t workload_bytes(const Workload *workload) {
+  return kTimedWorkspaceBytes + (size_t)workload->sets * workload->set_bytes;
 }
 
-bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size) {
+bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Size size) {
   Device *device = &gpu->device;
   const double m = (double)size.m, n = (double)size.n, k = (double)size.k,
                batch = (double)size.batch;
-  *track = (Track){.gpu = gpu,
-                   .operation = operation,
-                   .trial = {.size = size, .alpha = 1, .unguarded = true, .joined = true},
-                   .flops = 2 * batch * m * n * k * operation_products(operation)};
-  if (track->flops == 0)
+  *workload = (Workload){.gpu = gpu,
+                         .operation = operation,
+                         .trial = {.size = size, .alpha = 1, .unguarded = true, .joined = true},
+                         .flops = 2 * batch * m * n * k * operation_products(operation)};
+  if (workload->flops == 0)
     return runner_fail(device->runner, "an empty product has no time to measure");
   if (!trial_fits(device, operation, size))
     return false;
 
-  slots_lay_out(operation, &track->trial, track->slots);
+  slots_lay_out(operation, &workload->trial, workload->slots);
   for (int i = 0; i < kSlots; ++i) {
-    track->offsets_bytes[i] = track->set_bytes;
-    track->set_bytes += aligned_bytes(track->slots[i].bytes);
-    track->bytes += (double)track->slots[i].bytes;
+    workload->offsets_bytes[i] = workload->set_bytes;
+    workload->set_bytes += aligned_bytes(workload->slots[i].bytes);
+    workload->bytes += (double)workload->slots[i].bytes;
   }
-  track->sets = (int)fmin(fmin(kRotationBytes / (double)track->set_bytes + 2, kMaxSets),
-                          fmax(1, device->memory_bytes / 2 / (double)track->set_bytes));
-  const double ideal_seconds = fmax(track->flops / kPeakFlops, track->bytes / kPeakBytesPerSecond);
-  track->launches = (int)fmax(track->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds));
-  track->memory = device->allocate(device, track_bytes(track), 256);
+  workload->sets = (int)fmin(fmin(kRotationBytes / (double)workload->set_bytes + 2, kMaxSets),
+                             fmax(1, device->memory_bytes / 2 / (double)workload->set_bytes));
+  const double ideal_seconds =
+      fmax(workload->flops / kPeakFlops, workload->bytes / kPeakBytesPerSecond);
+  workload->launches =
+      (int)fmax(workload->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds));
+  workload->memory = device->allocate(device, workload_bytes(workload), 256);
 
-  bool ok = track->memory != NULL;
-  for (int set = 0, filled = 0; ok && set < track->sets; ++set) {
-    const Problem problem = track_problem(track, set);
+  bool ok = workload->memory != NULL;
+  for (int set = 0, filled = 0; ok && set < workload->sets; ++set) {
+    const Problem problem = workload_problem(workload, set);
     for (int i = 0; ok && i < kSlots; ++i) {
       CheckJob job = {.step = CHECK_FILL, .x = slot_matrix(operation, &problem, i)};
       if (!job.x.data || slot_is_output(operation, i))
@@ -65,54 +67,54 @@ bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size) {
     }
   }
   if (!ok)
-    track_close(track);
+    workload_close(workload);
   return ok;
 }
 
-void track_close(Track *track) {
-  Device *device = &track->gpu->device;
-  if (track->memory)
-    device->release(device, track->memory, track_bytes(track));
-  track->memory = NULL;
+void workload_close(Workload *workload) {
+  Device *device = &workload->gpu->device;
+  if (workload->memory)
+    device->release(device, workload->memory, workload_bytes(workload));
+  workload->memory = NULL;
 }
 
-static bool replay(const Track *track, const Entrant *entrant, double *microseconds) {
-  Gpu *gpu = track->gpu;
+static bool replay(const Workload *workload, const TimedGraph *entrant, double *microseconds) {
+  Gpu *gpu = workload->gpu;
   float milliseconds = 0;
   const bool ok = GPU_CALL(gpu, cuEventRecord, gpu->events[0], gpu->stream) &&
                   GPU_CALL(gpu, cuGraphLaunch, entrant->graph, gpu->stream) &&
                   GPU_CALL(gpu, cuEventRecord, gpu->events[1], gpu->stream) &&
                   GPU_CALL(gpu, cuEventSynchronize, gpu->events[1]) &&
                   GPU_CALL(gpu, cuEventElapsedTime, &milliseconds, gpu->events[0], gpu->events[1]);
-  *microseconds = 1e3 * milliseconds / track->launches;
+  *microseconds = 1e3 * milliseconds / workload->launches;
   return ok;
 }
 
-bool track_enter(const Track *track, Entrant *entrant) {
-  Gpu *gpu = track->gpu;
+bool graph_capture(const Workload *workload, TimedGraph *entrant) {
+  Gpu *gpu = workload->gpu;
   const Contender *contender = &entrant->contender;
   // The first launch may load code, which a capture cannot.
-  Problem problem = track_problem(track, 0);
+  Problem problem = workload_problem(workload, 0);
   if (!contender->launch(contender->context, &problem) ||
       !GPU_CALL(gpu, cuStreamBeginCapture_v2, gpu->stream, kDriverCaptureRelaxed))
     return false;
   bool ok = true;
-  for (int i = 0; ok && i < track->launches; ++i) {
-    problem = track_problem(track, i % track->sets);
+  for (int i = 0; ok && i < workload->launches; ++i) {
+    problem = workload_problem(workload, i % workload->sets);
     ok = contender->launch(contender->context, &problem);
   }
   void *graph = NULL;
   ok = GPU_CALL(gpu, cuStreamEndCapture, gpu->stream, &graph) && ok &&
        GPU_CALL(gpu, cuGraphInstantiateWithFlags, &entrant->graph, graph, 0) &&
-       replay(track, entrant, &entrant->microseconds);
+       replay(workload, entrant, &entrant->microseconds);
   if (graph)
     gpu->driver.cuGraphDestroy(graph);
   return ok;
 }
 
-void track_leave(const Track *track, Entrant *entrant) {
+void graph_destroy(const Workload *workload, TimedGraph *entrant) {
   if (entrant->graph)
-    track->gpu->driver.cuGraphExecDestroy(entrant->graph);
+    workload->gpu->driver.cuGraphExecDestroy(entrant->graph);
   entrant->graph = NULL;
 }
 
@@ -120,11 +122,11 @@ static int compare_doubles(const void *x, const void *y) {
   return (*(const double *)x > *(const double *)y) - (*(const double *)x < *(const double *)y);
 }
 
-bool track_race(const Track *track, Entrant *const *entrants, int count, int rounds) {
+bool graphs_time(const Workload *workload, TimedGraph *const *entrants, int count, int rounds) {
   for (int round = 0; round < rounds; ++round) {
     for (int turn = 0; turn < count; ++turn) {
-      Entrant *entrant = entrants[(round + turn) % count];
-      if (!replay(track, entrant, &entrant->rounds[round]))
+      TimedGraph *entrant = entrants[(round + turn) % count];
+      if (!replay(workload, entrant, &entrant->rounds[round]))
         return false;
     }
   }

@@ -17,7 +17,7 @@ typedef struct {
   unsigned char *memory;
   size_t offsets_bytes[kSlots], set_bytes;
   int sets, launches;
-} Track;
+} Workload;
 
 // A contender, captured as a graph of launches.
 typedef struct {
@@ -25,16 +25,16 @@ typedef struct {
   void *graph;
   double microseconds; // of one product: the median of its last race
   double rounds[kMaxRounds];
-} Entrant;
+} TimedGraph;
 
-bool track_open(Track *track, Gpu *gpu, const Operation *operation, Size size);
-void track_close(Track *track);
-Problem track_problem(const Track *track, int set);
+bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Size size);
+void workload_close(Workload *workload);
+Problem workload_problem(const Workload *workload, int set);
 
 // Also replays the graph once.
-bool track_enter(const Track *track, Entrant *entrant);
-void track_leave(const Track *track, Entrant *entrant);
+bool graph_capture(const Workload *workload, TimedGraph *entrant);
+void graph_destroy(const Workload *workload, TimedGraph *entrant);
 // Entrants take turns in rotating order, so that each meets the same clocks and temperatures.
-bool track_race(const Track *track, Entrant *const *entrants, int count, int rounds);
+bool graphs_time(const Workload *workload, TimedGraph *const *entrants, int count, int rounds);
 
 #endif

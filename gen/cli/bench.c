@@ -8,11 +8,11 @@ static void print_row(const Catalog *catalog, const Size *size, const BenchResul
   printf("%-16s %-20s %10.2f %8.1f %6.2f ", kernel->plan.operation->name, size->text,
          time->microseconds, result->flops / time->microseconds / 1e6,
          result->bytes / time->microseconds / 1e6);
-  if (result->peer_microseconds == 0)
+  if (result->baseline_microseconds == 0)
     printf("%11s %6s", "-", "-");
   else
-    printf("%11.2f %6.3f", result->peer_microseconds,
-           result->peer_microseconds / time->microseconds);
+    printf("%11.2f %6.3f", result->baseline_microseconds,
+           result->baseline_microseconds / time->microseconds);
   printf("  %s%s%s\n", kernel->name,
          variant_describe(time->pick.device->runner->arena, &kernel->plan, time->pick.variant),
          time->selected && result->kernel_count > 1 ? " (selected)" : "");
@@ -35,15 +35,15 @@ static json_t *describe_time(double microseconds) {
 static json_t *describe_row(const Catalog *catalog, const Size *size, const BenchResult *result,
                             const KernelTime *time) {
   const Kernel *kernel = &catalog->kernels[time->pick.kernel];
-  const double peer = result->peer_microseconds;
-  json_t *row = json_pack("{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}", "operation",
-                          kernel->plan.operation->name, "size", size->text, "m", size->m, "n",
-                          size->n, "k", size->k, "batch", size->batch, "kernel", kernel->name,
-                          "cluster", time->pick.variant.cluster_m, time->pick.variant.cluster_n,
-                          "splits", time->pick.variant.splits, "selected", time->selected, "us",
-                          time->microseconds, "tflops", result->flops / time->microseconds / 1e6,
-                          "tb_per_s", result->bytes / time->microseconds / 1e6, "cublaslt_us",
-                          describe_time(peer), "ratio", describe_time(peer / time->microseconds));
+  const double cublaslt = result->baseline_microseconds;
+  json_t *row = json_pack(
+      "{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}", "operation",
+      kernel->plan.operation->name, "size", size->text, "m", size->m, "n", size->n, "k", size->k,
+      "batch", size->batch, "kernel", kernel->name, "cluster", time->pick.variant.cluster_m,
+      time->pick.variant.cluster_n, "splits", time->pick.variant.splits, "selected", time->selected,
+      "us", time->microseconds, "tflops", result->flops / time->microseconds / 1e6, "tb_per_s",
+      result->bytes / time->microseconds / 1e6, "cublaslt_us", describe_time(cublaslt), "ratio",
+      describe_time(cublaslt / time->microseconds));
   if (!kernel->plan.operation->fused)
     return row;
   json_t *routes = json_array();
@@ -62,8 +62,8 @@ typedef struct {
 } Geomean;
 
 // Appends to `rows` if there are any, and prints otherwise.
-static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int index, json_t *rows,
-                            Geomean *geomean) {
+static bool bench_operation(Gpu *gpu, CublasLt *cublaslt, const Options *options, int index,
+                            json_t *rows, Geomean *geomean) {
   static const Size kDefaultSize = {4096, 4096, 4096, 1, "4096x4096x4096", 0};
   const Runner *runner = gpu->device.runner;
   const Operation *op = &runner->catalog->config.operations[index];
@@ -74,7 +74,7 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
   bool ok = true;
   for (const Size *size = sizes; size < sizes + count && !gpu->device.lost; ++size) {
     BenchResult result;
-    if (!bench_size(gpu, peer, index, *size, options->all, &result)) {
+    if (!bench_size(gpu, cublaslt, index, *size, options->all, &result)) {
       fprintf(stderr, "tilegen: %s at %s: %s\n", op->name, size->text, runner->error);
       ok = false;
       continue;
@@ -89,8 +89,8 @@ static bool bench_operation(Gpu *gpu, Peer *peer, const Options *options, int in
                 size->text, route->fault);
     }
     for (int i = 0; i < result.kernel_count; ++i) {
-      if (result.kernels[i].selected && result.peer_microseconds > 0) {
-        geomean->log_sum += log(result.peer_microseconds / result.kernels[i].microseconds);
+      if (result.kernels[i].selected && result.baseline_microseconds > 0) {
+        geomean->log_sum += log(result.baseline_microseconds / result.kernels[i].microseconds);
         ++geomean->count;
       }
       if (rows)
@@ -109,8 +109,8 @@ ExitStatus command_bench(Runner *runner, const Options *options) {
   Device *device = gpu_open(runner);
   if (!device)
     return command_fail(runner);
-  Peer *peer = peer_open((Gpu *)device);
-  if (!peer) {
+  CublasLt *cublaslt = cublaslt_open((Gpu *)device);
+  if (!cublaslt) {
     device->close(device);
     return command_fail(runner);
   }
@@ -118,22 +118,22 @@ ExitStatus command_bench(Runner *runner, const Options *options) {
   if (!rows)
     printf("%s, cuBLASLt %s. A ratio above 1 means that tilegen is faster.\n%-16s %-20s %10s %8s "
            "%6s %11s %6s  %s\n",
-           device->name, peer_version(peer), "operation", "size", "us", "TFLOP/s", "TB/s",
+           device->name, cublaslt_version(cublaslt), "operation", "size", "us", "TFLOP/s", "TB/s",
            "cuBLASLt us", "ratio", "kernel");
   bool ok = true;
   Geomean geomean = {0};
   for (int i = 0; i < runner->catalog->config.operation_count; ++i)
-    ok &= bench_operation((Gpu *)device, peer, options, i, rows, &geomean);
+    ok &= bench_operation((Gpu *)device, cublaslt, options, i, rows, &geomean);
   if (!rows && geomean.count > 1)
     printf("The geometric mean of %d ratios is %.3f.\n", geomean.count,
            exp(geomean.log_sum / geomean.count));
   if (rows) {
     json_t *document = json_pack("{ss ss so}", "device", device->name, "cublaslt",
-                                 peer_version(peer), "results", rows);
+                                 cublaslt_version(cublaslt), "results", rows);
     manifest_write(document, stdout);
     json_decref(document);
   }
-  peer_close(peer);
+  cublaslt_close(cublaslt);
   device->close(device);
   return ok ? EXIT_OK : EXIT_FAILED;
 }

@@ -89,21 +89,21 @@ static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double dea
       shortlist_make(runner->arena, &tuner->space, *size, (int)fmax(2, fmin(compiled, 64)));
   if (list.count == 0)
     return runner_fail(runner, "no kernel serves it");
-  const Standing *standings = contest_hold(
-      &(Contest){runner, &list, *size, deadline_seconds, show_heats, show_rejection}, out_of_time);
-  if (!standings)
+  const CandidateTime *times = measure_candidates(
+      &(Measurement){runner, &list, *size, deadline_seconds, show_heats, show_rejection},
+      out_of_time);
+  if (!times)
     return false;
   const Catalog kept = kept_kernels(runner->arena, tuner, task->operation);
-  const int winner = winner_choose(&list, standings, &kept);
+  const int winner = winner_choose(&list, times, &kept);
   const Kernel *kernel = &list.catalog.kernels[list.candidates[winner].kernel];
   tuned_put(tuner->runner->arena, &op->tuned,
-            winner_entry(&kernel->plan, standings[winner].variant, tuner->device.name, *size));
-  printf("%-16s %-20s %10.2f us", op->name, size->text, standings[winner].microseconds);
-  if (standings[0].microseconds > 0)
-    printf(", %.3f times as fast as untuned",
-           standings[0].microseconds / standings[winner].microseconds);
+            winner_entry(&kernel->plan, times[winner].variant, tuner->device.name, *size));
+  printf("%-16s %-20s %10.2f us", op->name, size->text, times[winner].microseconds);
+  if (times[0].microseconds > 0)
+    printf(", %.3f times as fast as untuned", times[0].microseconds / times[winner].microseconds);
   printf("  %s%s\n", kernel->name,
-         variant_describe(runner->arena, &kernel->plan, standings[winner].variant));
+         variant_describe(runner->arena, &kernel->plan, times[winner].variant));
   fflush(stdout);
   return true;
 }
@@ -165,7 +165,7 @@ ExitStatus command_tune(Runner *runner, const Options *options) {
   // Saving at once shows a bad path before any time is spent, and gives an empty shard its file.
   Tuner tuner = {.runner = runner};
   if (!tuned_file_open(runner, &tuner.file, options->output, &runner->catalog->config) ||
-      !contest_find_device(runner, &tuner.device) || !tuned_file_save(runner, &tuner.file))
+      !measure_find_device(runner, &tuner.device) || !tuned_file_save(runner, &tuner.file))
     return command_fail(runner);
   for (int i = 0; i < count; ++i)
     done += is_tuned(&tuner, &tasks[i]);

@@ -12,12 +12,12 @@ static bool has_kernel(const Catalog *catalog, const char *name) {
   return false;
 }
 
-int winner_choose(const Shortlist *list, const Standing *standings, const Catalog *kept) {
+int winner_choose(const Shortlist *list, const CandidateTime *times, const Catalog *kept) {
   int winner = -1;
   double best = 0;
   for (int i = 0; i < list->count; ++i) {
     const bool is_kept = has_kernel(kept, list->catalog.kernels[list->candidates[i].kernel].name);
-    const double cost = standings[i].microseconds * (is_kept ? 1 : kNewKernelRatio);
+    const double cost = times[i].microseconds * (is_kept ? 1 : kNewKernelRatio);
     if (cost > 0 && (winner < 0 || cost < best))
       winner = i, best = cost;
   }

@@ -1,5 +1,5 @@
 // The language of epilogues: how it reads, what it means, and how it says what is wrong.
-#include "bench/route.h"
+#include "bench/baseline_routes.h"
 #include "support.h"
 #include "verify/postfix.h"
 

@@ -1,4 +1,4 @@
-#include "bench/route.h"
+#include "bench/baseline_routes.h"
 
 static const Tensor *input_of(const Operation *op, const Term *term) {
   return term->kind == TERM_INPUT ? operation_named(op, term->input) : NULL;
@@ -7,7 +7,7 @@ static const Tensor *input_of(const Operation *op, const Term *term) {
 // Fills a part, unless it is taken.
 static bool take(const Term **part, const Term *term) { return !*part && (*part = term); }
 
-static bool match_factor(const Operation *op, const Term *term, OwnEpilogue *own) {
+static bool match_factor(const Operation *op, const Term *term, BuiltinEpilogue *own) {
   const Tensor *input = input_of(op, term);
   if (term->kind == TERM_MULTIPLY)
     return match_factor(op, term->operands[0], own) && match_factor(op, term->operands[1], own);
@@ -21,7 +21,7 @@ static bool match_factor(const Operation *op, const Term *term, OwnEpilogue *own
               term);
 }
 
-static bool match_sum(const Operation *op, const Term *term, OwnEpilogue *own) {
+static bool match_sum(const Operation *op, const Term *term, BuiltinEpilogue *own) {
   const Tensor *input = input_of(op, term);
   const Term *const *operands = term->operands;
   if (term->kind == TERM_ADD)
@@ -40,9 +40,9 @@ static bool match_sum(const Operation *op, const Term *term, OwnEpilogue *own) {
          take(&own->addend, term);
 }
 
-static bool match(const Operation *op, const Term *term, OwnEpilogue *own) {
+static bool match(const Operation *op, const Term *term, BuiltinEpilogue *own) {
   const bool activates = term->kind == TERM_RELU || term->kind == TERM_GELU_TANH;
-  *own = (OwnEpilogue){.activation = activates ? term : NULL};
+  *own = (BuiltinEpilogue){.activation = activates ? term : NULL};
   if (expression_count(term, TERM_ACC, 0) != 1 ||
       !match_sum(op, activates ? term->operands[0] : term, own))
     return false;
@@ -80,7 +80,7 @@ static const Operation *leave(Arena *arena, const Operation *op, const Term *par
 }
 
 // Whether cuBLASLt's epilogue gives every output.
-static bool completes(const Operation *op, const Term *part, OwnEpilogue *own) {
+static bool completes(const Operation *op, const Term *part, BuiltinEpilogue *own) {
   const int count = op->named_count;
   const Tensor *last =
       count > 0 && operation_named(op, count - 1)->value ? operation_named(op, count - 1) : NULL;
@@ -121,7 +121,7 @@ int routes_find(Arena *arena, const Operation *op, Route routes[kMaxRoutes]) {
 }
 
 const char *route_describe(Arena *arena, const Route *route) {
-  const OwnEpilogue *own = &route->own;
+  const BuiltinEpilogue *own = &route->own;
   const char *const parts[] = {own->alpha ? "alpha" : NULL,
                                own->scales[0] || own->scales[1] ? "scales" : NULL,
                                own->addend ? "C" : NULL,

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "bench/baseline_routes.h"
 #include "bench/cublaslt_api.h"
-#include "bench/route.h"
 #include "cuda/driver.h"
 #include "cuda/nvrtc.h"
 #include "emit/emit.h"

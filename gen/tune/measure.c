@@ -1,4 +1,4 @@
-#include "tune/contest.h"
+#include "tune/measure.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,21 +19,21 @@ typedef struct {
 } Finding;
 
 typedef struct {
-  Standing final;
+  CandidateTime final;
   double pace; // in its heat: its time over the pacer's
 } Score;
 
 typedef struct {
-  const Contest *contest;
+  const Measurement *measurement;
   double heats_end_seconds;
   Score *scores;      // shared
   JobResult *results; // shared: a heat for each candidate, the final, and the start
   // In a child.
   Runner runner;
   Gpu *gpu;
-  Track track;
+  Workload workload;
   Pick *picks;
-  Entrant *entrants;
+  TimedGraph *entrants;
   int pacer; // the first right candidate. Clocks drift, so every other is timed beside it.
   double heat_seconds; // of the latest
 } Host;
@@ -59,7 +59,7 @@ static JobState find(void *context, int first_job, JobResult *result) {
   return JOB_DONE;
 }
 
-bool contest_find_device(Runner *runner, LauncherDevice *device) {
+bool measure_find_device(Runner *runner, LauncherDevice *device) {
   Finding *finding = supervisor_share(sizeof *finding);
   if (!finding)
     return runner_fail(runner, "out of memory");
@@ -76,25 +76,25 @@ bool contest_find_device(Runner *runner, LauncherDevice *device) {
 }
 
 static bool enter(Host *host, int index) {
-  Entrant *entrant = &host->entrants[index];
+  TimedGraph *entrant = &host->entrants[index];
   entrant->contender = (Contender){pick_launch, &host->picks[index], 0, 0};
-  return entrant->graph || track_enter(&host->track, entrant);
+  return entrant->graph || graph_capture(&host->workload, entrant);
 }
 
 // A kernel that does not compile is left to fail its heat.
 static JobState start(void *context, int first_job, JobResult *result) {
   Host *host = context;
-  const Shortlist *list = host->contest->list;
+  const Shortlist *list = host->measurement->list;
   Runner *runner = &host->runner;
   Cubins cubins;
   host->gpu = gpu_find(runner);
   if (!host->gpu || (!gpu_compile(runner, &host->gpu->device.limits, &cubins) && !cubins.check) ||
       !gpu_load(host->gpu, &cubins) ||
-      !track_open(&host->track, host->gpu, list->catalog.kernels->plan.operation,
-                  host->contest->size))
+      !workload_open(&host->workload, host->gpu, list->catalog.kernels->plan.operation,
+                     host->measurement->size))
     return fail(result, runner->missing ? JOB_FATAL : JOB_FAILED, runner->error);
   host->picks = ARENA_ARRAY(runner->arena, Pick, list->count);
-  host->entrants = ARENA_ARRAY(runner->arena, Entrant, list->count);
+  host->entrants = ARENA_ARRAY(runner->arena, TimedGraph, list->count);
   host->pacer = -1;
   for (int i = list->count - 1; i >= 0; --i) {
     host->picks[i] =
@@ -113,7 +113,8 @@ static JobState fail_on_gpu(Host *host, JobResult *result, const char *reason) {
 // A kernel that went wrong in one variant is not trusted in another.
 static bool has_failed(const Host *host, int kernel, int before_candidate) {
   for (int i = 0; i < before_candidate; ++i)
-    if (host->contest->list->candidates[i].kernel == kernel && host->results[i].state > JOB_DONE)
+    if (host->measurement->list->candidates[i].kernel == kernel &&
+        host->results[i].state > JOB_DONE)
       return true;
   return false;
 }
@@ -123,7 +124,7 @@ static JobState run_heat(Host *host, int index, JobResult *result) {
   const double start_seconds = clock_seconds();
   if (host->pacer >= 0 &&
       (start_seconds > host->heats_end_seconds ||
-       start_seconds + 3 * kFinalists * host->heat_seconds > host->contest->deadline_seconds))
+       start_seconds + 3 * kFinalists * host->heat_seconds > host->measurement->deadline_seconds))
     return JOB_DONE;
   Pick *pick = &host->picks[index];
   if (has_failed(host, pick->kernel, index))
@@ -132,40 +133,40 @@ static JobState run_heat(Host *host, int index, JobResult *result) {
   LauncherChoice choice;
   if (loaded == LAUNCHER_ERROR_INVALID_KERNEL)
     return fail(result, JOB_FAILED, "it does not compile, or ptxas serialises its wgmma");
-  if (pick_weigh(pick, track_problem(&host->track, 0), kTimedWorkspaceBytes, &choice) !=
+  if (pick_weigh(pick, workload_problem(&host->workload, 0), kTimedWorkspaceBytes, &choice) !=
       LAUNCHER_OK)
     return JOB_DONE; // the device holds fewer of its clusters than was guessed
   host->scores[index].final.variant = pick->variant = choice.way.variant;
   const Trial exact = {
-      .size = host->contest->size, .alpha = 1, .integers = true, .variant = pick->variant};
+      .size = host->measurement->size, .alpha = 1, .integers = true, .variant = pick->variant};
   const Verdict verdict = verify_trials(pick->device, pick->kernel, &exact, 1);
   if (verdict.outcome != VERDICT_RIGHT)
     return fail_on_gpu(host, result, verdict.reason);
 
   const int pacer = host->pacer < 0 ? index : host->pacer;
-  Entrant *pair[] = {&host->entrants[index], &host->entrants[pacer]};
+  TimedGraph *pair[] = {&host->entrants[index], &host->entrants[pacer]};
   if (!enter(host, index) || !enter(host, pacer) ||
-      !track_race(&host->track, pair, pacer == index ? 1 : 2, kHeatRounds))
+      !graphs_time(&host->workload, pair, pacer == index ? 1 : 2, kHeatRounds))
     return fail_on_gpu(host, result, host->runner.error);
   host->pacer = pacer;
   host->heat_seconds = clock_seconds() - start_seconds;
   host->scores[index].pace = pair[0]->microseconds / pair[1]->microseconds;
   if (pacer != index)
-    track_leave(&host->track, pair[0]);
+    graph_destroy(&host->workload, pair[0]);
   return JOB_DONE;
 }
 
 // The pacer, and then the fastest of the heats that are also right on reals.
 static JobState run_final(Host *host, JobResult *result) {
-  const int count = host->contest->list->count;
+  const int count = host->measurement->list->count;
   bool *considered = ARENA_ARRAY(host->runner.arena, bool, count);
-  Entrant *finalists[kFinalists];
+  TimedGraph *finalists[kFinalists];
   int entered = 0;
   for (int next = host->pacer; next >= 0 && entered < kFinalists;) {
     considered[next] = true;
     host->picks[next].variant = host->scores[next].final.variant;
     const Trial reals = {
-        .size = host->contest->size, .alpha = 1, .variant = host->picks[next].variant};
+        .size = host->measurement->size, .alpha = 1, .variant = host->picks[next].variant};
     const Verdict verdict = verify_trials(&host->gpu->device, host->picks[next].kernel, &reals, 1);
     if (verdict.outcome == VERDICT_RIGHT && enter(host, next)) {
       finalists[entered++] = &host->entrants[next];
@@ -183,7 +184,7 @@ static JobState run_final(Host *host, JobResult *result) {
 
   double means[kFinalists] = {0};
   for (int race = 0; race < kFinalRaces; ++race) {
-    if (!track_race(&host->track, finalists, entered, kMaxRounds))
+    if (!graphs_time(&host->workload, finalists, entered, kMaxRounds))
       return fail(result, JOB_FATAL, host->runner.error);
     // At the power limit the clock jumps between levels, which a mean evens out and a median does
     // not.
@@ -198,31 +199,32 @@ static JobState run_final(Host *host, JobResult *result) {
 
 static JobState work(void *context, int job, JobResult *result) {
   Host *host = context;
-  return job < host->contest->list->count ? run_heat(host, job, result) : run_final(host, result);
+  return job < host->measurement->list->count ? run_heat(host, job, result)
+                                              : run_final(host, result);
 }
 
 static void report_progress(void *context, int ended) {
-  const Contest *contest = ((const Host *)context)->contest;
-  if (contest->progress && ended > 0)
-    contest->progress(ended, contest->list->count);
+  const Measurement *measurement = ((const Host *)context)->measurement;
+  if (measurement->progress && ended > 0)
+    measurement->progress(ended, measurement->list->count);
 }
 
-static const Standing *judge(const Host *host, bool *out_of_time) {
-  const Contest *contest = host->contest;
-  const Shortlist *list = contest->list;
-  Runner *runner = contest->runner;
-  Standing *standings = ARENA_ARRAY(runner->arena, Standing, list->count);
+static const CandidateTime *judge(const Host *host, bool *out_of_time) {
+  const Measurement *measurement = host->measurement;
+  const Shortlist *list = measurement->list;
+  Runner *runner = measurement->runner;
+  CandidateTime *times = ARENA_ARRAY(runner->arena, CandidateTime, list->count);
   bool timed = false;
   for (int i = 0; i < list->count; ++i) {
     const int kernel = list->candidates[i].kernel;
-    if (contest->reject && host->results[i].state > JOB_DONE && !has_failed(host, kernel, i))
-      contest->reject(&list->catalog.kernels[kernel], host->results[i].reason);
-    standings[i] = has_failed(host, kernel, list->count) ? (Standing){0} : host->scores[i].final;
-    timed |= standings[i].microseconds > 0;
+    if (measurement->reject && host->results[i].state > JOB_DONE && !has_failed(host, kernel, i))
+      measurement->reject(&list->catalog.kernels[kernel], host->results[i].reason);
+    times[i] = has_failed(host, kernel, list->count) ? (CandidateTime){0} : host->scores[i].final;
+    timed |= times[i].microseconds > 0;
   }
   const JobResult *final = &host->results[list->count], *started = final + 1;
   if (final->state == JOB_DONE && timed)
-    return standings;
+    return times;
   if (started->state > JOB_DONE)
     (started->state == JOB_FATAL ? runner_lacks : runner_fail)(runner, "%s", started->reason);
   else if (final->state > JOB_DONE)
@@ -234,27 +236,27 @@ static const Standing *judge(const Host *host, bool *out_of_time) {
   return NULL;
 }
 
-const Standing *contest_hold(const Contest *contest, bool *out_of_time) {
-  const int count = contest->list->count;
+const CandidateTime *measure_candidates(const Measurement *measurement, bool *out_of_time) {
+  const int count = measurement->list->count;
   const size_t score_bytes = (size_t)count * sizeof(Score),
                result_bytes = (size_t)(count + 2) * sizeof(JobResult);
-  Host host = {.contest = contest,
-               .heats_end_seconds = contest->deadline_seconds -
-                                    kFinalShare * (contest->deadline_seconds - clock_seconds()),
+  Host host = {.measurement = measurement,
+               .heats_end_seconds = measurement->deadline_seconds -
+                                    kFinalShare * (measurement->deadline_seconds - clock_seconds()),
                .scores = supervisor_share(score_bytes),
                .results = supervisor_share(result_bytes),
-               .runner = *contest->runner};
-  host.runner.catalog = &contest->list->catalog;
-  const Standing *standings = NULL;
+               .runner = *measurement->runner};
+  host.runner.catalog = &measurement->list->catalog;
+  const CandidateTime *times = NULL;
   if (host.scores && host.results) {
     supervisor_run(&(Supervision){&host, start, work, report_progress, kPatienceSeconds,
-                                  contest->deadline_seconds},
+                                  measurement->deadline_seconds},
                    count + 1, host.results);
-    standings = judge(&host, out_of_time);
+    times = judge(&host, out_of_time);
   } else {
-    runner_fail(contest->runner, "out of memory");
+    runner_fail(measurement->runner, "out of memory");
   }
   supervisor_unshare(host.scores, score_bytes);
   supervisor_unshare(host.results, result_bytes);
-  return standings;
+  return times;
 }

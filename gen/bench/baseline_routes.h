@@ -1,7 +1,7 @@
 // The ways to compute an operation with cuBLASLt: a product, perhaps with one of its own epilogues,
 // and an elementwise kernel for what that leaves.
-#ifndef BENCH_ROUTE_H
-#define BENCH_ROUTE_H
+#ifndef BENCH_BASELINE_ROUTES_H
+#define BENCH_BASELINE_ROUTES_H
 
 #include "config/config.h"
 
@@ -16,11 +16,11 @@ typedef struct {
   bool addend_has_beta;
   const Term *bias, *activation;
   bool keeps_operand; // the activation's operand is the operation's only other output
-} OwnEpilogue;
+} BuiltinEpilogue;
 
 typedef struct {
   const Operation *operation;
-  OwnEpilogue own;
+  BuiltinEpilogue own;
   TypeId result;         // of cuBLASLt's product
   const Operation *rest; // with that product as `acc`; null if nothing is left
 } Route;

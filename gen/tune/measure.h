@@ -1,6 +1,6 @@
 // Verifies and times a shortlist on the GPU, in child processes.
-#ifndef TUNE_CONTEST_H
-#define TUNE_CONTEST_H
+#ifndef TUNE_MEASURE_H
+#define TUNE_MEASURE_H
 
 #include "cuda/runner.h"
 #include "tune/candidates.h"
@@ -14,17 +14,17 @@ typedef struct {
   // Optional: as candidates end, and then for each that is wrong, faults or hangs.
   void (*progress)(int done, int total);
   void (*reject)(const Kernel *kernel, const char *reason);
-} Contest;
+} Measurement;
 
 typedef struct {
   LauncherVariant variant; // as it ran
   double microseconds;     // 0 unless it was right, and reached the final
-} Standing;
+} CandidateTime;
 
 // Describes the first GPU without starting the driver in this process.
-bool contest_find_device(Runner *runner, LauncherDevice *device);
+bool measure_find_device(Runner *runner, LauncherDevice *device);
 
 // Gives each candidate's standing, or null with the runner's error if none was timed.
-const Standing *contest_hold(const Contest *contest, bool *out_of_time);
+const CandidateTime *measure_candidates(const Measurement *measurement, bool *out_of_time);
 
 #endif
