@@ -80,10 +80,12 @@ static bool copy_file(Arena *arena, const TemplateSet *templates, const char *so
 static bool emit_support(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
                          bool python, OutputFiles *files, const char **error) {
   static const char *const kHeaders[] = {
-      "launcher/problem.h",    "launcher/schedule.h", "launcher/tensor_maps.h", "launcher/status.h",
-      "launcher/descriptor.h", "launcher/validate.h", "launcher/fit.h",         "launcher/split.h",
-      "launcher/cost.h",       "launcher/select.h",   "launcher/memo.h",        "launcher/launch.h",
-      "catalog/runtime.h",     "launcher/call.h",     "launcher/tensor.h"};
+      "launcher/problem.h",        "launcher/schedule.h", "launcher/arguments.h",
+      "launcher/fill_arguments.h", "launcher/status.h",   "launcher/descriptor.h",
+      "launcher/validate.h",       "launcher/fit.h",      "launcher/split.h",
+      "launcher/cost.h",           "launcher/select.h",   "launcher/memo.h",
+      "launcher/launch.h",         "catalog/runtime.h",   "launcher/call.h",
+      "launcher/tensor.h"};
   const struct {
     const char *path, *template_path;
   } expanded[] = {{arena_format(arena, "%s.h", catalog->config.name), "catalog/header.h.in"},

@@ -34,7 +34,7 @@ static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch 
   Model *model = (Model *)device;
   const Kernel *kernel = &device->runner->catalog->kernels[index];
   const Shape tile = kernel->plan.tile;
-  const Problem *p = &arguments->problem;
+  const KernelProblem *p = &arguments->problem;
   const LauncherGrid *grid = &arguments->grids[pass];
   const double multiply_adds = (double)p->batch * (double)(p->m + 8LL * tile.m) *
                                (double)(p->n + 8LL * tile.n) * (double)(p->k + tile.k);

@@ -179,7 +179,7 @@ static inline double launcher_step_cycles(const LauncherKernel *kernel,
   if (kernel->blocks_per_sm > 1 && way->unit_blocks * way->cluster_splits > 2)
     per_sm = launcher_larger(per_sm, 1 + launcher_costs.crowding);
   // Runs that straddle tiles are at different places along K, and share nothing.
-  if (split && way->straddles)
+  if (split && way->spans_tiles)
     memory += launcher_costs.straddling * (double)blocks *
               launcher_larger(0, load->lone_memory - load->memory);
   const double multiply =
@@ -245,7 +245,7 @@ static inline double launcher_estimate_cycles(const LauncherJob *job, const Laun
   if (last > 0) {
     const double step = launcher_step_cycles(
         kernel, device, way, load, launcher_min(last, resident) * way->unit_blocks, split);
-    const double steps = split ? way->run_steps : (double)way->fit.steps;
+    const double steps = split ? way->k_tiles_per_split : (double)way->fit.steps;
     cycles += (double)launcher_divide_up(last, resident) *
               launcher_tile_cycles(kernel, load, steps * step, waves > 0);
   }

@@ -8,10 +8,8 @@
 #include <stdint.h>
 
 #include "problem.h"
-#include "schedule.h"
 #include "status.h"
 #include "tensor.h"
-#include "tensor_maps.h"
 
 enum { LAUNCHER_MAX_CLUSTER_BLOCKS = 8, LAUNCHER_WORKSPACE_ALIGN_BYTES = 256 };
 

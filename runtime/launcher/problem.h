@@ -14,7 +14,6 @@ typedef struct ProblemExtra {
   double value; // of a scalar that is passed by value
 } ProblemExtra;
 
-// It is also a kernel's first argument. Each kernel declares as much of it as it uses.
 typedef struct Problem {
   const void *a, *b, *c;
   void *d;

@@ -9,9 +9,9 @@ typedef struct Divisor {
 // block. Blocks that share their loads count as one, and so do their tiles.
 typedef struct Schedule {
   long long whole_tiles;
-  int split_steps, run_steps;         // of the tile's K
-  Divisor tile_steps;                 // counting the empty ones that fill up a tile's last run
-  int straddles;                      // 1 if a run can pass from one tile into the next
+  int total_split_k_tiles, k_tiles_per_split; // of the tile's K
+  Divisor k_tiles_per_tile;           // counting the empty ones that fill up a tile's last run
+  int spans_tiles;                    // 1 if a run can pass from one tile into the next
   Divisor cluster_splits;             // how many runs a cluster holds
   int cluster_m_bits, cluster_n_bits; // with `cluster: auto`, its shape as powers of two
   // For the tile order of a persistent kernel.

@@ -15,8 +15,8 @@ typedef struct {
   int unit_blocks;
   long long down, across, units; // of one batch, and in all
   long long whole_units, runs;   // as in a Schedule; no runs if no tile is split
-  int run_steps, tile_steps, cluster_splits;
-  bool straddles;
+  int k_tiles_per_split, k_tiles_per_tile, cluster_splits;
+  bool spans_tiles;
   long long resident_units; // on the device at once
   size_t sums_bytes;        // in the workspace, after the copies of A and B
 } LauncherWay;
@@ -107,27 +107,28 @@ static inline LauncherStatus launcher_split(const LauncherJob *job, const Launch
   way->runs = 0;
   way->sums_bytes = 0;
   way->whole_units = way->units;
-  way->run_steps = 0, way->tile_steps = way->cluster_splits = 1;
-  way->straddles = false;
+  way->k_tiles_per_split = 0, way->k_tiles_per_tile = way->cluster_splits = 1;
+  way->spans_tiles = false;
   if (splits > 1 && fit->steps > 1) {
     const long long units = launcher_split_units(kernel, way);
     if ((double)units * way->unit_blocks * (double)(fit->steps + splits) >=
         LAUNCHER_MAX_SPLIT_STEPS)
       return LAUNCHER_ERROR_TOO_LARGE;
     way->whole_units -= units;
-    way->straddles = kernel->split == LAUNCHER_SPLIT_STREAM && units * splits > way->resident_units;
-    const long long run = way->straddles
+    way->spans_tiles =
+        kernel->split == LAUNCHER_SPLIT_STREAM && units * splits > way->resident_units;
+    const long long run = way->spans_tiles
                               ? launcher_divide_up(units * fit->steps, way->resident_units)
                               : launcher_divide_up(fit->steps, splits);
     const long long parts = launcher_divide_up(fit->steps, run); // of a tile; none is empty
-    way->run_steps = (int)run;
-    way->tile_steps = (int)(way->straddles ? fit->steps : parts * run);
-    way->runs = way->straddles ? launcher_divide_up(units * fit->steps, run) : units * parts;
+    way->k_tiles_per_split = (int)run;
+    way->k_tiles_per_tile = (int)(way->spans_tiles ? fit->steps : parts * run);
+    way->runs = way->spans_tiles ? launcher_divide_up(units * fit->steps, run) : units * parts;
     if (kernel->split == LAUNCHER_SPLIT_CLUSTER) {
       way->cluster_splits = (int)parts;
       way->resident_units = launcher_resident_units(way, residency, (int)parts);
     } else {
-      const long long slots = (way->runs + units * way->straddles) * way->unit_blocks;
+      const long long slots = (way->runs + units * way->spans_tiles) * way->unit_blocks;
       way->sums_bytes = launcher_align_workspace(
           (size_t)(slots * kernel->tile_m * kernel->tile_n * job->operation->sum_bytes));
     }

@@ -89,7 +89,7 @@ START_TEST(extreme_arguments_overflow_nothing) {
     if (launcher_validate(&given) == LAUNCHER_OK &&
         launcher_select(&choices, &job, &choice) == LAUNCHER_OK && !launcher_is_empty(&p)) {
       ck_assert_int_gt(choice.way.units, 0);
-      ck_assert_int_ge(launcher_schedule(&kernel, &choice.way).split_steps, 0);
+      ck_assert_int_ge(launcher_schedule(&kernel, &choice.way).total_split_k_tiles, 0);
       ++valid;
     }
   }

@@ -78,7 +78,7 @@ plant 'sums sent before the stages are free' gather split/cluster.cuh.in '/mbarr
 plant 'no wait for the sums of other splits' gather split/cluster.cuh.in '/mbarrier_wait_cluster/d' 'no one has waited for|has exited'
 plant 'two splits sent to one place' gather split/cluster.cuh.in 's/(split - (split > owner))/0/' "$wrong"
 plant 'a consumer that does not wait its turn' turns $loop 's/if (turn > 0 &&/if (false \&\&/' "$wrong|deadlock|arrivals"
-plant 'runs that share a slot' turns split/workspace.cuh.in 's/tile \* schedule.straddles/0/' "$wrong"
+plant 'runs that share a slot' turns split/workspace.cuh.in 's/tile \* schedule.spans_tiles/0/' "$wrong"
 plant 'slots beyond the workspace' turns split/workspace.cuh.in 's/((run + tile/((run + 1 + tile/' 'outside'
 plant 'a copy that reads past its line' turns stream/repack.cuh.in 's/ || place + 2 \* kElements > length//' 'outside'
 
