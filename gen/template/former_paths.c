@@ -11,6 +11,7 @@ static const struct {
     {"simulator/", "cpu/"},
     {"reference/", "check/"},
     {"bench/", "check/"},
+    {"launcher/arguments.h", "launcher/tensor_maps.h"},
 };
 
 const char *template_former_path(Arena *arena, const char *path) {
