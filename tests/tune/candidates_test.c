@@ -44,11 +44,14 @@ START_TEST(a_new_kernel_must_win_clearly) {
   const Shortlist list = {plan_kernels(BF16, "[{tile: 64x64x64}, {tile: 64x32x64}]").catalog,
                           (Candidate[]){{.kernel = 0}, {.kernel = 1}}, 2};
   ck_assert_int_eq(
-      winner_choose(&list, (Standing[]){{.microseconds = 100}, {.microseconds = 99.5}}, &kept), 0);
+      winner_choose(&list, (CandidateTime[]){{.microseconds = 100}, {.microseconds = 99.5}}, &kept),
+      0);
   ck_assert_int_eq(
-      winner_choose(&list, (Standing[]){{.microseconds = 100}, {.microseconds = 98}}, &kept), 1);
+      winner_choose(&list, (CandidateTime[]){{.microseconds = 100}, {.microseconds = 98}}, &kept),
+      1);
   ck_assert_int_eq(
-      winner_choose(&list, (Standing[]){{.microseconds = 0}, {.microseconds = 200}}, &kept), 1);
+      winner_choose(&list, (CandidateTime[]){{.microseconds = 0}, {.microseconds = 200}}, &kept),
+      1);
 }
 
 void add_candidates_tests(TCase *tests) {
