@@ -3,20 +3,25 @@
 #include "cuda/nvrtc.h"
 #include "emit/emit.h"
 
+// A thread takes a vector of adjacent elements if the lines of D divide into vectors, or else one
+// element.
+enum { kVectorFunction, kElementFunction };
+
 bool elementwise_load(Gpu *gpu, const Route *route, Elementwise *kernel) {
   Runner *runner = gpu->device.runner;
   const int capability = gpu->device.limits.compute_capability;
   const void *cubin = NULL;
-  Compilation compilation = {"elementwise",
-                             emit_elementwise(runner->arena, runner->templates, route->rest,
-                                              route->result, capability, &runner->error),
-                             arena_format(runner->arena, "sm_%d", capability), &cubin};
-  void *module = NULL;
-  kernel->operation = route->rest;
+  Compilation compilation = {.name = "elementwise",
+                             .source =
+                                 emit_elementwise(runner->arena, runner->templates, route->rest,
+                                                  route->result, capability, &runner->error),
+                             .arch = arena_format(runner->arena, "sm_%d", capability),
+                             .cubin = &cubin};
+  const ModuleNames names = {
+      {[kVectorFunction] = "elementwise_vectors", [kElementFunction] = "elementwise_elements"}};
+  *kernel = (Elementwise){.operation = route->rest};
   return compilation.source && nvrtc_compile(runner, &compilation, 1) &&
-         GPU_CALL(gpu, cuModuleLoadData, &module, cubin) &&
-         GPU_CALL(gpu, cuModuleGetFunction, &kernel->vectors, module, "elementwise_vectors") &&
-         GPU_CALL(gpu, cuModuleGetFunction, &kernel->elements, module, "elementwise_elements");
+         gpu_load_module(gpu, cubin, names, &kernel->module);
 }
 
 bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem) {
@@ -26,10 +31,9 @@ bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem) {
   const long long threads = problem.m * problem.n / (vectors ? kElementwiseVector : 1);
   if (threads > INT32_MAX || problem.batch > kMostBatches)
     return runner_fail(gpu->device.runner, "the elementwise kernel does not take so large a D");
-  const DriverLaunchConfig config = {
-      .grid = {(unsigned)launcher_divide_up(threads, kThreads), (unsigned)problem.batch, 1},
-      .block = {kThreads, 1, 1},
-      .stream = gpu->stream};
-  return GPU_CALL(gpu, cuLaunchKernelEx, &config, vectors ? kernel->vectors : kernel->elements,
-                  (void *[]){&problem}, NULL);
+  const LauncherGrid grid = {.x = (unsigned)launcher_divide_up(threads, kThreads),
+                             .y = (unsigned)problem.batch,
+                             .threads = kThreads};
+  return gpu_launch(gpu, &kernel->module, vectors ? kVectorFunction : kElementFunction, grid,
+                    (void *[]){&problem});
 }

@@ -1,4 +1,4 @@
-// The kernel that finishes an unfused route.
+// The kernel that applies, in a second launch, the part of an epilogue that cuBLASLt cannot.
 #ifndef BENCH_ELEMENTWISE_H
 #define BENCH_ELEMENTWISE_H
 
@@ -7,11 +7,12 @@
 
 typedef struct {
   const Operation *operation;
-  void *vectors, *elements; // its functions
+  Module module;
 } Elementwise;
 
 bool elementwise_load(Gpu *gpu, const Route *route, Elementwise *kernel);
-// The problem is packed. It has the library's product as its A, and a gated one's second as its B.
+// The problem must be packed. Its A is cuBLASLt's product. For a gated operation, its B is the
+// product with the second B.
 bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem);
 
 #endif

@@ -81,11 +81,12 @@ void workload_close(Workload *workload) {
 static bool replay(const Workload *workload, const TimedGraph *entrant, double *microseconds) {
   Gpu *gpu = workload->gpu;
   float milliseconds = 0;
-  const bool ok = GPU_CALL(gpu, cuEventRecord, gpu->events[0], gpu->stream) &&
-                  GPU_CALL(gpu, cuGraphLaunch, entrant->graph, gpu->stream) &&
-                  GPU_CALL(gpu, cuEventRecord, gpu->events[1], gpu->stream) &&
-                  GPU_CALL(gpu, cuEventSynchronize, gpu->events[1]) &&
-                  GPU_CALL(gpu, cuEventElapsedTime, &milliseconds, gpu->events[0], gpu->events[1]);
+  const bool ok =
+      GPU_CALL(gpu, cuEventRecord, gpu->start_event, gpu->stream) &&
+      GPU_CALL(gpu, cuGraphLaunch, entrant->graph, gpu->stream) &&
+      GPU_CALL(gpu, cuEventRecord, gpu->stop_event, gpu->stream) &&
+      GPU_CALL(gpu, cuEventSynchronize, gpu->stop_event) &&
+      GPU_CALL(gpu, cuEventElapsedTime, &milliseconds, gpu->start_event, gpu->stop_event);
   *microseconds = 1e3 * milliseconds / workload->launches;
   return ok;
 }

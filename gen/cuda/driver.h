@@ -1,13 +1,17 @@
-// The part of the CUDA driver's interface that tilegen uses, spelled out so that it builds without
-// the toolkit. A test compares it with cuda.h. Handles and device addresses are plain pointers.
+// The CUDA driver, as verify, bench, tune and libtilegen all use it.
+//
+// The interface is declared here so that tilegen builds without the toolkit. A test compares these
+// declarations with cuda.h. Handles and device addresses are plain pointers.
 #ifndef CUDA_DRIVER_H
 #define CUDA_DRIVER_H
 
 #include "cuda/shared_library.h"
 #include "launcher/launch.h"
 
+enum { kDriverNotReady = 600 }; // an error code
+
+// Attributes of a device.
 enum {
-  kDriverNotReady = 600,
   kDriverSmKhz = 13,
   kDriverSmCount = 16,
   kDriverMemoryKhz = 36,
@@ -15,11 +19,13 @@ enum {
   kDriverCapabilityMajor = 75,
   kDriverCapabilityMinor = 76,
   kDriverSharedBytesOptIn = 97,
-  kDriverMaxDynamicSharedBytes = 8,
-  kDriverClusterDimension = 4,
-  kDriverProgrammaticSerialization = 6,
-  kDriverCaptureRelaxed = 2,
 };
+
+// Attributes of a launch.
+enum { kDriverClusterDimension = 4, kDriverProgrammaticSerialization = 6 };
+
+enum { kDriverMaxDynamicSharedBytes = 8 }; // an attribute of a function
+enum { kDriverCaptureRelaxed = 2 };        // a mode of stream capture
 
 typedef struct {
   int id;
@@ -55,9 +61,6 @@ typedef struct {
   X(cuMemFree_v2, (void *memory)) \
   X(cuMemsetD8Async, (void *memory, unsigned char value, size_t bytes, void *stream)) \
   X(cuMemcpyDtoH_v2, (void *to, const void *from, size_t bytes)) \
-  X(cuModuleLoadData, (void **module, const void *image)) \
-  X(cuModuleGetFunction, (void **function, void *module, const char *name)) \
-  X(cuFuncSetAttribute, (void *function, int attribute, int value)) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, \
     (int *blocks, void *function, int threads, size_t shared_bytes)) \
   X(cuOccupancyMaxActiveClusters, \
@@ -85,15 +88,30 @@ typedef struct {
   DRIVER_FUNCTIONS(LIBRARY_POINTER)
 } Driver;
 
-// Loads and initialises it.
-bool driver_open(Runner *runner, Driver *driver);
+// The driver function that failed, and the error code that it returned.
+typedef struct {
+  const char *function;
+  int code;
+} DriverError;
 
-// Each of these returns 0, or the driver's error.
-int driver_read_limits(const Driver *driver, int device, LauncherDevice *limits);
-int driver_launch(const Driver *driver, void *function, LauncherPass pass, LauncherLaunch *launch,
-                  void *stream);
-// For a kernel's multiplying function, which must have been allowed its shared memory.
-int driver_count_resident(const Driver *driver, void *function, const LauncherKernel *kernel,
-                          const LauncherDevice *limits, LauncherResidency *residency);
+static inline bool driver_succeeded(int code, const char *function, DriverError *error) {
+  if (code != 0)
+    *error = (DriverError){.function = function, .code = code};
+  return code == 0;
+}
+
+// Calls a driver function. If it fails, this fills `error` and is false.
+#define DRIVER_CALL(driver, error, function, ...)                                                  \
+  driver_succeeded((driver)->function(__VA_ARGS__), #function, error)
+
+// Loads the driver and initialises it.
+bool driver_open(Runner *runner, Driver *driver);
+// Such as "out of memory (CUDA error 2)".
+const char *driver_describe_error(Arena *arena, const Driver *driver, int code);
+
+// Retains the primary context of the first device, and makes it current in the calling thread.
+bool driver_use_first_device(const Driver *driver, int *device, DriverError *error);
+bool driver_read_limits(const Driver *driver, int device, LauncherDevice *limits,
+                        DriverError *error);
 
 #endif

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stddef.h>
 
-#include "library/device.h"
+#include "library/launcher_hooks.h"
 
 #define SAME_STATUS(name, message)                                                                 \
   _Static_assert((int)TILEGEN_##name == (int)LAUNCHER_##name, #name);

@@ -6,7 +6,7 @@
 #include "tilegen.h"
 #pragma GCC visibility pop
 
-#include "cuda/driver.h"
+#include "cuda/module.h"
 #include "launcher/call.h"
 
 struct tilegen_operation {
@@ -14,22 +14,26 @@ struct tilegen_operation {
   const Operation *operation;
 };
 
-// Constant once compiled, but for what the launcher guards.
+// After tilegen_compile only `launcher` changes, under its own locks, so threads may share a
+// catalog.
 struct tilegen_catalog {
-  LauncherCatalog launcher; // first, so that the launcher's pointer is also this one's
+  LauncherCatalog launcher; // must come first, for catalog_owner
   Arena arena;
   Catalog planned;
-  int status; // of compiling it
+  int status; // what tilegen_compile returned
   const char *diagnostics;
   struct tilegen_operation *operations;
   const char **extra_messages; // by status, from TILEGEN_ERROR_FIRST_EXTRA
   int extra_message_count;
 
-  int compute_capability;
+  int compute_capability; // that the kernels were compiled for
   bool has_driver;
   Driver driver;
-  // For each kernel; null if it was not compiled. Unlike modules, these suit every context.
-  void **libraries, *(*functions)[LAUNCHER_PASSES];
+  Module *modules; // one for each kernel; empty for a kernel that was not compiled
 };
+
+static inline const tilegen_catalog *catalog_owner(const LauncherCatalog *launcher) {
+  return (const tilegen_catalog *)launcher;
+}
 
 #endif

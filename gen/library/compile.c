@@ -7,7 +7,7 @@
 #include "config/names.h"
 #include "cuda/cache.h"
 #include "cuda/nvrtc.h"
-#include "library/device.h"
+#include "library/launcher_hooks.h"
 
 const char *tilegen_version(void) { return TILEGEN_VERSION; }
 
@@ -36,43 +36,39 @@ static void describe(tilegen_catalog *catalog) {
     kernels[i] = plan_launcher_kernel(&planned->kernels[i].plan);
   catalog->launcher.kernels = kernels;
   catalog->launcher.count = planned->kernel_count;
-  catalog->libraries = ARENA_ARRAY(arena, void *, planned->kernel_count);
-  catalog->functions =
-      arena_alloc(arena, (size_t)planned->kernel_count * sizeof *catalog->functions);
+  catalog->modules = ARENA_ARRAY(arena, Module, planned->kernel_count);
   catalog->operations =
       ARENA_ARRAY(arena, struct tilegen_operation, planned->config.operation_count);
   for (int i = 0; i < planned->config.operation_count; ++i)
     describe_operation(catalog, i);
 }
 
+// Describes the device to compile for. If the caller names a compute capability, no GPU is needed.
 static bool find_target(tilegen_catalog *catalog, Runner *runner, int compute_capability,
                         LauncherDevice *target) {
   catalog->has_driver = driver_open(runner, &catalog->driver);
   *target = (LauncherDevice){.name = "the one in options.compute_capability",
                              .compute_capability = compute_capability,
                              .shared_limit_bytes = INT_MAX};
+  if (compute_capability != 0)
+    return true;
+  if (!catalog->has_driver)
+    return false;
   int ordinal = 0;
-  return compute_capability != 0 ||
-         (catalog->has_driver && ((launcher_current_device(&catalog->launcher, &ordinal) &&
-                                   !driver_read_limits(&catalog->driver, ordinal, target)) ||
-                                  runner_lacks(runner, "no GPU is available")));
+  DriverError error;
+  return (launcher_current_device(&catalog->launcher, &ordinal) &&
+          driver_read_limits(&catalog->driver, ordinal, target, &error)) ||
+         runner_lacks(runner, "no GPU is available");
 }
 
 static bool load_kernel(tilegen_catalog *catalog, Runner *runner, int index, const void *cubin) {
-  const Driver *driver = &catalog->driver;
   const Kernel *kernel = &catalog->planned.kernels[index];
-  int error =
-      driver->cuLibraryLoadData(&catalog->libraries[index], cubin, NULL, NULL, 0, NULL, NULL, 0);
-  for (LauncherPass pass = 0; !error && pass < LAUNCHER_PASSES; ++pass) {
-    const char *name = kernel_function(runner->arena, kernel, pass);
-    error = name ? driver->cuLibraryGetKernel(&catalog->functions[index][pass],
-                                              catalog->libraries[index], name)
-                 : 0;
-  }
-  return !error ||
+  DriverError error;
+  return module_load(&catalog->driver, cubin, module_kernel_names(runner->arena, kernel),
+                     &catalog->modules[index], &error) ||
          runner_fail(runner,
                      "the driver cannot load %s (CUDA error %d); it may be older than NVRTC",
-                     kernel->name, error);
+                     kernel->name, error.code);
 }
 
 static int build(tilegen_catalog *catalog, Runner *runner, int compute_capability) {
@@ -94,7 +90,7 @@ static int build(tilegen_catalog *catalog, Runner *runner, int compute_capabilit
   return TILEGEN_OK;
 }
 
-// Returns its status, and writes what there is to say to `report`.
+// Returns a status, and writes errors and warnings to `report`.
 static int compile(tilegen_catalog *catalog, const char *config, const tilegen_options *options,
                    FILE *report) {
   Arena *arena = &catalog->arena;
@@ -114,7 +110,7 @@ static int compile(tilegen_catalog *catalog, const char *config, const tilegen_o
     return TILEGEN_ERROR_CONFIG;
   describe(catalog);
 
-  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  const TemplateSet templates = {.files = kBuiltinTemplates};
   const char *directory =
       options->cache_directory ? options->cache_directory : cache_default_directory(arena);
   Runner runner = {.arena = arena,
@@ -136,8 +132,9 @@ int tilegen_compile(const char *config, const tilegen_options *options, tilegen_
   catalog->arena = arena;
   pthread_mutex_init(&catalog->launcher.loading, NULL);
 
-  // Numbers are read and written with a point, whatever the program's locale.
-  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), previous = uselocale(plain);
+  // Numbers must be read and written with a decimal point, whatever the program's locale.
+  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  const locale_t previous = uselocale(plain);
   Text report;
   text_open(&report);
   catalog->status = compile(catalog, config, options ? options : &kDefaults, report.stream);
@@ -155,8 +152,7 @@ void tilegen_destroy(tilegen_catalog *catalog) {
   if (!catalog)
     return;
   for (int i = 0; i < catalog->launcher.count; ++i)
-    if (catalog->libraries[i])
-      catalog->driver.cuLibraryUnload(catalog->libraries[i]);
+    module_unload(&catalog->driver, &catalog->modules[i]);
   for (int i = 0; i < LAUNCHER_MAX_DEVICES; ++i)
     free(catalog->launcher.loaded[i]);
   pthread_mutex_destroy(&catalog->launcher.loading);

@@ -88,7 +88,8 @@ static JobState start(void *context, int first_job, JobResult *result) {
   Runner *runner = &host->runner;
   Cubins cubins;
   host->gpu = gpu_find(runner);
-  if (!host->gpu || (!gpu_compile(runner, &host->gpu->device.limits, &cubins) && !cubins.check) ||
+  if (!host->gpu ||
+      (!gpu_compile(runner, &host->gpu->device.limits, &cubins) && !cubins.reference) ||
       !gpu_load(host->gpu, &cubins) ||
       !workload_open(&host->workload, host->gpu, list->catalog.kernels->plan.operation,
                      host->measurement->size))

@@ -6,25 +6,35 @@
 #include "cuda/nvrtc.h"
 #include "emit/emit.h"
 
+enum { kCheckFunction }; // the only function of the reference's module
+
 static const size_t kSampleBytes = kCheckSamples * sizeof(CheckSample);
 
-bool gpu_succeeded(Gpu *gpu, int status, const char *what) {
-  if (status == 0)
-    return true;
-  const char *text = NULL;
-  gpu->driver.cuGetErrorString(status, &text);
-  return runner_fail(gpu->device.runner, "%s: %s (CUDA error %d)", what, text ? text : "unknown",
-                     status);
+bool gpu_fail(Gpu *gpu) {
+  Runner *runner = gpu->device.runner;
+  return runner_fail(runner, "%s: %s", gpu->error.function,
+                     driver_describe_error(runner->arena, &gpu->driver, gpu->error.code));
+}
+
+bool gpu_load_module(Gpu *gpu, const void *cubin, ModuleNames names, Module *module) {
+  const bool ok = module_load(&gpu->driver, cubin, names, module, &gpu->error);
+  *ARENA_PUSH(gpu->device.runner->arena, gpu->loaded, gpu->loaded_count) = *module;
+  return ok || gpu_fail(gpu);
+}
+
+bool gpu_launch(Gpu *gpu, const Module *module, int function, LauncherGrid grid, void **arguments) {
+  return module_launch(&gpu->driver, module, function, &grid, arguments, gpu->stream,
+                       &gpu->error) ||
+         gpu_fail(gpu);
 }
 
 static unsigned char *gpu_allocate(Device *device, size_t bytes, int align_bytes) {
   Gpu *gpu = (Gpu *)device;
   void *memory = NULL;
-  (void)align_bytes; // the driver aligns to 256 bytes, the most that a kernel can ask
-  return GPU_CALL(gpu, cuMemAlloc_v2, &memory, bytes) &&
-                 GPU_CALL(gpu, cuMemsetD8Async, memory, 0xFF, bytes, gpu->stream)
-             ? memory
-             : NULL;
+  (void)align_bytes; // the driver aligns to kGpuAlignBytes, the most that a kernel can ask
+  const bool ok = GPU_CALL(gpu, cuMemAlloc_v2, &memory, bytes) &&
+                  GPU_CALL(gpu, cuMemsetD8Async, memory, 0xFF, bytes, gpu->stream);
+  return ok ? memory : NULL;
 }
 
 static void gpu_release(Device *device, unsigned char *memory, size_t bytes) {
@@ -34,43 +44,47 @@ static void gpu_release(Device *device, unsigned char *memory, size_t bytes) {
     ((Gpu *)device)->driver.cuMemFree_v2(memory);
 }
 
-static bool gpu_launch(Device *device, int index, LauncherPass pass, LauncherLaunch *launch) {
+static bool gpu_launch_pass(Device *device, int index, LauncherPass pass, LauncherLaunch *launch) {
   Gpu *gpu = (Gpu *)device;
-  return gpu_succeeded(
-      gpu, driver_launch(&gpu->driver, gpu->functions[index][pass], pass, launch, gpu->stream),
-      "cuLaunchKernelEx");
+  return module_launch_pass(&gpu->driver, &gpu->kernels[index], pass, launch, gpu->stream,
+                            &gpu->error) ||
+         gpu_fail(gpu);
 }
 
+// The driver has no wait with a time limit, so this polls: busily at first, since most kernels are
+// short.
 static bool gpu_wait(Device *device, double seconds) {
+  static const double kSpinSeconds = 1e-3;
+  static const struct timespec kPollInterval = {.tv_nsec = 200000};
   Gpu *gpu = (Gpu *)device;
   const double start = clock_seconds();
-  int status;
-  while ((status = gpu->driver.cuStreamQuery(gpu->stream)) == kDriverNotReady &&
+  int code;
+  while ((code = gpu->driver.cuStreamQuery(gpu->stream)) == kDriverNotReady &&
          clock_seconds() - start < seconds)
-    if (clock_seconds() - start > 1e-3)
-      nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
-  device->lost = status != 0;
-  if (status == kDriverNotReady)
+    if (clock_seconds() - start > kSpinSeconds)
+      nanosleep(&kPollInterval, NULL);
+  device->lost = code != 0;
+  if (code == kDriverNotReady)
     return runner_fail(device->runner, "the kernel still runs after %.0f s", seconds);
-  return gpu_succeeded(gpu, status, "the kernel failed");
+  return code == 0 || runner_fail(device->runner, "the kernel failed: %s",
+                                  driver_describe_error(device->runner->arena, &gpu->driver, code));
 }
 
 static bool run_check_kernel(Gpu *gpu, const CheckJob *job, CheckReport *report) {
   enum { kThreads = 128, kMaxBlocks = 1 << 16 };
   const long long blocks = job->count / kThreads + 1;
-  const DriverLaunchConfig config = {
-      .grid = {blocks < kMaxBlocks ? (unsigned)blocks : kMaxBlocks, 1, 1},
-      .block = {kThreads, 1, 1},
-      .stream = gpu->stream};
-  void *arguments[] = {(void *)job, &gpu->report};
+  const LauncherGrid grid = {
+      .x = blocks < kMaxBlocks ? (unsigned)blocks : kMaxBlocks, .y = 1, .threads = kThreads};
+  void *arguments[] = {(void *)job, &gpu->device_report};
   if (!report)
-    return GPU_CALL(gpu, cuLaunchKernelEx, &config, gpu->check_function, arguments, NULL);
-  return GPU_CALL(gpu, cuMemsetD8Async, gpu->report, 0, sizeof *report, gpu->stream) &&
-         GPU_CALL(gpu, cuLaunchKernelEx, &config, gpu->check_function, arguments, NULL) &&
-         GPU_CALL(gpu, cuMemcpyDtoH_v2, report, gpu->report, sizeof *report);
+    return gpu_launch(gpu, &gpu->reference, kCheckFunction, grid, arguments);
+  return GPU_CALL(gpu, cuMemsetD8Async, gpu->device_report, 0, sizeof *report, gpu->stream) &&
+         gpu_launch(gpu, &gpu->reference, kCheckFunction, grid, arguments) &&
+         GPU_CALL(gpu, cuMemcpyDtoH_v2, report, gpu->device_report, sizeof *report);
 }
 
-// The GPU judges every element of a fused output, and the host a sample of them.
+// The GPU checks every element of a fused output. The host then checks a sample of them again, so
+// that the verdict does not rest on the GPU's math functions alone.
 static bool gpu_check(Device *device, const CheckJob *job, CheckReport *report) {
   Gpu *gpu = (Gpu *)device;
   if (job->step != CHECK_COMPARE || job->expression.count == 0)
@@ -83,32 +97,35 @@ static bool gpu_check(Device *device, const CheckJob *job, CheckReport *report) 
     return false;
   if (report->faults == 0) {
     const CheckReport host = check_samples(job, gpu->host_samples);
-    report->faults = host.faults, report->fault = host.fault;
+    report->faults = host.faults;
+    report->fault = host.fault;
   }
   return true;
 }
 
-// Releasing the context frees everything in it.
+// Releasing the context frees the memory, the stream and the events, but not the modules.
 static void gpu_close(Device *device) {
   Gpu *gpu = (Gpu *)device;
-  if (!device->lost)
-    gpu->driver.cuDevicePrimaryCtxRelease_v2(gpu->handle);
+  if (device->lost)
+    return;
+  for (int i = 0; i < gpu->loaded_count; ++i)
+    module_unload(&gpu->driver, &gpu->loaded[i]);
+  gpu->driver.cuDevicePrimaryCtxRelease_v2(gpu->ordinal);
 }
 
 static bool find_device(Gpu *gpu) {
   Device *device = &gpu->device;
   Runner *runner = device->runner;
+  const Driver *driver = &gpu->driver;
   if (!driver_open(runner, &gpu->driver))
     return false;
   size_t memory_bytes = 0;
-  void *context = NULL;
-  if (!GPU_CALL(gpu, cuDeviceGet, &gpu->handle, 0) ||
-      !gpu_succeeded(gpu, driver_read_limits(&gpu->driver, gpu->handle, &device->limits),
-                     "cuDeviceGetAttribute") ||
-      !GPU_CALL(gpu, cuDeviceTotalMem_v2, &memory_bytes, gpu->handle) ||
-      !GPU_CALL(gpu, cuDevicePrimaryCtxRetain, &context, gpu->handle) ||
-      !GPU_CALL(gpu, cuCtxSetCurrent, context))
+  if (!driver_use_first_device(driver, &gpu->ordinal, &gpu->error) ||
+      !driver_read_limits(driver, gpu->ordinal, &device->limits, &gpu->error) ||
+      !DRIVER_CALL(driver, &gpu->error, cuDeviceTotalMem_v2, &memory_bytes, gpu->ordinal)) {
+    gpu_fail(gpu);
     return runner_lacks(runner, "no GPU is available: %s", runner->error);
+  }
   device->name = device->limits.name;
   device->memory_bytes = (double)memory_bytes;
   device->encode = gpu->driver.cuTensorMapEncodeTiled;
@@ -120,7 +137,7 @@ Gpu *gpu_find(Runner *runner) {
   gpu->device = (Device){.runner = runner,
                          .allocate = gpu_allocate,
                          .release = gpu_release,
-                         .launch = gpu_launch,
+                         .launch = gpu_launch_pass,
                          .wait = gpu_wait,
                          .check = gpu_check,
                          .close = gpu_close};
@@ -130,10 +147,12 @@ Gpu *gpu_find(Runner *runner) {
 bool gpu_compile(Runner *runner, const LauncherDevice *device, Cubins *cubins) {
   const int kernels = runner->catalog->kernel_count;
   Compilation *compilations = ARENA_ARRAY(runner->arena, Compilation, kernels + 1);
-  *cubins = (Cubins){NULL, ARENA_ARRAY(runner->arena, const void *, kernels)};
-  compilations[0] = (Compilation){"check_kernel", emit_reference(runner->arena, runner->templates),
-                                  arena_format(runner->arena, "sm_%d", device->compute_capability),
-                                  &cubins->check};
+  *cubins = (Cubins){.kernels = ARENA_ARRAY(runner->arena, const void *, kernels)};
+  compilations[0] =
+      (Compilation){.name = "check_kernel",
+                    .source = emit_reference(runner->arena, runner->templates),
+                    .arch = arena_format(runner->arena, "sm_%d", device->compute_capability),
+                    .cubin = &cubins->reference};
   const int count = nvrtc_list_kernels(runner, device, cubins->kernels, compilations + 1);
   return count > 0 && nvrtc_compile(runner, compilations, count + 1);
 }
@@ -144,41 +163,32 @@ static bool load_kernel(Gpu *gpu, int index, const void *cubin) {
   const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
   LauncherResidency *residency = &gpu->device.residency[index];
   residency->status = launcher_check_device(&descriptor, &gpu->device.limits);
+  if (residency->status == LAUNCHER_OK && !cubin)
+    residency->status = LAUNCHER_ERROR_INVALID_KERNEL;
   if (residency->status != LAUNCHER_OK)
     return true;
-  if (!cubin) {
-    residency->status = LAUNCHER_ERROR_INVALID_KERNEL;
-    return true;
-  }
 
-  void *module = NULL, **functions = gpu->functions[index];
-  bool ok = GPU_CALL(gpu, cuModuleLoadData, &module, cubin);
-  for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass) {
-    const char *name = kernel_function(runner->arena, kernel, pass);
-    ok = !name || GPU_CALL(gpu, cuModuleGetFunction, &functions[pass], module, name);
-  }
-  ok = ok && GPU_CALL(gpu, cuFuncSetAttribute, functions[LAUNCHER_MULTIPLY],
-                      kDriverMaxDynamicSharedBytes, descriptor.shared_bytes);
-  return ok && gpu_succeeded(gpu,
-                             driver_count_resident(&gpu->driver, functions[LAUNCHER_MULTIPLY],
-                                                   &descriptor, &gpu->device.limits, residency),
-                             "counting resident blocks");
+  Module *module = &gpu->kernels[index];
+  if (!gpu_load_module(gpu, cubin, module_kernel_names(runner->arena, kernel), module))
+    return false;
+  return module_prepare_kernel(&gpu->driver, module, &descriptor, gpu->ordinal, &gpu->device.limits,
+                               residency, &gpu->error) ||
+         gpu_fail(gpu);
 }
 
 bool gpu_load(Gpu *gpu, const Cubins *cubins) {
   Runner *runner = gpu->device.runner;
   const int count = runner->catalog->kernel_count;
   gpu->device.residency = ARENA_ARRAY(runner->arena, LauncherResidency, count);
-  gpu->functions = arena_alloc(runner->arena, (size_t)count * sizeof *gpu->functions);
+  gpu->kernels = ARENA_ARRAY(runner->arena, Module, count);
   gpu->host_samples = arena_alloc(runner->arena, kSampleBytes);
-  void *module = NULL;
+  const ModuleNames reference_names = {{[kCheckFunction] = "check_kernel"}};
   bool ok = GPU_CALL(gpu, cuStreamCreate, &gpu->stream, 0) &&
-            GPU_CALL(gpu, cuEventCreate, &gpu->events[0], 0) &&
-            GPU_CALL(gpu, cuEventCreate, &gpu->events[1], 0) &&
-            GPU_CALL(gpu, cuMemAlloc_v2, &gpu->report, sizeof(CheckReport)) &&
+            GPU_CALL(gpu, cuEventCreate, &gpu->start_event, 0) &&
+            GPU_CALL(gpu, cuEventCreate, &gpu->stop_event, 0) &&
+            GPU_CALL(gpu, cuMemAlloc_v2, &gpu->device_report, sizeof(CheckReport)) &&
             GPU_CALL(gpu, cuMemAlloc_v2, &gpu->device_samples, kSampleBytes) &&
-            GPU_CALL(gpu, cuModuleLoadData, &module, cubins->check) &&
-            GPU_CALL(gpu, cuModuleGetFunction, &gpu->check_function, module, "check_kernel");
+            gpu_load_module(gpu, cubins->reference, reference_names, &gpu->reference);
   for (int i = 0; ok && i < count; ++i)
     ok = load_kernel(gpu, i, cubins->kernels[i]);
   return ok;
