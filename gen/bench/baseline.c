@@ -1,12 +1,12 @@
 #include "bench/baseline.h"
 
 // The problem that cuBLASLt is given.
-static Problem product_of(const Baseline *baseline, Problem problem) {
+static Problem gemm_problem(const Baseline *baseline, Problem problem) {
   const Operation *op = baseline->route->operation;
-  if (!baseline->sums)
+  if (!baseline->intermediate)
     return problem;
   problem.n *= operation_products(op);
-  problem.d = baseline->sums;
+  problem.d = baseline->intermediate;
   problem.ldd = op->d.row_major ? problem.n : problem.m;
   problem.stride_d = problem.m * problem.n;
   return problem;
@@ -15,60 +15,69 @@ static Problem product_of(const Baseline *baseline, Problem problem) {
 bool baseline_open(Baseline *baseline, Gpu *gpu, CublasLt *cublaslt, const Route *route,
                    const Problem *problem) {
   const Operation *op = route->operation;
+  Device *device = &gpu->device;
   *baseline = (Baseline){.gpu = gpu, .route = route};
   if (op->gated || route->result != op->d.type) {
-    baseline->sums_bytes = (size_t)(problem->m * problem->n * problem->batch *
-                                    operation_products(op) * type_bytes(route->result));
-    if (!(baseline->sums = gpu->device.allocate(&gpu->device, baseline->sums_bytes, 256)))
+    const long long elements = problem->m * problem->n * problem->batch * operation_products(op);
+    baseline->intermediate_bytes = (size_t)(elements * type_bytes(route->result));
+    baseline->intermediate = device->allocate(device, baseline->intermediate_bytes, kGpuAlignBytes);
+    if (!baseline->intermediate)
       return false;
   }
-  const Problem product = product_of(baseline, *problem);
-  baseline->product = cublaslt_create_gemm(cublaslt, route, &product, &baseline->choices);
-  if (baseline->choices == 0)
-    return runner_fail(gpu->device.runner, "it has no algorithm for this problem");
+  const Problem gemm = gemm_problem(baseline, *problem);
+  baseline->gemm = cublaslt_create_gemm(cublaslt, route, &gemm, &baseline->algorithm_count);
+  if (baseline->algorithm_count == 0)
+    return runner_fail(device->runner, "it has no algorithm for this problem");
   return !route->rest || elementwise_load(gpu, route, &baseline->elementwise);
 }
 
 void baseline_close(Baseline *baseline) {
-  if (baseline->product)
-    cublaslt_destroy_gemm(baseline->product);
-  if (baseline->sums)
-    baseline->gpu->device.release(&baseline->gpu->device, baseline->sums, baseline->sums_bytes);
+  Device *device = &baseline->gpu->device;
+  if (baseline->gemm)
+    cublaslt_destroy_gemm(baseline->gemm);
+  if (baseline->intermediate)
+    device->release(device, baseline->intermediate, baseline->intermediate_bytes);
 }
 
 typedef struct {
   const Baseline *baseline;
-  int choice;
-  bool bare;
-} Way;
+  int algorithm;
+  bool gemm_only;
+} LaunchContext;
 
-static bool launch(void *context, const Problem *problem) {
-  const Way *way = context;
-  const Baseline *baseline = way->baseline;
+static bool launch(void *opaque, const Problem *problem) {
+  const LaunchContext *context = opaque;
+  const Baseline *baseline = context->baseline;
   const Route *route = baseline->route;
-  const Problem product = product_of(baseline, *problem);
-  if (!cublaslt_launch(baseline->product, way->choice, &product))
+  const Problem gemm = gemm_problem(baseline, *problem);
+  if (!cublaslt_launch(baseline->gemm, context->algorithm, &gemm))
     return false;
-  if (way->bare || !route->rest)
+  if (context->gemm_only || !route->rest)
     return true;
+
+  // A gated operation's second product starts N columns after its first.
+  const long long column_elements = route->operation->d.row_major ? 1 : gemm.ldd;
   Problem rest = *problem;
-  rest.a = product.d, rest.lda = product.ldd, rest.stride_a = product.stride_d;
-  rest.b = (const char *)product.d + problem->n *
-                                         (route->operation->d.row_major ? 1 : product.ldd) *
-                                         type_bytes(route->result);
+  rest.a = gemm.d;
+  rest.lda = gemm.ldd;
+  rest.stride_a = gemm.stride_d;
+  rest.b = (const char *)gemm.d + problem->n * column_elements * type_bytes(route->result);
   return elementwise_launch(baseline->gpu, &baseline->elementwise, rest);
 }
 
-Contender baseline_contender(Baseline *baseline, int choice, bool bare) {
-  enum { kOwnGeluBits = 9 };
-  Way *way = ARENA_ARRAY(baseline->gpu->device.runner->arena, Way, 1);
-  *way = (Way){baseline, choice, bare};
-  // It rounds the product before it finishes it, and cuBLASLt's own GELU is a coarse one.
-  const Route *route = baseline->route;
+// A route is less exact than a fused kernel: it rounds the product to its result type before the
+// elementwise kernel reads it, and cuBLASLt's GELU is a coarse approximation.
+static double relative_slack(const Route *route) {
+  enum { kBuiltinGeluBits = 9 };
+  if (type_is_integer(route->result))
+    return 0;
   const int bits = kTypes[route->result].fraction_bits;
-  const double slack =
-      type_is_integer(route->result)
-          ? 0
-          : ldexp(1, route->own.activation && bits > kOwnGeluBits ? -kOwnGeluBits : -bits);
-  return (Contender){launch, way, 0, slack};
+  return ldexp(1, route->builtin.activation && bits > kBuiltinGeluBits ? -kBuiltinGeluBits : -bits);
+}
+
+Implementation baseline_implementation(Baseline *baseline, int algorithm, bool gemm_only) {
+  LaunchContext *context = ARENA_ARRAY(baseline->gpu->device.runner->arena, LaunchContext, 1);
+  *context = (LaunchContext){.baseline = baseline, .algorithm = algorithm, .gemm_only = gemm_only};
+  return (Implementation){
+      .launch = launch, .context = context, .slack = relative_slack(baseline->route)};
 }

@@ -1,4 +1,4 @@
-// A route, made ready for one problem: cuBLASLt's product and then the elementwise kernel.
+// A route made ready to run one problem: cuBLASLt's GEMM, and then the elementwise kernel if any.
 #ifndef BENCH_BASELINE_H
 #define BENCH_BASELINE_H
 
@@ -8,18 +8,19 @@
 typedef struct {
   Gpu *gpu;
   const Route *route;
-  CublasLtGemm *product;
-  int choices;
+  CublasLtGemm *gemm;
+  int algorithm_count;
   Elementwise elementwise;
-  unsigned char *sums; // for a product that D cannot hold meanwhile
-  size_t sums_bytes;
+  // Holds the GEMM's result if D cannot, because its type or width differs. Otherwise null.
+  unsigned char *intermediate;
+  size_t intermediate_bytes;
 } Baseline;
 
-// The problem is packed, with any second B joined to the first. Close it even if this fails.
+// The problem must be packed, with any second B joined to the first. Close it even if this fails.
 bool baseline_open(Baseline *baseline, Gpu *gpu, CublasLt *cublaslt, const Route *route,
                    const Problem *problem);
 void baseline_close(Baseline *baseline);
-// With one of cuBLASLt's choices. A bare one stops after the product.
-Contender baseline_contender(Baseline *baseline, int choice, bool bare);
+// The baseline with one of cuBLASLt's algorithms. `gemm_only` leaves out the elementwise kernel.
+Implementation baseline_implementation(Baseline *baseline, int algorithm, bool gemm_only);
 
 #endif

@@ -4,57 +4,67 @@ static const Tensor *input_of(const Operation *op, const Term *term) {
   return term->kind == TERM_INPUT ? operation_named(op, term->input) : NULL;
 }
 
-// Fills a part, unless it is taken.
-static bool take(const Term **part, const Term *term) { return !*part && (*part = term); }
-
-static bool match_factor(const Operation *op, const Term *term, BuiltinEpilogue *own) {
-  const Tensor *input = input_of(op, term);
-  if (term->kind == TERM_MULTIPLY)
-    return match_factor(op, term->operands[0], own) && match_factor(op, term->operands[1], own);
-  if (term->kind == TERM_ALPHA || (input && input->by_value && input->type == op->accumulator))
-    return take(&own->alpha, term);
-  if (!input || input->type != TYPE_F32 || tensor_per(input) == PER_ELEMENT ||
-      !type_is_fp8(op->a.type))
-    return term->kind == TERM_ACC;
-  return take(&own->scales[tensor_per(input) == PER_SCALAR ? own->scales[0] != NULL
-                                                           : tensor_per(input) == PER_COLUMN],
-              term);
+// Assigns a term to a part of the built-in epilogue. Fails if that part already has one.
+static bool take(const Term **part, const Term *term) {
+  if (*part)
+    return false;
+  *part = term;
+  return true;
 }
 
-static bool match_sum(const Operation *op, const Term *term, BuiltinEpilogue *own) {
+// Matches alpha * scales * acc, with the factors in any order.
+static bool match_factor(const Operation *op, const Term *term, BuiltinEpilogue *builtin) {
+  const Tensor *input = input_of(op, term);
+  if (term->kind == TERM_MULTIPLY)
+    return match_factor(op, term->operands[0], builtin) &&
+           match_factor(op, term->operands[1], builtin);
+  if (term->kind == TERM_ALPHA || (input && input->by_value && input->type == op->accumulator))
+    return take(&builtin->alpha, term);
+  const bool is_scale = input && input->type == TYPE_F32 && tensor_per(input) != PER_ELEMENT &&
+                        type_is_fp8(op->a.type);
+  if (!is_scale)
+    return term->kind == TERM_ACC;
+  // Of two scalars, the first is taken as A's. A vector with a value for each column is B's.
+  const bool scales_b = tensor_per(input) == PER_SCALAR ? builtin->scales[0] != NULL
+                                                        : tensor_per(input) == PER_COLUMN;
+  return take(&builtin->scales[scales_b], term);
+}
+
+// Matches the scaled product + addend + bias, with the summands in any order.
+static bool match_sum(const Operation *op, const Term *term, BuiltinEpilogue *builtin) {
   const Tensor *input = input_of(op, term);
   const Term *const *operands = term->operands;
   if (term->kind == TERM_ADD)
-    return match_sum(op, operands[0], own) && match_sum(op, operands[1], own);
+    return match_sum(op, operands[0], builtin) && match_sum(op, operands[1], builtin);
   if (expression_count(term, TERM_ACC, 0) > 0)
-    return match_factor(op, term, own);
+    return match_factor(op, term, builtin);
   if (input && tensor_per(input) == (op->d.row_major ? PER_COLUMN : PER_ROW))
-    return take(&own->bias, term);
+    return take(&builtin->bias, term);
   const bool beta_first = term->kind == TERM_MULTIPLY && operands[0]->kind == TERM_BETA;
-  own->addend_has_beta =
+  builtin->addend_has_beta =
       beta_first || (term->kind == TERM_MULTIPLY && operands[1]->kind == TERM_BETA);
-  term = own->addend_has_beta ? operands[beta_first] : term;
+  term = builtin->addend_has_beta ? operands[beta_first ? 1 : 0] : term;
   input = input_of(op, term);
   return (term->kind == TERM_C ||
           (input && tensor_per(input) == PER_ELEMENT && input->type == op->d.type)) &&
-         take(&own->addend, term);
+         take(&builtin->addend, term);
 }
 
-static bool match(const Operation *op, const Term *term, BuiltinEpilogue *own) {
+static bool match(const Operation *op, const Term *term, BuiltinEpilogue *builtin) {
   const bool activates = term->kind == TERM_RELU || term->kind == TERM_GELU_TANH;
-  *own = (BuiltinEpilogue){.activation = activates ? term : NULL};
+  *builtin = (BuiltinEpilogue){.activation = activates ? term : NULL};
   if (expression_count(term, TERM_ACC, 0) != 1 ||
-      !match_sum(op, activates ? term->operands[0] : term, own))
+      !match_sum(op, activates ? term->operands[0] : term, builtin))
     return false;
   int vectors = 0;
   for (int i = 0; i < 2; ++i)
-    vectors += own->scales[i] && tensor_per(input_of(op, own->scales[i])) != PER_SCALAR;
-  return vectors != 1;
+    vectors += builtin->scales[i] && tensor_per(input_of(op, builtin->scales[i])) != PER_SCALAR;
+  return vectors != 1; // cuBLASLt takes a vector of scales for both A and B, or for neither
 }
 
-// Null if `acc` also occurs outside of `part`.
+// Copies `term` with `acc` in place of each `part`. Null if `acc` also occurs outside of them.
 static const Term *replace(Arena *arena, const Term *term, const Term *part) {
-  static const Term kAcc = {TERM_ACC, .count = 1};
+  static const Term kAcc = {.kind = TERM_ACC, .count = 1};
   if (expression_equals(term, part))
     return &kAcc;
   Term *copy = ARENA_ARRAY(arena, Term, 1);
@@ -65,7 +75,9 @@ static const Term *replace(Arena *arena, const Term *term, const Term *part) {
   return term->kind == TERM_ACC ? NULL : copy;
 }
 
-static const Operation *leave(Arena *arena, const Operation *op, const Term *part) {
+// The operation that remains once cuBLASLt has computed `part`, or null if it needs the bare
+// product too.
+static const Operation *remainder_after(Arena *arena, const Operation *op, const Term *part) {
   Operation *rest = ARENA_ARRAY(arena, Operation, 1);
   *rest = *op;
   for (Tensor *x = rest->tensors; x < rest->tensors + rest->tensor_count; ++x)
@@ -79,57 +91,60 @@ static const Operation *leave(Arena *arena, const Operation *op, const Term *par
   return rest;
 }
 
-// Whether cuBLASLt's epilogue gives every output.
-static bool completes(const Operation *op, const Term *part, BuiltinEpilogue *own) {
+// Whether computing `part` gives every output. cuBLASLt can store one output besides D: GELU's
+// operand.
+static bool completes(const Operation *op, const Term *part, BuiltinEpilogue *builtin) {
   const int count = op->named_count;
-  const Tensor *last =
+  const Tensor *last_output =
       count > 0 && operation_named(op, count - 1)->value ? operation_named(op, count - 1) : NULL;
   if (part != op->d.value || !type_choices_have(kTypes[op->a.type].outputs, op->d.type))
     return false;
-  own->keeps_operand = last && (count == 1 || !last[-1].value) && part->kind == TERM_GELU_TANH &&
-                       last->type == op->d.type &&
-                       expression_equals(last->value, part->operands[0]);
-  return !last || own->keeps_operand;
+  const bool is_only_output = last_output && (count == 1 || !operation_named(op, count - 2)->value);
+  builtin->stores_aux = is_only_output && part->kind == TERM_GELU_TANH &&
+                        last_output->type == op->d.type &&
+                        expression_equals(last_output->value, part->operands[0]);
+  return !last_output || builtin->stores_aux;
 }
 
 // Finds the outermost part of `term` that cuBLASLt can take over.
-static bool find_own(Arena *arena, const Term *term, Route *route) {
+static bool find_builtin(Arena *arena, const Term *term, Route *route) {
   const Operation *op = route->operation;
-  if (term->kind != TERM_ACC && match(op, term, &route->own) &&
-      (!route->own.addend || route->result == op->d.type)) {
+  if (term->kind != TERM_ACC && match(op, term, &route->builtin) &&
+      (!route->builtin.addend || route->result == op->d.type)) {
     route->rest = NULL;
-    if (completes(op, term, &route->own) || (route->rest = leave(arena, op, term)))
+    if (completes(op, term, &route->builtin) || (route->rest = remainder_after(arena, op, term)))
       return true;
   }
   for (int i = 0; i < kTerms[term->kind].operands; ++i)
-    if (find_own(arena, term->operands[i], route))
+    if (find_builtin(arena, term->operands[i], route))
       return true;
   return false;
 }
 
 int routes_find(Arena *arena, const Operation *op, Route routes[kMaxRoutes]) {
-  static const Term kAlpha = {TERM_ALPHA, .count = 1};
+  static const Term kAlpha = {.kind = TERM_ALPHA, .count = 1};
   const TypeChoices usual = kTypes[op->a.type].outputs;
   const TypeId result = type_choices_have(usual, op->d.type) ? op->d.type : usual.of[0];
-  routes[0] = routes[1] = (Route){op, .result = result, .rest = op->fused ? op : NULL};
+  routes[0] = routes[1] = (Route){.operation = op, .result = result, .rest = op->fused ? op : NULL};
   if (!op->fused) {
-    routes[0].own.alpha = &kAlpha;
+    routes[0].builtin.alpha = &kAlpha;
     return 1;
   }
-  return 1 + (!op->gated && !type_is_integer(op->accumulator) &&
-              find_own(arena, op->d.value, &routes[1]));
+  const bool has_builtin = !op->gated && !type_is_integer(op->accumulator) &&
+                           find_builtin(arena, op->d.value, &routes[1]);
+  return has_builtin ? 2 : 1;
 }
 
 const char *route_describe(Arena *arena, const Route *route) {
-  const BuiltinEpilogue *own = &route->own;
-  const char *const parts[] = {own->alpha ? "alpha" : NULL,
-                               own->scales[0] || own->scales[1] ? "scales" : NULL,
-                               own->addend ? "C" : NULL,
-                               own->bias ? "bias" : NULL,
-                               !own->activation                     ? NULL
-                               : own->activation->kind == TERM_RELU ? "ReLU"
-                                                                    : "GELU",
-                               own->keeps_operand ? "aux" : NULL};
+  const BuiltinEpilogue *builtin = &route->builtin;
+  const char *const parts[] = {builtin->alpha ? "alpha" : NULL,
+                               builtin->scales[0] || builtin->scales[1] ? "scales" : NULL,
+                               builtin->addend ? "C" : NULL,
+                               builtin->bias ? "bias" : NULL,
+                               !builtin->activation                     ? NULL
+                               : builtin->activation->kind == TERM_RELU ? "ReLU"
+                                                                        : "GELU",
+                               builtin->stores_aux ? "aux" : NULL};
   const char *text = NULL;
   for (int i = 0; i < COUNT_OF(parts); ++i)
     if (parts[i])

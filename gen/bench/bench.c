@@ -3,114 +3,128 @@
 #include "bench/baseline.h"
 #include "verify/verify.h"
 
-enum { kTrialRounds = 3 };
+// Enough rounds to tell which of cuBLASLt's algorithms deserves the full number.
+enum { kScreeningRounds = 3 };
+enum { kMaxFinalists = 2 };
 
-// cuBLASLt's choices for one figure of the result, and those of them that race.
+// cuBLASLt's algorithms for one route. Only the finalists are timed beside tilegen's kernels.
 typedef struct {
-  TimedGraph choices[kMaxAlgorithms], **finalists;
-  int count, finalist_count;
-} Heat;
+  TimedGraph graphs[kMaxAlgorithms];
+  int count;
+  TimedGraph *finalists[kMaxFinalists];
+  int finalist_count;
+} AlgorithmSet;
 
-// Enters each of the cublaslt's choices, and gives its first and its fastest the places in
-// `finalists`.
-static int choose_peers(const Workload *workload, TimedGraph *choices, int count,
-                        TimedGraph **finalists) {
-  TimedGraph *first = NULL, *best = NULL;
-  for (TimedGraph *choice = choices; choice < choices + count; ++choice) {
-    if (graph_capture(workload, choice) && graphs_time(workload, &choice, 1, kTrialRounds) &&
-        (!best || choice->microseconds < best->microseconds)) {
-      best = choice;
-      first = first ? first : choice;
-    }
+static void list_algorithms(AlgorithmSet *set, Baseline *baseline, bool gemm_only) {
+  set->count = baseline->algorithm_count;
+  for (int i = 0; i < set->count; ++i)
+    set->graphs[i].implementation = baseline_implementation(baseline, i, gemm_only);
+}
+
+// Times each algorithm briefly. The finalists are the heuristic's first that runs, and the fastest.
+static void screen_algorithms(const Workload *workload, AlgorithmSet *set) {
+  TimedGraph *first = NULL, *fastest = NULL;
+  for (TimedGraph *graph = set->graphs; graph < set->graphs + set->count; ++graph) {
+    if (!graph_capture(workload, graph) || !graphs_time(workload, &graph, 1, kScreeningRounds))
+      continue;
+    if (!first)
+      first = graph;
+    if (!fastest || graph->microseconds < fastest->microseconds)
+      fastest = graph;
   }
-  finalists[0] = first;
-  finalists[1] = best;
-  return !best ? 0 : best == first ? 1 : 2;
+  if (first)
+    set->finalists[set->finalist_count++] = first;
+  if (fastest != first)
+    set->finalists[set->finalist_count++] = fastest;
 }
 
-static const TimedGraph *heat_winner(const Heat *heat) {
-  const TimedGraph *winner = NULL;
-  for (int i = 0; i < heat->finalist_count; ++i)
-    if (!winner || heat->finalists[i]->microseconds < winner->microseconds)
-      winner = heat->finalists[i];
-  return winner;
+static const TimedGraph *fastest_finalist(const AlgorithmSet *set) {
+  const TimedGraph *fastest = NULL;
+  for (int i = 0; i < set->finalist_count; ++i)
+    if (!fastest || set->finalists[i]->microseconds < fastest->microseconds)
+      fastest = set->finalists[i];
+  return fastest;
 }
 
-static bool race(const Workload *workload, BenchResult *result, Heat *heats, int heat_count) {
+// Times the result's kernels and the finalists of every set, in the same rounds.
+static bool time_together(const Workload *workload, BenchResult *result, AlgorithmSet *sets,
+                          int set_count) {
   Arena *arena = workload->gpu->device.runner->arena;
-  const int ours = result->kernel_count;
-  TimedGraph *entrants = ARENA_ARRAY(arena, TimedGraph, ours);
-  TimedGraph **finalists = ARENA_ARRAY(arena, TimedGraph *, ours + 2 * heat_count);
-  int count = ours;
-  for (Heat *heat = heats; heat < heats + heat_count; ++heat) {
-    heat->finalists = finalists + count;
-    count += heat->finalist_count =
-        choose_peers(workload, heat->choices, heat->count, heat->finalists);
+  const int kernel_count = result->kernel_count;
+  TimedGraph *kernels = ARENA_ARRAY(arena, TimedGraph, kernel_count);
+  TimedGraph **timed = ARENA_ARRAY(arena, TimedGraph *, kernel_count + kMaxFinalists * set_count);
+  int timed_count = kernel_count;
+  for (AlgorithmSet *set = sets; set < sets + set_count; ++set) {
+    screen_algorithms(workload, set);
+    for (int i = 0; i < set->finalist_count; ++i)
+      timed[timed_count++] = set->finalists[i];
   }
   bool ok = true;
-  for (int i = 0; ok && i < ours; ++i) {
-    entrants[i].contender = (Contender){pick_launch, &result->kernels[i].pick, 0, 0};
-    ok = graph_capture(workload, finalists[i] = &entrants[i]);
+  for (int i = 0; ok && i < kernel_count; ++i) {
+    kernels[i].implementation =
+        (Implementation){.launch = pick_launch, .context = &result->kernels[i].pick};
+    timed[i] = &kernels[i];
+    ok = graph_capture(workload, &kernels[i]);
   }
-  ok = ok && graphs_time(workload, finalists, count, kMaxRounds);
-  for (int i = 0; i < ours; ++i) {
-    result->kernels[i].microseconds = entrants[i].microseconds;
-    graph_destroy(workload, &entrants[i]);
+  ok = ok && graphs_time(workload, timed, timed_count, kMaxRounds);
+  for (int i = 0; i < kernel_count; ++i) {
+    result->kernels[i].microseconds = kernels[i].microseconds;
+    graph_destroy(workload, &kernels[i]);
   }
-  for (Heat *heat = heats; heat < heats + heat_count; ++heat)
-    for (int i = 0; i < heat->count; ++i)
-      graph_destroy(workload, &heat->choices[i]);
+  for (AlgorithmSet *set = sets; set < sets + set_count; ++set)
+    for (int i = 0; i < set->count; ++i)
+      graph_destroy(workload, &set->graphs[i]);
   return ok;
 }
 
-static void fill_heat(Heat *heat, Baseline *baseline, bool bare) {
-  for (; heat->count < baseline->choices; ++heat->count)
-    heat->choices[heat->count].contender = baseline_contender(baseline, heat->count, bare);
-}
-
-// A ratio only means something if the cublaslt computed the same thing.
-static void judge_route(Device *device, const Workload *workload, const Heat *heat,
-                        RouteTime *time) {
-  const TimedGraph *winner = heat_winner(heat);
-  const Trial trial = {.size = workload->trial.size, .alpha = 1, .joined = true};
-  if (winner && trial_run(device, workload->operation, &trial, winner->contender, &(Coverage){0}))
-    time->microseconds = winner->microseconds;
-  else if (!time->fault)
-    time->fault = winner ? device->runner->error : "none of its algorithms runs";
-}
-
-// Closes the workload, since checking the routes needs its memory.
-static bool race_rivals(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
+// A ratio only means something if cuBLASLt computed the same thing, so a route's time counts only
+// once its result has been checked.
+static void check_route(const Workload *workload, const AlgorithmSet *set, RouteTime *time) {
   Device *device = &workload->gpu->device;
-  Runner *runner = device->runner;
+  const TimedGraph *fastest = fastest_finalist(set);
+  const Trial trial = {.size = workload->trial.size, .alpha = 1, .joined = true};
+  if (fastest &&
+      trial_run(device, workload->operation, &trial, fastest->implementation, &(Coverage){0}))
+    time->microseconds = fastest->microseconds;
+  else if (!time->fault)
+    time->fault = fastest ? device->runner->error : "none of its algorithms runs";
+}
+
+// Closes the workload, to make room for the buffers in which the routes are checked.
+static bool time_beside_baselines(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
+  Runner *runner = workload->gpu->device.runner;
   const Problem first_set = workload_problem(workload, 0);
   Route routes[kMaxRoutes];
   Baseline baselines[kMaxRoutes];
-  Heat *heats = ARENA_ARRAY(runner->arena, Heat, kMaxRoutes + 1), *bare = &heats[kMaxRoutes];
-  const int count = result->route_count = routes_find(runner->arena, workload->operation, routes);
-  for (int i = 0; i < count; ++i) {
+  // One set for each route, and a last one for a fused operation's bare GEMM.
+  AlgorithmSet *sets = ARENA_ARRAY(runner->arena, AlgorithmSet, kMaxRoutes + 1);
+  AlgorithmSet *bare = &sets[kMaxRoutes];
+  result->route_count = routes_find(runner->arena, workload->operation, routes);
+  for (int i = 0; i < result->route_count; ++i) {
     const bool open = baseline_open(&baselines[i], workload->gpu, cublaslt, &routes[i], &first_set);
-    result->routes[i] =
-        (RouteTime){route_describe(runner->arena, &routes[i]), 0, open ? NULL : runner->error};
+    result->routes[i] = (RouteTime){.name = route_describe(runner->arena, &routes[i]),
+                                    .fault = open ? NULL : runner->error};
     if (open)
-      fill_heat(&heats[i], &baselines[i], false);
+      list_algorithms(&sets[i], &baselines[i], /*gemm_only=*/false);
     if (open && i == 0 && routes[i].rest)
-      fill_heat(bare, &baselines[i], true);
+      list_algorithms(bare, &baselines[i], /*gemm_only=*/true);
   }
-  const bool ok = race(workload, result, heats, kMaxRoutes + 1);
+  const bool ok = time_together(workload, result, sets, kMaxRoutes + 1);
   workload_close(workload);
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; i < result->route_count; ++i) {
     RouteTime *time = &result->routes[i];
     if (ok)
-      judge_route(device, workload, &heats[i], time);
+      check_route(workload, &sets[i], time);
     if (time->microseconds > 0 &&
         (result->baseline_microseconds == 0 || time->microseconds < result->baseline_microseconds))
       result->baseline_microseconds = time->microseconds;
     baseline_close(&baselines[i]);
   }
-  const TimedGraph *bare_winner = heat_winner(bare);
-  result->bare_microseconds =
-      bare_winner && result->routes[0].microseconds > 0 ? bare_winner->microseconds : 0;
+  // The bare GEMM cannot be checked alone, so it counts only if the route that starts with it
+  // passed.
+  const TimedGraph *fastest_bare = fastest_finalist(bare);
+  if (fastest_bare && result->routes[0].microseconds > 0)
+    result->bare_microseconds = fastest_bare->microseconds;
   return ok;
 }
 
@@ -125,12 +139,13 @@ static bool choose_kernels(Device *device, int operation, Problem problem, bool 
   if (status != LAUNCHER_OK)
     return runner_fail(runner, "no kernel serves it: %s", launcher_strerror(status));
   for (int i = range->first; i < range->first + range->count; ++i) {
-    const Pick pick = i == selected.kernel ? selected : (Pick){device, i, {0}};
+    const Pick pick = i == selected.kernel ? selected : (Pick){.device = device, .kernel = i};
     LauncherChoice choice;
     if ((every_kernel || i == selected.kernel) &&
         pick_weigh(&pick, problem, kTimedWorkspaceBytes, &choice) == LAUNCHER_OK)
       *ARENA_PUSH(runner->arena, result->kernels, result->kernel_count) =
-          (KernelTime){{device, i, choice.way.variant}, i == selected.kernel, 0};
+          (KernelTime){.pick = {.device = device, .kernel = i, .variant = choice.way.variant},
+                       .selected = i == selected.kernel};
   }
   return true;
 }
@@ -156,7 +171,7 @@ bool bench_size(Gpu *gpu, CublasLt *cublaslt, int index, Size size, bool every_k
   *result = (BenchResult){.flops = workload.flops, .bytes = workload.bytes};
   const bool ok =
       choose_kernels(device, index, workload_problem(&workload, 0), every_kernel, result) &&
-      check_kernels(device, size, result) && race_rivals(&workload, cublaslt, result);
+      check_kernels(device, size, result) && time_beside_baselines(&workload, cublaslt, result);
   workload_close(&workload);
   return ok;
 }

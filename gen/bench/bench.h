@@ -6,27 +6,27 @@
 
 typedef struct {
   Pick pick;
-  bool selected; // a call would pick it
+  bool selected; // a call of the catalog would select this kernel
   double microseconds;
 } KernelTime;
 
 typedef struct {
   const char *name;
-  double microseconds; // 0 where it gave no right result
-  const char *fault;   // and then why
+  double microseconds; // 0 if it gave no correct result
+  const char *fault;   // the reason, in that case
 } RouteTime;
 
 typedef struct {
-  double flops, bytes; // of one call: 2 M N K for each product, and each operand once
+  double flops, bytes; // of one call, as in Workload
   KernelTime *kernels;
   int kernel_count;
   RouteTime routes[kMaxRoutes];
   int route_count;
-  double baseline_microseconds; // of the fastest route; 0 if none was right
-  double bare_microseconds;     // of cuBLASLt's product alone, for a fused operation
+  double baseline_microseconds; // of the fastest route; 0 if none was correct
+  double bare_microseconds;     // of cuBLASLt's GEMM alone, for a fused operation
 } BenchResult;
 
-// Times the kernel that a call would pick for packed matrices, or every one that serves them.
+// Times the kernel that a call would select for packed matrices, or every kernel that serves them.
 bool bench_size(Gpu *gpu, CublasLt *cublaslt, int operation, Size size, bool every_kernel,
                 BenchResult *result);
 

@@ -9,11 +9,14 @@ struct CublasLt {
   unsigned char *workspace;
 };
 
+// cuBLASLt's operands. Its A and B are our B and A if D is row-major. C has D's layout.
+enum { kLayoutA, kLayoutB, kLayoutD, kLayouts };
+
 struct CublasLtGemm {
   CublasLt *cublaslt;
   const Route *route;
-  void *description, *layouts[3]; // of cuBLASLt's A, B and D
-  LtChoice choices[kMaxAlgorithms];
+  void *description, *layouts[kLayouts];
+  LtHeuristicResult algorithms[kMaxAlgorithms];
 };
 
 static const int kLtTypes[TYPE_COUNT] = {
@@ -32,10 +35,11 @@ static int compute_type(const Operation *op) {
 CublasLt *cublaslt_open(Gpu *gpu) {
   static const char *const kSymbols[] = {LT_FUNCTIONS(LIBRARY_NAME)};
   static const Library kLibrary = {
-      "cuBLASLt, which bench compares with; install the CUDA toolkit, or set CUDA_HOME to it",
-      {"libcublasLt.so.13", "libcublasLt.so.12"},
-      kSymbols,
-      COUNT_OF(kSymbols)};
+      .description =
+          "cuBLASLt, which bench compares with; install the CUDA toolkit, or set CUDA_HOME to it",
+      .files = {"libcublasLt.so.13", "libcublasLt.so.12"},
+      .symbols = kSymbols,
+      .symbol_count = COUNT_OF(kSymbols)};
   Runner *runner = gpu->device.runner;
   CublasLt *cublaslt = ARENA_ARRAY(runner->arena, CublasLt, 1);
   const Lt *lt = &cublaslt->lt;
@@ -50,17 +54,17 @@ CublasLt *cublaslt_open(Gpu *gpu) {
     runner_lacks(runner, "cuBLASLt does not start on this GPU");
     return NULL;
   }
-  cublaslt->workspace = gpu->device.allocate(&gpu->device, workspace_bytes, 256);
+  cublaslt->workspace = gpu->device.allocate(&gpu->device, workspace_bytes, kGpuAlignBytes);
   return cublaslt->workspace ? cublaslt : NULL;
 }
 
-void cublaslt_destroy_gemm(CublasLtGemm *product) {
-  const Lt *lt = &product->cublaslt->lt;
-  if (product->description)
-    lt->cublasLtMatmulDescDestroy(product->description);
-  for (int i = 0; i < COUNT_OF(product->layouts); ++i)
-    if (product->layouts[i])
-      lt->cublasLtMatrixLayoutDestroy(product->layouts[i]);
+void cublaslt_destroy_gemm(CublasLtGemm *gemm) {
+  const Lt *lt = &gemm->cublaslt->lt;
+  if (gemm->description)
+    lt->cublasLtMatmulDescDestroy(gemm->description);
+  for (int i = 0; i < COUNT_OF(gemm->layouts); ++i)
+    if (gemm->layouts[i])
+      lt->cublasLtMatrixLayoutDestroy(gemm->layouts[i]);
 }
 
 void cublaslt_close(CublasLt *cublaslt) {
@@ -72,17 +76,17 @@ void cublaslt_close(CublasLt *cublaslt) {
 }
 
 const char *cublaslt_version(const CublasLt *cublaslt) {
-  int parts[3] = {0};
+  int parts[3] = {0}; // major, minor and patch level
   for (int i = 0; i < COUNT_OF(parts); ++i)
     cublaslt->lt.cublasLtGetProperty(i, &parts[i]);
   return arena_format(cublaslt->gpu->device.runner->arena, "%d.%d.%d", parts[0], parts[1],
                       parts[2]);
 }
 
-static bool describe_matrix(const CublasLtGemm *product, const Problem *p, LauncherOperand operand,
+static bool describe_matrix(const CublasLtGemm *gemm, const Problem *p, LauncherOperand operand,
                             TypeId type, void **layout) {
-  const Lt *lt = &product->cublaslt->lt;
-  const LauncherOperation operation = plan_launcher_operation(product->route->operation);
+  const Lt *lt = &gemm->cublaslt->lt;
+  const LauncherOperation operation = plan_launcher_operation(gemm->route->operation);
   const LauncherMatrix x = launcher_matrix(&operation, p, operand);
   const int32_t batch = (int32_t)p->batch;
   const int64_t stride = x.stride;
@@ -93,70 +97,85 @@ static bool describe_matrix(const CublasLtGemm *product, const Problem *p, Launc
          !lt->cublasLtMatrixLayoutSetAttribute(*layout, kLtBatchStride, &stride, sizeof stride);
 }
 
-#define SET(product, name, Type, value)                                                            \
-  (!(product)->cublaslt->lt.cublasLtMatmulDescSetAttribute((product)->description, name,           \
-                                                           &(Type){value}, sizeof(Type)))
+// Sets an attribute of the GEMM's description, and is true on success.
+#define SET(gemm, name, Type, value)                                                               \
+  (!(gemm)->cublaslt->lt.cublasLtMatmulDescSetAttribute((gemm)->description, name, &(Type){value}, \
+                                                        sizeof(Type)))
 
-// The part of the description that changes with the problem's addresses.
-static bool point_at_inputs(const CublasLtGemm *product, const Problem *p) {
-  const Operation *op = product->route->operation;
-  const BuiltinEpilogue *own = &product->route->own;
-  bool ok = !own->bias || SET(product, kLtBias, const void *, p->extras[own->bias->input].data);
-  for (int i = 0; ok && i < 2; ++i)
-    ok = !own->scales[i] || SET(product, i != op->d.row_major ? kLtScaleB : kLtScaleA, const void *,
-                                p->extras[own->scales[i]->input].data);
-  return ok && (!own->keeps_operand ||
-                SET(product, kLtAux, const void *, p->extras[op->named_count - 1].data));
+// Sets the addresses of the epilogue's tensors, which change from one launch to the next.
+static bool point_at_inputs(const CublasLtGemm *gemm, const Problem *p) {
+  const Operation *op = gemm->route->operation;
+  const BuiltinEpilogue *builtin = &gemm->route->builtin;
+  bool ok =
+      !builtin->bias || SET(gemm, kLtBias, const void *, p->extras[builtin->bias->input].data);
+  const int scale_attributes[] = {op->d.row_major ? kLtScaleB : kLtScaleA,
+                                  op->d.row_major ? kLtScaleA : kLtScaleB};
+  for (int i = 0; ok && i < COUNT_OF(scale_attributes); ++i)
+    if (builtin->scales[i])
+      ok = SET(gemm, scale_attributes[i], const void *, p->extras[builtin->scales[i]->input].data);
+  return ok && (!builtin->stores_aux ||
+                SET(gemm, kLtAux, const void *, p->extras[op->named_count - 1].data));
 }
 
-static bool describe_epilogue(const CublasLtGemm *product, const Problem *p) {
-  const Operation *op = product->route->operation;
-  const BuiltinEpilogue *own = &product->route->own;
-  const uint32_t kind =
-      (own->bias ? kLtEpilogueBias : 0) | (!own->activation                     ? 0
-                                           : own->activation->kind == TERM_RELU ? kLtEpilogueRelu
-                                           : own->keeps_operand                 ? kLtEpilogueGeluAux
-                                                                                : kLtEpilogueGelu);
-  bool ok = SET(product, kLtEpilogue, uint32_t, kind ? kind : kLtEpilogueDefault);
-  if (own->bias)
-    ok &=
-        SET(product, kLtBiasType, int32_t, kLtTypes[operation_named(op, own->bias->input)->type]) &&
-        SET(product, kLtBiasStride, int64_t, p->batch > 1 ? p->extras[own->bias->input].stride : 0);
-  if (own->keeps_operand)
-    ok &= SET(product, kLtAuxLd, int64_t, p->extras[op->named_count - 1].ld) &&
-          SET(product, kLtAuxStride, int64_t, p->extras[op->named_count - 1].stride);
-  if (own->scales[0] && tensor_per(operation_named(op, own->scales[0]->input)) != PER_SCALAR)
-    ok &= SET(product, kLtScaleModeA, int32_t, kLtScaleByVector) &&
-          SET(product, kLtScaleModeB, int32_t, kLtScaleByVector);
-  return ok && point_at_inputs(product, p);
+static uint32_t epilogue_kind(const BuiltinEpilogue *builtin) {
+  uint32_t kind = builtin->bias ? kLtEpilogueBias : 0;
+  if (builtin->activation && builtin->activation->kind == TERM_RELU)
+    kind |= kLtEpilogueRelu;
+  else if (builtin->activation)
+    kind |= builtin->stores_aux ? kLtEpilogueGeluAux : kLtEpilogueGelu;
+  return kind ? kind : kLtEpilogueDefault;
 }
 
-// cuBLASLt is column-major. A row-major D is its transpose, the product of B's and A's transposes.
+static bool describe_epilogue(const CublasLtGemm *gemm, const Problem *p) {
+  const Operation *op = gemm->route->operation;
+  const BuiltinEpilogue *builtin = &gemm->route->builtin;
+  bool ok = SET(gemm, kLtEpilogue, uint32_t, epilogue_kind(builtin));
+  if (builtin->bias)
+    ok &= SET(gemm, kLtBiasType, int32_t,
+              kLtTypes[operation_named(op, builtin->bias->input)->type]) &&
+          SET(gemm, kLtBiasStride, int64_t,
+              p->batch > 1 ? p->extras[builtin->bias->input].stride : 0);
+  if (builtin->stores_aux)
+    ok &= SET(gemm, kLtAuxLd, int64_t, p->extras[op->named_count - 1].ld) &&
+          SET(gemm, kLtAuxStride, int64_t, p->extras[op->named_count - 1].stride);
+  if (builtin->scales[0] &&
+      tensor_per(operation_named(op, builtin->scales[0]->input)) != PER_SCALAR)
+    ok &= SET(gemm, kLtScaleModeA, int32_t, kLtScaleByVector) &&
+          SET(gemm, kLtScaleModeB, int32_t, kLtScaleByVector);
+  return ok && point_at_inputs(gemm, p);
+}
+
+// cuBLASLt's D is column-major. A row-major D is computed as its transpose, B^T A^T, by swapping A
+// and B.
 CublasLtGemm *cublaslt_create_gemm(CublasLt *cublaslt, const Route *route, const Problem *problem,
-                                   int *choices) {
+                                   int *algorithm_count) {
   const Lt *lt = &cublaslt->lt;
   const Operation *op = route->operation;
   const bool swapped = op->d.row_major;
   const int32_t transposed[] = {op->a.row_major != swapped, op->b.row_major != swapped};
-  CublasLtGemm *product = ARENA_ARRAY(cublaslt->gpu->device.runner->arena, CublasLtGemm, 1);
-  *product = (CublasLtGemm){.cublaslt = cublaslt, .route = route};
-  void **layouts = product->layouts;
-  if (lt->cublasLtMatmulDescCreate(&product->description, compute_type(op),
+  CublasLtGemm *gemm = ARENA_ARRAY(cublaslt->gpu->device.runner->arena, CublasLtGemm, 1);
+  *gemm = (CublasLtGemm){.cublaslt = cublaslt, .route = route};
+  void **layouts = gemm->layouts;
+  if (lt->cublasLtMatmulDescCreate(&gemm->description, compute_type(op),
                                    kLtTypes[op->accumulator]) ||
-      !SET(product, kLtTransposeA, int32_t, transposed[swapped]) ||
-      !SET(product, kLtTransposeB, int32_t, transposed[!swapped]) ||
-      (op->fast_accum && !SET(product, kLtFastAccum, int8_t, 1)) ||
-      !describe_epilogue(product, problem) ||
-      !describe_matrix(product, problem, LAUNCHER_A, op->a.type, &layouts[swapped]) ||
-      !describe_matrix(product, problem, LAUNCHER_B, op->b.type, &layouts[!swapped]) ||
-      !describe_matrix(product, problem, LAUNCHER_D, route->result, &layouts[2]) ||
-      lt->cublasLtMatmulAlgoGetHeuristic(cublaslt->handle, product->description, layouts[0],
-                                         layouts[1], layouts[2], layouts[2], cublaslt->preference,
-                                         kMaxAlgorithms, product->choices, choices))
-    *choices = 0;
-  return product;
+      !SET(gemm, kLtTransposeA, int32_t, transposed[swapped]) ||
+      !SET(gemm, kLtTransposeB, int32_t, transposed[!swapped]) ||
+      (op->fast_accum && !SET(gemm, kLtFastAccum, int8_t, 1)) ||
+      !describe_epilogue(gemm, problem) ||
+      !describe_matrix(gemm, problem, LAUNCHER_A, op->a.type,
+                       &layouts[swapped ? kLayoutB : kLayoutA]) ||
+      !describe_matrix(gemm, problem, LAUNCHER_B, op->b.type,
+                       &layouts[swapped ? kLayoutA : kLayoutB]) ||
+      !describe_matrix(gemm, problem, LAUNCHER_D, route->result, &layouts[kLayoutD]) ||
+      lt->cublasLtMatmulAlgoGetHeuristic(cublaslt->handle, gemm->description, layouts[kLayoutA],
+                                         layouts[kLayoutB], layouts[kLayoutD], layouts[kLayoutD],
+                                         cublaslt->preference, kMaxAlgorithms, gemm->algorithms,
+                                         algorithm_count))
+    *algorithm_count = 0;
+  return gemm;
 }
 
+// alpha or beta, which cuBLASLt reads in the accumulator's type.
 typedef union {
   double f64;
   unsigned word;
@@ -174,27 +193,27 @@ static Factor factor_of(const Operation *op, double value) {
   return factor;
 }
 
-bool cublaslt_launch(CublasLtGemm *product, int choice, const Problem *p) {
-  const CublasLt *cublaslt = product->cublaslt;
-  const Operation *op = product->route->operation;
-  const BuiltinEpilogue *own = &product->route->own;
+bool cublaslt_launch(CublasLtGemm *gemm, int algorithm, const Problem *p) {
+  const CublasLt *cublaslt = gemm->cublaslt;
+  const Operation *op = gemm->route->operation;
+  const BuiltinEpilogue *builtin = &gemm->route->builtin;
   const bool swapped = op->d.row_major;
-  const void *c = !own->addend                  ? NULL
-                  : own->addend->kind == TERM_C ? p->c
-                                                : p->extras[own->addend->input].data;
+  const void *c = !builtin->addend                  ? NULL
+                  : builtin->addend->kind == TERM_C ? p->c
+                                                    : p->extras[builtin->addend->input].data;
   const Factor alpha =
-      factor_of(op, !own->alpha                      ? 1
-                    : own->alpha->kind == TERM_ALPHA ? p->alpha
-                                                     : p->extras[own->alpha->input].value);
-  const Factor beta = factor_of(op, !c ? 0 : own->addend_has_beta ? p->beta : 1);
-  void *const *layouts = product->layouts;
-  if (op->fused && !point_at_inputs(product, p))
+      factor_of(op, !builtin->alpha                      ? 1
+                    : builtin->alpha->kind == TERM_ALPHA ? p->alpha
+                                                         : p->extras[builtin->alpha->input].value);
+  const Factor beta = factor_of(op, !c ? 0 : builtin->addend_has_beta ? p->beta : 1);
+  void *const *layouts = gemm->layouts;
+  if (op->fused && !point_at_inputs(gemm, p))
     return runner_fail(cublaslt->gpu->device.runner, "cuBLASLt refuses the epilogue's inputs");
   const int status = cublaslt->lt.cublasLtMatmul(
-      cublaslt->handle, product->description, &alpha, swapped ? p->b : p->a, layouts[0],
-      swapped ? p->a : p->b, layouts[1], &beta, c ? c : p->d, layouts[2], p->d, layouts[2],
-      product->choices[choice].algorithm, cublaslt->workspace, kTimedWorkspaceBytes,
-      cublaslt->gpu->stream);
+      cublaslt->handle, gemm->description, &alpha, swapped ? p->b : p->a, layouts[kLayoutA],
+      swapped ? p->a : p->b, layouts[kLayoutB], &beta, c ? c : p->d, layouts[kLayoutD], p->d,
+      layouts[kLayoutD], gemm->algorithms[algorithm].algorithm, cublaslt->workspace,
+      kTimedWorkspaceBytes, cublaslt->gpu->stream);
   return status == 0 ||
          runner_fail(cublaslt->gpu->device.runner, "cublasLtMatmul failed with status %d", status);
 }

@@ -1,4 +1,4 @@
-// cuBLASLt, as the cublaslt that bench compares with.
+// cuBLASLt, the baseline that bench compares with.
 #ifndef BENCH_CUBLASLT_H
 #define BENCH_CUBLASLT_H
 
@@ -14,15 +14,15 @@ CublasLt *cublaslt_open(Gpu *gpu);
 void cublaslt_close(CublasLt *cublaslt);
 const char *cublaslt_version(const CublasLt *cublaslt);
 
-// A route's product for one problem. A gated operation's is one product with both B matrices,
-// which must be joined.
+// A route's GEMM, described for one problem. For a gated operation it multiplies by both B matrices
+// at once, so they must be joined along N.
 typedef struct CublasLtGemm CublasLtGemm;
 
-// Asks the heuristics, and sets `choices` to how many they gave. The problem is packed.
+// Asks cuBLASLt's heuristic for algorithms, of which there may be none. The problem must be packed.
 CublasLtGemm *cublaslt_create_gemm(CublasLt *cublaslt, const Route *route, const Problem *problem,
-                                   int *choices);
-void cublaslt_destroy_gemm(CublasLtGemm *product);
-// Enqueues one of those choices, on a problem that differs only in its addresses.
-bool cublaslt_launch(CublasLtGemm *product, int choice, const Problem *problem);
+                                   int *algorithm_count);
+void cublaslt_destroy_gemm(CublasLtGemm *gemm);
+// Enqueues one of those algorithms, on a problem that differs only in its addresses.
+bool cublaslt_launch(CublasLtGemm *gemm, int algorithm, const Problem *problem);
 
 #endif

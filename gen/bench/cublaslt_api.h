@@ -7,6 +7,7 @@
 #include "cuda/shared_library.h"
 
 enum {
+  // Data types.
   kLtF32 = 0,
   kLtF64 = 1,
   kLtF16 = 2,
@@ -16,11 +17,13 @@ enum {
   kLtBf16 = 14,
   kLtE4m3 = 28,
   kLtE5m2 = 29,
+  // Compute types.
   kLtComputeF16 = 64,
   kLtComputeF32 = 68,
   kLtComputeF64 = 70,
   kLtComputeS32 = 72,
   kLtComputeTf32 = 77,
+  // Attributes of a GEMM's description.
   kLtTransposeA = 3,
   kLtTransposeB = 4,
   kLtEpilogue = 7,
@@ -35,14 +38,18 @@ enum {
   kLtBiasType = 26,
   kLtScaleModeA = 31,
   kLtScaleModeB = 32,
+  // A scale mode.
   kLtScaleByVector = 3,
+  // Epilogues.
   kLtEpilogueDefault = 1,
   kLtEpilogueRelu = 2,
   kLtEpilogueBias = 4,
   kLtEpilogueGelu = 32,
   kLtEpilogueGeluAux = 160,
+  // Attributes of a matrix's layout.
   kLtBatchCount = 5,
   kLtBatchStride = 6,
+  // An attribute of the heuristic's preference.
   kLtMaxWorkspaceBytes = 1,
 };
 
@@ -52,16 +59,16 @@ typedef struct {
   int status;
   float waves;
   int reserved[4];
-} LtChoice;
+} LtHeuristicResult;
 
 // clang-format off
 #define LT_FUNCTIONS(X) \
   X(cublasLtCreate, (void **handle)) \
   X(cublasLtDestroy, (void *handle)) \
   X(cublasLtGetProperty, (int property, int *value)) \
-  X(cublasLtMatmulDescCreate, (void **product, int compute_type, int scale_type)) \
-  X(cublasLtMatmulDescSetAttribute, (void *product, int name, const void *value, size_t bytes)) \
-  X(cublasLtMatmulDescDestroy, (void *product)) \
+  X(cublasLtMatmulDescCreate, (void **gemm, int compute_type, int scale_type)) \
+  X(cublasLtMatmulDescSetAttribute, (void *gemm, int name, const void *value, size_t bytes)) \
+  X(cublasLtMatmulDescDestroy, (void *gemm)) \
   X(cublasLtMatrixLayoutCreate, \
     (void **layout, int type, uint64_t rows, uint64_t columns, int64_t ld)) \
   X(cublasLtMatrixLayoutSetAttribute, (void *layout, int name, const void *value, size_t bytes)) \
@@ -71,10 +78,10 @@ typedef struct {
     (void *preference, int name, const void *value, size_t bytes)) \
   X(cublasLtMatmulPreferenceDestroy, (void *preference)) \
   X(cublasLtMatmulAlgoGetHeuristic, \
-    (void *handle, void *product, void *a_layout, void *b_layout, void *c_layout, void *d_layout, \
-     void *preference, int wanted, LtChoice *choices, int *count)) \
+    (void *handle, void *gemm, void *a_layout, void *b_layout, void *c_layout, void *d_layout, \
+     void *preference, int wanted, LtHeuristicResult *results, int *count)) \
   X(cublasLtMatmul, \
-    (void *handle, void *product, const void *alpha, const void *a, void *a_layout, const void *b, \
+    (void *handle, void *gemm, const void *alpha, const void *a, void *a_layout, const void *b, \
      void *b_layout, const void *beta, const void *c, void *c_layout, void *d, void *d_layout, \
      const void *algorithm, void *workspace, size_t workspace_bytes, void *stream))
 // clang-format on

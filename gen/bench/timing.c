@@ -4,11 +4,13 @@
 
 enum { kMaxLaunches = 200, kMaxSets = 2000 };
 
-// Operands rotate through this much memory, several times any L2, unless that takes kMaxSets
-// copies.
+// The sets of operands together take this much memory, which is several times any L2. Tiny problems
+// stop at kMaxSets instead.
 static const double kRotationBytes = 200e6;
-// A replay lasts about this long at a Hopper GPU's limits, so that its own launch does not count.
-static const double kReplaySeconds = 2e-3, kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
+// A graph gets enough launches to last this long, so that the cost of starting it does not count.
+static const double kReplaySeconds = 2e-3;
+// Roughly a Hopper GPU's limits, from which a launch's time is estimated for that purpose.
+static const double kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
 
 Problem workload_problem(const Workload *workload, int set) {
   uintptr_t bases[kSlots];
@@ -21,10 +23,23 @@ Problem workload_problem(const Workload *workload, int set) {
   return problem;
 }
 
-static size_t aligned_bytes(size_t bytes) { return (bytes + 255) / 256 * 256; }
+static size_t aligned_bytes(size_t bytes) {
+  return (bytes + kGpuAlignBytes - 1) / kGpuAlignBytes * kGpuAlignBytes;
+}
 
 static size_t workload_bytes(const Workload *workload) {
   return kTimedWorkspaceBytes + (size_t)workload->sets * workload->set_bytes;
+}
+
+static void count_sets_and_launches(Workload *workload) {
+  const double set_bytes = (double)workload->set_bytes;
+  const double wanted_sets = fmin(kRotationBytes / set_bytes + 2, kMaxSets);
+  const double sets_in_half_the_memory = workload->gpu->device.memory_bytes / 2 / set_bytes;
+  workload->sets = (int)fmin(wanted_sets, fmax(1, sets_in_half_the_memory));
+  const double ideal_seconds =
+      fmax(workload->flops / kPeakFlops, workload->bytes / kPeakBytesPerSecond);
+  workload->launches =
+      (int)fmax(workload->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds));
 }
 
 bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Size size) {
@@ -46,13 +61,8 @@ bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Siz
     workload->set_bytes += aligned_bytes(workload->slots[i].bytes);
     workload->bytes += (double)workload->slots[i].bytes;
   }
-  workload->sets = (int)fmin(fmin(kRotationBytes / (double)workload->set_bytes + 2, kMaxSets),
-                             fmax(1, device->memory_bytes / 2 / (double)workload->set_bytes));
-  const double ideal_seconds =
-      fmax(workload->flops / kPeakFlops, workload->bytes / kPeakBytesPerSecond);
-  workload->launches =
-      (int)fmax(workload->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds));
-  workload->memory = device->allocate(device, workload_bytes(workload), 256);
+  count_sets_and_launches(workload);
+  workload->memory = device->allocate(device, workload_bytes(workload), kGpuAlignBytes);
 
   bool ok = workload->memory != NULL;
   for (int set = 0, filled = 0; ok && set < workload->sets; ++set) {
@@ -78,12 +88,12 @@ void workload_close(Workload *workload) {
   workload->memory = NULL;
 }
 
-static bool replay(const Workload *workload, const TimedGraph *entrant, double *microseconds) {
+static bool replay(const Workload *workload, const TimedGraph *graph, double *microseconds) {
   Gpu *gpu = workload->gpu;
   float milliseconds = 0;
   const bool ok =
       GPU_CALL(gpu, cuEventRecord, gpu->start_event, gpu->stream) &&
-      GPU_CALL(gpu, cuGraphLaunch, entrant->graph, gpu->stream) &&
+      GPU_CALL(gpu, cuGraphLaunch, graph->executable, gpu->stream) &&
       GPU_CALL(gpu, cuEventRecord, gpu->stop_event, gpu->stream) &&
       GPU_CALL(gpu, cuEventSynchronize, gpu->stop_event) &&
       GPU_CALL(gpu, cuEventElapsedTime, &milliseconds, gpu->start_event, gpu->stop_event);
@@ -91,49 +101,49 @@ static bool replay(const Workload *workload, const TimedGraph *entrant, double *
   return ok;
 }
 
-bool graph_capture(const Workload *workload, TimedGraph *entrant) {
+bool graph_capture(const Workload *workload, TimedGraph *graph) {
   Gpu *gpu = workload->gpu;
-  const Contender *contender = &entrant->contender;
-  // The first launch may load code, which a capture cannot.
+  const Implementation *implementation = &graph->implementation;
+  // A first launch may load code, which is not allowed during a capture, so one comes before it.
   Problem problem = workload_problem(workload, 0);
-  if (!contender->launch(contender->context, &problem) ||
+  if (!implementation->launch(implementation->context, &problem) ||
       !GPU_CALL(gpu, cuStreamBeginCapture_v2, gpu->stream, kDriverCaptureRelaxed))
     return false;
   bool ok = true;
   for (int i = 0; ok && i < workload->launches; ++i) {
     problem = workload_problem(workload, i % workload->sets);
-    ok = contender->launch(contender->context, &problem);
+    ok = implementation->launch(implementation->context, &problem);
   }
-  void *graph = NULL;
-  ok = GPU_CALL(gpu, cuStreamEndCapture, gpu->stream, &graph) && ok &&
-       GPU_CALL(gpu, cuGraphInstantiateWithFlags, &entrant->graph, graph, 0) &&
-       replay(workload, entrant, &entrant->microseconds);
-  if (graph)
-    gpu->driver.cuGraphDestroy(graph);
+  void *captured = NULL;
+  ok = GPU_CALL(gpu, cuStreamEndCapture, gpu->stream, &captured) && ok &&
+       GPU_CALL(gpu, cuGraphInstantiateWithFlags, &graph->executable, captured, 0) &&
+       replay(workload, graph, &graph->microseconds);
+  if (captured)
+    gpu->driver.cuGraphDestroy(captured);
   return ok;
 }
 
-void graph_destroy(const Workload *workload, TimedGraph *entrant) {
-  if (entrant->graph)
-    workload->gpu->driver.cuGraphExecDestroy(entrant->graph);
-  entrant->graph = NULL;
+void graph_destroy(const Workload *workload, TimedGraph *graph) {
+  if (graph->executable)
+    workload->gpu->driver.cuGraphExecDestroy(graph->executable);
+  graph->executable = NULL;
 }
 
 static int compare_doubles(const void *x, const void *y) {
   return (*(const double *)x > *(const double *)y) - (*(const double *)x < *(const double *)y);
 }
 
-bool graphs_time(const Workload *workload, TimedGraph *const *entrants, int count, int rounds) {
+bool graphs_time(const Workload *workload, TimedGraph *const *graphs, int count, int rounds) {
   for (int round = 0; round < rounds; ++round) {
     for (int turn = 0; turn < count; ++turn) {
-      TimedGraph *entrant = entrants[(round + turn) % count];
-      if (!replay(workload, entrant, &entrant->rounds[round]))
+      TimedGraph *graph = graphs[(round + turn) % count];
+      if (!replay(workload, graph, &graph->round_microseconds[round]))
         return false;
     }
   }
   for (int i = 0; i < count; ++i) {
-    qsort(entrants[i]->rounds, (size_t)rounds, sizeof(double), compare_doubles);
-    entrants[i]->microseconds = entrants[i]->rounds[rounds / 2];
+    qsort(graphs[i]->round_microseconds, (size_t)rounds, sizeof(double), compare_doubles);
+    graphs[i]->microseconds = graphs[i]->round_microseconds[rounds / 2];
   }
   return true;
 }

@@ -1,4 +1,4 @@
-// Times contenders on one problem, side by side. docs/performance.md gives the method.
+// Times implementations on one problem, side by side. docs/performance.md gives the method.
 #ifndef BENCH_TIMING_H
 #define BENCH_TIMING_H
 
@@ -7,34 +7,39 @@
 
 enum { kMaxRounds = 15, kTimedWorkspaceBytes = 64 << 20 };
 
-// Copies of one packed problem's operands, side by side in one allocation, and a workspace.
+// The memory on which one problem is timed: a workspace, followed by several sets of packed
+// operands. Consecutive launches use different sets, so that none finds its operands in the L2.
 typedef struct {
   Gpu *gpu;
   const Operation *operation;
   Trial trial;
   Slot slots[kSlots];
-  double flops, bytes; // of one call: 2 M N K for each product, and each operand once
+  double flops; // of one call: 2 M N K for each product
+  double bytes; // of one call, counting each operand once
   unsigned char *memory;
-  size_t offsets_bytes[kSlots], set_bytes;
-  int sets, launches;
+  size_t offsets_bytes[kSlots]; // of each operand within a set
+  size_t set_bytes;
+  int sets;
+  int launches; // in each graph
 } Workload;
 
-// A contender, captured as a graph of launches.
+// An implementation's launches on a workload, captured as a CUDA graph.
 typedef struct {
-  Contender contender;
-  void *graph;
-  double microseconds; // of one product: the median of its last race
-  double rounds[kMaxRounds];
+  Implementation implementation;
+  void *executable;                      // null until it is captured
+  double round_microseconds[kMaxRounds]; // of one call, in each round of the latest graphs_time
+  double microseconds;                   // their median
 } TimedGraph;
 
 bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Size size);
 void workload_close(Workload *workload);
 Problem workload_problem(const Workload *workload, int set);
 
-// Also replays the graph once.
-bool graph_capture(const Workload *workload, TimedGraph *entrant);
-void graph_destroy(const Workload *workload, TimedGraph *entrant);
-// Entrants take turns in rotating order, so that each meets the same clocks and temperatures.
-bool graphs_time(const Workload *workload, TimedGraph *const *entrants, int count, int rounds);
+// Also replays the graph once, to warm it up.
+bool graph_capture(const Workload *workload, TimedGraph *graph);
+void graph_destroy(const Workload *workload, TimedGraph *graph);
+// Each round replays every graph once. The order rotates, so that all of them meet the same clock
+// speeds and temperatures.
+bool graphs_time(const Workload *workload, TimedGraph *const *graphs, int count, int rounds);
 
 #endif

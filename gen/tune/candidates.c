@@ -6,12 +6,20 @@
 #include "bench/timing.h"
 #include "plan/recipe.h"
 
-// Of one kernel: how many are timed, and more than its clusters times its splits can come to.
-enum { kMostVariants = 5, kAllVariants = 128 };
-// The estimate is seldom further off than this.
+enum {
+  kMostVariants = 5,  // of one kernel that are timed
+  kAllVariants = 128, // more than any kernel's number of clusters times its number of splits
+  kAlignBytes = 16,   // of A and B in every searched kernel, which repacks less aligned ones
+  kLargestTile = 256, // along M or N
+};
+// A candidate is dropped if its estimate exceeds the best by this ratio. The cost model seldom errs
+// by more.
 static const double kWorstRatio = 1.35;
 
-static void add_recipe(Arena *arena, SearchSpace *space, Setting arch, Recipe recipe) {
+// As in a Recipe, the tile's K counts instructions, not elements.
+static void add_recipe(Arena *arena, SearchSpace *space, Setting arch, Shape tile,
+                       unsigned options) {
+  const Recipe recipe = {.tile = tile, .align_bytes = kAlignBytes, .options = options};
   const Operation *operation = &space->catalog->config.operations[space->operation];
   KernelRequest request;
   Refusal refusal;
@@ -21,39 +29,58 @@ static void add_recipe(Arena *arena, SearchSpace *space, Setting arch, Recipe re
     *ARENA_PUSH(arena, space->plans, space->count) = plan;
 }
 
-// Small tiles also take longer steps, and a second block. Only large ones gain by ping-pong.
-static void add_wgmma(Arena *arena, SearchSpace *space, Setting arch) {
-  static const int kHeights[] = {8, 16, 32, 64, 128, 192, 256};
-  static const unsigned kModes[] = {0, RECIPE_SPLIT, RECIPE_STREAM, RECIPE_PING_PONG};
-  for (int i = 0; i < COUNT_OF(kHeights); ++i) {
-    const int m = kHeights[i], unit = m < kWgmmaRows ? kWgmmaRows : 8;
-    for (int n = unit; n <= 256; n += n < 64 ? unit : max_int(unit, 16)) {
-      for (int steps = 4; steps <= 16 && (m + n) * steps <= 1600 + (steps == 4) * 448; steps *= 2) {
-        for (int mode = 0; mode < COUNT_OF(kModes); ++mode) {
-          const unsigned options =
-              kModes[mode] | RECIPE_REPACK | (m >= kWgmmaRows ? RECIPE_CLUSTER : 0);
-          add_recipe(arena, space, arch, (Recipe){{m, n, steps}, 16, options});
-          if ((m + n) * steps <= 640)
-            add_recipe(arena, space, arch,
-                       (Recipe){{m, n, steps}, 16, options | RECIPE_TWO_BLOCKS});
-        }
-      }
+// Adds one wgmma tile with each schedule and each depth of k-tile that leaves room for enough
+// stages.
+static void add_wgmma_tile(Arena *arena, SearchSpace *space, Setting arch, int m, int n) {
+  enum { kLeastDepth = 4, kMostDepth = 16 }; // in instructions along K
+  enum { kInstructionKBytes = 32 };
+  enum { kDeepStageBytes = 50 << 10, kTwoBlockStageBytes = 20 << 10 }; // the most that is tried
+  static const unsigned kSchedules[] = {0, RECIPE_SPLIT, RECIPE_STREAM, RECIPE_PING_PONG};
+  for (int depth = kLeastDepth; depth <= kMostDepth; depth *= 2) {
+    const Shape tile = {.m = m, .n = n, .k = depth};
+    const int stage_bytes = (m + n) * depth * kInstructionKBytes;
+    if (depth > kLeastDepth && stage_bytes > kDeepStageBytes)
+      break;
+    for (int i = 0; i < COUNT_OF(kSchedules); ++i) {
+      const unsigned options =
+          kSchedules[i] | RECIPE_REPACK | (m >= kWgmmaRows ? RECIPE_CLUSTER : 0);
+      add_recipe(arena, space, arch, tile, options);
+      if (stage_bytes <= kTwoBlockStageBytes)
+        add_recipe(arena, space, arch, tile, options | RECIPE_TWO_BLOCKS);
     }
   }
 }
 
-static void add_blocks(Arena *arena, SearchSpace *space, Setting arch, bool tensor_cores) {
-  for (int m = 16; m <= 256; m *= 2)
-    for (int n = 32; n <= 256; n *= 2)
-      for (int steps = tensor_cores ? 2 : 8; steps <= (tensor_cores ? 4 : 16); steps *= 2)
-        add_recipe(
-            arena, space, arch,
-            (Recipe){{m, n, steps}, 16, RECIPE_REPACK | (m * n <= 128 * 128 ? RECIPE_SPLIT : 0)});
+static void add_wgmma_tiles(Arena *arena, SearchSpace *space, Setting arch) {
+  static const int kHeights[] = {8, 16, 32, 64, 128, 192, kLargestTile};
+  // Wide tiles are tried at coarser intervals than the instruction allows.
+  enum { kInstructionColumns = 8, kWideColumns = 64, kWideInterval = 16 };
+  for (int i = 0; i < COUNT_OF(kHeights); ++i) {
+    const int m = kHeights[i];
+    // A tile with fewer rows than the instruction is swapped, so that its N runs along those rows.
+    const int interval = m < kWgmmaRows ? kWgmmaRows : kInstructionColumns;
+    for (int n = interval; n <= kLargestTile;
+         n += n < kWideColumns ? interval : max_int(interval, kWideInterval))
+      add_wgmma_tile(arena, space, arch, m, n);
+  }
+}
+
+// For the back ends other than wgmma: powers of two, with two depths of k-tile.
+static void add_other_tiles(Arena *arena, SearchSpace *space, Setting arch, bool tensor_cores) {
+  enum { kLeastM = 16, kLeastN = 32, kLargestSplitElements = 128 * 128 };
+  enum { kTensorCoreDepth = 2, kSimtDepth = 8 }; // in instructions along K
+  const int least_depth = tensor_cores ? kTensorCoreDepth : kSimtDepth;
+  for (int m = kLeastM; m <= kLargestTile; m *= 2)
+    for (int n = kLeastN; n <= kLargestTile; n *= 2)
+      for (int depth = least_depth; depth <= 2 * least_depth; depth *= 2)
+        add_recipe(arena, space, arch, (Shape){.m = m, .n = n, .k = depth},
+                   RECIPE_REPACK | (m * n <= kLargestSplitElements ? RECIPE_SPLIT : 0));
 }
 
 SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
                          const LauncherDevice *device) {
-  SearchSpace space = {catalog, operation, device, NULL, 0};
+  const SearchSpace empty = {.catalog = catalog, .operation = operation, .device = device};
+  SearchSpace space = empty;
   const KernelRange *range = &catalog->ranges[operation];
   const Plan *newest = NULL;
   for (int i = range->first; i < range->first + range->count; ++i) {
@@ -65,24 +92,26 @@ SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
       newest = plan;
   }
   if (!newest)
-    return (SearchSpace){catalog, operation, device, NULL, 0};
+    return empty;
   const Setting arch = newest->resolved.settings[KEY_ARCH];
   Refusal refusal;
   const MmaId mma = plan_derive_mma(newest->operation,
                                     &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
   if (mma == MMA_WGMMA)
-    add_wgmma(arena, &space, arch);
+    add_wgmma_tiles(arena, &space, arch);
   else
-    add_blocks(arena, &space, arch, mma != MMA_SIMT);
+    add_other_tiles(arena, &space, arch, mma != MMA_SIMT);
   return space;
 }
 
-// Only the driver knows, once a kernel is compiled. Clusters of more than two leave SMs unused.
+// Only the driver knows how many blocks are resident, and only once a kernel is compiled. The guess
+// for clusters of more than two blocks is the H100's: they can use 120 of its 132 SMs.
 static LauncherResidency guess_residency(const LauncherKernel *kernel,
                                          const LauncherDevice *device) {
+  enum { kUsableSms = 120, kAllSms = 132 };
   LauncherResidency residency = {.status = launcher_check_device(kernel, device)};
   for (int blocks = 1; blocks <= LAUNCHER_MAX_CLUSTER_BLOCKS; ++blocks) {
-    const int sms = blocks <= 2 ? device->sm_count : device->sm_count * 10 / 11;
+    const int sms = blocks <= 2 ? device->sm_count : device->sm_count * kUsableSms / kAllSms;
     residency.resident_blocks[blocks - 1] = sms * kernel->blocks_per_sm / blocks * blocks;
   }
   return residency;
@@ -102,30 +131,33 @@ typedef struct {
 // Appends a kernel's cheapest variants.
 static void add_variants(const LauncherChoices *choices, const LauncherJob *job, int kernel,
                          Candidates *all) {
-  const LauncherKernel *own = &choices->kernels[kernel];
+  const LauncherKernel *descriptor = &choices->kernels[kernel];
   const int first = all->count;
-  for (int i = 0; i < launcher_cluster_count(own); ++i) {
-    LauncherVariant wish = launcher_clusters[i];
+  for (int i = 0; i < launcher_cluster_count(descriptor); ++i) {
+    LauncherVariant requested = launcher_clusters[i];
     LauncherChoice choice;
     int most = 0;
-    for (wish.splits = own->most_splits;
-         wish.splits >= own->least_splits &&
-         launcher_weigh(choices, job, kernel, wish, &choice) == LAUNCHER_OK &&
+    for (requested.splits = descriptor->most_splits;
+         requested.splits >= descriptor->least_splits &&
+         launcher_weigh(choices, job, kernel, requested, &choice) == LAUNCHER_OK &&
          (i == 0 || choice.way.unit_blocks > 1);
-         wish.splits = launcher_fewer_splits(own, choice.way.variant.splits, most)) {
+         requested.splits = launcher_fewer_splits(descriptor, choice.way.variant.splits, most)) {
       most = max_int(most, choice.way.variant.splits);
-      all->items[all->count++] = (Candidate){kernel, choice.way.variant, choice.cycles};
+      all->items[all->count++] =
+          (Candidate){.kernel = kernel, .variant = choice.way.variant, .cycles = choice.cycles};
     }
   }
   if (all->count > first)
     qsort(all->items + first, (size_t)(all->count - first), sizeof(Candidate), compare_cycles);
-  // A new kernel that could split, but would rather not, is no better than its plain twin.
-  const bool idle = kernel >= choices->count && own->most_splits > 1 && all->count > first &&
-                    all->items[first].variant.splits == 1;
-  all->count = min_int(all->count, first + (idle ? 0 : kMostVariants));
+  // A searched kernel that can split K, but is cheapest unsplit, adds nothing: the space also has
+  // the
+  // same tile without splitting.
+  const bool redundant = kernel >= choices->count && descriptor->most_splits > 1 &&
+                         all->count > first && all->items[first].variant.splits == 1;
+  all->count = min_int(all->count, first + (redundant ? 0 : kMostVariants));
 }
 
-// Returns the plan's place in the shortlist's catalog, or -1 if that is full.
+// Returns the plan's index in the shortlist's catalog, adding it if need be, or -1 if that is full.
 static int admit(Arena *arena, const SearchSpace *space, Shortlist *list, int plan,
                  int most_kernels) {
   const Kernel kernel = kernel_make(arena, space->catalog->config.name, &space->plans[plan]);
@@ -163,29 +195,40 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
   const Problem problem = trial_problem(op, &(Trial){.size = size, .alpha = 1});
   const LauncherJob job =
       launcher_with_workspace(launcher_job(&operation, &problem), kTimedWorkspaceBytes);
-  const LauncherChoices choices = {kernels,      range->count,       range->general_count,
-                                   range->tuned, range->tuned_count, space->device,
-                                   residency};
+  const LauncherChoices choices = {.kernels = kernels,
+                                   .count = range->count,
+                                   .general_count = range->general_count,
+                                   .tuned = range->tuned,
+                                   .tuned_count = range->tuned_count,
+                                   .device = space->device,
+                                   .residency = residency};
 
   Shortlist list = {.catalog = {.config = space->catalog->config}};
-  LauncherChoice now;
-  if (launcher_select(&choices, &job, &now) == LAUNCHER_OK)
-    add_candidate(arena, space, &list, (Candidate){now.kernel, now.way.variant, now.cycles},
+  LauncherChoice untuned;
+  if (launcher_select(&choices, &job, &untuned) == LAUNCHER_OK)
+    add_candidate(arena, space, &list,
+                  (Candidate){.kernel = untuned.kernel,
+                              .variant = untuned.way.variant,
+                              .cycles = untuned.cycles},
                   most_kernels);
   Candidates all = {
-      ARENA_ARRAY(arena, Candidate, (space->count + 1) * kMostVariants + kAllVariants), 0};
+      .items = ARENA_ARRAY(arena, Candidate, (space->count + 1) * kMostVariants + kAllVariants)};
   for (int i = 0; i < space->count; ++i)
     add_variants(&choices, &job, i, &all);
   if (all.count == 0)
     return list;
   qsort(all.items, (size_t)all.count, sizeof(Candidate), compare_cycles);
-  // The operation's own kernels get up to half of the places, since they add nothing to its
-  // catalog.
-  for (int own = 1; own >= 0; --own)
-    for (int i = 0; i < all.count && all.items[i].cycles <= kWorstRatio * all.items[0].cycles; ++i)
-      if (!own || all.items[i].kernel < range->count)
-        add_candidate(arena, space, &list, all.items[i],
-                      own ? max_int(list.catalog.kernel_count, most_kernels / 2) : most_kernels);
+  int promising = 0;
+  while (promising < all.count && all.items[promising].cycles <= kWorstRatio * all.items[0].cycles)
+    ++promising;
+  // The operation's own kernels go first and get up to half of the places, since choosing one of
+  // them adds nothing to its catalog.
+  const int own_places = max_int(list.catalog.kernel_count, most_kernels / 2);
+  for (int i = 0; i < promising; ++i)
+    if (all.items[i].kernel < range->count)
+      add_candidate(arena, space, &list, all.items[i], own_places);
+  for (int i = 0; i < promising; ++i)
+    add_candidate(arena, space, &list, all.items[i], most_kernels);
   qsort(list.candidates + 1, (size_t)(list.count - 1), sizeof(Candidate), compare_cycles);
   return list;
 }

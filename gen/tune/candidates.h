@@ -7,16 +7,17 @@
 typedef struct {
   int kernel; // in the shortlist's catalog
   LauncherVariant variant;
-  double cycles;
+  double cycles; // estimated by the cost model
 } Candidate;
 
 typedef struct {
   Catalog catalog;       // of one operation, with only the kernels to try
-  Candidate *candidates; // the first is what a call would pick now; then the cheapest by estimate
+  Candidate *candidates; // what a call would select untuned, and then by estimated cycles
   int count;
 } Shortlist;
 
-// The plans that an operation could use on a device: its own kernels, and then the general ones.
+// The plans that an operation could use on a device: first its own kernels, and then a grid of
+// tiles and options.
 typedef struct {
   const Catalog *catalog;
   int operation;
@@ -29,7 +30,8 @@ typedef struct {
 SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
                          const LauncherDevice *device);
 
-// At most `most_kernels`, and none if no kernel serves the size.
+// It has at most `most_kernels` kernels, each in several variants, and none if no kernel serves the
+// size.
 Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int most_kernels);
 
 #endif

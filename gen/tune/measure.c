@@ -7,229 +7,258 @@
 #include "bench/timing.h"
 #include "verify/verify.h"
 
-enum { kFinalists = 8, kHeatRounds = 3, kFinalRaces = 2, kPatienceSeconds = 10 };
-// The heats end in time for a final that takes this share of the whole.
+enum { kFinalists = 8, kScreeningRounds = 3, kFinalRepeats = 2, kPatienceSeconds = 10 };
+// Screening stops early enough to leave this share of the time for the final.
 static const double kFinalShare = 0.2;
-
-// What the children tell the parent.
-typedef struct {
-  LauncherDevice device;
-  bool missing;
-  JobResult result;
-} Finding;
+// A finalist takes up to this many times as long as its screening did.
+enum { kScreeningsPerFinalist = 3 };
 
 typedef struct {
   CandidateTime final;
-  double pace; // in its heat: its time over the pacer's
+  double relative_time; // in its screening, as a multiple of the anchor's; 0 if it has none
 } Score;
 
+// The supervisor's jobs are the screening of each candidate, and then the final.
 typedef struct {
   const Measurement *measurement;
-  double heats_end_seconds;
-  Score *scores;      // shared
-  JobResult *results; // shared: a heat for each candidate, the final, and the start
-  // In a child.
+  double screening_deadline_seconds;
+  // In memory that the parent shares with its children.
+  Score *scores;      // one for each candidate
+  JobResult *results; // one for each job, and a last one for starting a child
+
+  // The rest is used only in a child.
   Runner runner;
   Gpu *gpu;
   Workload workload;
   Pick *picks;
-  TimedGraph *entrants;
-  int pacer; // the first right candidate. Clocks drift, so every other is timed beside it.
-  double heat_seconds; // of the latest
-} Host;
+  TimedGraph *graphs;
+  // The first correct candidate, or -1. The GPU's clock drifts, so each other one is timed beside
+  // it.
+  int anchor;
+  double screening_seconds; // of the latest candidate
+} Measurer;
 
 static JobState fail(JobResult *result, JobState state, const char *reason) {
   snprintf(result->reason, sizeof result->reason, "%s", reason);
   return state;
 }
 
+// In shared memory, where the child that looks for the GPU leaves its answer.
 typedef struct {
   Runner *runner;
-  Finding *finding;
-} Search;
+  LauncherDevice device;
+  bool missing;
+  JobResult result;
+} DeviceQuery;
 
-static JobState find(void *context, int first_job, JobResult *result) {
-  const Search *search = context;
-  const Gpu *gpu = gpu_find(search->runner);
+static JobState query_device(void *context, int first_job, JobResult *result) {
+  DeviceQuery *query = context;
+  const Gpu *gpu = gpu_find(query->runner);
   (void)first_job;
-  search->finding->missing = search->runner->missing;
+  query->missing = query->runner->missing;
   if (!gpu)
-    return fail(result, JOB_FAILED, search->runner->error);
-  search->finding->device = gpu->device.limits;
+    return fail(result, JOB_FAILED, query->runner->error);
+  query->device = gpu->device.limits;
   return JOB_DONE;
 }
 
 bool measure_find_device(Runner *runner, LauncherDevice *device) {
-  Finding *finding = supervisor_share(sizeof *finding);
-  if (!finding)
+  DeviceQuery *query = supervisor_share(sizeof *query);
+  if (!query)
     return runner_fail(runner, "out of memory");
-  supervisor_run(&(Supervision){.context = &(Search){runner, finding},
-                                .start = find,
-                                .deadline_seconds = INFINITY},
-                 0, &finding->result);
-  *device = finding->device;
-  const bool ok =
-      finding->result.state == JOB_DONE ||
-      (finding->missing ? runner_lacks : runner_fail)(runner, "%s", finding->result.reason);
-  supervisor_unshare(finding, sizeof *finding);
+  query->runner = runner;
+  const Supervision supervision = {
+      .context = query, .start = query_device, .deadline_seconds = INFINITY};
+  supervisor_run(&supervision, /*count=*/0, &query->result);
+  *device = query->device;
+  const bool ok = query->result.state == JOB_DONE ||
+                  (query->missing ? runner_lacks : runner_fail)(runner, "%s", query->result.reason);
+  supervisor_unshare(query, sizeof *query);
   return ok;
 }
 
-static bool enter(Host *host, int index) {
-  TimedGraph *entrant = &host->entrants[index];
-  entrant->contender = (Contender){pick_launch, &host->picks[index], 0, 0};
-  return entrant->graph || graph_capture(&host->workload, entrant);
+static bool capture_once(Measurer *measurer, int index) {
+  TimedGraph *graph = &measurer->graphs[index];
+  graph->implementation =
+      (Implementation){.launch = pick_launch, .context = &measurer->picks[index]};
+  return graph->executable || graph_capture(&measurer->workload, graph);
 }
 
-// A kernel that does not compile is left to fail its heat.
+// A kernel that does not compile fails later, in its screening, so that the others can go on.
 static JobState start(void *context, int first_job, JobResult *result) {
-  Host *host = context;
-  const Shortlist *list = host->measurement->list;
-  Runner *runner = &host->runner;
+  Measurer *measurer = context;
+  const Shortlist *list = measurer->measurement->list;
+  Runner *runner = &measurer->runner;
   Cubins cubins;
-  host->gpu = gpu_find(runner);
-  if (!host->gpu ||
-      (!gpu_compile(runner, &host->gpu->device.limits, &cubins) && !cubins.reference) ||
-      !gpu_load(host->gpu, &cubins) ||
-      !workload_open(&host->workload, host->gpu, list->catalog.kernels->plan.operation,
-                     host->measurement->size))
+  measurer->gpu = gpu_find(runner);
+  if (!measurer->gpu ||
+      (!gpu_compile(runner, &measurer->gpu->device.limits, &cubins) && !cubins.reference) ||
+      !gpu_load(measurer->gpu, &cubins) ||
+      !workload_open(&measurer->workload, measurer->gpu, list->catalog.kernels->plan.operation,
+                     measurer->measurement->size))
     return fail(result, runner->missing ? JOB_FATAL : JOB_FAILED, runner->error);
-  host->picks = ARENA_ARRAY(runner->arena, Pick, list->count);
-  host->entrants = ARENA_ARRAY(runner->arena, TimedGraph, list->count);
-  host->pacer = -1;
-  for (int i = list->count - 1; i >= 0; --i) {
-    host->picks[i] =
-        (Pick){&host->gpu->device, list->candidates[i].kernel, list->candidates[i].variant};
-    host->pacer = i < first_job && host->scores[i].pace > 0 ? i : host->pacer;
+  measurer->picks = ARENA_ARRAY(runner->arena, Pick, list->count);
+  measurer->graphs = ARENA_ARRAY(runner->arena, TimedGraph, list->count);
+  measurer->anchor = -1;
+  for (int i = 0; i < list->count; ++i) {
+    const Candidate *candidate = &list->candidates[i];
+    measurer->picks[i] = (Pick){.device = &measurer->gpu->device,
+                                .kernel = candidate->kernel,
+                                .variant = candidate->variant};
+    // A child that replaces a dead one keeps the same anchor.
+    if (measurer->anchor < 0 && i < first_job && measurer->scores[i].relative_time > 0)
+      measurer->anchor = i;
   }
   return JOB_DONE;
 }
 
-static JobState fail_on_gpu(Host *host, JobResult *result, const char *reason) {
+// The failure is fatal to this child if the GPU has faulted, or is still busy after a short wait.
+static JobState fail_on_gpu(Measurer *measurer, JobResult *result, const char *reason) {
   fail(result, JOB_FAILED, reason);
-  Device *device = &host->gpu->device;
-  return device->lost || !device->wait(device, 1) ? JOB_FATAL : JOB_FAILED;
+  Device *device = &measurer->gpu->device;
+  return device->lost || !device->wait(device, /*seconds=*/1) ? JOB_FATAL : JOB_FAILED;
 }
 
 // A kernel that went wrong in one variant is not trusted in another.
-static bool has_failed(const Host *host, int kernel, int before_candidate) {
+static bool has_failed(const Measurer *measurer, int kernel, int before_candidate) {
   for (int i = 0; i < before_candidate; ++i)
-    if (host->measurement->list->candidates[i].kernel == kernel &&
-        host->results[i].state > JOB_DONE)
+    if (measurer->measurement->list->candidates[i].kernel == kernel &&
+        measurer->results[i].state > JOB_DONE)
       return true;
   return false;
 }
 
-static JobState run_heat(Host *host, int index, JobResult *result) {
-  // The final checks its entrants again, which for some sizes takes longer than its share.
+// At large sizes, checking the finalists takes longer than the final's share of the time. So
+// screening also stops when the time left is only what the latest screening predicts for them.
+static bool must_start_final(const Measurer *measurer, double now_seconds) {
+  const double final_seconds = kScreeningsPerFinalist * kFinalists * measurer->screening_seconds;
+  return measurer->anchor >= 0 &&
+         (now_seconds > measurer->screening_deadline_seconds ||
+          now_seconds + final_seconds > measurer->measurement->deadline_seconds);
+}
+
+// A candidate that is skipped is done, and has no score.
+static JobState screen_candidate(Measurer *measurer, int index, JobResult *result) {
   const double start_seconds = clock_seconds();
-  if (host->pacer >= 0 &&
-      (start_seconds > host->heats_end_seconds ||
-       start_seconds + 3 * kFinalists * host->heat_seconds > host->measurement->deadline_seconds))
+  if (must_start_final(measurer, start_seconds))
     return JOB_DONE;
-  Pick *pick = &host->picks[index];
-  if (has_failed(host, pick->kernel, index))
-    return JOB_DONE; // another fault would cost seconds, for a new process
+  Pick *pick = &measurer->picks[index];
+  if (has_failed(measurer, pick->kernel, index))
+    return JOB_DONE; // another fault would mean starting another child, which takes seconds
   const LauncherStatus loaded = pick->device->residency[pick->kernel].status;
   LauncherChoice choice;
   if (loaded == LAUNCHER_ERROR_INVALID_KERNEL)
     return fail(result, JOB_FAILED, "it does not compile, or ptxas serialises its wgmma");
-  if (pick_weigh(pick, workload_problem(&host->workload, 0), kTimedWorkspaceBytes, &choice) !=
+  if (pick_weigh(pick, workload_problem(&measurer->workload, 0), kTimedWorkspaceBytes, &choice) !=
       LAUNCHER_OK)
     return JOB_DONE; // the device holds fewer of its clusters than was guessed
-  host->scores[index].final.variant = pick->variant = choice.way.variant;
+  measurer->scores[index].final.variant = pick->variant = choice.way.variant;
   const Trial exact = {
-      .size = host->measurement->size, .alpha = 1, .integers = true, .variant = pick->variant};
+      .size = measurer->measurement->size, .alpha = 1, .integers = true, .variant = pick->variant};
   const Verdict verdict = verify_trials(pick->device, pick->kernel, &exact, 1);
   if (verdict.outcome != VERDICT_RIGHT)
-    return fail_on_gpu(host, result, verdict.reason);
+    return fail_on_gpu(measurer, result, verdict.reason);
 
-  const int pacer = host->pacer < 0 ? index : host->pacer;
-  TimedGraph *pair[] = {&host->entrants[index], &host->entrants[pacer]};
-  if (!enter(host, index) || !enter(host, pacer) ||
-      !graphs_time(&host->workload, pair, pacer == index ? 1 : 2, kHeatRounds))
-    return fail_on_gpu(host, result, host->runner.error);
-  host->pacer = pacer;
-  host->heat_seconds = clock_seconds() - start_seconds;
-  host->scores[index].pace = pair[0]->microseconds / pair[1]->microseconds;
-  if (pacer != index)
-    graph_destroy(&host->workload, pair[0]);
+  const int anchor = measurer->anchor < 0 ? index : measurer->anchor;
+  TimedGraph *pair[] = {&measurer->graphs[index], &measurer->graphs[anchor]};
+  if (!capture_once(measurer, index) || !capture_once(measurer, anchor) ||
+      !graphs_time(&measurer->workload, pair, anchor == index ? 1 : 2, kScreeningRounds))
+    return fail_on_gpu(measurer, result, measurer->runner.error);
+  measurer->anchor = anchor;
+  measurer->screening_seconds = clock_seconds() - start_seconds;
+  measurer->scores[index].relative_time = pair[0]->microseconds / pair[1]->microseconds;
+  if (anchor != index)
+    graph_destroy(&measurer->workload, pair[0]);
   return JOB_DONE;
 }
 
-// The pacer, and then the fastest of the heats that are also right on reals.
-static JobState run_final(Host *host, JobResult *result) {
-  const int count = host->measurement->list->count;
-  bool *considered = ARENA_ARRAY(host->runner.arena, bool, count);
+// The screened candidate with the least time that is not yet `considered`, or -1.
+static int next_fastest(const Measurer *measurer, const bool *considered) {
+  const Score *scores = measurer->scores;
+  int next = -1;
+  for (int i = 0; i < measurer->measurement->list->count; ++i)
+    if (!considered[i] && scores[i].relative_time > 0 &&
+        (next < 0 || scores[i].relative_time < scores[next].relative_time))
+      next = i;
+  return next;
+}
+
+// Checks a candidate on reals and captures its graph. If either fails, it loses its score.
+static bool admit_finalist(Measurer *measurer, int index) {
+  Pick *pick = &measurer->picks[index];
+  pick->variant = measurer->scores[index].final.variant;
+  const Trial reals = {.size = measurer->measurement->size, .alpha = 1, .variant = pick->variant};
+  const Verdict verdict = verify_trials(pick->device, pick->kernel, &reals, 1);
+  if (verdict.outcome == VERDICT_RIGHT && capture_once(measurer, index))
+    return true;
+  JobResult *result = &measurer->results[index];
+  result->state =
+      fail(result, JOB_FAILED, verdict.reason ? verdict.reason : measurer->runner.error);
+  measurer->scores[index] = (Score){0};
+  return false;
+}
+
+// The finalists are the anchor and the fastest of the others.
+static JobState run_final(Measurer *measurer, JobResult *result) {
+  bool *considered = ARENA_ARRAY(measurer->runner.arena, bool, measurer->measurement->list->count);
   TimedGraph *finalists[kFinalists];
-  int entered = 0;
-  for (int next = host->pacer; next >= 0 && entered < kFinalists;) {
+  int count = 0;
+  for (int next = measurer->anchor; next >= 0 && count < kFinalists;
+       next = next_fastest(measurer, considered)) {
     considered[next] = true;
-    host->picks[next].variant = host->scores[next].final.variant;
-    const Trial reals = {
-        .size = host->measurement->size, .alpha = 1, .variant = host->picks[next].variant};
-    const Verdict verdict = verify_trials(&host->gpu->device, host->picks[next].kernel, &reals, 1);
-    if (verdict.outcome == VERDICT_RIGHT && enter(host, next)) {
-      finalists[entered++] = &host->entrants[next];
-    } else {
-      host->results[next].state = fail(&host->results[next], JOB_FAILED,
-                                       verdict.reason ? verdict.reason : host->runner.error);
-      host->scores[next] = (Score){0};
-    }
-    next = -1;
-    for (int i = 0; i < count; ++i)
-      if (!considered[i] && host->scores[i].pace > 0 &&
-          (next < 0 || host->scores[i].pace < host->scores[next].pace))
-        next = i;
+    if (admit_finalist(measurer, next))
+      finalists[count++] = &measurer->graphs[next];
   }
 
+  // At the power limit the clock jumps between levels. A mean evens that out, and a median does
+  // not.
   double means[kFinalists] = {0};
-  for (int race = 0; race < kFinalRaces; ++race) {
-    if (!graphs_time(&host->workload, finalists, entered, kMaxRounds))
-      return fail(result, JOB_FATAL, host->runner.error);
-    // At the power limit the clock jumps between levels, which a mean evens out and a median does
-    // not.
-    for (int i = 0; i < entered * kMaxRounds; ++i)
-      means[i / kMaxRounds] +=
-          finalists[i / kMaxRounds]->rounds[i % kMaxRounds] / (kFinalRaces * kMaxRounds);
+  for (int repeat = 0; repeat < kFinalRepeats; ++repeat) {
+    if (!graphs_time(&measurer->workload, finalists, count, kMaxRounds))
+      return fail(result, JOB_FATAL, measurer->runner.error);
+    for (int i = 0; i < count; ++i)
+      for (int round = 0; round < kMaxRounds; ++round)
+        means[i] += finalists[i]->round_microseconds[round] / (kFinalRepeats * kMaxRounds);
   }
-  for (int i = 0; i < entered; ++i)
-    host->scores[finalists[i] - host->entrants].final.microseconds = means[i];
+  for (int i = 0; i < count; ++i)
+    measurer->scores[finalists[i] - measurer->graphs].final.microseconds = means[i];
   return JOB_DONE;
 }
 
 static JobState work(void *context, int job, JobResult *result) {
-  Host *host = context;
-  return job < host->measurement->list->count ? run_heat(host, job, result)
-                                              : run_final(host, result);
+  Measurer *measurer = context;
+  return job < measurer->measurement->list->count ? screen_candidate(measurer, job, result)
+                                                  : run_final(measurer, result);
 }
 
 static void report_progress(void *context, int ended) {
-  const Measurement *measurement = ((const Host *)context)->measurement;
+  const Measurement *measurement = ((const Measurer *)context)->measurement;
   if (measurement->progress && ended > 0)
     measurement->progress(ended, measurement->list->count);
 }
 
-static const CandidateTime *judge(const Host *host, bool *out_of_time) {
-  const Measurement *measurement = host->measurement;
+static const CandidateTime *collect_times(const Measurer *measurer, bool *out_of_time) {
+  const Measurement *measurement = measurer->measurement;
   const Shortlist *list = measurement->list;
   Runner *runner = measurement->runner;
   CandidateTime *times = ARENA_ARRAY(runner->arena, CandidateTime, list->count);
   bool timed = false;
   for (int i = 0; i < list->count; ++i) {
     const int kernel = list->candidates[i].kernel;
-    if (measurement->reject && host->results[i].state > JOB_DONE && !has_failed(host, kernel, i))
-      measurement->reject(&list->catalog.kernels[kernel], host->results[i].reason);
-    times[i] = has_failed(host, kernel, list->count) ? (CandidateTime){0} : host->scores[i].final;
+    if (measurement->reject && measurer->results[i].state > JOB_DONE &&
+        !has_failed(measurer, kernel, i))
+      measurement->reject(&list->catalog.kernels[kernel], measurer->results[i].reason);
+    times[i] =
+        has_failed(measurer, kernel, list->count) ? (CandidateTime){0} : measurer->scores[i].final;
     timed |= times[i].microseconds > 0;
   }
-  const JobResult *final = &host->results[list->count], *started = final + 1;
+  const JobResult *final = &measurer->results[list->count], *started = final + 1;
   if (final->state == JOB_DONE && timed)
     return times;
   if (started->state > JOB_DONE)
     (started->state == JOB_FATAL ? runner_lacks : runner_fail)(runner, "%s", started->reason);
   else if (final->state > JOB_DONE)
-    runner_fail(runner, "the final race failed: %s", final->reason);
+    runner_fail(runner, "timing the fastest candidates failed: %s", final->reason);
   else
     runner_fail(runner,
                 final->state == JOB_DONE ? "no candidate gave a right result" : "time ran out");
@@ -239,25 +268,31 @@ static const CandidateTime *judge(const Host *host, bool *out_of_time) {
 
 const CandidateTime *measure_candidates(const Measurement *measurement, bool *out_of_time) {
   const int count = measurement->list->count;
-  const size_t score_bytes = (size_t)count * sizeof(Score),
-               result_bytes = (size_t)(count + 2) * sizeof(JobResult);
-  Host host = {.measurement = measurement,
-               .heats_end_seconds = measurement->deadline_seconds -
-                                    kFinalShare * (measurement->deadline_seconds - clock_seconds()),
-               .scores = supervisor_share(score_bytes),
-               .results = supervisor_share(result_bytes),
-               .runner = *measurement->runner};
-  host.runner.catalog = &measurement->list->catalog;
+  const int job_count = count + 1;
+  const size_t score_bytes = (size_t)count * sizeof(Score);
+  const size_t result_bytes = (size_t)(job_count + 1) * sizeof(JobResult);
+  Measurer measurer = {.measurement = measurement,
+                       .screening_deadline_seconds =
+                           measurement->deadline_seconds -
+                           kFinalShare * (measurement->deadline_seconds - clock_seconds()),
+                       .scores = supervisor_share(score_bytes),
+                       .results = supervisor_share(result_bytes),
+                       .runner = *measurement->runner};
+  measurer.runner.catalog = &measurement->list->catalog;
   const CandidateTime *times = NULL;
-  if (host.scores && host.results) {
-    supervisor_run(&(Supervision){&host, start, work, report_progress, kPatienceSeconds,
-                                  measurement->deadline_seconds},
-                   count + 1, host.results);
-    times = judge(&host, out_of_time);
+  if (measurer.scores && measurer.results) {
+    const Supervision supervision = {.context = &measurer,
+                                     .start = start,
+                                     .work = work,
+                                     .progress = report_progress,
+                                     .patience_seconds = kPatienceSeconds,
+                                     .deadline_seconds = measurement->deadline_seconds};
+    supervisor_run(&supervision, job_count, measurer.results);
+    times = collect_times(&measurer, out_of_time);
   } else {
     runner_fail(measurement->runner, "out of memory");
   }
-  supervisor_unshare(host.scores, score_bytes);
-  supervisor_unshare(host.results, result_bytes);
+  supervisor_unshare(measurer.scores, score_bytes);
+  supervisor_unshare(measurer.results, result_bytes);
   return times;
 }

@@ -14,7 +14,10 @@
 
 #include "base/clock.h"
 
-enum { kStarting = -1 };
+enum { kStarting = -1 };   // in place of a job's number, while a child runs `start`
+enum { kHangFactor = 30 }; // over the longest job so far
+
+static const struct timespec kPollInterval = {.tv_nsec = 2000000};
 
 void *supervisor_share(size_t bytes) {
   void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -26,7 +29,7 @@ void supervisor_unshare(void *memory, size_t bytes) {
     munmap(memory, bytes);
 }
 
-// `current` is the job under way, or the one after the last that the child could do.
+// The child's whole life. It keeps `current` at the job that it is doing, for the parent to watch.
 static _Noreturn void serve(const Supervision *s, int first, int count, JobResult *results,
                             atomic_int *current) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -40,7 +43,8 @@ static _Noreturn void serve(const Supervision *s, int first, int count, JobResul
   _exit(0);
 }
 
-// Returns the state of a job that the child's end cut short.
+// Waits until the child ends, and kills it if it hangs or time runs out. Returns the state that its
+// current job gets if that job has not finished.
 static JobState watch(const Supervision *s, pid_t child, const atomic_int *current,
                       double *longest_seconds) {
   int job = kStarting;
@@ -53,16 +57,17 @@ static JobState watch(const Supervision *s, pid_t child, const atomic_int *curre
         *longest_seconds = fmax(*longest_seconds, now - since);
       if (s->progress)
         s->progress(s->context, latest);
-      job = latest, since = now;
+      job = latest;
+      since = now;
     }
     const bool late = now > s->deadline_seconds;
-    if (late ||
-        (job != kStarting && now - since > fmax(s->patience_seconds, 30 * *longest_seconds))) {
+    if (late || (job != kStarting &&
+                 now - since > fmax(s->patience_seconds, kHangFactor * *longest_seconds))) {
       kill(child, SIGKILL);
       waitpid(child, NULL, 0);
       return late ? JOB_PENDING : JOB_HUNG;
     }
-    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    nanosleep(&kPollInterval, NULL);
   }
   return JOB_CRASHED;
 }

@@ -6,6 +6,8 @@
 
 #include "base/files.h"
 
+// A file is recognised as ours by this mark, within its first bytes.
+enum { kMarkWithinBytes = 100 };
 static const char kMark[] = "# Written by tilegen tune";
 static const char kBanner[] =
     "# Written by tilegen tune, which keeps no comments when it adds to this file.\n";
@@ -21,7 +23,8 @@ static bool has_archs(Choices all, Choices some) {
   return found == some.count;
 }
 
-// `default` serves whatever a sweep did, unless the sweep has architectures of its own.
+// `default` serves every call that a sweep did, and so replaces it. A sweep stays only if it names
+// an architecture that the config as a whole does not.
 static Config without_sweeps_and_tables(Arena *arena, const Config *input) {
   Config config = *input;
   config.operations = ARENA_ARRAY(arena, Operation, input->operation_count);
@@ -29,7 +32,9 @@ static Config without_sweeps_and_tables(Arena *arena, const Config *input) {
     const Operation *from = &input->operations[i];
     Operation *op = &config.operations[i];
     *op = *from;
-    op->entries = NULL, op->entry_count = 0, op->tuned = (TunedTable){0};
+    op->entries = NULL;
+    op->entry_count = 0;
+    op->tuned = (TunedTable){0};
     bool has_default = false;
     for (const KernelEntry *entry = from->entries; entry < from->entries + from->entry_count;
          ++entry) {
@@ -45,8 +50,9 @@ static Config without_sweeps_and_tables(Arena *arena, const Config *input) {
   return config;
 }
 
-// All that must agree for one config's tables to hold in another. `sizes` may grow between runs.
-static const char *essence(Arena *arena, const Config *input) {
+// The text of everything that two configs must have in common to share their tables. It leaves out
+// `sizes`, which a user may extend between runs.
+static const char *comparable_text(Arena *arena, const Config *input) {
   const Config config = without_sweeps_and_tables(arena, input);
   for (int i = 0; i < config.operation_count; ++i)
     config.operations[i].size_count = 0;
@@ -60,7 +66,8 @@ static void take_tables(Arena *arena, TunedFile *file, const Config *other) {
 }
 
 bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const Config *other) {
-  if (strcmp(essence(runner->arena, &file->config), essence(runner->arena, other)) != 0)
+  if (strcmp(comparable_text(runner->arena, &file->config),
+             comparable_text(runner->arena, other)) != 0)
     return runner_fail(
         runner,
         "%s has another name, other operations or other kernels than the first config, "
@@ -71,13 +78,14 @@ bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const C
 }
 
 bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Config *input) {
-  *file = (TunedFile){path, without_sweeps_and_tables(runner->arena, input)};
+  *file = (TunedFile){.path = path, .config = without_sweeps_and_tables(runner->arena, input)};
   size_t length = 0;
   const char *earlier = file_read(runner->arena, path, kMaxConfigBytes + 1, &length);
   if (!earlier && errno != ENOENT)
     return runner_fail(runner, "cannot read %s: %s", path, strerror(errno));
   if (earlier && length > 0) {
-    if (!memmem(earlier, length < 100 ? length : 100, kMark, strlen(kMark)))
+    if (!memmem(earlier, length < kMarkWithinBytes ? length : kMarkWithinBytes, kMark,
+                strlen(kMark)))
       return runner_fail(
           runner, "%s was not written by `tilegen tune`, and would be lost; give -o another file",
           path);
@@ -100,17 +108,17 @@ bool tuned_file_save(Runner *runner, const TunedFile *file) {
   Arena scratch = {0};
   const char *text =
       arena_format(&scratch, "%s%s", kBanner, config_format(&scratch, &file->config));
-  const char *fresh = arena_format(&scratch, "%s.%d.tmp", file->path, (int)getpid());
+  const char *temporary = arena_format(&scratch, "%s.%d.tmp", file->path, (int)getpid());
   // A file that could not be read again must not replace one that can.
   Diagnostics diagnostics = {.arena = &scratch, .path = file->path};
   config_parse(text, strlen(text), &diagnostics);
   const Diagnostic *error = diagnostics_first_error(&diagnostics);
   const bool ok =
       error ? runner_fail(runner, "%s cannot grow further: %s", file->path, error->message)
-            : (file_write(fresh, text) && rename(fresh, file->path) == 0) ||
+            : (file_write(temporary, text) && rename(temporary, file->path) == 0) ||
                   runner_fail(runner, "cannot write %s: %s", file->path, strerror(errno));
   if (!ok)
-    unlink(fresh);
+    unlink(temporary);
   arena_free(&scratch);
   return ok;
 }

@@ -9,11 +9,12 @@ typedef struct {
   Config config;
 } TunedFile;
 
-// Starts from `input`, with `default` in the place of its sweeps, which are there to be searched.
-// What an earlier run left at `path` is taken up. Any other file there is refused.
+// Starts from `input`. Its sweeps only list kernels to search, so `default` replaces them. If an
+// earlier run wrote `path`, its tables are kept. Any other file there is refused.
 bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Config *input);
 
-// Takes up the tables of a config that is otherwise the same. They replace entries for their sizes.
+// Adds the tables of `other`, which must otherwise be the same config. Where both have an entry for
+// a card and size, the one from `other` is kept.
 bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const Config *other);
 
 // Replaces the file in one step, so that an interruption loses nothing.

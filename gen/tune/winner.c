@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-// What a new kernel must gain. Runs differ by about as much.
+// A kernel that the catalog lacks must be faster by this ratio, which is about the noise of a
+// timing.
 static const double kNewKernelRatio = 1.01;
 
 static bool has_kernel(const Catalog *catalog, const char *name) {
@@ -18,8 +19,10 @@ int winner_choose(const Shortlist *list, const CandidateTime *times, const Catal
   for (int i = 0; i < list->count; ++i) {
     const bool is_kept = has_kernel(kept, list->catalog.kernels[list->candidates[i].kernel].name);
     const double cost = times[i].microseconds * (is_kept ? 1 : kNewKernelRatio);
-    if (cost > 0 && (winner < 0 || cost < best))
-      winner = i, best = cost;
+    if (cost > 0 && (winner < 0 || cost < best)) {
+      winner = i;
+      best = cost;
+    }
   }
   return winner;
 }

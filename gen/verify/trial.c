@@ -149,14 +149,14 @@ static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial)
 }
 
 static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
-                          Contender contender) {
+                          Implementation implementation) {
   Device *device = operands->device;
   uintptr_t bases[kSlots];
   for (int i = 0; i < kSlots; ++i)
     bases[i] = (uintptr_t)operands->memory[i];
   Problem problem = slots_problem(operation, trial, operands->slots, bases);
   problem.workspace = operands->workspace ? operands->workspace + kGuardBytes : NULL;
-  problem.workspace_bytes = contender.workspace_bytes;
+  problem.workspace_bytes = implementation.workspace_bytes;
   CheckMatrix *x = operands->matrices;
   for (int i = 0; i < kSlots; ++i)
     x[i] = slot_matrix(operation, &problem, i);
@@ -180,16 +180,18 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
   // Far longer than the slowest kernel takes, also under a sanitizer.
   const double seconds =
       30 + (double)problem.m * (double)problem.n * (double)problem.k * (double)problem.batch / 1e9;
-  if (!contender.launch(contender.context, &problem) || !device->wait(device, seconds))
+  if (!implementation.launch(implementation.context, &problem) || !device->wait(device, seconds))
     return false;
   return check_slots(operands) &&
-         (!operands->workspace || check_workspace(operands, contender.workspace_bytes));
+         (!operands->workspace || check_workspace(operands, implementation.workspace_bytes));
 }
 
-bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender,
-               Coverage *coverage) {
-  Operands operands = {
-      .device = device, .operation = operation, .slack = contender.slack, .coverage = coverage};
+bool trial_run(Device *device, const Operation *operation, const Trial *trial,
+               Implementation implementation, Coverage *coverage) {
+  Operands operands = {.device = device,
+                       .operation = operation,
+                       .slack = implementation.slack,
+                       .coverage = coverage};
   coverage->elements += (unsigned long long)(trial->size.m * trial->size.n * trial->size.batch);
   slots_lay_out(operation, trial, operands.slots);
   bool ok = true;
@@ -199,11 +201,11 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial, C
       ok =
           (operands.memory[i] = device->allocate(device, buffer.bytes, buffer.align_bytes)) != NULL;
   }
-  const size_t guarded_bytes = contender.workspace_bytes + 2 * (size_t)kGuardBytes;
-  if (ok && contender.workspace_bytes > 0)
+  const size_t guarded_bytes = implementation.workspace_bytes + 2 * (size_t)kGuardBytes;
+  if (ok && implementation.workspace_bytes > 0)
     ok = (operands.workspace =
               device->allocate(device, guarded_bytes, LAUNCHER_WORKSPACE_ALIGN_BYTES)) != NULL;
-  ok = ok && run_allocated(&operands, operation, trial, contender);
+  ok = ok && run_allocated(&operands, operation, trial, implementation);
   if (operands.workspace)
     device->release(device, operands.workspace, guarded_bytes);
   for (int i = 0; i < kSlots; ++i)

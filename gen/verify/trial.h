@@ -29,7 +29,7 @@ typedef struct {
   void *context;
   size_t workspace_bytes; // it gets exactly these, poisoned and between guard zones
   double slack;           // the relative error that it may add to each term of a fused epilogue
-} Contender;
+} Implementation;
 
 // The reference has no bound for an element that divides by a possible 0, or may overflow.
 typedef struct {
@@ -44,8 +44,8 @@ Problem trial_problem(const Operation *operation, const Trial *trial);
 bool trial_fits(Device *device, const Operation *operation, Size size);
 
 // Adds to `coverage`.
-bool trial_run(Device *device, const Operation *operation, const Trial *trial, Contender contender,
-               Coverage *coverage);
+bool trial_run(Device *device, const Operation *operation, const Trial *trial,
+               Implementation implementation, Coverage *coverage);
 
 // Such as "100x99x101, padded, alpha 2, beta -3, integers".
 const char *trial_describe(Arena *arena, const Trial *trial);

@@ -37,8 +37,9 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
       status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)
       return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status), coverage};
-    const Contender contender = {pick_launch, &pick, launcher_workspace_bytes(&choice.way), 0};
-    if (trial_run(device, plan->operation, &trial, contender, &coverage))
+    const Implementation implementation = {pick_launch, &pick,
+                                           launcher_workspace_bytes(&choice.way), 0};
+    if (trial_run(device, plan->operation, &trial, implementation, &coverage))
       continue;
     return (Verdict){VERDICT_WRONG, i,
                      arena_format(runner->arena, "%s%s: %s", trial_describe(runner->arena, &trial),

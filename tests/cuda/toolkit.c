@@ -72,7 +72,7 @@ SAME(kLtEpilogueBias, CUBLASLT_EPILOGUE_BIAS);
 SAME(kLtEpilogueGelu, CUBLASLT_EPILOGUE_GELU);
 SAME(kLtEpilogueGeluAux, CUBLASLT_EPILOGUE_GELU_AUX);
 SAME(kLtEpilogueGeluAux | kLtEpilogueBias, CUBLASLT_EPILOGUE_GELU_AUX_BIAS);
-SAME(sizeof(LtChoice), sizeof(cublasLtMatmulHeuristicResult_t));
+SAME(sizeof(LtHeuristicResult), sizeof(cublasLtMatmulHeuristicResult_t));
 static const int kSkipped = 0;
 #else
 static const int kSkipped = 1;

@@ -3,29 +3,32 @@
 
 static const struct {
   const char *matrices, *kernels;
-  long long m, n, k;
-} kSearches[] = {{BF16, "default", 16, 4096, 4096},
-                 {BF16 ", d: {layout: col}", "{tile: 64x64x64}", 1500, 3072, 1023},
-                 {F32, "default", 64, 64, 9000}};
+  Size size;
+} kSearches[] = {
+    {BF16, "default", {.m = 16, .n = 4096, .k = 4096, .batch = 1}},
+    {BF16 ", d: {layout: col}", "{tile: 64x64x64}", {.m = 1500, .n = 3072, .k = 1023, .batch = 1}},
+    {F32, "default", {.m = 64, .n = 64, .k = 9000, .batch = 1}}};
 
 START_TEST(a_shortlist_is_short_sound_and_in_order) {
   enum { kMostKernels = 12 };
   const Catalog catalog = plan_kernels(kSearches[_i].matrices, kSearches[_i].kernels).catalog;
   const SearchSpace space = search_space(&arena, &catalog, 0, &kH100);
-  const Size size = {.m = kSearches[_i].m, .n = kSearches[_i].n, .k = kSearches[_i].k, .batch = 1};
+  const Size size = kSearches[_i].size;
   const Shortlist list = shortlist_make(&arena, &space, size, kMostKernels);
   ck_assert(space.count > 2 * kMostKernels && list.count > list.catalog.kernel_count);
   ck_assert(list.catalog.kernel_count > 2 && list.catalog.kernel_count <= kMostKernels);
   for (int i = 2; i < list.count; ++i)
     ck_assert(list.candidates[i - 1].cycles <= list.candidates[i].cycles);
-  // Whichever wins, its entry plans to the same kernel.
+  // Whichever candidate wins, planning its tuned entry must give the same kernel again.
   for (int i = 0; i < list.count; i += 3) {
     const Kernel *kernel = &list.catalog.kernels[list.candidates[i].kernel];
     Config config = catalog.config;
     Operation op = *config.operations;
     TunedSize entry = winner_entry(&kernel->plan, list.candidates[i].variant, "card", size);
     op.entries = &(KernelEntry){.kind = ENTRY_EXPLICIT, .choices = {[KEY_ARCH] = config.archs}};
-    op.entry_count = 1, op.tuned = (TunedTable){&entry, 1}, config.operations = &op;
+    op.entry_count = 1;
+    op.tuned = (TunedTable){.items = &entry, .count = 1};
+    config.operations = &op;
     const Planned planned = plan_yaml(config_format(&arena, &config));
     ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
     ck_assert_str_eq(planned.catalog.kernels[planned.catalog.ranges->tuned->kernel].name,
@@ -35,14 +38,19 @@ START_TEST(a_shortlist_is_short_sound_and_in_order) {
 
 START_TEST(nothing_is_searched_on_a_card_that_runs_no_kernel) {
   const Catalog catalog = plan_kernels(BF16, "{}").catalog;
-  ck_assert_int_eq(
-      search_space(&arena, &catalog, 0, &(LauncherDevice){80, 108, 166912, 1000, ""}).count, 0);
+  const LauncherDevice a100 = {.compute_capability = 80,
+                               .sm_count = 108,
+                               .shared_limit_bytes = 166912,
+                               .memory_bytes_per_cycle = 1000};
+  ck_assert_int_eq(search_space(&arena, &catalog, 0, &a100).count, 0);
 }
 
 START_TEST(a_new_kernel_must_win_clearly) {
   const Catalog kept = plan_kernels(BF16, "{tile: 64x64x64}").catalog;
-  const Shortlist list = {plan_kernels(BF16, "[{tile: 64x64x64}, {tile: 64x32x64}]").catalog,
-                          (Candidate[]){{.kernel = 0}, {.kernel = 1}}, 2};
+  const Shortlist list = {.catalog =
+                              plan_kernels(BF16, "[{tile: 64x64x64}, {tile: 64x32x64}]").catalog,
+                          .candidates = (Candidate[]){{.kernel = 0}, {.kernel = 1}},
+                          .count = 2};
   ck_assert_int_eq(
       winner_choose(&list, (CandidateTime[]){{.microseconds = 100}, {.microseconds = 99.5}}, &kept),
       0);

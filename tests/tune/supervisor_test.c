@@ -5,10 +5,11 @@
 #include "support.h"
 #include "tune/supervisor.h"
 
-// A job for each letter: it is done, fails, is fatal, crashes or hangs. A capital is for the start.
+// Each letter is a job, which is done (d), fails (f), is fatal (x), crashes (c) or hangs (h). With
+// a capital letter, that happens instead while a child starts on the job.
 typedef struct {
   const char *jobs;
-  int *starts; // shared
+  int *starts; // how many children were started; in shared memory
 } Script;
 
 static JobState act(char letter) {
@@ -34,21 +35,31 @@ static JobState work(void *context, int job, JobResult *result) {
 
 static const struct {
   const char *jobs;
-  double patience_seconds, seconds;
-  const char *states; // the start's last; `-` is pending
+  const char *states; // expected of each job and then of the start; `-` is pending
   int starts;
-} kScripts[] = {{"dfd", 60, 60, "dfdd", 1}, {"dxdcd", 60, 60, "dxdcdd", 3},
-                {"dc", 60, 60, "dcd", 1},   {"hd", 2, 60, "hdd", 2},
-                {"dhd", 60, 2, "d--d", 1},  {"Fd", 60, 60, "--f", 1},
-                {"cCd", 60, 60, "c--c", 2}, {"Hd", 60, 2, "---", 1}};
+  bool impatient, short_deadline;
+} kScripts[] = {{.jobs = "dfd", .states = "dfdd", .starts = 1},
+                {.jobs = "dxdcd", .states = "dxdcdd", .starts = 3},
+                {.jobs = "dc", .states = "dcd", .starts = 1},
+                {.jobs = "hd", .states = "hdd", .starts = 2, .impatient = true},
+                {.jobs = "dhd", .states = "d--d", .starts = 1, .short_deadline = true},
+                {.jobs = "Fd", .states = "--f", .starts = 1},
+                {.jobs = "cCd", .states = "c--c", .starts = 2},
+                {.jobs = "Hd", .states = "---", .starts = 1, .short_deadline = true}};
 
 START_TEST(a_bad_job_costs_only_itself) {
   const int count = (int)strlen(kScripts[_i].jobs);
   JobResult *results = supervisor_share((size_t)(count + 1) * sizeof *results);
-  Script script = {kScripts[_i].jobs, supervisor_share(sizeof(int))};
-  supervisor_run(&(Supervision){&script, start, work, NULL, kScripts[_i].patience_seconds,
-                                clock_seconds() + kScripts[_i].seconds},
-                 count, results);
+  enum { kShortSeconds = 2, kLongSeconds = 60 };
+  Script script = {.jobs = kScripts[_i].jobs, .starts = supervisor_share(sizeof(int))};
+  const Supervision supervision = {
+      .context = &script,
+      .start = start,
+      .work = work,
+      .patience_seconds = kScripts[_i].impatient ? kShortSeconds : kLongSeconds,
+      .deadline_seconds =
+          clock_seconds() + (kScripts[_i].short_deadline ? kShortSeconds : kLongSeconds)};
+  supervisor_run(&supervision, count, results);
   char states[8] = {0};
   for (int i = 0; i <= count; ++i)
     states[i] = "-dfxch"[results[i].state];
