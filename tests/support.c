@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "base/text.h"
+#include "config/load.h"
 #include "emit/emit.h"
 
 Arena arena;
@@ -16,7 +17,7 @@ long long draw(uint64_t *state, int limit) {
 Planned plan_yaml(const char *yaml) {
   Diagnostics diagnostics = {.arena = &arena, .path = "test.yaml"};
   const Catalog catalog =
-      catalog_plan(config_parse(yaml, strlen(yaml), &diagnostics), &diagnostics);
+      catalog_plan(config_load_text(yaml, strlen(yaml), &diagnostics), &diagnostics);
   Text messages;
   text_open(&messages);
   diagnostics_write(&diagnostics, messages.stream);

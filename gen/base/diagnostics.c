@@ -54,6 +54,14 @@ bool diagnose_advice(Diagnostics *diagnostics, Location location, const char *me
   return false;
 }
 
+void diagnose_warning(Diagnostics *diagnostics, Location location, const char *message,
+                      const char *suggestion) {
+  diagnose(diagnostics, (Diagnostic){.severity = SEVERITY_WARNING,
+                                     .location = location,
+                                     .message = message,
+                                     .suggestion = suggestion});
+}
+
 const Diagnostic *diagnostics_first_error(const Diagnostics *diagnostics) {
   for (int i = 0; i < diagnostics->count; ++i)
     if (diagnostics->items[i].severity == SEVERITY_ERROR)

@@ -39,6 +39,10 @@ void diagnose_error(Diagnostics *diagnostics, Location location, const char *for
 bool diagnose_advice(Diagnostics *diagnostics, Location location, const char *message,
                      const char *suggestion);
 
+// `suggestion` may be null.
+void diagnose_warning(Diagnostics *diagnostics, Location location, const char *message,
+                      const char *suggestion);
+
 // Whether further errors would go unseen, so that costly advice can be skipped.
 bool diagnostics_full(const Diagnostics *diagnostics);
 

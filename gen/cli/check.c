@@ -25,6 +25,8 @@ ExitStatus command_check(Runner *runner, const Options *options) {
     printf("%s\n  %s\n  %d threads, %d registers, %d bytes of shared memory\n",
            catalog->kernels[i].name, request_format(runner->arena, &plan->resolved), plan->threads,
            plan->registers, plan->shared_bytes);
+    if (plan->resolved.source)
+      printf("  source: %s\n", plan->resolved.source->path);
   }
   for (int i = 0; options->skipped && i < catalog->skipped_count; ++i)
     printf("skipped in %s: %s\n  %s\n", catalog->skipped[i].operation->name,

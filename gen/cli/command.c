@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "config/load.h"
 
 ExitStatus command_usage_error(const char *format, ...) {
   va_list values;

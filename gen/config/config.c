@@ -1,10 +1,8 @@
 #include "config/config.h"
 
-#include <errno.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "config/epilogue_keys.h"
 #include "config/names.h"
 #include "config/operands.h"
@@ -170,14 +168,4 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
   else
     diagnose_error(diagnostics, root->location, "a config needs `operations`");
   return config;
-}
-
-Config config_load(Diagnostics *diagnostics) {
-  size_t length = 0;
-  const char *bytes =
-      file_read(diagnostics->arena, diagnostics->path, kMaxConfigBytes + 1, &length);
-  if (bytes)
-    return config_parse(bytes, length, diagnostics);
-  diagnose_error(diagnostics, (Location){0}, "cannot read the config: %s", strerror(errno));
-  return (Config){0};
 }

@@ -17,11 +17,11 @@ extern const Vocabulary kTopKeys, kOperationKeys;
 
 // Reports every error that it finds. The parts without errors are still filled in, so that the
 // planner can add its own findings to the same run. The default name comes from the diagnostics'
-// path, and everything lives in their arena.
+// path, and everything lives in their arena. It opens no file: see config/load.h.
 Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics);
-Config config_load(Diagnostics *diagnostics);
 
-// As YAML that reads back the same, with no comments or anchors.
-const char *config_format(Arena *arena, const Config *config);
+// As YAML that reads back the same, with no comments or anchors. `path` is where the text is to be
+// kept, which decides the relative paths of sources.
+const char *config_format(Arena *arena, const Config *config, const char *path);
 
 #endif

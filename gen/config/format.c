@@ -6,38 +6,62 @@
 #include "base/text.h"
 #include "config/config.h"
 
-// A JSON string is also YAML's double-quoted one. `plain` is for an identifier.
-static void write_text(FILE *out, const char *text, bool plain) {
+typedef struct {
+  Arena *arena;
+  FILE *out;
+  const char *path; // of the config that is being written
+} Writer;
+
+// A JSON string is also YAML's double-quoted one.
+static void write_quoted(const Writer *writer, const char *text) {
   json_t *string = json_string_nocheck(text);
-  if (plain && strcasecmp(text, "null") != 0)
-    fputs(text, out);
-  else
-    json_dumpf(string, out, JSON_ENCODE_ANY);
+  json_dumpf(string, writer->out, JSON_ENCODE_ANY);
   json_decref(string);
 }
 
-static void write_choices(Arena *arena, FILE *out, KernelKey key, Choices choices, bool list) {
-  fprintf(out, "%s: %s", kKernelKeys[key].name, list ? "[" : "");
-  for (int i = 0; i < choices.count; ++i)
-    fprintf(out, "%s%s", i ? ", " : "", setting_format(arena, key, &choices.values[i]));
-  fputs(list ? "]" : "", out);
+// Of all identifiers, only `null` would read back as something else.
+static void write_identifier(const Writer *writer, const char *name) {
+  if (strcasecmp(name, "null") == 0)
+    write_quoted(writer, name);
+  else
+    fputs(name, writer->out);
 }
 
-static void write_entry(Arena *arena, FILE *out, const KernelEntry *entry) {
-  if (entry->kind == ENTRY_DEFAULT) {
-    fputs("      - default\n", out);
-    return;
+static void write_choices(const Writer *writer, KernelKey key, Choices choices, bool list) {
+  fprintf(writer->out, "%s: %s", kKernelKeys[key].name, list ? "[" : "");
+  for (int i = 0; i < choices.count; ++i)
+    fprintf(writer->out, "%s%s", i ? ", " : "",
+            setting_format(writer->arena, key, &choices.values[i]));
+  fputs(list ? "]" : "", writer->out);
+}
+
+// An explicit kernel, or the inside of a sweep, as "{key: value, ...}".
+static void write_keys(const Writer *writer, const KernelEntry *entry) {
+  const char *separator = "";
+  fputc('{', writer->out);
+  if (entry->source) {
+    fputs("source: ", writer->out);
+    write_quoted(writer, kernel_source_path_from(writer->arena, entry->source, writer->path));
+    separator = ", ";
   }
-  const bool sweep = entry->kind == ENTRY_SWEEP;
-  fputs(sweep ? "      - sweep: {" : "      - {", out);
   for (int key = 0; key < KEY_COUNT; ++key) {
     const Choices choices = entry->choices[key];
     if (choices.count == 0)
       continue;
-    fputs(key == KEY_ARCH ? "" : ", ", out); // every entry has one, and it comes first
-    write_choices(arena, out, key, choices, sweep || choices.count > 1);
+    fputs(separator, writer->out);
+    write_choices(writer, key, choices, entry->kind == ENTRY_SWEEP || choices.count > 1);
+    separator = ", ";
   }
-  fputs("}\n", out);
+  fputc('}', writer->out);
+}
+
+static void write_entry(const Writer *writer, const KernelEntry *entry) {
+  fputs(entry->kind == ENTRY_SWEEP ? "      - sweep: " : "      - ", writer->out);
+  if (entry->kind == ENTRY_DEFAULT)
+    fputs("default", writer->out);
+  else
+    write_keys(writer, entry);
+  fputc('\n', writer->out);
 }
 
 static int compare_tuned(const void *first, const void *second) {
@@ -51,57 +75,58 @@ static int compare_tuned(const void *first, const void *second) {
   return 0;
 }
 
-static void write_tuned(Arena *arena, FILE *out, const TunedTable *table) {
-  TunedSize *sorted = ARENA_ARRAY(arena, TunedSize, table->count);
+static void write_tuned_size(const Writer *writer, TunedSize *tuned) {
+  const KernelEntry kernel = kernel_entry_of(&tuned->request, tuned->location);
+  fprintf(writer->out, "        %s: {kernel: ", size_format(writer->arena, tuned->size));
+  write_keys(writer, &kernel);
+  if (tuned->variant.cluster_m)
+    fprintf(writer->out, ", cluster: %dx%d", tuned->variant.cluster_m, tuned->variant.cluster_n);
+  if (tuned->variant.splits)
+    fprintf(writer->out, ", splits: %d", tuned->variant.splits);
+  fputs("}\n", writer->out);
+}
+
+static void write_tuned(const Writer *writer, const TunedTable *table) {
+  TunedSize *sorted = ARENA_ARRAY(writer->arena, TunedSize, table->count);
   memcpy(sorted, table->items, (size_t)table->count * sizeof *sorted);
   qsort(sorted, (size_t)table->count, sizeof *sorted, compare_tuned);
-  fputs("    tuned:\n", out);
-  for (const TunedSize *entry = sorted; entry < sorted + table->count; ++entry) {
-    if (entry == sorted || strcmp(entry->card, entry[-1].card) != 0) {
-      fputs("      ", out);
-      write_text(out, entry->card, false);
-      fputs(":\n", out);
+  fputs("    tuned:\n", writer->out);
+  for (int i = 0; i < table->count; ++i) {
+    if (i == 0 || strcmp(sorted[i].card, sorted[i - 1].card) != 0) {
+      fputs("      ", writer->out);
+      write_quoted(writer, sorted[i].card);
+      fputs(":\n", writer->out);
     }
-    fprintf(out, "        %s: {kernel: %s", size_format(arena, entry->size),
-            request_format(arena, &entry->request));
-    if (entry->variant.cluster_m)
-      fprintf(out, ", cluster: %dx%d", entry->variant.cluster_m, entry->variant.cluster_n);
-    if (entry->variant.splits)
-      fprintf(out, ", splits: %d", entry->variant.splits);
-    fputs("}\n", out);
+    write_tuned_size(writer, &sorted[i]);
   }
 }
 
-static void write_operation(Arena *arena, FILE *out, const Operation *op) {
-  const Tensor *const matrices[] = {&op->a, &op->b, &op->d};
+static void write_operation(const Writer *writer, const Operation *op) {
+  FILE *out = writer->out;
   fputs("  ", out);
-  write_text(out, op->name, true);
-  fputs(":\n", out);
-  for (int i = 0; i < COUNT_OF(matrices); ++i)
-    fprintf(out, "    %s: {type: %s, layout: %s}\n", matrices[i]->name,
-            kTypes[matrices[i]->type].name, matrices[i]->row_major ? "row" : "col");
-  fprintf(out, "    accumulator: %s\n%s", kTypes[op->accumulator].name,
-          op->fast_accum ? "    fast_accum: true\n" : "");
-  if (op->fused)
-    fprintf(out, "%s\n", operation_format_epilogue(arena, op, "    "));
+  write_identifier(writer, op->name);
+  fprintf(out, ":\n%s", operation_format_keys(writer->arena, op, "    "));
+  if (op->size_count > 0)
+    fputs("    sizes:\n", out);
   for (int i = 0; i < op->size_count; ++i)
-    fprintf(out, "%s      - %s\n", i ? "" : "    sizes:\n", size_format(arena, op->sizes[i]));
+    fprintf(out, "      - %s\n", size_format(writer->arena, op->sizes[i]));
   fputs("    kernels:\n", out);
   for (int i = 0; i < op->entry_count; ++i)
-    write_entry(arena, out, &op->entries[i]);
+    write_entry(writer, &op->entries[i]);
   if (op->tuned.count > 0)
-    write_tuned(arena, out, &op->tuned);
+    write_tuned(writer, &op->tuned);
 }
 
-const char *config_format(Arena *arena, const Config *config) {
+const char *config_format(Arena *arena, const Config *config, const char *path) {
   Text text;
   text_open(&text);
+  const Writer writer = {.arena = arena, .out = text.stream, .path = path};
   fprintf(text.stream, "version: %d\nname: ", kConfigVersion);
-  write_text(text.stream, config->name, true);
+  write_identifier(&writer, config->name);
   fputc('\n', text.stream);
-  write_choices(arena, text.stream, KEY_ARCH, config->archs, config->archs.count > 1);
+  write_choices(&writer, KEY_ARCH, config->archs, config->archs.count > 1);
   fputs("\noperations:\n", text.stream);
   for (int i = 0; i < config->operation_count; ++i)
-    write_operation(arena, text.stream, &config->operations[i]);
+    write_operation(&writer, &config->operations[i]);
   return text_close(&text, arena);
 }

@@ -1,12 +1,13 @@
 #include "config/kernel_entry.h"
 
-enum { kSweepField = KEY_COUNT };
-
-static Vocabulary entry_keys(bool with_sweep) {
+Vocabulary kernel_entry_keys(bool in_sweep) {
   Vocabulary keys = {.noun = "kernel key"};
   for (int key = 0; key < KEY_COUNT; ++key)
     keys.words[key] = kKernelKeys[key].name;
-  keys.words[kSweepField] = with_sweep ? "sweep" : NULL;
+  if (!in_sweep) {
+    keys.words[FIELD_SWEEP] = "sweep";
+    keys.words[FIELD_SOURCE] = "source";
+  }
   return keys;
 }
 
@@ -24,7 +25,16 @@ bool choices_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Cho
 }
 
 KernelEntry kernel_entry_default(Choices archs, Location location) {
-  return (KernelEntry){ENTRY_DEFAULT, location, {[KEY_ARCH] = archs}};
+  return (KernelEntry){
+      .kind = ENTRY_DEFAULT, .location = location, .choices = {[KEY_ARCH] = archs}};
+}
+
+KernelEntry kernel_entry_of(KernelRequest *request, Location location) {
+  KernelEntry entry = {.kind = ENTRY_EXPLICIT, .location = location, .source = request->source};
+  for (int key = 0; key < KEY_COUNT; ++key)
+    if (request->settings[key].given)
+      entry.choices[key] = (Choices){.values = &request->settings[key], .count = 1};
+  return entry;
 }
 
 static bool read_fixed(Diagnostics *diagnostics, const Node *node, KernelKey key,
@@ -38,9 +48,33 @@ static bool read_fixed(Diagnostics *diagnostics, const Node *node, KernelKey key
   return choices_read(diagnostics, node, key, choices);
 }
 
+static bool refuse_swept_source(Diagnostics *diagnostics, const Node *key) {
+  diagnose_error(diagnostics, key->location,
+                 "a `source` is one kernel and cannot be part of a sweep; give each file an entry "
+                 "of its own");
+  return false;
+}
+
+static bool read_source(Diagnostics *diagnostics, const Item **fields, KernelEntry *entry) {
+  if (fields[FIELD_SWEEP])
+    return refuse_swept_source(diagnostics, fields[FIELD_SOURCE]->key);
+  if (!fields[KEY_ARCH]) {
+    entry->choices[KEY_ARCH] = (Choices){0}; // the file's banner says, and not the top level
+  } else if (entry->choices[KEY_ARCH].count > 1) {
+    diagnose_error(diagnostics, fields[KEY_ARCH]->value->location,
+                   "a `source` is one kernel and takes one `arch`; give each an entry of its own");
+    return false;
+  }
+  entry->source = kernel_source_read(diagnostics, fields[FIELD_SOURCE]->value);
+  return entry->source != NULL;
+}
+
 static bool read_sweep(Diagnostics *diagnostics, const Node *node, const Item **fixed,
                        KernelEntry *entry) {
-  const Vocabulary keys = entry_keys(false);
+  for (int i = 0; node->kind == NODE_MAP && i < node->count; ++i)
+    if (is_word(node->items[i].key, "source"))
+      return refuse_swept_source(diagnostics, node->items[i].key);
+  const Vocabulary keys = kernel_entry_keys(true);
   const Item *swept[KEY_COUNT];
   if (!read_fields(diagnostics, node, "`sweep`", &keys, swept))
     return false;
@@ -66,8 +100,8 @@ bool kernel_entry_read(Diagnostics *diagnostics, const Node *node, Choices defau
   if (is_word(node, "default"))
     return true;
 
-  const Vocabulary keys = entry_keys(true);
-  const Item *fields[KEY_COUNT + 1];
+  const Vocabulary keys = kernel_entry_keys(false);
+  const Item *fields[ENTRY_FIELD_COUNT];
   const int errors_before = diagnostics->error_count;
   if (!read_fields(diagnostics, node, "a kernel other than `default`", &keys, fields))
     return false;
@@ -75,9 +109,11 @@ bool kernel_entry_read(Diagnostics *diagnostics, const Node *node, Choices defau
   for (int key = 0; key < KEY_COUNT; ++key)
     if (fields[key])
       ok &= read_fixed(diagnostics, fields[key]->value, key, &entry->choices[key]);
-  entry->kind = fields[kSweepField] ? ENTRY_SWEEP : ENTRY_EXPLICIT;
-  if (fields[kSweepField])
-    ok &= read_sweep(diagnostics, fields[kSweepField]->value, fields, entry);
+  entry->kind = fields[FIELD_SWEEP] ? ENTRY_SWEEP : ENTRY_EXPLICIT;
+  if (fields[FIELD_SWEEP])
+    ok &= read_sweep(diagnostics, fields[FIELD_SWEEP]->value, fields, entry);
+  if (fields[FIELD_SOURCE])
+    ok &= read_source(diagnostics, fields, entry);
   return ok && diagnostics->error_count == errors_before;
 }
 
@@ -89,7 +125,7 @@ double kernel_entry_points(const KernelEntry *entry) {
 }
 
 KernelRequest kernel_entry_point(const KernelEntry *entry, int index) {
-  KernelRequest request = {0};
+  KernelRequest request = {.source = entry->source};
   for (int turn = 0; turn < KEY_COUNT; ++turn) {
     // After the architecture, later keys vary faster, so that a listing is ordered by tile.
     const int key = turn == 0 ? KEY_ARCH : KEY_COUNT - turn;

@@ -2,7 +2,7 @@
 #ifndef CONFIG_KERNEL_ENTRY_H
 #define CONFIG_KERNEL_ENTRY_H
 
-#include "config/kernel_keys.h"
+#include "config/kernel_source.h"
 
 // In one config, counting each sweep point and each architecture.
 enum { kMaxKernels = 10000 };
@@ -18,12 +18,19 @@ typedef struct {
   EntryKind kind;
   Location location;
   Choices choices[KEY_COUNT]; // outside a sweep, only `arch` can have several
+  KernelSource *source;       // with one, even `arch` may be left out
 } KernelEntry;
+
+// An entry's keys are the kernel keys and then these. A sweep has only the kernel keys.
+enum { FIELD_SWEEP = KEY_COUNT, FIELD_SOURCE, ENTRY_FIELD_COUNT };
+Vocabulary kernel_entry_keys(bool in_sweep);
 
 // Reads one value or a list of them.
 bool choices_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Choices *choices);
 
 KernelEntry kernel_entry_default(Choices archs, Location location);
+// The explicit entry that asks for `request`. It points into the request.
+KernelEntry kernel_entry_of(KernelRequest *request, Location location);
 bool kernel_entry_read(Diagnostics *diagnostics, const Node *node, Choices default_archs,
                        KernelEntry *entry);
 

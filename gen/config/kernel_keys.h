@@ -70,9 +70,12 @@ typedef struct {
   Location location;
 } Setting;
 
-// What was asked of one kernel. Only the architecture is always given.
+typedef struct KernelSource KernelSource;
+
+// What was asked of one kernel. The planner needs only the architecture to be given.
 typedef struct {
   Setting settings[KEY_COUNT];
+  KernelSource *source; // the user's own file for the kernel, or null
 } KernelRequest;
 
 static inline Setting setting_of(int first, int second, int third) {
@@ -99,7 +102,7 @@ bool setting_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Set
 
 // As canonical YAML.
 const char *setting_format(Arena *arena, KernelKey key, const Setting *setting);
-// The given keys as "{key: value, ...}".
+// The given settings as "{key: value, ...}".
 const char *request_format(Arena *arena, const KernelRequest *request);
 
 #endif

@@ -160,3 +160,18 @@ const char *operation_format_epilogue(Arena *arena, const Operation *operation,
           operation_format_term(arena, operation, operation->d.value));
   return text_close(&text, arena);
 }
+
+const char *operation_format_keys(Arena *arena, const Operation *operation, const char *indent) {
+  const Tensor *const matrices[] = {&operation->a, &operation->b, &operation->d};
+  Text text;
+  text_open(&text);
+  for (int i = 0; i < COUNT_OF(matrices); ++i)
+    fprintf(text.stream, "%s%s: {type: %s, layout: %s}\n", indent, matrices[i]->name,
+            kTypes[matrices[i]->type].name, matrices[i]->row_major ? "row" : "col");
+  fprintf(text.stream, "%saccumulator: %s\n", indent, kTypes[operation->accumulator].name);
+  if (operation->fast_accum)
+    fprintf(text.stream, "%sfast_accum: true\n", indent);
+  if (operation->fused)
+    fprintf(text.stream, "%s\n", operation_format_epilogue(arena, operation, indent));
+  return text_close(&text, arena);
+}

@@ -79,5 +79,7 @@ TypeId operation_arithmetic(const Operation *operation, const Term *term);
 const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term);
 // The keys `inputs`, `outputs` and `epilogue` as lines of YAML, each after `indent`.
 const char *operation_format_epilogue(Arena *arena, const Operation *operation, const char *indent);
+// All the keys that say what it computes, likewise, and with a line break after the last.
+const char *operation_format_keys(Arena *arena, const Operation *operation, const char *indent);
 
 #endif

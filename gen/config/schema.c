@@ -84,19 +84,18 @@ static json_t *setting(KernelKey key) {
 }
 
 static json_t *kernel(bool in_sweep) {
-  Vocabulary keys = {0};
-  Field fields[KEY_COUNT + 1];
-  for (KernelKey key = 0; key < KEY_COUNT; ++key) {
-    keys.words[key] = kKernelKeys[key].name;
+  const Vocabulary keys = kernel_entry_keys(in_sweep);
+  Field fields[ENTRY_FIELD_COUNT];
+  for (KernelKey key = 0; key < KEY_COUNT; ++key)
     fields[key] =
         (Field){kKernelKeys[key].summary, in_sweep ? one_or_list(setting(key)) : setting(key)};
-  }
-  if (!in_sweep) {
-    keys.words[KEY_COUNT] = "sweep";
-    fields[KEY_COUNT] =
-        (Field){"Lists of values; every legal combination is a kernel", kernel(true)};
-  }
-  return mapping(&keys, fields, KEY_COUNT + !in_sweep);
+  if (in_sweep)
+    return mapping(&keys, fields, KEY_COUNT);
+  fields[FIELD_SWEEP] =
+      (Field){"Lists of values; every legal combination is a kernel", kernel(true)};
+  fields[FIELD_SOURCE] =
+      (Field){"An edited copy of a kernel file, relative to this config", of_type("string")};
+  return mapping(&keys, fields, ENTRY_FIELD_COUNT);
 }
 
 static json_t *matrix(Arena *arena) {

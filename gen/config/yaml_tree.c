@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+const char kByteOrderMark[] = "\xEF\xBB\xBF";
+
 typedef struct {
   const Node *node;
   int expanded_nodes; // 0 while the node is still open
@@ -71,7 +73,7 @@ static void cursor_skip(Cursor *cursor, const char *characters) {
 }
 
 Location node_locate(const Node *node, size_t offset) {
-  static const char kSpaces[] = " \t\r\n", kByteOrderMark[] = "\xEF\xBB\xBF";
+  static const char kSpaces[] = " \t\r\n";
   Cursor cursor = {node->document, node->document + node->document_bytes, {1, 1}};
   if (node->document_bytes >= 3 && memcmp(cursor.at, kByteOrderMark, 3) == 0)
     cursor.at += 3;

@@ -10,6 +10,8 @@ enum {
   kMaxYamlNodes = 500000, // with every alias expanded; a scalar counts once more for each 64 bytes
 };
 
+extern const char kByteOrderMark[]; // in UTF-8
+
 typedef enum { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
 
 typedef struct Node Node;

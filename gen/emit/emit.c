@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "emit/bindings.h"
+#include "emit/edited_kernel.h"
 #include "emit/manifest.h"
 
 // The ptx:: functions that `code` calls, in order of first use.
@@ -40,11 +41,22 @@ static const char *emit_source(Arena *arena, Arena *scratch, const TemplateSet *
   return source;
 }
 
+static const char *emit_edited_kernel(Arena *arena, Arena *scratch, const TemplateSet *templates,
+                                      const Kernel *kernel, json_t *context, const char **error) {
+  json_object_set_new(context, "source", bind_edited_kernel(scratch, kernel));
+  const char *source = template_render(arena, templates, "edited_kernel.cu.in", context, error);
+  json_decref(context);
+  return source;
+}
+
 const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
                         const Kernel *kernel, const char **error) {
   Arena scratch = {0};
-  const char *source = emit_source(arena, &scratch, templates, "parts.cu.in", "kernel.cu.in",
-                                   bind_kernel(&scratch, catalog, kernel), error);
+  json_t *context = bind_kernel(&scratch, catalog, kernel);
+  const char *source =
+      kernel->plan.resolved.source
+          ? emit_edited_kernel(arena, &scratch, templates, kernel, context, error)
+          : emit_source(arena, &scratch, templates, "parts.cu.in", "kernel.cu.in", context, error);
   arena_free(&scratch);
   return source;
 }
@@ -118,6 +130,9 @@ bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *cat
   *files = (OutputFiles){0};
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Kernel *kernel = &catalog->kernels[i];
+    if (kernel->plan.resolved.source)
+      *ARENA_PUSH(arena, files->sources, files->source_count) =
+          kernel->plan.resolved.source->local_path;
     if (!add_file(arena, files, manifest_kernel_path(arena, kernel),
                   emit_kernel(arena, templates, catalog, kernel, error)))
       return false;

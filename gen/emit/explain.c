@@ -48,6 +48,9 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
        op->fast_accum ? "the tensor cores' short format" : kTypes[op->accumulator].name);
   if (op->fused)
     line(report, "epilogue", "%s", operation_format_term(report->arena, op, op->d.value));
+  if (plan->resolved.source)
+    line(report, "source", "%s; what follows describes the kernel before its edits",
+         plan->resolved.source->path);
   for (int key = 0; key < KEY_COUNT; ++key)
     if (plan->resolved.settings[key].given)
       line(report, kKernelKeys[key].name, "%s%s",

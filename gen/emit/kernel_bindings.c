@@ -148,6 +148,7 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
   const TypeId staged = plan_stage_type(plan);
   return BIND(
       json_object(), {"name", json_string(kernel->name)}, {"hash", json_string(kernel->hash)},
+      {"interface_version", json_integer(kKernelInterfaceVersion)},
       {"catalog", json_string(catalog->config.name)},
       {"operation", bind_operation(plan->operation)}, {"product", bind_operation(op)},
       {"swapped", json_boolean(plan->swapped)}, {"ping_pong", json_boolean(plan->ping_pong)},

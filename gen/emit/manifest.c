@@ -42,6 +42,8 @@ static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {
     if (plan->resolved.settings[key].given)
       json_object_set_new(config, kKernelKeys[key].name,
                           describe_setting(arena, key, &plan->resolved.settings[key]));
+  if (plan->resolved.source)
+    json_object_set_new(config, "source", json_string(plan->resolved.source->path));
   return json_pack("{ss ss ss so so so}", "name", kernel->name, "operation", plan->operation->name,
                    "file", manifest_kernel_path(arena, kernel), "config", config, "resources",
                    bind_resources(plan), "traffic", describe_traffic(plan));
@@ -76,6 +78,20 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
                     {"epilogue", json_string(operation_format_term(arena, op, op->d.value))});
 }
 
+// For builds, which must generate again when one of these files changes. Null if there are none.
+static json_t *describe_sources(const Catalog *catalog) {
+  json_t *paths = NULL;
+  for (int i = 0; i < catalog->kernel_count; ++i) {
+    const KernelSource *source = catalog->kernels[i].plan.resolved.source;
+    if (!source)
+      continue;
+    if (!paths)
+      paths = json_array();
+    json_array_append_new(paths, json_string(source->path));
+  }
+  return paths;
+}
+
 json_t *manifest_describe(Arena *arena, const Catalog *catalog) {
   json_t *operations = json_object(), *kernels = json_array();
   for (int i = 0; i < catalog->config.operation_count; ++i) {
@@ -84,8 +100,9 @@ json_t *manifest_describe(Arena *arena, const Catalog *catalog) {
   }
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, describe_kernel(arena, &catalog->kernels[i]));
-  return json_pack("{ss si ss so so}", "note", kGeneratedMark, "version", kManifestVersion, "name",
-                   catalog->config.name, "operations", operations, "kernels", kernels);
+  return json_pack("{ss si ss so so so*}", "note", kGeneratedMark, "version", kManifestVersion,
+                   "name", catalog->config.name, "operations", operations, "kernels", kernels,
+                   "sources", describe_sources(catalog));
 }
 
 void manifest_write(const json_t *manifest, FILE *stream) {

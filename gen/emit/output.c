@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -25,6 +26,8 @@ typedef struct {
 typedef struct {
   Arena *arena;
   const char *directory, *staging;
+  struct stat *sources;
+  int source_count;
   Change *changes;
   int count;
   bool owns_manifest; // even if a tool has reordered it and so moved the mark
@@ -55,6 +58,25 @@ static FileState inspect(const char *path, const char *text) {
   return state;
 }
 
+static void find_sources(Update *update, const OutputFiles *files) {
+  update->sources = ARENA_ARRAY(update->arena, struct stat, files->source_count);
+  for (int i = 0; i < files->source_count; ++i)
+    if (stat(files->sources[i], &update->sources[update->source_count]) == 0)
+      ++update->source_count;
+}
+
+// An edited kernel still has the mark of a generated file. It is known by its inode, since any
+// number of paths may lead to it.
+static bool is_source(const Update *update, const char *path) {
+  struct stat file;
+  if (update->source_count == 0 || stat(path, &file) != 0)
+    return false;
+  for (int i = 0; i < update->source_count; ++i)
+    if (update->sources[i].st_dev == file.st_dev && update->sources[i].st_ino == file.st_ino)
+      return true;
+  return false;
+}
+
 static void add_change(Update *update, const char *target, const char *text, bool exists) {
   Arena *arena = update->arena;
   const Change change = {
@@ -65,6 +87,13 @@ static void add_change(Update *update, const char *target, const char *text, boo
 
 static bool plan_write(Update *update, const OutputFile *file, OutputSummary *summary) {
   const char *target = arena_format(update->arena, "%s/%s", update->directory, file->path);
+  if (is_source(update, target)) {
+    update->error = arena_format(update->arena,
+                                 "%s is the `source` of one kernel entry, and another entry would "
+                                 "generate a file of that name; move or rename the source",
+                                 target);
+    return false;
+  }
   const FileState state = inspect(target, file->text);
   if (state == FILE_UNREADABLE)
     return fail(update, "read", target);
@@ -106,7 +135,7 @@ static bool plan_removals(Update *update, const OutputFiles *files, OutputSummar
       continue;
     json_object_set_new(kept, path, json_true());
     const char *target = arena_format(update->arena, "%s/%s", update->directory, path);
-    if (inspect(target, NULL) == FILE_OURS) {
+    if (inspect(target, NULL) == FILE_OURS && !is_source(update, target)) {
       add_change(update, target, NULL, true);
       ++summary->removed;
     }
@@ -172,6 +201,7 @@ bool output_update(Arena *arena, const char *directory, const OutputFiles *files
   bool ok = lock >= 0 || fail(&update, "create", directory);
   if (ok) {
     flock(lock, LOCK_EX); // two runs on one folder take turns
+    find_sources(&update, files);
     ok = plan_removals(&update, files, summary);
     for (int i = 0; ok && i < files->count; ++i)
       ok = plan_write(&update, &files->items[i], summary);

@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
   OutputFile *items; // the manifest comes last
   int count;
+  const char **sources; // the user's edited kernels, which stay even if they lie in the folder
+  int source_count;
 } OutputFiles;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/text.h"
+#include "config/load.h"
 #include "config/names.h"
 #include "cuda/cache.h"
 #include "cuda/nvrtc.h"
@@ -104,7 +105,7 @@ static int compile(tilegen_catalog *catalog, const char *config, const tilegen_o
       .arena = arena,
       .path = arena_format(arena, "%s", options->source_name ? options->source_name : "config")};
   catalog->planned = catalog_plan(
-      config_parse(config, strnlen(config, kMaxConfigBytes + 1), &diagnostics), &diagnostics);
+      config_load_text(config, strnlen(config, kMaxConfigBytes + 1), &diagnostics), &diagnostics);
   diagnostics_write(&diagnostics, report);
   if (diagnostics.error_count > 0)
     return TILEGEN_ERROR_CONFIG;

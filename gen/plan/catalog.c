@@ -12,7 +12,7 @@
 typedef struct {
   Catalog catalog;
   Diagnostics *diagnostics;
-  json_t *identities, *indices; // by kernel name
+  json_t *indices; // of the kernels, by name
   const Operation *operation;
   const KernelEntry *entry;
   KernelRange *range;
@@ -21,64 +21,114 @@ typedef struct {
 } Builder;
 
 // All that a kernel's name depends on. Names are stable across releases, so a key added later may
-// only appear here when it differs from what these kernels did without it.
+// only appear here when it differs from what these kernels did without it. Of a source, only the
+// file's name counts, so that neither an edit nor a move to another folder renames the kernel.
 static const char *identity(Arena *arena, const char *catalog, const Plan *plan) {
   const Operation *op = plan->operation;
-  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s %s%s", catalog, op->name,
+  const KernelSource *source = plan->resolved.source;
+  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s %s%s%s", catalog, op->name,
                       kTypes[op->a.type].name, op->a.row_major, kTypes[op->b.type].name,
                       op->b.row_major, kTypes[op->d.type].name, op->d.row_major,
                       kTypes[op->accumulator].name, op->fast_accum ? " fast" : "",
                       request_format(arena, &plan->resolved),
-                      op->fused ? operation_format_epilogue(arena, op, " ") : "");
+                      op->fused ? operation_format_epilogue(arena, op, " ") : "",
+                      source ? kernel_source_file_name(source) : "");
 }
 
 Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan) {
   Arena scratch = {0};
   const uint64_t wide_hash = text_hash(identity(&scratch, catalog, plan));
-  const char *hash = arena_format(arena, "%08x", (unsigned)(wide_hash ^ wide_hash >> 32));
+  const char *hash = arena_format(arena, "%08x", (unsigned)(wide_hash ^ (wide_hash >> 32)));
   const char *name =
-      arena_format(arena, "%s_%s_sm%s_%s_%s_%s", catalog, plan->operation->name,
+      arena_format(arena, "%s_%s_sm%s_%s_%s_%s%s", catalog, plan->operation->name,
                    plan->arch->name + strlen("sm_"), plan_keyword(plan, KEY_MMA),
-                   setting_format(&scratch, KEY_TILE, &plan->resolved.settings[KEY_TILE]), hash);
+                   setting_format(&scratch, KEY_TILE, &plan->resolved.settings[KEY_TILE]),
+                   plan->resolved.source ? "edited_" : "", hash);
   arena_free(&scratch);
-  return (Kernel){*plan, name, hash, {0}};
+  return (Kernel){.plan = *plan, .name = name, .hash = hash};
+}
+
+// Reports a plan that has the name of an earlier one without being the same kernel.
+static void check_same_kernel(Builder *builder, const Kernel *earlier, const Plan *plan) {
+  Arena scratch = {0};
+  const char *catalog = builder->catalog.config.name;
+  const KernelSource *source = plan->resolved.source;
+  if (strcmp(identity(&scratch, catalog, &earlier->plan), identity(&scratch, catalog, plan)) != 0)
+    diagnose_error(builder->diagnostics, builder->entry->location,
+                   "two different kernels would be named %s; rename the operation", earlier->name);
+  else if (source && source->file != earlier->plan.resolved.source->file)
+    diagnose_error(builder->diagnostics, source->location,
+                   "the sources %s and %s have the same file name and keys, so both would be named "
+                   "%s; rename one file",
+                   earlier->plan.resolved.source->path, source->path, earlier->name);
+  arena_free(&scratch);
+}
+
+static bool prove(Builder *builder, const Plan *plan) {
+  Arena scratch = {0};
+  const char *fault = plan_prove(&scratch, plan);
+  if (fault)
+    diagnose_error(builder->diagnostics, builder->entry->location,
+                   "the plan for %s fails its proof: %s. That is a fault in tilegen",
+                   request_format(&scratch, &plan->resolved), fault);
+  arena_free(&scratch);
+  return !fault;
 }
 
 // Entries that resolve to the same kernel give it once.
 static void add_kernel(Builder *builder, const KernelRequest *request, const Plan *plan) {
-  Arena *arena = builder->diagnostics->arena, scratch = {0};
+  Arena *arena = builder->diagnostics->arena;
   Catalog *catalog = &builder->catalog;
-  const Kernel made = kernel_make(arena, catalog->config.name, plan);
-  const char *name = made.name, *text = identity(&scratch, catalog->config.name, plan);
-
-  const char *earlier = json_string_value(json_object_get(builder->identities, name));
-  const char *fault = earlier ? NULL : plan_prove(&scratch, plan);
-  if (earlier && strcmp(earlier, text) != 0) {
-    diagnose_error(builder->diagnostics, builder->entry->location,
-                   "two different kernels would be named %s; rename the operation", name);
-  } else if (fault) {
-    diagnose_error(builder->diagnostics, builder->entry->location,
-                   "the plan for %s fails its proof: %s. That is a fault in tilegen",
-                   request_format(&scratch, &plan->resolved), fault);
-  } else if (!earlier) {
-    json_object_set_new(builder->identities, name, json_string(text));
-    json_object_set_new(builder->indices, name, json_integer(catalog->kernel_count));
-    Kernel *kernel = ARENA_PUSH(arena, catalog->kernels, catalog->kernel_count);
-    *kernel = made;
-    for (int key = 0; key < KEY_COUNT; ++key)
-      kernel->given[key] = request->settings[key].given && builder->entry->kind != ENTRY_DEFAULT;
+  Kernel kernel = kernel_make(arena, catalog->config.name, plan);
+  const json_t *earlier = json_object_get(builder->indices, kernel.name);
+  if (earlier) {
+    builder->latest = (int)json_integer_value(earlier);
+    check_same_kernel(builder, &catalog->kernels[builder->latest], plan);
+    return;
   }
-  builder->latest = (int)json_integer_value(json_object_get(builder->indices, name));
-  arena_free(&scratch);
+  if (!prove(builder, plan))
+    return;
+  for (int key = 0; key < KEY_COUNT; ++key)
+    kernel.given[key] = request->settings[key].given && builder->entry->kind != ENTRY_DEFAULT;
+  builder->latest = catalog->kernel_count;
+  json_object_set_new(builder->indices, kernel.name, json_integer(builder->latest));
+  *ARENA_PUSH(arena, catalog->kernels, catalog->kernel_count) = kernel;
+}
+
+static const char *describe_setting(Arena *arena, KernelKey key, const Setting *setting) {
+  return setting->given ? setting_format(arena, key, setting) : "left at its default";
+}
+
+// templates/launch_checks.cuh.in compares some keys with the constants in an edited file. For the
+// others, a difference from the file's banner is the only sign that the launch may not suit it.
+static void warn_of_unchecked_keys(Builder *builder, const KernelRequest *resolved) {
+  static const bool kMayDiffer[KEY_COUNT] = {[KEY_ARCH] = true,
+                                             [KEY_TILE] = true,
+                                             [KEY_WARP] = true,
+                                             [KEY_CLUSTER] = true,
+                                             [KEY_STAGES] = true};
+  Arena *arena = builder->diagnostics->arena;
+  const KernelSource *source = resolved->source;
+  for (int key = 0; key < KEY_COUNT; ++key) {
+    const char *own = describe_setting(arena, key, &resolved->settings[key]);
+    const char *banner = describe_setting(arena, key, &source->file->keys.settings[key]);
+    if (!kMayDiffer[key] && strcmp(own, banner) != 0)
+      diagnose_warning(
+          builder->diagnostics, source->location,
+          arena_format(arena,
+                       "`%s` is %s here and %s in the banner of %s. No constant shows "
+                       "which the code needs; if it is this one, change the banner too",
+                       kKernelKeys[key].name, own, banner, source->local_path),
+          NULL);
+  }
 }
 
 static void warn_of_simt(Builder *builder, const char *reason) {
-  diagnose(builder->diagnostics,
-           (Diagnostic){SEVERITY_WARNING, builder->entry->location,
-                        arena_format(builder->diagnostics->arena,
-                                     "%s runs on SIMT here, without tensor cores: %s",
-                                     kTypes[builder->operation->a.type].name, reason),
-                        builder->entry->kind == ENTRY_DEFAULT ? NULL : "mma: simt"});
+  diagnose_warning(builder->diagnostics, builder->entry->location,
+                   arena_format(builder->diagnostics->arena,
+                                "%s runs on SIMT here, without tensor cores: %s",
+                                kTypes[builder->operation->a.type].name, reason),
+                   builder->entry->kind == ENTRY_DEFAULT ? NULL : "mma: simt");
 }
 
 static void report_refusal(Builder *builder, const KernelRequest *request, const Refusal *refusal,
@@ -113,6 +163,9 @@ static bool try_request(Builder *builder, const KernelRequest *request, Refusal 
   Plan plan;
   if (!plan_kernel(builder->operation, request, &plan, refusal))
     return false;
+  plan.resolved.source = request->source;
+  if (request->source)
+    warn_of_unchecked_keys(builder, &plan.resolved);
   if (*refusal->fallback.message && !plan.backend->tensor_cores && plan_input_bytes(&plan) <= 2)
     warn_of_simt(builder, refusal->fallback.message);
   // Proofs are the slow part, and no one will use the catalog.
@@ -176,8 +229,23 @@ static void plan_defaults(Builder *builder, Setting arch) {
   arena_free(&scratch);
 }
 
-static void plan_entry(Builder *builder) {
-  const KernelEntry *entry = builder->entry;
+// Plans a request that is an entry of its own: a tuned size's kernel, or one with a source.
+static void plan_single(Builder *builder, KernelRequest asked, Location location) {
+  if (asked.source && !asked.source->file)
+    return; // its error has been reported
+  KernelRequest request = kernel_source_complete(asked);
+  const KernelEntry entry = kernel_entry_of(&request, location);
+  builder->entry = &entry;
+  plan_explicit(builder, &request, 1);
+  builder->entry = NULL;
+}
+
+static void plan_entry(Builder *builder, const KernelEntry *entry) {
+  if (entry->source) {
+    plan_single(builder, kernel_entry_point(entry, 0), entry->location);
+    return;
+  }
+  builder->entry = entry;
   const int points = (int)kernel_entry_points(entry);
   if (entry->kind == ENTRY_SWEEP) {
     plan_sweep(builder, points);
@@ -196,11 +264,7 @@ static void plan_entry(Builder *builder) {
 
 static void plan_tuned(Builder *builder, const TunedSize *tuned) {
   Diagnostics *diagnostics = builder->diagnostics;
-  Setting arch = tuned->request.settings[KEY_ARCH];
-  const KernelEntry entry = {ENTRY_EXPLICIT, tuned->location, {[KEY_ARCH] = {&arch, 1}}};
-  builder->entry = &entry;
-  plan_explicit(builder, &tuned->request, 1);
-  builder->entry = NULL;
+  plan_single(builder, tuned->request, tuned->location);
   if (diagnostics->error_count > 0 || !builder->catalog.kernels)
     return;
   const char *fault =
@@ -244,10 +308,8 @@ static void plan_operation(Builder *builder) {
   KernelRange *range = builder->range;
   range->first = builder->catalog.kernel_count;
   builder->default_sizes = (TunedTable){0};
-  for (int i = 0; i < op->entry_count; ++i) {
-    builder->entry = &op->entries[i];
-    plan_entry(builder);
-  }
+  for (int i = 0; i < op->entry_count; ++i)
+    plan_entry(builder, &op->entries[i]);
   range->general_count = builder->catalog.kernel_count - range->first;
   for (int i = 0; i < builder->default_sizes.count; ++i)
     if (!is_retuned(&op->tuned, &builder->default_sizes.items[i]))
@@ -260,17 +322,14 @@ static void plan_operation(Builder *builder) {
 }
 
 Catalog catalog_plan(Config config, Diagnostics *diagnostics) {
-  Builder builder = {.catalog = {.config = config},
-                     .diagnostics = diagnostics,
-                     .identities = json_object(),
-                     .indices = json_object()};
+  Builder builder = {
+      .catalog = {.config = config}, .diagnostics = diagnostics, .indices = json_object()};
   builder.catalog.ranges = ARENA_ARRAY(diagnostics->arena, KernelRange, config.operation_count);
   for (int i = 0; i < config.operation_count; ++i) {
     builder.operation = &config.operations[i];
     builder.range = &builder.catalog.ranges[i];
     plan_operation(&builder);
   }
-  json_decref(builder.identities);
   json_decref(builder.indices);
   return builder.catalog;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "config/load.h"
 
 // A file is recognised as ours by this mark, within its first bytes.
 enum { kMarkWithinBytes = 100 };
@@ -52,11 +53,11 @@ static Config without_sweeps_and_tables(Arena *arena, const Config *input) {
 
 // The text of everything that two configs must have in common to share their tables. It leaves out
 // `sizes`, which a user may extend between runs.
-static const char *comparable_text(Arena *arena, const Config *input) {
+static const char *comparable_text(Arena *arena, const Config *input, const char *path) {
   const Config config = without_sweeps_and_tables(arena, input);
   for (int i = 0; i < config.operation_count; ++i)
     config.operations[i].size_count = 0;
-  return config_format(arena, &config);
+  return config_format(arena, &config, path);
 }
 
 static void take_tables(Arena *arena, TunedFile *file, const Config *other) {
@@ -66,8 +67,8 @@ static void take_tables(Arena *arena, TunedFile *file, const Config *other) {
 }
 
 bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const Config *other) {
-  if (strcmp(comparable_text(runner->arena, &file->config),
-             comparable_text(runner->arena, other)) != 0)
+  if (strcmp(comparable_text(runner->arena, &file->config, file->path),
+             comparable_text(runner->arena, other, file->path)) != 0)
     return runner_fail(
         runner,
         "%s has another name, other operations or other kernels than the first config, "
@@ -90,7 +91,7 @@ bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Co
           runner, "%s was not written by `tilegen tune`, and would be lost; give -o another file",
           path);
     Diagnostics diagnostics = {.arena = runner->arena, .path = path};
-    const Config config = config_parse(earlier, length, &diagnostics);
+    const Config config = config_load_text(earlier, length, &diagnostics);
     if (diagnostics.error_count > 0)
       return runner_fail(runner, "%s has errors, which `tilegen check` lists; mend or remove it",
                          path);
@@ -107,7 +108,7 @@ bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Co
 bool tuned_file_save(Runner *runner, const TunedFile *file) {
   Arena scratch = {0};
   const char *text =
-      arena_format(&scratch, "%s%s", kBanner, config_format(&scratch, &file->config));
+      arena_format(&scratch, "%s%s", kBanner, config_format(&scratch, &file->config, file->path));
   const char *temporary = arena_format(&scratch, "%s.%d.tmp", file->path, (int)getpid());
   // A file that could not be read again must not replace one that can.
   Diagnostics diagnostics = {.arena = &scratch, .path = file->path};

@@ -105,7 +105,7 @@ START_TEST(a_formatted_config_generates_the_same) {
       "inputs: {v: {per: row, type: s8}, s: {per: scalar, true: device}, t: scalar}, "
       "epilogue: 'clamp(y * s, 0.1, t) - acc'}}";
   const Planned planned = plan_yaml(yaml);
-  ck_assert_str_eq(generate_all(config_format(&arena, &planned.catalog.config)),
+  ck_assert_str_eq(generate_all(config_format(&arena, &planned.catalog.config, "test.yaml")),
                    generate_all(yaml));
 }
 

@@ -73,10 +73,10 @@ static const char kEverything[] =
 START_TEST(a_config_reads_back_as_it_was_written) {
   const Planned planned = plan_yaml(kEverything);
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
-  const char *written = config_format(&arena, &planned.catalog.config),
+  const char *written = config_format(&arena, &planned.catalog.config, "test.yaml"),
              *generated = generate_all(kEverything);
   const Config again = plan_yaml(written).catalog.config;
-  ck_assert_str_eq(config_format(&arena, &again), written);
+  ck_assert_str_eq(config_format(&arena, &again, "test.yaml"), written);
   ck_assert(strcmp(generate_all(written), generated) == 0);
   ASSERT_CONTAINS(written, "      - 1-16x64x64\n      - 8x8x8x2\n");
   ASSERT_CONTAINS(

@@ -8,6 +8,7 @@
 
 #include "bench/baseline_routes.h"
 #include "bench/cublaslt_api.h"
+#include "config/load.h"
 #include "cuda/driver.h"
 #include "cuda/nvrtc.h"
 #include "emit/emit.h"

@@ -30,7 +30,8 @@ static bool update(const char *first, const char *first_text, const char *second
       {second, second_text},
       {kManifestPath, arena_format(&arena, "{\"note\": \"%s\", \"files\": [\"%s\", \"%s\"]}",
                                    kGeneratedMark, first, second)}};
-  return output_update(&arena, at("out"), &(OutputFiles){items, COUNT_OF(items)}, &summary, &error);
+  return output_update(&arena, at("out"), &(OutputFiles){.items = items, .count = COUNT_OF(items)},
+                       &summary, &error);
 }
 
 static void generate_once(void) {

@@ -10,7 +10,7 @@ enum { kMostPoints = 12 };
 
 // An expression, once written out, must read back as itself, and fit the reference.
 static void check_epilogues(Arena *arena, const Config *config) {
-  const char *text = config_format(arena, config);
+  const char *text = config_format(arena, config, "again.yaml");
   Diagnostics diagnostics = {.arena = arena, .path = "again.yaml"};
   const Config again = config_parse(text, strlen(text), &diagnostics);
   for (int i = 0; i < config->operation_count; ++i) {

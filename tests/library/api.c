@@ -1,4 +1,5 @@
 // libtilegen as a program sees it. With a folder as its argument, it only compiles into that cache.
+// A second argument is the text of the config to compile.
 #include <cuda_runtime_api.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -109,7 +110,7 @@ static void in_threads(void *(*work)(void *), void *argument) {
 
 int main(int argc, char **argv) {
   tilegen_catalog *catalog = NULL;
-  const int status = compile(kConfig, argc > 1 ? argv[1] : "", &catalog);
+  const int status = compile(argc > 2 ? argv[2] : kConfig, argc > 1 ? argv[1] : "", &catalog);
   fputs(tilegen_diagnostics(catalog), stdout);
   if (argc > 1 || status != TILEGEN_OK)
     return status != TILEGEN_OK;

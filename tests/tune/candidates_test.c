@@ -29,7 +29,7 @@ START_TEST(a_shortlist_is_short_sound_and_in_order) {
     op.entry_count = 1;
     op.tuned = (TunedTable){.items = &entry, .count = 1};
     config.operations = &op;
-    const Planned planned = plan_yaml(config_format(&arena, &config));
+    const Planned planned = plan_yaml(config_format(&arena, &config, "test.yaml"));
     ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
     ck_assert_str_eq(planned.catalog.kernels[planned.catalog.ranges->tuned->kernel].name,
                      kernel->name);
