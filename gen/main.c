@@ -1,4 +1,4 @@
-// Arguments and exit status.
+// Reads the command line, runs the command, and returns its exit status.
 #include <getopt.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,27 +7,29 @@
 #include "cli/help.h"
 #include "tilegen.h"
 
-static const struct option kOptions[] = {{"output", required_argument, NULL, 'o'},
-                                         {"size", required_argument, NULL, 's'},
-                                         {"templates", required_argument, NULL, 't'},
-                                         {"svg", required_argument, NULL, 'g'},
-                                         {"shape", required_argument, NULL, 'S'},
-                                         {"threads", required_argument, NULL, 'T'},
-                                         {"vector", required_argument, NULL, 'E'},
-                                         {"warp", required_argument, NULL, 'W'},
-                                         {"source", required_argument, NULL, 'F'},
-                                         {"source-warp", required_argument, NULL, 'X'},
-                                         {"budget", required_argument, NULL, 'b'},
-                                         {"shard", required_argument, NULL, 'p'},
-                                         {"masked", no_argument, NULL, 'm'},
-                                         {"json", no_argument, NULL, 'j'},
-                                         {"skipped", no_argument, NULL, 'k'},
-                                         {"cpu", no_argument, NULL, 'c'},
-                                         {"all", no_argument, NULL, 'a'},
-                                         {"python", no_argument, NULL, 'y'},
-                                         {"help", no_argument, NULL, 'h'},
-                                         {"version", no_argument, NULL, 'v'},
-                                         {0}};
+// getopt_long returns an option's id, or the letter of its short form.
+static const struct option kOptions[] = {
+    {.name = "output", .has_arg = required_argument, .val = OPTION_OUTPUT},
+    {.name = "size", .has_arg = required_argument, .val = OPTION_SIZE},
+    {.name = "templates", .has_arg = required_argument, .val = OPTION_TEMPLATES},
+    {.name = "svg", .has_arg = required_argument, .val = OPTION_SVG},
+    {.name = "shape", .has_arg = required_argument, .val = OPTION_SHAPE},
+    {.name = "threads", .has_arg = required_argument, .val = OPTION_THREADS},
+    {.name = "vector", .has_arg = required_argument, .val = OPTION_VECTOR},
+    {.name = "warp", .has_arg = required_argument, .val = OPTION_WARP},
+    {.name = "source", .has_arg = required_argument, .val = OPTION_SOURCE},
+    {.name = "source-warp", .has_arg = required_argument, .val = OPTION_SOURCE_WARP},
+    {.name = "budget", .has_arg = required_argument, .val = OPTION_BUDGET},
+    {.name = "shard", .has_arg = required_argument, .val = OPTION_SHARD},
+    {.name = "masked", .val = OPTION_MASKED},
+    {.name = "json", .val = OPTION_JSON},
+    {.name = "skipped", .val = OPTION_SKIPPED},
+    {.name = "cpu", .val = OPTION_CPU},
+    {.name = "all", .val = OPTION_ALL},
+    {.name = "python", .val = OPTION_PYTHON},
+    {.name = "help", .val = OPTION_HELP},
+    {.name = "version", .val = OPTION_VERSION},
+    {0}};
 
 static bool add_size(Arena *arena, Options *options, const char *text) {
   Diagnostics diagnostics = {.arena = arena};
@@ -74,7 +76,8 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
   Catalog catalog;
   if (!command_load(arena, options->subject, &catalog))
     return EXIT_FAILED;
-  const TemplateSet templates = {kBuiltinTemplates, options->template_directory};
+  const TemplateSet templates = {.files = kBuiltinTemplates,
+                                 .directory = options->template_directory};
   Runner runner = {.arena = arena,
                    .templates = &templates,
                    .catalog = &catalog,
@@ -82,53 +85,77 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
   return command->run(&runner, options);
 }
 
+// Fills in every option, and marks those that were given. Prints a message if it fails.
+static bool read_options(Arena *arena, int argc, char **argv, Options *options,
+                         bool given[OPTION_COUNT]) {
+  const char *values[OPTION_COUNT] = {0};
+  for (int found; (found = getopt_long(argc, argv, "o:h", kOptions, NULL)) != -1;) {
+    if (found == '?') { // getopt has said why
+      command_usage_error("bad option");
+      return false;
+    }
+    const int id = found == 'o' ? OPTION_OUTPUT : found == 'h' ? OPTION_HELP : found;
+    if (id == OPTION_SIZE && !add_size(arena, options, optarg))
+      return false;
+    values[id] = optarg;
+    given[id] = true;
+  }
+  options->output = values[OPTION_OUTPUT];
+  options->template_directory = values[OPTION_TEMPLATES];
+  options->svg_path = values[OPTION_SVG];
+  options->budget = values[OPTION_BUDGET];
+  options->shard = values[OPTION_SHARD];
+  options->map = (MapOptions){.shape = values[OPTION_SHAPE],
+                              .threads = values[OPTION_THREADS],
+                              .vector = values[OPTION_VECTOR],
+                              .warp = values[OPTION_WARP],
+                              .source = values[OPTION_SOURCE],
+                              .source_warp = values[OPTION_SOURCE_WARP],
+                              .masked = given[OPTION_MASKED]};
+  options->json = given[OPTION_JSON];
+  options->skipped = given[OPTION_SKIPPED];
+  options->cpu = given[OPTION_CPU];
+  options->all = given[OPTION_ALL];
+  options->python = given[OPTION_PYTHON];
+  return true;
+}
+
 static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
   Options options = {0};
-  bool given[128] = {0};
-  const char *values[128] = {0};
-  for (int letter; (letter = getopt_long(argc, argv, "o:h", kOptions, NULL)) != -1;) {
-    if (letter == '?') // getopt has said why
-      return command_usage_error("bad option");
-    if (letter == 's' && !add_size(arena, &options, optarg))
-      return EXIT_USAGE;
-    values[letter] = optarg;
-    given[letter] = true;
-  }
-  options.output = values['o'], options.template_directory = values['t'];
-  options.svg_path = values['g'], options.budget = values['b'], options.shard = values['p'];
-  options.map = (MapOptions){values['S'], values['T'], values['E'], values['W'],
-                             values['F'], values['X'], given['m']};
-  options.json = given['j'], options.skipped = given['k'], options.cpu = given['c'],
-  options.all = given['a'], options.python = given['y'];
-
-  if (given['v']) {
+  bool given[OPTION_COUNT] = {0};
+  if (!read_options(arena, argc, argv, &options, given))
+    return EXIT_USAGE;
+  if (given[OPTION_VERSION]) {
     puts("tilegen " TILEGEN_VERSION);
     return EXIT_OK;
   }
   if (optind == argc) {
-    help_write(NULL, given['h'] ? stdout : stderr);
-    return given['h'] ? EXIT_OK : EXIT_USAGE;
+    help_write(NULL, given[OPTION_HELP] ? stdout : stderr);
+    return given[OPTION_HELP] ? EXIT_OK : EXIT_USAGE;
   }
   const Command *command = find_command(arena, argv[optind]);
   if (!command)
     return EXIT_USAGE;
-  if (given['h']) {
+  if (given[OPTION_HELP]) {
     help_write(command, stdout);
     return EXIT_OK;
   }
-  if (command->run == command_schema && argc - optind != 1)
+  char *const *arguments = argv + optind + 1;
+  const int argument_count = argc - optind - 1;
+  if (command->run == command_schema && argument_count != 0)
     return command_usage_error("`schema` takes no arguments");
-  if (command->run == command_merge && argc - optind < 2)
+  if (command->run == command_merge && argument_count < 1)
     return command_usage_error("`merge` takes the configs to join");
-  if (command->run != command_merge && command->run != command_schema && argc - optind != 2)
+  if (command->run != command_merge && command->run != command_schema && argument_count != 1)
     return command_usage_error("`%s` takes one %s, not %d", command->name,
                                command->run == command_map ? "name" : "config file",
-                               argc - optind - 1);
+                               argument_count);
   for (const struct option *option = kOptions; option->name; ++option)
-    if (given[option->val] && !strchr(command->options, option->val))
+    if (given[option->val] && !command->takes[option->val])
       return command_usage_error("`%s` does not take --%s", command->name, option->name);
-  options.subject = argv[optind + 1];
-  options.others = argv + optind + 2, options.other_count = argc - optind - 2;
+  options.subject = arguments[0];
+  options.others = arguments + 1;
+  options.other_count = argument_count - 1;
   return run_command(arena, command, &options);
 }
 

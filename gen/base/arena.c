@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// One allocation a block, so that the sanitizers see every overrun.
+// Each allocation is a block of its own from calloc, so that the sanitizers see every overrun.
 struct ArenaBlock {
   struct ArenaBlock *older;
   max_align_t data[];

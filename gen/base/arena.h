@@ -1,4 +1,5 @@
-// Memory that lives until its arena is freed. Inputs are bounded, so running out of it aborts.
+// Memory that lives until its arena is freed. Every input has a size limit, so memory should never
+// run out; if it does, the program aborts.
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
@@ -20,7 +21,7 @@ char *arena_copy(Arena *arena, const char *text, size_t length);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vformat(Arena *arena, const char *format, va_list values) PRINTF_LIKE(2, 0);
 
-// Returns an array with room for `count` + 1 items, given one that only this function has grown.
+// Returns the array with room for `count` + 1 items. It must be empty, or come from this function.
 void *arena_grow(Arena *arena, void *items, int count, size_t item_bytes);
 
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_alloc(arena, sizeof(Type) * (size_t)(count)))

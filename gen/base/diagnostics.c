@@ -6,7 +6,7 @@ static int compare_locations(Location x, Location y) {
   return x.line != y.line ? x.line - y.line : x.column - y.column;
 }
 
-// Frees a slot for an error at the expense of the last warning.
+// Makes room for an error by removing the last warning.
 static void drop_a_warning(Diagnostics *diagnostics) {
   for (int i = diagnostics->count - 1; i >= 0; --i) {
     if (diagnostics->items[i].severity == SEVERITY_WARNING) {
@@ -45,12 +45,16 @@ void diagnose_error(Diagnostics *diagnostics, Location location, const char *for
   va_start(values, format);
   const char *message = arena_vformat(diagnostics->arena, format, values);
   va_end(values);
-  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, NULL});
+  diagnose(diagnostics,
+           (Diagnostic){.severity = SEVERITY_ERROR, .location = location, .message = message});
 }
 
 bool diagnose_advice(Diagnostics *diagnostics, Location location, const char *message,
                      const char *suggestion) {
-  diagnose(diagnostics, (Diagnostic){SEVERITY_ERROR, location, message, suggestion});
+  diagnose(diagnostics, (Diagnostic){.severity = SEVERITY_ERROR,
+                                     .location = location,
+                                     .message = message,
+                                     .suggestion = suggestion});
   return false;
 }
 

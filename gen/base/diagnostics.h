@@ -27,15 +27,16 @@ typedef struct {
   const char *path;
   Diagnostic items[kMaxDiagnostics]; // in the file's order
   int count;
-  int error_count; // also of those that found no room
+  int error_count; // including errors that did not fit in `items`
 } Diagnostics;
 
-// A message that repeats one at the same place, as through an alias, is dropped.
+// Drops a message that repeats another at the same place, as happens when YAML aliases share a
+// node.
 void diagnose(Diagnostics *diagnostics, Diagnostic diagnostic);
 void diagnose_error(Diagnostics *diagnostics, Location location, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-// An error with its suggestion. Always false.
+// Reports an error with a suggestion, and returns false.
 bool diagnose_advice(Diagnostics *diagnostics, Location location, const char *message,
                      const char *suggestion);
 

@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 
-// Reads at most `limit_bytes` from the start of a file and terminates them. Null on failure.
+// Reads at most `limit_bytes` from the start of a file, and adds a null byte. Null on failure.
 char *file_read(Arena *arena, const char *path, size_t limit_bytes, size_t *length);
 bool file_write(const char *path, const char *text);
 

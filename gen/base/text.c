@@ -46,6 +46,7 @@ const char *text_printable(Arena *arena, const char *text) {
       fputc(*c++, out.stream);
       continue;
     }
+    // Decodes one UTF-8 sequence.
     const unsigned lead_mask = *c < 0x80 ? 0x7F : *c < 0xE0 ? 0x1F : *c < 0xF0 ? 0x0F : 0x07;
     unsigned code_point = *c++ & lead_mask;
     for (; (*c & 0xC0) == 0x80; ++c)
@@ -56,7 +57,8 @@ const char *text_printable(Arena *arena, const char *text) {
   return text_close(&out, arena);
 }
 
-// Insertions, deletions, changes and swaps of neighbours, ignoring case.
+// The fewest insertions, deletions, replacements and swaps of neighbours that turn x into y,
+// ignoring case.
 static int edit_distance(const char *x, int x_length, const char *y, int y_length) {
   int cost[kMaxWordBytes + 1][kMaxWordBytes + 1] = {{0}};
   for (int i = 0; i <= x_length; ++i) {
@@ -77,14 +79,16 @@ static int edit_distance(const char *x, int x_length, const char *y, int y_lengt
 }
 
 int text_nearest(const char *typo, const char *const *words, int count) {
+  enum { kShortWordBytes = 4, kShortWordEdits = 1, kLongWordEdits = 2, kLeastPartBytes = 3 };
   const int typo_length = (int)strnlen(typo, kMaxWordBytes);
-  int nearest = -1, least = typo_length <= 4 ? 2 : 3, least_edits = 0;
+  int nearest = -1, least_edits = 0;
+  int least = (typo_length <= kShortWordBytes ? kShortWordEdits : kLongWordEdits) + 1;
   for (int i = 0; i < count; ++i) {
     const int length = (int)strnlen(words[i], kMaxWordBytes);
     const int edits = edit_distance(typo, typo_length, words[i], length);
     int distance = edits;
-    // `tile_shape` for `tile`, or `acc` for `accumulator`.
-    if (min_int(length, typo_length) >= 3 &&
+    // If one word contains the other, as `tile_shape` does `tile`, that counts as a single edit.
+    if (min_int(length, typo_length) >= kLeastPartBytes &&
         (strcasestr(typo, words[i]) || strcasestr(words[i], typo)))
       distance = min_int(distance, 1);
     if ((distance < least || (distance == least && edits < least_edits)) &&
@@ -106,9 +110,10 @@ const char *text_alternatives(Arena *arena, const char *const *words, int count)
 }
 
 uint64_t bytes_hash(const char *bytes, size_t count) {
-  uint64_t hash = 0xCBF29CE484222325;
+  static const uint64_t kOffsetBasis = 0xCBF29CE484222325, kPrime = 0x100000001B3;
+  uint64_t hash = kOffsetBasis;
   for (size_t i = 0; i < count; ++i)
-    hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001B3;
+    hash = (hash ^ (unsigned char)bytes[i]) * kPrime;
   return hash;
 }
 

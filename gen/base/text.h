@@ -19,12 +19,13 @@ void text_open(Text *text);
 char *text_close(Text *text, Arena *arena);
 
 bool text_starts_with(const char *text, const char *prefix);
-// Whether a list that has a space on both sides of each word has this one.
+// Whether `word` is in `list`, which has a space on both sides of each word, as in " a b c ".
 bool text_lists(Arena *arena, const char *list, const char *word);
 char *text_upper(Arena *arena, const char *text);
 
-// A user's UTF-8 made fit for a message: shortened, and with anything but printable ASCII spelled
-// as <U+00A0>, since look-alike spaces, quotes and dashes are a usual cause of errors.
+// Prepares a user's UTF-8 for quoting in a message. It is shortened, and anything but printable
+// ASCII is spelled like <U+00A0>, since look-alike spaces, quotes and dashes are a common cause of
+// errors.
 const char *text_printable(Arena *arena, const char *text);
 
 // The index of the word that `typo` most plausibly stands for, or -1.

@@ -2,12 +2,16 @@
 #include "cli/command.h"
 #include "emit/manifest.h"
 
+static double tera_per_second(double amount, const KernelTime *time) {
+  return amount / time->microseconds / 1e6;
+}
+
 static void print_row(const Catalog *catalog, const Size *size, const BenchResult *result,
                       const KernelTime *time) {
   const Kernel *kernel = &catalog->kernels[time->pick.kernel];
   printf("%-16s %-20s %10.2f %8.1f %6.2f ", kernel->plan.operation->name, size->text,
-         time->microseconds, result->flops / time->microseconds / 1e6,
-         result->bytes / time->microseconds / 1e6);
+         time->microseconds, tera_per_second(result->flops, time),
+         tera_per_second(result->bytes, time));
   if (result->baseline_microseconds == 0)
     printf("%11s %6s", "-", "-");
   else
@@ -19,7 +23,7 @@ static void print_row(const Catalog *catalog, const Size *size, const BenchResul
   fflush(stdout);
 }
 
-// What a fused operation's figure for cuBLASLt is the least of.
+// For a fused operation, the row has only the fastest route's time. This prints each route's.
 static void print_routes(const BenchResult *result) {
   printf("  cuBLASLt us: bare GEMM %.2f", result->bare_microseconds);
   for (int i = 0; i < result->route_count; ++i)
@@ -35,15 +39,25 @@ static json_t *describe_time(double microseconds) {
 static json_t *describe_row(const Catalog *catalog, const Size *size, const BenchResult *result,
                             const KernelTime *time) {
   const Kernel *kernel = &catalog->kernels[time->pick.kernel];
-  const double cublaslt = result->baseline_microseconds;
-  json_t *row = json_pack(
-      "{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}", "operation",
-      kernel->plan.operation->name, "size", size->text, "m", size->m, "n", size->n, "k", size->k,
-      "batch", size->batch, "kernel", kernel->name, "cluster", time->pick.variant.cluster_m,
-      time->pick.variant.cluster_n, "splits", time->pick.variant.splits, "selected", time->selected,
-      "us", time->microseconds, "tflops", result->flops / time->microseconds / 1e6, "tb_per_s",
-      result->bytes / time->microseconds / 1e6, "cublaslt_us", describe_time(cublaslt), "ratio",
-      describe_time(cublaslt / time->microseconds));
+  const LauncherVariant *variant = &time->pick.variant;
+  // clang-format off
+  json_t *row = json_pack("{ss ss sI sI sI sI ss s[ii] si sb sf sf sf so so}",
+      "operation", kernel->plan.operation->name,
+      "size", size->text,
+      "m", size->m,
+      "n", size->n,
+      "k", size->k,
+      "batch", size->batch,
+      "kernel", kernel->name,
+      "cluster", variant->cluster_m, variant->cluster_n,
+      "splits", variant->splits,
+      "selected", time->selected,
+      "us", time->microseconds,
+      "tflops", tera_per_second(result->flops, time),
+      "tb_per_s", tera_per_second(result->bytes, time),
+      "cublaslt_us", describe_time(result->baseline_microseconds),
+      "ratio", describe_time(result->baseline_microseconds / time->microseconds));
+  // clang-format on
   if (!kernel->plan.operation->fused)
     return row;
   json_t *routes = json_array();
@@ -55,16 +69,17 @@ static json_t *describe_row(const Catalog *catalog, const Size *size, const Benc
   return row;
 }
 
-// Of the selected kernels' ratios.
+// Accumulates the geometric mean of the selected kernels' ratios.
 typedef struct {
   double log_sum;
   int count;
 } Geomean;
 
-// Appends to `rows` if there are any, and prints otherwise.
+// Appends its results to the JSON array `rows`, or prints them if that is null.
 static bool bench_operation(Gpu *gpu, CublasLt *cublaslt, const Options *options, int index,
                             json_t *rows, Geomean *geomean) {
-  static const Size kDefaultSize = {4096, 4096, 4096, 1, "4096x4096x4096", 0};
+  static const Size kDefaultSize = {
+      .m = 4096, .n = 4096, .k = 4096, .batch = 1, .text = "4096x4096x4096"};
   const Runner *runner = gpu->device.runner;
   const Operation *op = &runner->catalog->config.operations[index];
   const Size *sizes = options->size_count ? options->sizes

@@ -3,13 +3,14 @@
 
 static void print_json(Runner *runner) {
   const Catalog *catalog = runner->catalog;
-  json_t *manifest = manifest_describe(runner->arena, catalog), *skipped = json_array();
+  json_t *manifest = manifest_describe(runner->arena, catalog);
+  json_t *skipped = json_array();
   for (const SkippedPoint *point = catalog->skipped;
        point && point < catalog->skipped + catalog->skipped_count; ++point)
     json_array_append_new(skipped, json_pack("{ss ss ss}", "operation", point->operation->name,
                                              "point", point->request, "reason", point->reason));
   json_object_set_new(manifest, "skipped", skipped);
-  json_object_del(manifest, "note"); // saved output is the user's file
+  json_object_del(manifest, "note"); // it marks a file as tilegen's, which saved output is not
   manifest_write(manifest, stdout);
   json_decref(manifest);
 }

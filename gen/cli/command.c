@@ -29,11 +29,12 @@ ExitStatus command_fail(const Runner *runner) {
   return runner->missing ? EXIT_MISSING : EXIT_FAILED;
 }
 
-// One line that a terminal overwrites, or a line for each quarter in a log.
+// On a terminal this overwrites one line. In a log it prints a line after each quarter of the work.
 void command_show_count(const char *verb, int done, int total, const char *noun) {
+  enum { kLogLines = 4 };
   if (isatty(STDERR_FILENO))
     fprintf(stderr, "\r%s %d of %d %s%s", verb, done, total, noun, done == total ? "\n" : "");
-  else if (4 * done / total != 4 * (done - 1) / total)
+  else if (kLogLines * done / total != kLogLines * (done - 1) / total)
     fprintf(stderr, "%s %d of %d %s\n", verb, done, total, noun);
 }
 

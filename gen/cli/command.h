@@ -1,4 +1,4 @@
-// The command line's commands. Unlike the rest of gen/, these print.
+// The program's commands. Only these and main.c print; the rest of gen/ returns its errors.
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -6,7 +6,7 @@
 
 typedef enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE, EXIT_MISSING } ExitStatus;
 
-// As they were typed, or null.
+// The options of `map`, each as it was typed, or null.
 typedef struct {
   const char *shape, *threads, *vector, *warp, *source, *source_warp;
   bool masked;
@@ -39,8 +39,9 @@ bool command_load(Arena *arena, const char *path, Catalog *catalog);
 // Prints the runner's error, and returns the status that goes with it.
 ExitStatus command_fail(const Runner *runner);
 ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
-// Says why if it fails.
+// Prints the reason if it fails.
 bool command_write_picture(const char *path, const char *svg);
+// Prints progress, such as "compiled 3 of 8 files".
 void command_show_count(const char *verb, int done, int total, const char *noun);
 void command_show_progress(int done, int total);
 static inline const char *plural(int count) { return count == 1 ? "" : "s"; }

@@ -4,10 +4,34 @@
 
 #include "cli/command.h"
 
+typedef enum {
+  OPTION_OUTPUT,
+  OPTION_SIZE,
+  OPTION_TEMPLATES,
+  OPTION_SVG,
+  OPTION_SHAPE,
+  OPTION_THREADS,
+  OPTION_VECTOR,
+  OPTION_WARP,
+  OPTION_SOURCE,
+  OPTION_SOURCE_WARP,
+  OPTION_BUDGET,
+  OPTION_SHARD,
+  OPTION_MASKED,
+  OPTION_JSON,
+  OPTION_SKIPPED,
+  OPTION_CPU,
+  OPTION_ALL,
+  OPTION_PYTHON,
+  OPTION_HELP,
+  OPTION_VERSION,
+  OPTION_COUNT
+} OptionId;
+
 typedef struct {
   const char *name, *arguments, *summary;
-  const char *options; // the letters of those that it takes
-  const char *help;    // a line for each of them
+  bool takes[OPTION_COUNT];
+  const char *help; // a line for each option that it takes, except --templates
   ExitStatus (*run)(Runner *runner, const Options *options);
 } Command;
 

@@ -6,7 +6,7 @@
 
 enum { kMaxElements = 1 << 22, kMaxAccessElements = 1024, kTextColumns = 16, kTextRows = 16 };
 
-// The command line's values, read by the rules of a config. Zero where one is left out.
+// The command line's values, parsed as they would be in a config. An option that is left out is 0.
 typedef struct {
   int id, source;
   PitchCoord shape, patch, source_patch;
@@ -39,7 +39,8 @@ static bool read_count(Diagnostics *diagnostics, const char *option, const char 
 static bool read_sides(Diagnostics *diagnostics, const char *option, const char *text, int limit,
                        PitchCoord *sides) {
   const Node node = scalar(text);
-  const Dimensions dimensions = {"CxS, contiguous by strided, such as 8x4", 2, 2, limit};
+  const Dimensions dimensions = {
+      .form = "CxS, contiguous by strided, such as 8x4", .least = 2, .most = 2, .limit = limit};
   long long x[kMaxDimensions] = {0};
   if (text && !(read_dimensions(diagnostics, &node, option, &dimensions, x) &&
                 is_positive(diagnostics, option, x[0] * x[1])))
@@ -80,16 +81,19 @@ static const char *read_arguments(Arena *arena, const Options *all, MapArguments
   return ok ? misplaced_option(x, options) : diagnostics.items[0].message;
 }
 
-// Left out, a warp lies as far along a line as it can, and a transposed one is its source's
-// swapped.
+// Without --warp, as many of a warp's lanes as possible lie along the contiguous dimension. A
+// transposed map instead takes its source's arrangement of lanes, with the two sides swapped.
 static bool make_map(const MapArguments *x, ThreadMap *map, ThreadMapFault *fault) {
   const bool transposed = thread_map_is_transposed(x->id);
   const int vector = x->vector ? x->vector : x->source == MAP_THREAD_TILE_2D ? kThreadTileSide : 1;
   const int along = greatest_common_divisor(kWarpThreads, max_int(1, x->shape.contiguous / vector));
   const PitchCoord given = transposed ? x->source_patch : x->patch;
-  const ThreadMapRequest request = {x->source, x->shape, x->threads, vector,
-                                    given.contiguous ? given
-                                                     : (PitchCoord){along, kWarpThreads / along}};
+  const ThreadMapRequest request = {
+      .id = x->source,
+      .shape = x->shape,
+      .threads = x->threads,
+      .elements_per_access = vector,
+      .patch = given.contiguous ? given : (PitchCoord){along, kWarpThreads / along}};
   ThreadMap source;
   if (!transposed)
     return thread_map_make(&request, map, fault);
@@ -147,8 +151,8 @@ ExitStatus command_map(Runner *runner, const Options *options) {
     print_json(&map);
   else
     print_text(runner->arena, &map);
-  return !options->svg_path ||
-                 command_write_picture(options->svg_path, picture_thread_map(runner->arena, &map))
-             ? EXIT_OK
-             : EXIT_FAILED;
+  if (options->svg_path &&
+      !command_write_picture(options->svg_path, picture_thread_map(runner->arena, &map)))
+    return EXIT_FAILED;
+  return EXIT_OK;
 }

@@ -9,9 +9,14 @@
 #include "tune/winner.h"
 #include "verify/device.h"
 
-// For one size: the most, and the least that is worth starting on.
+// The time for one size: the most that it gets, and the least that is worth starting with.
 static const double kMostSeconds = 50, kLeastSeconds = 8;
+// No size starts with less than this left of the budget.
+static const double kLastStartSeconds = 1;
+// More elements than any GPU's memory holds.
+static const double kTooManyElements = 0x1p40;
 
+// One size of one operation.
 typedef struct {
   int operation;
   Size size;
@@ -24,7 +29,7 @@ typedef struct {
   SearchSpace space; // of the latest task's operation
 } Tuner;
 
-static void show_heats(int done, int total) {
+static void show_candidates(int done, int total) {
   command_show_count("tried", done, total, "candidates");
 }
 
@@ -39,7 +44,8 @@ static bool parse_shard(const char *text, long *index, long *count) {
   return !*rest && *index >= 1 && *index <= *count;
 }
 
-// This shard's sizes. Every shard numbers them alike, whatever has been tuned.
+// Lists this shard's tasks, and counts those of every shard in `all`. Sizes that are already tuned
+// count too, so that the shards always divide the work in the same way.
 static Task *list_tasks(Runner *runner, const Options *options, long shard, long shards, int *count,
                         long *all) {
   const Config *config = &runner->catalog->config;
@@ -49,7 +55,7 @@ static Task *list_tasks(Runner *runner, const Options *options, long shard, long
     for (int j = 0; j < (options->size_count ? options->size_count : op->size_count); ++j)
       if ((*all)++ % shards == shard - 1)
         *ARENA_PUSH(runner->arena, tasks, *count) =
-            (Task){i, (options->size_count ? options->sizes : op->sizes)[j]};
+            (Task){.operation = i, .size = (options->size_count ? options->sizes : op->sizes)[j]};
   }
   return tasks;
 }
@@ -59,14 +65,21 @@ static bool is_tuned(const Tuner *tuner, const Task *task) {
                     task->size) != NULL;
 }
 
-// The kernels of the output so far, for one operation.
+// The kernels that one operation has in the output file so far.
 static Catalog kept_kernels(Arena *arena, const Tuner *tuner, int operation) {
   Config config = tuner->file.config;
-  config.operations += operation, config.operation_count = 1;
+  config.operations += operation;
+  config.operation_count = 1;
   return catalog_plan(config, &(Diagnostics){.arena = arena});
 }
 
-// All but the entry lives in `runner`'s arena, which is this task's own.
+// As many kernels as can be compiled in a third of the time, at about a second each on one core.
+static int affordable_kernels(double seconds) {
+  enum { kLeastKernels = 2, kMostKernels = 64 };
+  return (int)fmax(kLeastKernels, fmin(seconds / 3 * parallel_core_count(), kMostKernels));
+}
+
+// `runner`'s arena is freed after this task, so whatever must last goes into the tuner's.
 static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double deadline_seconds,
                       bool *out_of_time) {
   const Size *size = &task->size;
@@ -80,18 +93,20 @@ static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double dea
     return runner_fail(runner, "an empty product has no time to measure");
   if (((double)size->m * (double)size->n + (double)(size->m + size->n) * (double)size->k) *
           (double)size->batch >
-      0x1p40)
+      kTooManyElements)
     return runner_fail(runner, "its matrices are larger than any GPU's memory");
 
-  // A kernel compiles in about a second, and compiling may take a third of the time.
-  const double compiled = (deadline_seconds - clock_seconds()) / 3 * parallel_core_count();
-  const Shortlist list =
-      shortlist_make(runner->arena, &tuner->space, *size, (int)fmax(2, fmin(compiled, 64)));
+  const Shortlist list = shortlist_make(runner->arena, &tuner->space, *size,
+                                        affordable_kernels(deadline_seconds - clock_seconds()));
   if (list.count == 0)
     return runner_fail(runner, "no kernel serves it");
-  const CandidateTime *times = measure_candidates(
-      &(Measurement){runner, &list, *size, deadline_seconds, show_heats, show_rejection},
-      out_of_time);
+  const Measurement measurement = {.runner = runner,
+                                   .list = &list,
+                                   .size = *size,
+                                   .deadline_seconds = deadline_seconds,
+                                   .progress = show_candidates,
+                                   .reject = show_rejection};
+  const CandidateTime *times = measure_candidates(&measurement, out_of_time);
   if (!times)
     return false;
   const Catalog kept = kept_kernels(runner->arena, tuner, task->operation);
@@ -122,11 +137,14 @@ static ExitStatus tune_tasks(Tuner *tuner, const Task *tasks, int count, double 
     Arena arena = {0};
     Runner runner = *tuner->runner;
     runner.arena = &arena;
-    bool out_of_time = now + 1 > end_seconds;
+    bool out_of_time = now + kLastStartSeconds > end_seconds;
     if (!out_of_time &&
         tune_task(tuner, &runner, &tasks[i], fmin(now + share, end_seconds), &out_of_time)) {
-      if (!tuned_file_save(tuner->runner, &tuner->file))
-        status = command_fail(tuner->runner), i = count;
+      if (!tuned_file_save(tuner->runner, &tuner->file)) {
+        status = command_fail(tuner->runner);
+        arena_free(&arena);
+        break;
+      }
     } else if (out_of_time) {
       ++unfinished;
     } else {

@@ -3,10 +3,10 @@
 #include "verify/buffers.h"
 
 typedef struct {
-  int of[3]; // by outcome
+  int of[VERDICT_OUTCOMES]; // by outcome
 } Tally;
 
-// A kernel has not passed if one of its outputs could have held anything.
+// A kernel counts as skipped, not passed, if no element of one of its outputs could be judged.
 static Outcome outcome_of(Verdict verdict) {
   const Coverage *coverage = &verdict.coverage;
   for (int i = 0; i < LAUNCHER_MAX_OPERANDS && verdict.outcome == VERDICT_RIGHT; ++i)

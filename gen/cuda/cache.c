@@ -1,5 +1,6 @@
-// An entry is a checksum of its data, the whole key, and the data. Its name is only a hash of the
-// key, so a collision is a miss.
+// An entry is a file that holds a checksum of the data, the whole key, and the data. The file's
+// name is a hash of the key. If two keys collide, comparing the stored key turns the lookup into a
+// miss.
 #include "cuda/cache.h"
 
 #include <inttypes.h>

@@ -1,11 +1,11 @@
-// A folder of compiled kernels that any number of processes share. Whatever goes wrong with it is
-// a miss.
+// A folder of compiled kernels that any number of processes share. Any error in reading
+// it counts as a miss, and any error in writing it is ignored.
 #ifndef CUDA_CACHE_H
 #define CUDA_CACHE_H
 
 #include "base/arena.h"
 
-// Where the environment wants it. Null if nowhere.
+// From TILEGEN_CACHE_DIR, XDG_CACHE_HOME or HOME, in that order. Null if there is to be no cache.
 const char *cache_default_directory(Arena *arena);
 
 // Null unless the folder has an intact entry with exactly this key.

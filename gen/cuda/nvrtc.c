@@ -25,7 +25,7 @@ typedef struct {
 static const char kToolkitAdvice[] =
     "sm_70 needs CUDA 12.9 or older, and sm_100 and sm_120 need 12.8 or newer";
 
-// Each job has its own arena, since jobs run at once.
+// Each job has its own arena, since jobs run in parallel.
 typedef struct {
   Arena arena;
   char *log, *cubin;
@@ -62,7 +62,8 @@ static void compile_one(void *context, int index) {
   nvrtc->nvrtcGetProgramLogSize(program, &log_bytes);
   outcome->log = arena_alloc(&outcome->arena, log_bytes + 1);
   nvrtc->nvrtcGetProgramLog(program, outcome->log);
-  // C75xx is mere information to ptxas, though it can halve a kernel's speed.
+  // ptxas reports that it serialised the wgmma instructions with a mere note, C75xx. That can halve
+  // a kernel's speed, so here it is a failure.
   if (!error && !strstr(outcome->log, "(C75") &&
       nvrtc->nvrtcGetCUBINSize(program, &outcome->cubin_bytes) == 0) {
     outcome->cubin = arena_alloc(&outcome->arena, outcome->cubin_bytes);
@@ -74,14 +75,16 @@ static void compile_one(void *context, int index) {
   nvrtc->nvrtcDestroyProgram(&program);
 }
 
-// NVRTC's version leaves out the patch level, so the size of its file stands for that.
+// Names the compiler for the cache's keys. NVRTC does not report its patch level, so the size of
+// its file serves in place of that.
 static const char *identify(Arena *arena, const Nvrtc *nvrtc) {
   int major = 0, minor = 0;
   nvrtc->nvrtcVersion(&major, &minor);
   return arena_format(arena, "NVRTC %d.%d, %lld bytes", major, minor, library_file_bytes(nvrtc));
 }
 
-// A kernel for an older architecture is compiled for this one, as the driver would from its PTX.
+// A kernel that was planned for an older architecture is compiled for the device's, just as the
+// driver would compile it from PTX.
 int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,
                        Compilation *compilations) {
   const Catalog *catalog = runner->catalog;
@@ -97,8 +100,10 @@ int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void 
     if (!source)
       return 0;
     compilations[count++] =
-        (Compilation){kernel->name, source,
-                      descriptor.exact_capability ? kernel->plan.arch->name : arch, &cubins[i]};
+        (Compilation){.name = kernel->name,
+                      .source = source,
+                      .arch = descriptor.exact_capability ? kernel->plan.arch->name : arch,
+                      .cubin = &cubins[i]};
   }
   if (count == 0)
     runner_lacks(runner, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
@@ -107,10 +112,11 @@ int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void 
 
 bool nvrtc_compile(Runner *runner, Compilation *compilations, int count) {
   static const char *const kSymbols[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
-  static const Library kLibrary = {"NVRTC; install the CUDA toolkit, or set CUDA_HOME to it",
-                                   {"libnvrtc.so.13", "libnvrtc.so.12"},
-                                   kSymbols,
-                                   COUNT_OF(kSymbols)};
+  static const Library kLibrary = {.description =
+                                       "NVRTC; install the CUDA toolkit, or set CUDA_HOME to it",
+                                   .files = {"libnvrtc.so.13", "libnvrtc.so.12"},
+                                   .symbols = kSymbols,
+                                   .symbol_count = COUNT_OF(kSymbols)};
   Batch batch = {.compilations = compilations,
                  .outcomes = ARENA_ARRAY(runner->arena, Outcome, count)};
   if (!library_load(runner, &kLibrary, &batch.nvrtc))

@@ -10,13 +10,13 @@ typedef struct {
   const void **cubin; // where the result goes; it lives in the runner's arena
 } Compilation;
 
-// Fills `compilations` with those of the catalog's kernels that the device can run, each with its
-// place in `cubins`. Returns their number, or 0 on failure.
+// Lists a compilation for each of the catalog's kernels that the device can run. Its result will go
+// to `cubins`, at the kernel's index. Returns their number, or 0 on failure.
 int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,
                        Compilation *compilations);
 
-// In parallel, and through the runner's cache if it has one. Fails if any does not compile, or if
-// ptxas has serialised its wgmma; the others still get their results.
+// Compiles in parallel, and through the runner's cache if it has one. Fails if any does not
+// compile, or if ptxas has serialised its wgmma; the others still get their results.
 bool nvrtc_compile(Runner *runner, Compilation *compilations, int count);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
 
   // Set by each function that fails, which then returns false or null.
   const char *error;
-  bool missing; // a GPU, library or compiler is absent, rather than anything being wrong
+  bool missing; // the error is that a GPU, a library or a compiler is absent
 } Runner;
 
 // Both record the error and return false. runner_lacks also sets `missing`.

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// The toolkit that the user names comes first, then the loader's own path, then the usual place.
+// Looks in CUDA_HOME, then on the dynamic loader's search path, and then in /usr/local/cuda.
 static void *open_file(Arena *arena, const Library *library) {
   const char *home = getenv("CUDA_HOME");
   const char *const folders[] = {home ? arena_format(arena, "%s/lib64/", home) : "",

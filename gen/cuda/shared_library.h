@@ -4,7 +4,8 @@
 
 #include "cuda/runner.h"
 
-// Interfaces are lists of X(name, parameters), for functions that return a status.
+// A library's interface is a macro that lists X(name, parameters) for each function, all of which
+// return a status. These two turn such a list into a struct's members and into the symbols' names.
 #define LIBRARY_POINTER(name, parameters)                                                          \
   int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
 #define LIBRARY_NAME(name, parameters) #name,

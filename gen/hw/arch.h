@@ -33,8 +33,8 @@ typedef enum {
 
 typedef struct {
   const char *name;
-  int compute_capability; // 90 for 9.0
-  int block_shared_bytes, sm_shared_bytes;
+  int compute_capability;                  // 90 for 9.0
+  int block_shared_bytes, sm_shared_bytes; // the most that a block may have, and an SM's total
   int sm_threads;
   // Rough multiply-adds per SM and cycle, which only serve to rank kernels.
   int f32_lanes, f64_lanes, f16_mma_lanes, f64_mma_lanes;

@@ -31,10 +31,11 @@ typedef struct {
   int exponent_bits, fraction_bits; // both 0 for an integer
   const char *storage;              // the C type that holds one
 
-  // Where A has this type. The choices are empty if it cannot.
-  TypeChoices partners, accumulators; // for B and the sums
-  TypeChoices outputs;     // the usual ones for D, which need no more than the linear epilogue
-  int mma_sync_capability; // the first that has the instruction, or 0
+  // The rest describes a product whose A has this type. The choices are empty if there is none.
+  TypeChoices partners; // the types that B may have
+  TypeChoices accumulators;
+  TypeChoices outputs;     // the types of D that the linear epilogue can store
+  int mma_sync_capability; // the first compute capability with mma.sync for it, or 0
   bool has_wgmma;
 } Type;
 

@@ -36,7 +36,7 @@ typedef struct {
   const char *error;
 } Renderer;
 
-// What ended a run of lines.
+// What made run_lines stop: the end of the file, or a directive.
 typedef enum { STOP_FILE, STOP_END, STOP_ELSE, STOP_ELIF } Stop;
 
 static Stop run_lines(Renderer *r, Cursor *cursor, const Scope *scope, bool live, Span *argument);
@@ -85,6 +85,8 @@ static const json_t *look_up(Renderer *r, const Cursor *cursor, const Scope *sco
   return value;
 }
 
+static Span span_of(const char *text) { return (Span){text, strlen(text)}; }
+
 static void write_span(Renderer *r, const Cursor *cursor, FILE *out, Span span) {
   r->written_bytes += span.length + 1;
   if (r->written_bytes > kMaxTemplateOutputBytes)
@@ -104,7 +106,7 @@ static void write_value(Renderer *r, const Cursor *cursor, FILE *out, const json
     text = digits;
   }
   if (text)
-    write_span(r, cursor, out, (Span){text, strlen(text)});
+    write_span(r, cursor, out, span_of(text));
   else
     fail(r, cursor, "`%.*s` is no string, integer or boolean", (int)name.length, name.start);
 }
@@ -115,7 +117,7 @@ static bool require_list(Renderer *r, const Cursor *cursor, const json_t *value,
   return !r->error;
 }
 
-// What stands between the braces of ${...}.
+// Writes the value of one ${...}, given the text between its braces.
 static void substitute(Renderer *r, const Cursor *cursor, const Scope *scope, FILE *out,
                        Span inside) {
   const bool joins = memchr(inside.start, ':', inside.length) != NULL;
@@ -131,7 +133,7 @@ static void substitute(Renderer *r, const Cursor *cursor, const Scope *scope, FI
     span_take(&inside, ' ');
   const Span before = span_take(&inside, '@');
   for (size_t i = 0; i < json_array_size(value) && !r->error; ++i) {
-    write_span(r, cursor, out, (Span){", ", i > 0 ? 2 : 0});
+    write_span(r, cursor, out, span_of(i > 0 ? ", " : ""));
     write_span(r, cursor, out, before);
     write_value(r, cursor, out, json_array_get(value, i), name);
     write_span(r, cursor, out, inside);
@@ -145,7 +147,7 @@ static void expand(Renderer *r, const Cursor *cursor, const Scope *scope, FILE *
     write_span(r, cursor, out, (Span){text.start, before});
     text = (Span){open + 2, text.length - before - 2};
     if (escaped)
-      write_span(r, cursor, out, (Span){"{", 1});
+      write_span(r, cursor, out, span_of("{"));
     else if (memchr(text.start, '}', text.length))
       substitute(r, cursor, scope, out, span_take(&text, '}'));
     else
@@ -203,7 +205,7 @@ static void run_for(Renderer *r, Cursor *cursor, const Scope *scope, bool live, 
 }
 
 static void run_file(Renderer *r, const Cursor *from, const Scope *scope, const char *path) {
-  Cursor cursor = {path, template_find(&r->scratch, r->set, path), 0};
+  Cursor cursor = {.path = path, .next = template_find(&r->scratch, r->set, path)};
   Span unused;
   if (!cursor.next)
     fail(r, from, "there is no readable template `%s`", path);
@@ -218,7 +220,8 @@ static void run_include(Renderer *r, const Cursor *cursor, const Scope *scope, S
   run_file(r, cursor, scope, text_close(&path, &r->scratch));
 }
 
-// Runs lines up to the directive that closes them, and leaves its rest in `argument`.
+// Runs lines up to the directive that closes their block, and leaves the rest of that directive's
+// line in `argument`. Unless `live`, as in a branch that is not taken, it only parses them.
 static Stop run_lines(Renderer *r, Cursor *cursor, const Scope *scope, bool live, Span *argument) {
   if (++r->depth > kMaxTemplateDepth)
     fail(r, cursor, "blocks and includes nest more than %d deep", kMaxTemplateDepth);
@@ -277,7 +280,7 @@ char *template_render(Arena *arena, const TemplateSet *set, const char *path, co
   Text text;
   text_open(&text);
   Renderer r = {.set = set, .context = context, .out = text.stream};
-  run_file(&r, &(Cursor){path, NULL, 1}, NULL, path);
+  run_file(&r, &(Cursor){.path = path, .line = 1}, NULL, path);
   char *result = text_close(&text, r.error ? &r.scratch : arena);
   if (r.error) {
     *error = arena_format(arena, "%s", r.error);

@@ -27,8 +27,8 @@ typedef struct {
   const char *directory;     // if not null, its files take the place of those above
 } TemplateSet;
 
-// The files of templates/, runtime/, simulator/ and reference/, built into the program. The paths
-// of the first two leave out their folder.
+// The files of templates/, runtime/, simulator/ and reference/, built into the program. A path
+// leaves out a leading templates/ or runtime/.
 extern const TemplateFile kBuiltinTemplates[];
 
 // A template's text as it is, or null if there is none.

@@ -52,18 +52,19 @@ LauncherStatus device_select(Device *device, int index, Problem problem, size_t 
   LauncherKernel *kernels = ARENA_ARRAY(device->runner->arena, LauncherKernel, range->count);
   for (int i = 0; i < range->count; ++i)
     kernels[i] = plan_launcher_kernel(&catalog->kernels[range->first + i].plan);
-  const LauncherChoices choices = {kernels,
-                                   range->count,
-                                   range->general_count,
-                                   range->tuned,
-                                   range->tuned_count,
-                                   &device->limits,
-                                   device->residency + range->first};
+  const LauncherChoices choices = {.kernels = kernels,
+                                   .count = range->count,
+                                   .general_count = range->general_count,
+                                   .tuned = range->tuned,
+                                   .tuned_count = range->tuned_count,
+                                   .device = &device->limits,
+                                   .residency = device->residency + range->first};
   const LauncherOperation operation = plan_launcher_operation(&catalog->config.operations[index]);
   const LauncherJob job =
       launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);
   LauncherChoice choice = {0};
   const LauncherStatus status = launcher_select(&choices, &job, &choice);
-  *pick = (Pick){device, range->first + choice.kernel, choice.way.variant};
+  *pick = (Pick){
+      .device = device, .kernel = range->first + choice.kernel, .variant = choice.way.variant};
   return status;
 }

@@ -18,7 +18,7 @@
 #define CXX "exec ${CXX:-c++} -std=c++17 -fPIC -w "
 static const char kCompileModel[] =
     CXX "-O2 -fno-semantic-interposition -c \"$1/$2\" -o \"$1/$2.o\"";
-// A GPU faults on a misaligned access, so the model's kernels trap on one.
+// A GPU faults on a misaligned access, so the kernels are compiled to trap on one.
 static const char kCompileKernel[] =
     CXX "-O1 -fwrapv -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error "
         "-include \"$1/device.h\" -x c++ -c \"$1/$2\" -o \"$1/$2.o\"";
@@ -68,10 +68,11 @@ static bool succeeded(const Build *build, const Command *command) {
 
 static void add_command(Build *build, const char *script, const char *file) {
   Arena *arena = build->runner->arena;
-  *ARENA_PUSH(arena, build->commands, build->count) =
-      (Command){script, file, arena_format(arena, "%s/%s.log", build->folder, file), 0};
+  *ARENA_PUSH(arena, build->commands, build->count) = (Command){
+      .script = script, .file = file, .log = arena_format(arena, "%s/%s.log", build->folder, file)};
 }
 
+// Writes a file into the build's folder. `script` compiles it, or is null for a header.
 static bool add_source(Build *build, const char *file, const char *text, const char *script) {
   const char *path = arena_format(build->runner->arena, "%s/%s", build->folder, file);
   if (script)

@@ -30,32 +30,40 @@ static void release(Device *device, unsigned char *memory, size_t bytes) {
   ((Model *)device)->unmap(memory, bytes);
 }
 
+// After this long a launch counts as hung. It allows for a slow host, and for the padding tiles
+// that fill up a cluster.
+static unsigned timeout_seconds(const KernelProblem *p, Shape tile) {
+  static const double kLeastSeconds = 60, kMostSeconds = 1e6, kMultiplyAddsPerSecond = 1e6;
+  const long long m = p->m + (long long)kMaxClusterBlocks * tile.m;
+  const long long n = p->n + (long long)kMaxClusterBlocks * tile.n;
+  const double multiply_adds = (double)p->batch * (double)m * (double)n * (double)(p->k + tile.k);
+  return (unsigned)fmin(kLeastSeconds + multiply_adds / kMultiplyAddsPerSecond, kMostSeconds);
+}
+
 static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch *arguments) {
   Model *model = (Model *)device;
   const Kernel *kernel = &device->runner->catalog->kernels[index];
-  const Shape tile = kernel->plan.tile;
-  const KernelProblem *p = &arguments->problem;
   const LauncherGrid *grid = &arguments->grids[pass];
-  const double multiply_adds = (double)p->batch * (double)(p->m + 8LL * tile.m) *
-                               (double)(p->n + 8LL * tile.n) * (double)(p->k + tile.k);
-  ModelLaunch own = {.grid_x = grid->x,
-                     .grid_y = grid->y,
-                     .threads = grid->threads,
-                     .cluster_blocks = grid->cluster_blocks,
-                     .shared_bytes = grid->shared_bytes,
-                     .seed = ++model->launches,
-                     .timeout_seconds = (unsigned)fmin(60 + multiply_adds / 1e6, 1e6)};
-  launcher_arguments(arguments, pass, own.arguments);
+  ModelLaunch request = {.grid_x = grid->x,
+                         .grid_y = grid->y,
+                         .threads = grid->threads,
+                         .cluster_blocks = grid->cluster_blocks,
+                         .shared_bytes = grid->shared_bytes,
+                         .seed = ++model->launches,
+                         .timeout_seconds =
+                             timeout_seconds(&arguments->problem, kernel->plan.tile)};
+  launcher_arguments(arguments, pass, request.arguments);
   char fault[4096];
-  if (!FIND(model, &own.entry, kernel_function(device->runner->arena, kernel, pass)))
+  if (!FIND(model, &request.entry, kernel_function(device->runner->arena, kernel, pass)))
     return runner_fail(device->runner, "its file defines no such kernel");
-  return model->run_grid(&own, fault, sizeof fault) == 0 ||
+  return model->run_grid(&request, fault, sizeof fault) == 0 ||
          runner_fail(device->runner, "%s", fault);
 }
 
 // A launch has finished when it returns.
 static bool wait_idle(Device *device, double seconds) {
-  (void)device, (void)seconds;
+  (void)device;
+  (void)seconds;
   return true;
 }
 
@@ -72,9 +80,10 @@ static bool check(Device *device, const CheckJob *job, CheckReport *report) {
 static void close_model(Device *device) { dlclose(((Model *)device)->library); }
 
 Device *model_open(Runner *runner) {
-  // So few that small problems already make a persistent block take several tiles. Splitting
-  // needs a few more, for runs that straddle tiles.
-  enum { kResidentClusters = 2, kResidentRuns = 5 };
+  // The model holds so few clusters at once that even a small problem gives a persistent block
+  // several tiles. A kernel that chooses its splits gets a few more, so that some splits span two
+  // tiles.
+  enum { kResidentClusters = 2, kResidentWhenSplitting = 5 };
   const Catalog *catalog = runner->catalog;
   Model *model = ARENA_ARRAY(runner->arena, Model, 1);
   Device *device = &model->device;
@@ -83,7 +92,7 @@ Device *model_open(Runner *runner) {
                .name = "the CPU model",
                .is_model = true,
                .memory_bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2,
-               .limits = {.sm_count = kResidentRuns, .memory_bytes_per_cycle = 100},
+               .limits = {.sm_count = kResidentWhenSplitting, .memory_bytes_per_cycle = 100},
                .residency = ARENA_ARRAY(runner->arena, LauncherResidency, catalog->kernel_count),
                .allocate = allocate,
                .release = release,
@@ -93,8 +102,9 @@ Device *model_open(Runner *runner) {
                .close = close_model};
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Plan *plan = &catalog->kernels[i].plan;
-    const int units = plan->least_splits < plan->most_splits ? kResidentRuns : kResidentClusters;
-    const int blocks = units * plan->cluster_m * plan->cluster_n;
+    const int clusters =
+        plan->least_splits < plan->most_splits ? kResidentWhenSplitting : kResidentClusters;
+    const int blocks = clusters * plan->cluster_m * plan->cluster_n;
     for (int size = 1; size <= LAUNCHER_MAX_CLUSTER_BLOCKS; ++size)
       device->residency[i].resident_blocks[size - 1] = round_up(blocks, size);
   }

@@ -1,6 +1,7 @@
 #include "verify/postfix.h"
 
-// A clamp is two codes, and has three terms of its own beneath it.
+// Each term becomes one code, except that a clamp becomes two. A clamp has three operands, so at
+// most a third of the terms are clamps, and at most two thirds are numbers.
 _Static_assert(kCheckMaxCodes >= kMaxTerms * 4 / 3 && kCheckMaxNumbers > kMaxTerms * 2 / 3 &&
                    kCheckMaxStack > 4 * (kMaxExpressionDepth + 1) &&
                    (int)kCheckMaxInputs == kMaxInputs,

@@ -5,7 +5,8 @@
 #include "base/numbers.h"
 #include "launcher/validate.h"
 
-// The nearest address that is aligned to no more than every buffer is.
+// Moves an address to an odd multiple of kMaxVectorBytes, the least alignment that a buffer can
+// have.
 static const void *least_aligned(const void *address) {
   return (const char *)address + (~(uintptr_t)address & kMaxVectorBytes);
 }
@@ -15,46 +16,56 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
   const Plan *plan = &runner->catalog->kernels[kernel].plan;
   const LauncherOperation operation = plan_launcher_operation(plan->operation);
   if (device->lost)
-    return (Verdict){VERDICT_SKIPPED, .reason = "an earlier kernel left the GPU unusable"};
+    return (Verdict){.outcome = VERDICT_SKIPPED,
+                     .reason = "an earlier kernel left the GPU unusable"};
   Coverage coverage = {0};
   for (int i = 0; i < count; ++i) {
     Trial trial = trials[i];
-    if (type_is_integer(plan->operation->scalar))
-      trial.alpha = round(trial.alpha), trial.beta = round(trial.beta);
+    if (type_is_integer(plan->operation->scalar)) {
+      trial.alpha = round(trial.alpha);
+      trial.beta = round(trial.beta);
+    }
     Problem problem = trial_problem(plan->operation, &trial);
     const LauncherJob job = launcher_job(&operation, &problem);
     LauncherStatus status = device->residency[kernel].status;
     if (status == LAUNCHER_OK)
       status = launcher_validate(&job);
-    Pick pick = {device, kernel, trial.variant};
+    Pick pick = {.device = device, .kernel = kernel, .variant = trial.variant};
     LauncherChoice choice;
-    // The buffers may turn out less aligned than a kernel that repacks would like.
-    if (plan->repacks && problem.a && problem.b)
-      problem.a = least_aligned(problem.a), problem.b = least_aligned(problem.b);
+    // A kernel that repacks needs more workspace for less aligned operands. The real buffers do not
+    // exist yet, so the workspace is sized for the worst case.
+    if (plan->repacks && problem.a && problem.b) {
+      problem.a = least_aligned(problem.a);
+      problem.b = least_aligned(problem.b);
+    }
     if (plan->repacks && problem.b2)
       problem.b2 = least_aligned(problem.b2);
     if (status == LAUNCHER_OK)
       status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)
-      return (Verdict){VERDICT_SKIPPED, i, launcher_strerror(status), coverage};
-    const Implementation implementation = {pick_launch, &pick,
-                                           launcher_workspace_bytes(&choice.way), 0};
+      return (Verdict){.outcome = VERDICT_SKIPPED,
+                       .trials = i,
+                       .reason = launcher_strerror(status),
+                       .coverage = coverage};
+    const Implementation implementation = {.launch = pick_launch,
+                                           .context = &pick,
+                                           .workspace_bytes =
+                                               launcher_workspace_bytes(&choice.way)};
     if (trial_run(device, plan->operation, &trial, implementation, &coverage))
       continue;
-    return (Verdict){VERDICT_WRONG, i,
-                     arena_format(runner->arena, "%s%s: %s", trial_describe(runner->arena, &trial),
-                                  variant_describe(runner->arena, plan, choice.way.variant),
-                                  runner->error),
-                     coverage};
+    const char *reason =
+        arena_format(runner->arena, "%s%s: %s", trial_describe(runner->arena, &trial),
+                     variant_describe(runner->arena, plan, choice.way.variant), runner->error);
+    return (Verdict){.outcome = VERDICT_WRONG, .trials = i, .reason = reason, .coverage = coverage};
   }
-  return (Verdict){VERDICT_RIGHT, count, NULL, coverage};
+  return (Verdict){.outcome = VERDICT_RIGHT, .trials = count, .coverage = coverage};
 }
 
 Verdict verify_size(Device *device, int kernel, Size size) {
   const Trial trials[] = {{.size = size, .alpha = 1, .integers = true},
                           {.size = size, .alpha = -1.5, .beta = 0.75, .variant.splits = INT_MAX}};
   if (!trial_fits(device, device->runner->catalog->kernels[kernel].plan.operation, size))
-    return (Verdict){VERDICT_SKIPPED, .reason = device->runner->error};
+    return (Verdict){.outcome = VERDICT_SKIPPED, .reason = device->runner->error};
   return verify_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
@@ -66,10 +77,12 @@ Verdict verify_before_timing(const Pick *pick, Size size) {
 }
 
 static Placement align_to(Placement place, int align) {
-  return (Placement){max_int(place.align, align), place.padding, round_up(place.shift, align)};
+  return (Placement){.align = max_int(place.align, align),
+                     .padding = place.padding,
+                     .shift = round_up(place.shift, align)};
 }
 
-// Makes D fit a tensor map.
+// Gives D the 16-byte alignment and line length that a tensor map needs.
 static Trial with_aligned_d(const Plan *plan, Trial trial) {
   const int chunk = kMaxVectorBytes / plan_output_bytes(plan);
   long long *length = plan->operation->d.row_major ? &trial.size.n : &trial.size.m;
@@ -88,85 +101,145 @@ static Size size_of(long long m, long long n, long long k, long long batch) {
   return (Size){.m = m, .n = n, .k = k, .batch = batch};
 }
 
-// With a cluster that the call chose, only the trials that have room for one are worth repeating.
+// Runs the edge cases in clusters of one shape. `repeat` means that they have already run in
+// another shape, so that only those large enough to fill a cluster can show anything more.
 static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape, bool repeat) {
   const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
-  const LauncherKernel own = plan_launcher_kernel(plan);
-  const int unit_blocks = shape.cluster_m * shape.cluster_n;
-  const long long m = own.tile_m, n = own.tile_n, k = own.tile_k;
-  const long long unit_m = m * shape.cluster_m, unit_n = n * shape.cluster_n;
+  const LauncherKernel descriptor = plan_launcher_kernel(plan);
+  const int cluster_blocks = shape.cluster_m * shape.cluster_n;
+  const long long m = descriptor.tile_m, n = descriptor.tile_n, k = descriptor.tile_k;
+  const long long cluster_tile_m = m * shape.cluster_m, cluster_tile_n = n * shape.cluster_n;
   const Placement padded = {.padding = 1}, shifted = {.padding = 3, .shift = 1};
-  // So many units down and across give each persistent block two or three tiles.
-  const int resident_units =
-      device->residency[kernel].resident_blocks[unit_blocks - 1] / unit_blocks;
-  const long long side = (long long)ceil(sqrt(2.0 * resident_units + 1));
-  const long long width = launcher_divide_up(2 * resident_units + 1, side);
-  // A persistent kernel evens its bands out, so its second takes half a band more.
-  const long long second_band = own.persistent ? plan->band * 3 / 2 : plan->band;
+  // This many cluster tiles down and across give each persistent block two or three tiles.
+  const int resident_clusters =
+      device->residency[kernel].resident_blocks[cluster_blocks - 1] / cluster_blocks;
+  const long long tiles_down = (long long)ceil(sqrt(2.0 * resident_clusters + 1));
+  const long long tiles_across = launcher_divide_up(2 * resident_clusters + 1, tiles_down);
+  // The cluster tile at which rasterization starts its second band. A persistent kernel makes its
+  // bands about equally high, and so has only one until there is half a band more.
+  const long long second_band = descriptor.persistent ? plan->band * 3 / 2 : plan->band;
 
   Trial trials[] = {
-      {size_of(1, 1, 1, 1), .alpha = 1, .unguarded = true, .integers = true},
-      {size_of(m, n, k, 1), .alpha = 1, .unguarded = true, .integers = true},
-      {size_of(m - 1, n - 1, k - 1, 1), .alpha = 1, .beta = 1, .unguarded = true},
-      {size_of(m + 1, n + 1, k + 1, 1), .alpha = 2, .beta = -3, .unguarded = true,
+      {.size = size_of(1, 1, 1, 1), .alpha = 1, .unguarded = true, .integers = true},
+      {.size = size_of(m, n, k, 1), .alpha = 1, .unguarded = true, .integers = true},
+      {.size = size_of(m - 1, n - 1, k - 1, 1), .alpha = 1, .beta = 1, .unguarded = true},
+      {.size = size_of(m + 1, n + 1, k + 1, 1),
+       .alpha = 2,
+       .beta = -3,
+       .unguarded = true,
        .integers = true},
-      {size_of(100, 99, 101, 1), shifted, shifted, .alpha = -0.5, .beta = 2, .integers = true},
-      {size_of(3, 3, 0, 1), padded, padded, .alpha = 1, .beta = 1, .integers = true},
-      // Twice around the ring of stages, and a partial step.
-      {size_of(m, n, 2 * plan->stages * k + k / 2, 1), padded, padded, .alpha = 1,
+      {.size = size_of(100, 99, 101, 1),
+       .inputs = shifted,
+       .outputs = shifted,
+       .alpha = -0.5,
+       .beta = 2,
        .integers = true},
-      with_aligned_d(plan, (Trial){size_of(m + 9, n - 9 > 0 ? n - 9 : 1, 3 * k, 1), padded, padded,
-                                   .alpha = 1.25, .beta = -0.75}),
+      {.size = size_of(3, 3, 0, 1),
+       .inputs = padded,
+       .outputs = padded,
+       .alpha = 1,
+       .beta = 1,
+       .integers = true},
+      // Twice around the ring of stages, and then a partial k-tile.
+      {.size = size_of(m, n, 2 * plan->stages * k + k / 2, 1),
+       .inputs = padded,
+       .outputs = padded,
+       .alpha = 1,
+       .integers = true},
+      with_aligned_d(plan, (Trial){.size = size_of(m + 9, n - 9 > 0 ? n - 9 : 1, 3 * k, 1),
+                                   .inputs = padded,
+                                   .outputs = padded,
+                                   .alpha = 1.25,
+                                   .beta = -0.75}),
       // An odd number of tiles, which leaves part of a cluster outside each batch.
-      with_aligned_d(plan, (Trial){size_of(unit_m + m / 2, unit_n + 5, k + 3, 3), padded, padded,
-                                   .alpha = -1, .beta = 1, .in_place = true,
-                                   .broadcast = {false, true}, .integers = true}),
-      {size_of(m / 2 + 1, 7, 2 * k, 5), padded, shifted, .alpha = 3, .beta = 0.5,
+      with_aligned_d(plan,
+                     (Trial){.size = size_of(cluster_tile_m + m / 2, cluster_tile_n + 5, k + 3, 3),
+                             .inputs = padded,
+                             .outputs = padded,
+                             .alpha = -1,
+                             .beta = 1,
+                             .in_place = true,
+                             .broadcast = {false, true},
+                             .integers = true}),
+      {.size = size_of(m / 2 + 1, 7, 2 * k, 5),
+       .inputs = padded,
+       .outputs = shifted,
+       .alpha = 3,
+       .beta = 0.5,
        .broadcast = {true, false, true}},
-      // Into the second band of the tile order.
-      {size_of((plan->swapped ? 1 : second_band) * unit_m + 1,
-               (plan->swapped ? second_band : 1) * unit_n + 1, 1, 1),
-       .alpha = 1, .integers = true},
-      // A block may finish storing one tile during the next: with no, one and several steps of K.
-      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, width * unit_n - 3, 0, 1), .alpha = 1,
-                                   .beta = 2, .integers = true}),
-      {size_of(side * unit_m - 1, (width + 1) / 2 * unit_n - 1, k, 2), .alpha = 1, .beta = -1,
-       .in_place = true, .integers = true},
-      with_aligned_d(plan, (Trial){size_of(side * unit_m - 3, width * unit_n - 3, 2 * k + 1, 1),
-                                   .alpha = 1, .beta = 1, .in_place = true, .integers = true}),
-      // The rest are for kernels that split K: unevenly, in fewer runs than they could, and with a
-      // last wave so full that stream-K's runs straddle its tiles.
-      {size_of(m, n, 7 * k + 5, 1), padded, padded, .alpha = 1, .beta = -1, .in_place = true,
-       .integers = true, .variant.splits = 3},
-      {size_of(unit_m - 1, unit_n - 1, 5 * k, 2), .alpha = 0.5, .beta = 2, .variant.splits = 2},
-      {size_of(unit_m - 1, unit_n / 2 + 1, 4 * k + 1, resident_units + resident_units * 3 / 5),
-       .alpha = 1, .integers = true}};
+      // Into the second band of the rasterization.
+      {.size = size_of((plan->swapped ? 1 : second_band) * cluster_tile_m + 1,
+                       (plan->swapped ? second_band : 1) * cluster_tile_n + 1, 1, 1),
+       .alpha = 1,
+       .integers = true},
+      // A block may defer part of one tile's store into the next tile. These give that next tile no
+      // k-tile, one, and several.
+      with_aligned_d(plan, (Trial){.size = size_of(tiles_down * cluster_tile_m - 3,
+                                                   tiles_across * cluster_tile_n - 3, 0, 1),
+                                   .alpha = 1,
+                                   .beta = 2,
+                                   .integers = true}),
+      {.size = size_of(tiles_down * cluster_tile_m - 1, (tiles_across + 1) / 2 * cluster_tile_n - 1,
+                       k, 2),
+       .alpha = 1,
+       .beta = -1,
+       .in_place = true,
+       .integers = true},
+      with_aligned_d(plan, (Trial){.size = size_of(tiles_down * cluster_tile_m - 3,
+                                                   tiles_across * cluster_tile_n - 3, 2 * k + 1, 1),
+                                   .alpha = 1,
+                                   .beta = 1,
+                                   .in_place = true,
+                                   .integers = true}),
+      // The last kSplitTrials are for kernels that split K: into uneven splits, into fewer than
+      // they could, and with a last wave so full that stream-K's splits span two tiles.
+      {.size = size_of(m, n, 7 * k + 5, 1),
+       .inputs = padded,
+       .outputs = padded,
+       .alpha = 1,
+       .beta = -1,
+       .in_place = true,
+       .integers = true,
+       .variant.splits = 3},
+      {.size = size_of(cluster_tile_m - 1, cluster_tile_n - 1, 5 * k, 2),
+       .alpha = 0.5,
+       .beta = 2,
+       .variant.splits = 2},
+      {.size = size_of(cluster_tile_m - 1, cluster_tile_n / 2 + 1, 4 * k + 1,
+                       resident_clusters + resident_clusters * 3 / 5),
+       .alpha = 1,
+       .integers = true}};
   enum { kSplitTrials = 3 };
   int count = 0;
   for (int i = 0; i < COUNT_OF(trials) - (plan->most_splits > 1 ? 0 : kSplitTrials); ++i) {
     Trial trial = trial_adapt(plan, trials[i]);
     shape.splits = trial.variant.splits ? trial.variant.splits : INT_MAX;
     trial.variant = shape;
-    if (!repeat || (trial.size.m > unit_m - m && trial.size.n > unit_n - n && trial.size.k > k))
+    if (!repeat || (trial.size.m > cluster_tile_m - m && trial.size.n > cluster_tile_n - n &&
+                    trial.size.k > k))
       trials[count++] = trial;
   }
 
   Verdict verdict = verify_trials(device, kernel, trials, count);
   if (verdict.outcome == VERDICT_SKIPPED && device->residency[kernel].status == LAUNCHER_OK &&
       !device->lost)
-    verdict.outcome = VERDICT_WRONG; // it must serve what was made for it
+    verdict.outcome = VERDICT_WRONG; // these trials were made for it, so it must not refuse one
   return verdict;
 }
 
 Verdict verify_edges(Device *device, int kernel) {
-  const LauncherKernel own = plan_launcher_kernel(&device->runner->catalog->kernels[kernel].plan);
-  Verdict verdict =
-      verify_cluster(device, kernel, (LauncherVariant){own.cluster_m, own.cluster_n, 0}, false);
-  for (int i = 1; i < launcher_cluster_count(&own) && verdict.outcome == VERDICT_RIGHT; ++i) {
-    if (!launcher_can_multicast(&own, launcher_clusters[i]))
+  const LauncherKernel descriptor =
+      plan_launcher_kernel(&device->runner->catalog->kernels[kernel].plan);
+  Verdict verdict = verify_cluster(
+      device, kernel,
+      (LauncherVariant){.cluster_m = descriptor.cluster_m, .cluster_n = descriptor.cluster_n},
+      /*repeat=*/false);
+  for (int i = 1; i < launcher_cluster_count(&descriptor) && verdict.outcome == VERDICT_RIGHT;
+       ++i) {
+    if (!launcher_can_multicast(&descriptor, launcher_clusters[i]))
       continue;
     const Verdict earlier = verdict;
-    verdict = verify_cluster(device, kernel, launcher_clusters[i], true);
+    verdict = verify_cluster(device, kernel, launcher_clusters[i], /*repeat=*/true);
     verdict.trials += earlier.trials;
     verdict.coverage.elements += earlier.coverage.elements;
     for (int j = 0; j < LAUNCHER_MAX_OPERANDS; ++j)

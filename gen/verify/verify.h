@@ -4,14 +4,16 @@
 
 #include "verify/trial.h"
 
-typedef enum { VERDICT_RIGHT, VERDICT_WRONG, VERDICT_SKIPPED } Outcome;
+typedef enum { VERDICT_RIGHT, VERDICT_WRONG, VERDICT_SKIPPED, VERDICT_OUTCOMES } Outcome;
 
 typedef struct {
   Outcome outcome;
-  int trials;         // that passed
-  const char *reason; // unless it is right
-  Coverage coverage;  // of those trials
+  int trials;         // how many passed
+  const char *reason; // null if it is right
+  Coverage coverage;  // of the trials that passed
 } Verdict;
+
+// Each of these checks one kernel, and stops at the first trial that fails.
 
 // On sizes and placements derived from the kernel's tile, stages and cluster.
 Verdict verify_edges(Device *device, int kernel);
