@@ -99,7 +99,7 @@ static json_t *bind_value(Binder *binder, const char *name, const char *source, 
 // Gives it the next of a wgmma warp's buffers.
 static json_t *bind_matrix(Binder *binder, json_t *value, TypeId type, bool optional) {
   const int offset_bytes = binder->buffer_bytes;
-  binder->buffer_bytes += 16 * binder->plan->patch.columns * type_bytes(type);
+  binder->buffer_bytes += 16 * binder->plan->epilogue.subtile_columns * type_bytes(type);
   return BIND(value, {"optional", json_boolean(optional)},
               {"offset_bytes", json_integer(offset_bytes)});
 }
@@ -188,22 +188,22 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan) {
     bind_extra(&binder, object, operation_named(op, i));
   json_t *streams = json_copy(json_object_get(object, "matrices"));
   json_array_extend(streams, json_object_get(object, "outputs"));
-  const PatchBuffers *patch = &plan->patch;
-  const bool tma = plan->loader == LOADER_TMA, reads_matrices = fusion_reads_matrix(op);
+  const Region *patch = &plan->regions[REGION_EPILOGUE_BUFFERS];
+  const bool reads_matrices = fusion_reads_matrix(op);
   const bool has_vectors = json_array_size(json_object_get(object, "vectors")) > 0;
   return BIND(
       object, {"d", bind_result(&binder, json_object(), op->d.value, op->d.type)},
       {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, plan->operation)},
       {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
       {"has_vectors", json_boolean(has_vectors)}, {"reads_matrices", json_boolean(reads_matrices)},
-      {"fetches", json_boolean(tma && reads_matrices)},
-      {"prefetches", json_boolean(!tma && has_vectors)},
+      {"fetches", json_boolean(plan->epilogue.fetches)},
+      {"prefetches", json_boolean(plan->epilogue.prefetches)},
       {"has_matrices", json_boolean(fusion_matrix_bytes(op).total > 0)},
       {"has_outputs", json_boolean(json_array_size(json_object_get(object, "outputs")) > 0)},
       {"reads_c", json_boolean(op->c.use != LAUNCHER_USE_NEVER)},
       {"c_needs_beta", json_boolean(op->c.use == LAUNCHER_USE_WITH_BETA)},
-      {"patch", json_pack("{si si si}", "columns", patch->columns, "offset_bytes",
-                          patch->offset_bytes, "warp_bytes", patch->warp_bytes)});
+      {"patch", json_pack("{si si si}", "columns", plan->epilogue.subtile_columns, "offset_bytes",
+                          patch->offset_bytes, "warp_bytes", patch->item_bytes)});
 }
 
 json_t *bind_elementwise(Arena *arena, const Operation *op, TypeId sums, int compute_capability) {

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "plan/copy.h"
+#include "plan/accesses.h"
 #include "plan/layout.h"
 #include "plan/traffic.h"
 
@@ -56,14 +56,14 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
       line(report, kKernelKeys[key].name, "%s%s",
            setting_format(report->arena, key, &plan->resolved.settings[key]),
            kernel->given[key] || key == KEY_ARCH ? "" : " (derived)");
-  static const char *const kLoops[LOADER_COUNT] = {
-      [LOADER_REGISTERS] = "tiles travel through registers",
-      [LOADER_CP_ASYNC] = "cp.async fills a ring of stages",
-      [LOADER_TMA] = "TMA fills a ring of stages"};
-  line(report, "main loop", "%s: %s", plan_mainloop(plan), kLoops[plan->loader]);
+  static const char *const kLoops[MAINLOOP_COUNT] = {
+      [MAINLOOP_DOUBLE_BUFFER] = "tiles travel through registers",
+      [MAINLOOP_MULTISTAGE] = "cp.async fills a ring of stages",
+      [MAINLOOP_WARP_SPECIALIZED] = "TMA fills a ring of stages"};
+  line(report, "main loop", "%s: %s", plan_mainloop(plan), kLoops[plan->mainloop]);
   line(report, "instruction", "%dx%dx%d by a %s; %s of %d along K a stage", plan->instruction.m,
        plan->instruction.n, plan->instruction.k,
-       plan->backend->tensor_cores ? plan->backend->unit : "thread",
+       plan_traits(plan)->tensor_cores ? plan->backend->warp_name : "thread",
        counted(report, plan->tile.k / plan->step_k, "step"), plan->step_k);
 }
 
@@ -93,48 +93,50 @@ static void explain_resources(const Report *report) {
        min_int(plan->needed_registers, plan->registers), plan->registers,
        plan_accumulator_words(plan));
   line(report, "shared memory", "%d of %d bytes; a stage has %d", plan->shared_bytes,
-       arch->block_shared_bytes, plan->stage_bytes);
+       arch->block_shared_bytes, plan_stage_bytes(plan));
   // The compiler may use all the registers that it is allowed, or fewer.
   line(report, "occupancy", "at least %s an SM, %d of its %d warps; shared memory has room for %d",
        counted(report, plan->blocks_per_sm, "block"), plan->blocks_per_sm * warps,
        arch->sm_threads / kWarpThreads, arch_blocks_by_shared(arch, plan->shared_bytes));
-  if (plan->loader == LOADER_TMA)
-    line(report, "cycles", "at least %d a stage", plan->step_cycles);
+  if (plan_is_warp_specialized(plan))
+    line(report, "cycles", "at least %d a stage", plan->k_tile_cycles);
   else
-    line(report, "cycles", "about %d a stage, and %d more a tile", plan->step_cycles,
+    line(report, "cycles", "about %d a stage, and %d more a tile", plan->k_tile_cycles,
          plan->tile_cycles);
 }
 
-static void explain_operand(const Report *report, int index) {
+// A side's other streams move as its first does.
+static void explain_side(const Report *report, Side side) {
   const Plan *plan = report->plan;
-  const OperandPlan *operand = &plan->operands[index];
-  const StageLayout *layout = &operand->layout;
-  const ThreadCopy *copy = &operand->copy;
-  const bool tma = plan->loader == LOADER_TMA;
-  const char *load = index ? "B load" : "A load", *write = index ? "B write" : "A write",
-             *read = index ? "B read" : "A read";
-  const char *sectors = coalescing(report, report->traffic.load[index]);
-  const char *writes = conflicts(report, report->traffic.commit_ways[index]);
-  const char *reads = conflicts(report, report->traffic.fragment_ways[index]);
+  const Stream *stream = &plan->streams[side];
+  const StreamTraffic *traffic = &report->traffic.streams[side];
+  const StageLayout *layout = &stream->layout;
+  const ThreadCopy *copy = &stream->copy;
+  const char *load = arena_format(report->arena, "%c load", side_letter(side));
+  const char *write = arena_format(report->arena, "%c write", side_letter(side));
+  const char *read = arena_format(report->arena, "%c read", side_letter(side));
+  const char *sectors = coalescing(report, traffic->load);
+  const char *writes = conflicts(report, traffic->write_ways);
+  const char *reads = conflicts(report, traffic->read_ways);
   const char *lines =
       arena_format(report->arena, "%s %d-byte lines along %c",
                    layout->swizzle_bytes ? "swizzled" : "padded", layout->line_bytes,
-                   layout->k_major ? 'K'
-                   : index         ? 'N'
-                                   : 'M');
-  if (tma) {
+                   layout->k_major  ? 'K'
+                   : side == SIDE_B ? 'N'
+                                    : 'M');
+  if (stream->loader == LOADER_TMA) {
     line(report, load, "TMA, in boxes of %s%d lines; %s", plan->auto_cluster ? "up to " : "",
-         operand->tma.box_lines, sectors);
+         stream->tma.box_lines, sectors);
     line(report, write, "TMA, into %s; %s", lines, writes);
     line(report, read, "by wgmma itself; %s", reads);
     return;
   }
   line(report, load, "%s, %d x %d bytes a thread; %s", thread_map_name(copy->load.id),
-       copy_loads(copy), copy->load_elements * plan_input_bytes(plan), sectors);
+       copy_loads(copy), copy_load_bytes(stream), sectors);
   line(report, write, "%s, into %s; %s", thread_map_name(copy->store.id), lines, writes);
   line(report, read, "%s, %d x %d bytes a thread and step; %s",
-       operand->fragments.ldmatrix ? "ldmatrix" : "plain loads", operand->fragments.loads,
-       operand->fragments.load_bytes, reads);
+       stream->fragments.ldmatrix ? "ldmatrix" : "plain loads", stream->fragments.loads,
+       stream->fragments.load_bytes, reads);
 }
 
 static void explain_store(const Report *report) {
@@ -154,13 +156,16 @@ static void explain_store(const Report *report) {
 const char *explain_kernel(Arena *arena, const Kernel *kernel) {
   Text text;
   text_open(&text);
-  const Report report = {arena, text.stream, &kernel->plan, traffic_count(&kernel->plan)};
+  const Report report = {.arena = arena,
+                         .out = text.stream,
+                         .plan = &kernel->plan,
+                         .traffic = traffic_count(&kernel->plan)};
   fprintf(text.stream, "%s\n", kernel->name);
   explain_choices(&report, kernel);
   explain_sharing(&report);
   explain_resources(&report);
-  explain_operand(&report, 0);
-  explain_operand(&report, 1);
+  explain_side(&report, SIDE_A);
+  explain_side(&report, SIDE_B);
   explain_store(&report);
   return text_close(&text, arena);
 }

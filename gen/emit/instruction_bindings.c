@@ -45,7 +45,7 @@ json_t *bind_instruction(Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
   const char *a = kTypes[op->a.type].name, *b = kTypes[op->b.type].name;
   return BIND(
-      plan->loader == LOADER_TMA ? bind_warpgroup_operands(plan) : bind_warp_operands(plan),
+      plan_traits(plan)->reads_stages ? bind_warpgroup_operands(plan) : bind_warp_operands(plan),
       {"m", json_integer(plan->instruction.m)}, {"n", json_integer(plan->instruction.n)},
       {"k", json_integer(plan->instruction.k)},
       {"name", json_string(arena_format(arena, "%s_%s", a, b))},

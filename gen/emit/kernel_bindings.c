@@ -53,11 +53,13 @@ static json_t *bind_output(Arena *arena, const Plan *plan) {
 
 // A gated operation's second B is the twin of the product's B or, if that is swapped, of its A.
 static json_t *bind_twin(const Plan *plan) {
-  const OperandPlan *first = &plan->operands[!plan->swapped];
+  const Stream *first = &plan->streams[!plan->swapped],
+               *last = &plan->streams[plan->stream_count - 1];
   return json_pack("{ss ss ss sb sb si}", "size", plan->swapped ? "m" : "n", "of",
                    plan->swapped ? "A" : "B", "field", plan->swapped ? "a" : "b", "on_a",
                    plan->product.gated && plan->swapped, "on_b",
-                   plan->product.gated && !plan->swapped, "offset_bytes", first->twin_offset_bytes);
+                   plan->product.gated && !plan->swapped, "offset_bytes",
+                   last->offset_bytes - first->offset_bytes);
 }
 
 static json_t *bind_accumulator(const Plan *plan) {
@@ -77,34 +79,34 @@ static json_t *bind_cluster(const Plan *plan) {
 }
 
 static json_t *bind_store(const Plan *plan) {
-  const bool either = plan->store == STORE_AUTO, panels = plan->loader == LOADER_TMA;
-  const PanelStore *panel = &plan->panel;
-  const SliceStore *slice = &plan->slice;
-  return BIND(
-      json_object(),
-      {"part", json_string(plan->store == STORE_DIRECT ? "direct"
-                           : panels                    ? "panel"
-                                                       : "staged")},
-      {"tma", json_boolean(either || plan->store == STORE_TMA)},
-      {"staged", json_boolean(either || plan->store == STORE_STAGED)},
-      {"waits_early",
-       json_boolean((either || plan->store == STORE_TMA) && fusion_reads_matrix(&plan->product))},
-      {"either", json_boolean(either)}, {"holds", json_boolean(panel->held > 0)},
-      {"held_panels", json_integer(panel->held)}, {"team_warps", json_integer(panel->team_warps)},
-      {"single_warp", json_boolean(panel->team_warps == 1)},
-      {"panel_columns", json_integer(panel->columns)},
-      {"offset_bytes", json_integer(panel->offset_bytes)},
-      {"buffers", json_integer(panel->buffers)}, {"stmatrix", json_boolean(panel->stmatrix)},
-      {"slice_lines", json_integer(slice->lines)},
-      {"slice_pitch_bytes", json_integer(slice->pitch_bytes)},
-      {"vector_elements", json_integer(slice->vector_elements)});
+  const bool either = plan->store == STORE_AUTO, panels = plan_stages_d(plan, STAGING_OWN_BUFFERS);
+  const SubtileStore *panel = &plan->subtile_store;
+  const StagedStore *slice = &plan->staged_store;
+  return BIND(json_object(),
+              {"part", json_string(plan->store == STORE_DIRECT ? "direct"
+                                   : panels                    ? "panel"
+                                                               : "staged")},
+              {"tma", json_boolean(either || plan->store == STORE_TMA)},
+              {"staged", json_boolean(either || plan->store == STORE_STAGED)},
+              {"waits_early", json_boolean(panel->waits_early)}, {"either", json_boolean(either)},
+              {"holds", json_boolean(panel->deferred_subtiles > 0)},
+              {"held_panels", json_integer(panel->deferred_subtiles)},
+              {"team_warps", json_integer(panel->group_warps)},
+              {"single_warp", json_boolean(panel->group_warps == 1)},
+              {"panel_columns", json_integer(plan->epilogue.subtile_columns)},
+              {"offset_bytes", json_integer(plan->regions[REGION_D_BUFFERS].offset_bytes)},
+              {"buffers", json_integer(panel->group_buffers)},
+              {"stmatrix", json_boolean(panel->stmatrix)},
+              {"slice_lines", json_integer(slice->lines)},
+              {"slice_pitch_bytes", json_integer(slice->pitch_bytes)},
+              {"vector_elements", json_integer(slice->vector_elements)});
 }
 
 static json_t *bind_split(const Plan *plan) {
   const bool cluster = plan->split == LAUNCHER_SPLIT_CLUSTER;
   return json_pack("{sb sb sb si}", "any", plan->split != LAUNCHER_SPLIT_NONE, "cluster", cluster,
                    "workspace", plan->split >= LAUNCHER_SPLIT_WORKSPACE, "team_warps",
-                   cluster ? split_team_warps(plan) : 0);
+                   cluster ? split_group_warps(plan) : 0);
 }
 
 // As cuda.h names it. Apart from rounding tf32, TMA only moves bytes.
@@ -126,8 +128,8 @@ static json_t *bind_standalone(const Plan *plan) {
 
 static json_t *bind_backend(const Plan *plan) {
   return json_pack(
-      "{ss ss ss ss}", "layout", plan->operands[0].layout.swizzle_bytes ? "swizzled" : "padded",
-      "mma", plan->backend->mma, "mainloop", plan_mainloop(plan), "unit", plan->backend->unit);
+      "{ss ss ss ss}", "layout", plan->streams[SIDE_A].layout.swizzle_bytes ? "swizzled" : "padded",
+      "mma", plan->backend->mma, "mainloop", plan_mainloop(plan), "unit", plan->backend->warp_name);
 }
 
 static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) {
@@ -143,9 +145,9 @@ static json_t *bind_config_entries(Arena *arena, const KernelRequest *resolved) 
 json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) {
   const Plan *plan = &kernel->plan;
   const Operation *op = &plan->product;
-  const OperandPlan *a = &plan->operands[0], *b = &plan->operands[1];
-  const bool tma = plan->loader == LOADER_TMA;
-  const TypeId staged = plan_stage_type(plan);
+  const Stream *a = &plan->streams[SIDE_A], *b = &plan->streams[SIDE_B];
+  const bool tma = plan_is_warp_specialized(plan);
+  const TypeId staged = a->stage_type;
   return BIND(
       json_object(), {"name", json_string(kernel->name)}, {"hash", json_string(kernel->hash)},
       {"interface_version", json_integer(kKernelInterfaceVersion)},
@@ -158,14 +160,15 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"config_entries", bind_config_entries(arena, &plan->resolved)},
       {"resources", bind_resources(plan)}, {"gencode", json_string(bind_gencode(arena, plan))},
       {"backend", bind_backend(plan)}, {"uses_tma", json_boolean(tma)},
-      {"uses_cp_async", json_boolean(plan->loader == LOADER_CP_ASYNC)},
+      {"uses_cp_async", json_boolean(a->loader == LOADER_CP_ASYNC)},
       {"uses_ldmatrix", json_boolean(a->fragments.ldmatrix || b->fragments.ldmatrix)},
       {"exchanges_lanes", json_boolean(a->copy.store.id == MAP_TRANSPOSED_WARP ||
                                        b->copy.store.id == MAP_TRANSPOSED_WARP)},
       {"residue_first", json_boolean(plan->residue == RESIDUE_PROLOGUE)},
-      {"rolls_steps", json_boolean(!plan->backend->tensor_cores)},
+      {"rolls_steps", json_boolean(!plan_traits(plan)->tensor_cores)},
       {"rounds_fragments", json_boolean(staged == TYPE_TF32)},
-      {"works_meanwhile", json_boolean(plan->ping_pong || plan->panel.held > 0)},
+      {"works_meanwhile",
+       json_boolean(plan->ping_pong || plan->subtile_store.deferred_subtiles > 0)},
       {"fused", json_boolean(op->fused)}, {"epilogue", bind_epilogue(arena, plan)},
       {"early_epilogue", json_boolean(op->fused && tma)}, {"gated", json_boolean(op->gated)},
       {"twin", bind_twin(plan)},
@@ -181,8 +184,8 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"fixed_cluster", json_boolean(plan->cluster_m * plan->cluster_n > 1 &&
                                      plan->split != LAUNCHER_SPLIT_CLUSTER)},
       {"cluster", bind_cluster(plan)}, {"stages", json_integer(plan->stages)},
-      {"stage_bytes", json_integer(plan->stage_bytes)},
-      {"barriers_offset_bytes", json_integer(plan->barriers_offset_bytes)},
+      {"stage_bytes", json_integer(plan_stage_bytes(plan))},
+      {"barriers_offset_bytes", json_integer(plan->regions[REGION_BARRIERS].offset_bytes)},
       {"band", json_integer(plan->band)},
       {"input_storage", json_string(kTypes[op->a.type].storage)},
       {"staged_storage", json_string(kTypes[staged].storage)}, {"output", bind_output(arena, plan)},

@@ -29,10 +29,11 @@ static json_t *describe_coalescing(Coalescing coalescing) {
 static json_t *describe_traffic(const Plan *plan) {
   const Traffic t = traffic_count(plan);
   return json_pack("{s{so so so} s{si si si si si si}}", "global_requests", "a",
-                   describe_coalescing(t.load[0]), "b", describe_coalescing(t.load[1]), "d",
-                   describe_coalescing(t.store), "bank_ways", "write_a", t.commit_ways[0],
-                   "write_b", t.commit_ways[1], "read_a", t.fragment_ways[0], "read_b",
-                   t.fragment_ways[1], "write_d", t.d_write_ways, "read_d", t.d_read_ways);
+                   describe_coalescing(t.streams[SIDE_A].load), "b",
+                   describe_coalescing(t.streams[SIDE_B].load), "d", describe_coalescing(t.store),
+                   "bank_ways", "write_a", t.streams[SIDE_A].write_ways, "write_b",
+                   t.streams[SIDE_B].write_ways, "read_a", t.streams[SIDE_A].read_ways, "read_b",
+                   t.streams[SIDE_B].read_ways, "write_d", t.d_write_ways, "read_d", t.d_read_ways);
 }
 
 static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {

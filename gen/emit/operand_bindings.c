@@ -36,47 +36,48 @@ static const char *word_of(TypeId type, int elements) {
   return bytes * elements >= 4 ? "unsigned" : "unsigned short";
 }
 
-static json_t *bind_thread_stream(const Plan *plan, const OperandPlan *operand, TypeId type) {
-  const ThreadCopy *copy = &operand->copy;
-  const Fragments *fragments = &operand->fragments;
+static json_t *bind_thread_stream(const Plan *plan, const Stream *stream, TypeId type) {
+  const ThreadCopy *copy = &stream->copy;
+  const FragmentLoads *fragments = &stream->fragments;
   return BIND(
-      json_object(), {"widens", json_boolean(plan_stage_type(plan) != plan->product.a.type)},
+      json_object(), {"widens", json_boolean(stream->stage_type != stream->type)},
       {"type", json_string(kTypes[type].name)}, {"load", bind_map(&copy->load)},
-      {"store", bind_map(&copy->store)}, {"transposes", json_boolean(operand_transposes(operand))},
+      {"store", bind_map(&copy->store)}, {"transposes", json_boolean(stream_transposes(stream))},
       {"load_elements", json_integer(copy->load_elements)},
       {"load_word", json_string(word_of(plan->product.a.type, copy->load_elements))},
       {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
-      {"piece_word", json_string(word_of(plan_stage_type(plan), copy->piece.mn * copy->piece.k))},
-      {"stage_k_major", json_boolean(operand->layout.k_major)},
-      {"interleave", json_integer(operand->layout.interleave)},
-      {"interleaved", json_boolean(operand->layout.interleave > 1)},
-      {"swizzled", json_boolean(operand->layout.swizzle_bytes != 0)},
-      {"chunk_bytes", json_integer(operand->layout.swizzle_bytes)},
+      {"piece_word", json_string(word_of(stream->stage_type, copy->piece.mn * copy->piece.k))},
+      {"stage_k_major", json_boolean(stream->layout.k_major)},
+      {"interleave", json_integer(stream->layout.interleave)},
+      {"interleaved", json_boolean(stream->layout.interleave > 1)},
+      {"swizzled", json_boolean(stream->layout.swizzle_bytes != 0)},
+      {"chunk_bytes", json_integer(stream->layout.swizzle_bytes)},
       {"fragment_loads", json_integer(fragments->loads)},
       {"fragment_load_bytes", json_integer(fragments->load_bytes)},
-      {"ldmatrix", json_boolean(fragments->ldmatrix)}, {"run", json_integer(fragments->run)},
-      {"period", json_integer(fragments->period)});
+      {"ldmatrix", json_boolean(fragments->ldmatrix)},
+      {"run", json_integer(plan->ownership[stream->side].vector_elements)},
+      {"period", json_integer(plan->ownership[stream->side].period)});
 }
 
-static json_t *bind_tma_stream(Arena *arena, const OperandPlan *operand) {
-  return json_pack("{si si ss}", "box_lines", operand->tma.box_lines, "panel_elements",
-                   operand->layout.line_bytes / operand->layout.element_bytes, "descriptor",
-                   arena_format(arena, "0x%016" PRIX64, operand->tma.descriptor));
+static json_t *bind_tma_stream(Arena *arena, const Stream *stream) {
+  return json_pack("{si si ss}", "box_lines", stream->tma.box_lines, "panel_elements",
+                   stream->layout.line_bytes / stream_staged_bytes(stream), "descriptor",
+                   arena_format(arena, "0x%016" PRIX64, stream->tma.descriptor));
 }
 
 json_t *bind_operand(Arena *arena, const Plan *plan, int index) {
-  const OperandPlan *operand = &plan->operands[index];
+  const Stream *stream = &plan->streams[index];
   return BIND(
-      plan->loader == LOADER_TMA
-          ? bind_tma_stream(arena, operand)
-          : bind_thread_stream(plan, operand, index ? plan->product.b.type : plan->product.a.type),
+      stream->loader == LOADER_TMA
+          ? bind_tma_stream(arena, stream)
+          : bind_thread_stream(plan, stream, index ? plan->product.b.type : plan->product.a.type),
       {"name", json_string(index ? "B" : "A")}, {"is_a", json_boolean(index == 0)},
       {"axis", json_string(index ? "N" : "M")}, {"other_axis", json_string(index ? "m" : "n")},
       {"line_name", json_string(index ? "column" : "row")},
-      {"k_major", json_boolean(operand->k_major)},
-      {"offset_bytes", json_integer(operand->offset_bytes)},
-      {"panels", json_integer(operand->layout.panels)},
-      {"lines", json_integer(operand->layout.lines)},
-      {"panel_bytes", json_integer(operand->layout.panel_lines * operand->layout.line_bytes)},
-      {"line_bytes", json_integer(operand->layout.line_bytes)});
+      {"k_major", json_boolean(stream->k_major)},
+      {"offset_bytes", json_integer(stream->offset_bytes)},
+      {"panels", json_integer(stream->layout.panels)},
+      {"lines", json_integer(stream->layout.lines)},
+      {"panel_bytes", json_integer(stream->layout.panel_pitch_lines * stream->layout.line_bytes)},
+      {"line_bytes", json_integer(stream->layout.line_bytes)});
 }

@@ -12,7 +12,7 @@ int *picture_map_threads(Arena *arena, const ThreadMap *map, PitchCoord *size);
 
 const char *picture_thread_map(Arena *arena, const ThreadMap *map);
 // Which element of an operand's tile lies in which banks.
-const char *picture_stage(Arena *arena, const Plan *plan, int index);
+const char *picture_stage(Arena *arena, const Plan *plan, Side side);
 // Which thread holds which element of D.
 const char *picture_accumulators(Arena *arena, const Plan *plan);
 

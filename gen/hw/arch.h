@@ -9,10 +9,16 @@ enum {
   kWarpThreads = 32,
   kWarpgroupThreads = 128,
   kWgmmaRows = 64,
+  kWgmmaWarpRows = 16,  // each of a warpgroup's warps has so many of them
+  kWgmmaColumnStep = 8, // an instruction's N is a multiple of it
+  kCoreMatrixLines = 8, // of 16 bytes each: what wgmma, ldmatrix and stmatrix move at a time
   kMaxBlockThreads = 1024,
   kMaxThreadRegisters = 255,
   kSmRegisters = 65536,
   kMaxClusterBlocks = 8,
+  kMaxBoxExtent = 256, // of what one TMA instruction copies
+  kSmSchedulers = 4,
+  kWordBytes = 4, // of a register, and of a bank
   kSharedBanks = 32,
   kSharedRowBytes = 128, // one word of each bank
   kSectorBytes = 32,

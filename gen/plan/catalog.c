@@ -166,7 +166,8 @@ static bool try_request(Builder *builder, const KernelRequest *request, Refusal 
   plan.resolved.source = request->source;
   if (request->source)
     warn_of_unchecked_keys(builder, &plan.resolved);
-  if (*refusal->fallback.message && !plan.backend->tensor_cores && plan_input_bytes(&plan) <= 2)
+  if (*refusal->fallback.message && !plan_traits(&plan)->tensor_cores &&
+      plan_input_bytes(&plan) <= 2)
     warn_of_simt(builder, refusal->fallback.message);
   // Proofs are the slow part, and no one will use the catalog.
   if (builder->diagnostics->error_count == 0)

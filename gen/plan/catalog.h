@@ -3,7 +3,8 @@
 #define PLAN_CATALOG_H
 
 #include "launcher/select.h"
-#include "plan/plan.h"
+#include "plan/derive.h"
+#include "plan/descriptor.h"
 
 typedef struct {
   Plan plan;

@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 #include "plan/default_tables.h"
+#include "plan/derive.h"
+#include "plan/descriptor.h"
 #include "plan/fusion.h"
 
 static void add(const Recipe *recipe, int most, const Operation *operation, Setting arch,

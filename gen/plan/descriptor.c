@@ -1,4 +1,5 @@
-// What the launcher is told about a plan.
+#include "plan/descriptor.h"
+
 #include "base/numbers.h"
 #include "launcher/select.h"
 #include "plan/layout.h"
@@ -28,14 +29,15 @@ LauncherOperation plan_launcher_operation(const Operation *operation) {
 }
 
 static LauncherBox operand_box(const Plan *plan, int index) {
-  const OperandPlan *operand = &plan->operands[index];
-  return (LauncherBox){operand->layout.line_bytes, operand->tma.box_lines};
+  const Stream *stream = &plan->streams[index];
+  return (LauncherBox){stream->layout.line_bytes, stream->tma.box_lines};
 }
 
 LauncherKernel plan_launcher_kernel(const Plan *plan) {
-  const bool tma = plan->loader == LOADER_TMA, swapped = plan->swapped;
+  const BackendTraits *traits = plan_traits(plan);
+  const bool swapped = plan->swapped;
   LauncherKernel kernel = {.compute_capability = plan->arch->compute_capability,
-                           .exact_capability = tma,
+                           .exact_capability = traits->exact_architecture,
                            .tile_m = swapped ? plan->tile.n : plan->tile.m,
                            .tile_n = swapped ? plan->tile.m : plan->tile.n,
                            .tile_k = plan->tile.k,
@@ -48,8 +50,8 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .band = plan->band,
                            .input_align_bytes = plan->align * plan_input_bytes(plan),
                            .needs_d_map = plan->store == STORE_TMA,
-                           .persistent = tma,
-                           .dependent_launch = tma,
+                           .persistent = traits->persistent,
+                           .dependent_launch = traits->dependent_launch,
                            .swapped = swapped,
                            .auto_cluster = plan->auto_cluster,
                            .ping_pong = plan->ping_pong,
@@ -57,21 +59,21 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .split = plan->split,
                            .least_splits = plan->least_splits,
                            .most_splits = plan->most_splits,
-                           .step_cycles = plan->step_cycles,
+                           .step_cycles = plan->k_tile_cycles,
                            .tile_cycles = plan->tile_cycles,
                            .epilogue_cycles = plan->epilogue_cycles};
-  if (!tma)
+  if (!plan_is_warp_specialized(plan))
     return kernel;
   kernel.a_box = operand_box(plan, swapped);
   kernel.b_box = operand_box(plan, !swapped);
-  for (int i = 0; i < 2; ++i)
-    kernel.stage_boxes += plan->operands[i].layout.panels * plan->operands[i].matrices;
+  FOR_EACH_STREAM (stream, plan)
+    kernel.stage_boxes += stream->layout.panels;
   kernel.panels =
-      plan->store == STORE_DIRECT ? divide_up(plan_outputs(plan), 32) : panel_count(plan);
-  kernel.held_panels = plan->panel.held;
-  if (plan->store == STORE_TMA || plan->store == STORE_AUTO) {
-    const PitchCoord panel = panel_shape(plan);
-    kernel.d_box = (LauncherBox){panel.contiguous * plan_output_bytes(plan), panel.strided};
+      plan->store == STORE_DIRECT ? divide_up(plan_outputs(plan), 32) : subtile_count(plan);
+  kernel.held_panels = plan->subtile_store.deferred_subtiles;
+  if (plan_stores_by_tma(plan)) {
+    const PitchCoord subtile = subtile_shape(plan);
+    kernel.d_box = (LauncherBox){subtile.contiguous * plan_output_bytes(plan), subtile.strided};
   }
   return kernel;
 }

@@ -4,16 +4,21 @@
 
 #include "plan/plan.h"
 
-// Of one element of each matrix that the epilogue reads or writes, apart from D.
+// Whether a tensor is one of the fused epilogue's matrices: C, or a named input or output that has
+// both rows and columns. D is the store's business, and is not one of them.
+bool fusion_is_matrix(const Operation *operation, const Tensor *tensor);
+
+// The sizes of one element of each of those matrices.
 typedef struct {
   int total, widest;
 } FusedBytes;
 
 FusedBytes fusion_matrix_bytes(const Operation *operation);
 bool fusion_reads_matrix(const Operation *operation);
-// Those in which a wgmma consumer holds its vectors and scalars while it multiplies.
+bool fusion_reads_vector(const Operation *operation);
+// The registers in which a wgmma consumer holds the vectors and scalars while it multiplies.
 int fusion_early_registers(const Plan *plan);
-// Whether it takes long enough to be worth a schedule that hides it.
+// Whether the epilogue takes long enough to be worth a schedule that hides it.
 bool fusion_is_heavy(const Operation *operation);
 // What evaluating it adds to storing a tile.
 int fusion_cycles(const Plan *plan);

@@ -1,127 +1,53 @@
-// Everything that is decided about one kernel. Templates spell a plan out and decide nothing.
+// Everything that is decided about one kernel. The templates spell it out.
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
 #include "config/config.h"
 #include "hw/arch.h"
 #include "launcher/descriptor.h"
-#include "plan/thread_map.h"
+#include "plan/backend.h"
+#include "plan/region.h"
 
-typedef struct {
-  int m, n, k;
-} Shape;
+enum { kMaxStreams = SIDE_COUNT + kMaxImpliedTensors };
 
+// Which of its warp's rows (on A's side) or columns (on B's) a thread has accumulators for.
 typedef struct {
-  int row, column;
-} TileCoord;
+  int count;
+  int vector_elements; // how many of them are adjacent
+  int period;          // after this many of the warp's rows or columns, the pattern repeats
+} Ownership;
 
-// A position in an operand's tile: along M for A or N for B, and along K.
+// How D passes through shared memory with STAGING_OWN_BUFFERS. The warps of a store group put one
+// subtile together: 16 rows from each, by the epilogue's `subtile_columns`.
 typedef struct {
-  int mn, k;
-} OperandCoord;
-
-// How an operand's tile lies in a stage: in `panels` side by side, each of `lines` lines.
-typedef struct {
-  bool k_major;   // whether lines run along K
-  int interleave; // in a line along M or N, this many positions of K lie together
-  int element_bytes;
-  int panels, lines, line_bytes;
-  int panel_lines;   // from one panel to the next: more than `lines` where a twin's lie between
-  int swizzle_bytes; // the chunks that a swizzle permutes within a line; 0 if lines are padded
-} StageLayout;
-
-// How a block's threads copy an operand's tile into a stage.
-typedef struct {
-  ThreadMap load, store; // the same, unless the copy transposes
-  int load_elements;     // in one instruction
-  OperandCoord piece;    // the part of an access that one instruction writes
-} ThreadCopy;
-
-// How TMA copies it, and wgmma finds it.
-typedef struct {
-  int box_lines;
-  uint64_t descriptor; // without the address
-} TmaCopy;
-
-// A multiplying thread's share of its warp's M or N.
-typedef struct {
-  int owned, run;        // rows or columns of accumulators, and how many of them are adjacent
-  int period;            // after this many of the warp's rows or columns, the pattern repeats
-  int loads, load_bytes; // from a stage, for each step
-  bool ldmatrix;
-} Fragments;
-
-typedef struct {
-  bool k_major;            // in global memory
-  int extent, warp_extent; // along M for A, N for B
-  int offset_bytes, bytes; // within a stage, and with its twin
-  // The B of a gated operation is two matrices. The second, its twin, is laid out as the first is.
-  int matrices, twin_offset_bytes;
-  StageLayout layout;
-  ThreadCopy copy;
-  TmaCopy tma;
-  Fragments fragments;
-} OperandPlan;
-
-// How wgmma's D passes through shared memory. All zero for a direct store.
-typedef struct {
-  int team_warps, columns; // a panel is 16 rows for each warp of its team
-  int buffers;             // for each team
-  int offset_bytes, bytes;
-  int held; // of a tile's panels, how many wait in registers until the next tile is under way
+  int group_warps, group_buffers;
+  int deferred_subtiles; // these wait in registers until the next tile's products are under way
   bool stmatrix;
-} PanelStore;
+  // It waits for a free buffer before the epilogue starts to fetch, since the hardware counts
+  // cp.async with TMA's stores, and a later wait would be for both.
+  bool waits_early;
+} SubtileStore;
 
-// How the other back ends' D does: each warp has a buffer, where the stages were, for one slice of
-// its lines.
+// The same with STAGING_IN_STAGES. A warp's subtile is a few whole lines of its part of D.
 typedef struct {
-  int lines, places, pitch_bytes;
+  int lines, line_elements, pitch_bytes;
   int vector_elements; // what a lane sends to an aligned D at a time
-} SliceStore;
+} StagedStore;
 
-// How wgmma's epilogue moves the matrices other than D: each warp has a buffer for one patch, 16
-// rows by `columns`, of each.
+// When and how a fused epilogue gets its inputs.
 typedef struct {
-  int columns;
-  int offset_bytes, warp_bytes;
-} PatchBuffers;
-
-// How tiles reach shared memory. It decides the stream and the main loop.
-typedef enum { LOADER_REGISTERS, LOADER_CP_ASYNC, LOADER_TMA, LOADER_COUNT } Loader;
-
-typedef struct Plan Plan;
-typedef struct Planner Planner;
-
-// A back end is a row of this table: its matrix instruction's template, and its rules.
-typedef struct {
-  const char *mma;  // the template's name
-  const char *unit; // what `warp` describes
-  Loader loader;    // cp.async gives way to registers where it cannot serve
-  bool tensor_cores;
-  // Refuses unless the back end can serve the request's types, layouts and alignment.
-  bool (*allows)(Planner *planner);
-  // Fills in the rest of a plan whose tile is set, or refuses.
-  bool (*plan)(Planner *planner);
-  // Where in the tile one of a multiplying thread's outputs lies.
-  TileCoord (*accumulator)(const Plan *plan, int thread, int index);
-  // Tried in order when `tile` is left out. K counts steps here.
-  Shape default_tiles[4];
-  int (*step_k)(const Operation *operation);
-
-  // Only where warps load their own fragments, for plan_block.
-  const char *warp_rule; // what a warp's shape must be a multiple of
-  // Sets the operands' fragments from their warp extents, unless those break the rule.
-  bool (*arrange_warp)(Plan *plan);
-  // Where one of a lane's loads for the first step starts, from its warp's corner.
-  OperandCoord (*fragment)(const Plan *plan, int operand, int lane, int load);
-} Backend;
-
-extern const Backend kSimtBackend, kVoltaBackend, kMmaSyncBackend, kWgmmaBackend;
+  bool early;      // it is set up before the main loop, and holds its vectors in registers
+  bool prefetches; // it asks the L2 for its vectors before the main loop, and loads them after
+  bool buffered;   // its matrices pass through REGION_EPILOGUE_BUFFERS
+  bool fetches;    // cp.async brings each subtile of its inputs while the one before is computed
+  int subtile_columns;                   // for a warpgroup, which finishes 16 rows a warp at a time
+  int buffer_offsets_bytes[kMaxTensors]; // of each matrix, within a warp's buffer
+} EpiloguePlan;
 
 struct Plan {
   const Operation *operation;
   // What the kernel multiplies: the operation's matrices or, if swapped, the transposes of B, A and
-  // D. `resolved` is in the operation's terms, and all else here in the product's.
+  // D. `resolved` is in the operation's terms, and everything else here is in the product's.
   Operation product;
   bool swapped;
   const Arch *arch;
@@ -132,13 +58,15 @@ struct Plan {
   Shape instruction; // what one warp or warpgroup multiplies at a time; for SIMT, one thread
   int step_k;        // how much of K one set of fragments holds
   int cluster_m, cluster_n, stages, align;
-  bool auto_cluster; // each call chooses its shape; cluster_m and cluster_n are then 1
-  Loader loader;
+  bool auto_cluster;     // each call chooses its shape; cluster_m and cluster_n are then 1
+  bool declares_cluster; // every launch has the same cluster, so the kernel can state it
+  Mainloop mainloop;
+  bool rolls_steps; // the steps of a k-tile are a loop, rather than unrolled
+  int index_bits;   // of a row, column or batch; offsets in memory always have 64
   Residue residue;
   Store store;
-  bool promotes; // it moves the tensor cores' short sums into true f32 as it goes
-  bool clears; // it zeroes its accumulators for each tile, where the first products could overwrite
-               // them
+  bool promotes;  // it moves the tensor cores' short sums into true f32 as it goes
+  bool clears;    // it zeroes its accumulators for each tile, rather than overwriting them
   bool ping_pong; // two consumers take turns, each with a tile of its own
   bool repacks;   // it copies operands that are less aligned than `align` into the workspace
   LauncherSplit split;
@@ -149,90 +77,88 @@ struct Plan {
   int needed_registers;        // an estimate
   int producer_registers;      // 0 unless the producer hands registers to the consumers
   int blocks_per_sm;           // what the register allocation must leave room for
+  Ownership ownership[SIDE_COUNT];
 
-  OperandPlan operands[2];
-  PanelStore panel;
-  SliceStore slice;
-  PatchBuffers patch;
-  int stage_bytes, barriers_offset_bytes, barriers, shared_bytes;
+  // In the order of the product's table, so streams[SIDE_A] and streams[SIDE_B] are A and B. A
+  // later stream is laid out and multiplied as the first on its side is.
+  Stream streams[kMaxStreams];
+  int stream_count;
+  Region regions[REGION_COUNT];
+  int shared_bytes;
 
-  int band; // rows of tiles, or of clusters, that the tile order walks together
-  int step_cycles, tile_cycles, epilogue_cycles;
+  SubtileStore subtile_store;
+  StagedStore staged_store;
+  EpiloguePlan epilogue;
+
+  int band; // how many rows of tiles, or of clusters, the rasterization walks together
+  int k_tile_cycles, tile_cycles, epilogue_cycles;
 };
 
-typedef struct {
-  KernelKey key; // the one that is most to blame
-  char message[320];
-} Reason;
+// Loops over a plan's streams, to read them or to change them.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here.
+#define FOR_EACH_STREAM(name, plan)                                                                \
+  for (const Stream *name = (plan)->streams; name < (plan)->streams + (plan)->stream_count; ++name)
+#define FOR_EACH_MUTABLE_STREAM(name, plan)                                                        \
+  for (Stream *name = (plan)->streams; name < (plan)->streams + (plan)->stream_count; ++name)
+// NOLINTEND(bugprone-macro-parentheses)
 
-typedef struct {
-  Reason cause;
-  // With no `mma` given, why the back end above the chosen one could not serve, whether or not the
-  // chosen one is legal. Empty where the architecture and types have none faster.
-  Reason fallback;
-  MmaId mma; // the chosen one
-} Refusal;
-
-// Derives what the request leaves out. Never changes what it gives. Allocates nothing.
-bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
-                 Refusal *refusal);
-// The back end that a request with no `mma` gets.
-MmaId plan_derive_mma(const Operation *operation, const KernelRequest *request, Refusal *refusal);
-
-int plan_step_k(const Operation *operation, MmaId mma);
-// The name of its template.
+// How many streams one side of the product has.
+int plan_side_streams(const Plan *plan, Side side);
+// The name of its main loop's template.
 const char *plan_mainloop(const Plan *plan);
 
+static inline const BackendTraits *plan_traits(const Plan *plan) { return &plan->backend->traits; }
+static inline const char *plan_keyword(const Plan *plan, KernelKey key) {
+  return kKernelKeys[key].keywords->words[plan->resolved.settings[key].part[0]];
+}
+
+// The size of the matrix instruction's elements, which `align` also counts in.
 static inline int plan_input_bytes(const Plan *plan) { return type_bytes(plan->product.a.type); }
 static inline int plan_output_bytes(const Plan *plan) { return type_bytes(plan->product.d.type); }
-// SIMT widens floats on their way into a stage, so that its loop need not.
-static inline TypeId plan_stage_type(const Plan *plan) {
-  const Operation *op = &plan->product;
-  return plan->backend->tensor_cores || type_is_integer(op->a.type) ? op->a.type : op->accumulator;
+static inline int plan_stage_bytes(const Plan *plan) {
+  return plan->regions[REGION_STAGES].item_bytes;
 }
+
 // The elements of D that a thread computes. A gated operation has two accumulators for each.
 static inline int plan_outputs(const Plan *plan) {
   return plan->accumulators / operation_products(&plan->product);
 }
 static inline int plan_accumulator_words(const Plan *plan) {
-  return plan->accumulators * type_bytes(plan->product.accumulator) / 4;
+  return plan->accumulators * kTypes[plan->product.accumulator].bits / 32;
 }
-static inline const char *plan_keyword(const Plan *plan, KernelKey key) {
-  return kKernelKeys[key].keywords->words[plan->resolved.settings[key].part[0]];
+// The side of the product that D's lines run along.
+static inline Side plan_line_side(const Plan *plan) {
+  return plan->product.d.row_major ? SIDE_B : SIDE_A;
 }
-
-// The rows of A, or columns of B, in a stage.
-static inline int plan_loaded_extent(const Plan *plan, int operand) {
-  return plan->operands[operand].extent * plan->operands[operand].matrices;
-}
-static inline bool plan_multicasts(const Plan *plan) {
-  return plan->auto_cluster || plan->cluster_m * plan->cluster_n > 1;
+// The rows, or the columns, that all of a side's streams have in a stage.
+static inline int plan_loaded_extent(const Plan *plan, Side side) {
+  return side_extent(plan->tile, side) * plan_side_streams(plan, side);
 }
 // The threads that hold one tile's accumulators.
 static inline int plan_tile_threads(const Plan *plan) {
   return plan->ping_pong ? kWarpgroupThreads : plan->mma_threads;
 }
+static inline int plan_mma_warps(const Plan *plan) { return plan->mma_threads / kWarpThreads; }
 
-LauncherOperation plan_launcher_operation(const Operation *operation);
-// In the operation's terms.
-LauncherKernel plan_launcher_kernel(const Plan *plan);
-// Why a call could not run it in this variant, or null.
-const char *plan_variant_fault(const Plan *plan, LauncherVariant variant);
-
-// For the back ends.
-
-struct Planner {
-  const KernelRequest *request;
-  Plan *plan;
-  Refusal *refusal;
-};
-
-// Always false.
-bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) PRINTF_LIKE(3, 4);
-// Takes the given warp shape, if it tiles the block's.
-bool planner_take_warp(Planner *planner);
-void plan_set_warp(Plan *plan, int m, int n);
-// The thread map that was asked for an operand, or kPartOmitted.
-int planner_given_map(const Planner *planner, int operand);
+static inline bool plan_multicasts(const Plan *plan) {
+  return plan->auto_cluster || plan->cluster_m * plan->cluster_n > 1;
+}
+static inline bool plan_is_warp_specialized(const Plan *plan) {
+  return plan->mainloop == MAINLOOP_WARP_SPECIALIZED;
+}
+// Whether a block can get more or less than one whole tile, so that the launcher sends a schedule.
+static inline bool plan_is_scheduled(const Plan *plan) {
+  return plan_traits(plan)->persistent || plan->split != LAUNCHER_SPLIT_NONE;
+}
+// Whether D passes through shared memory in this way.
+static inline bool plan_stages_d(const Plan *plan, Staging staging) {
+  return plan->store != STORE_DIRECT && plan_traits(plan)->staging == staging;
+}
+static inline bool plan_stores_by_tma(const Plan *plan) {
+  return plan->store == STORE_TMA || plan->store == STORE_AUTO;
+}
+static inline bool plan_stores_by_threads(const Plan *plan) {
+  return plan->store == STORE_STAGED || plan->store == STORE_AUTO;
+}
 
 #endif

@@ -1,6 +1,7 @@
 #include "plan/recipe.h"
 
 #include "base/numbers.h"
+#include "plan/derive.h"
 
 // wgmma's kernels take as many stages as fit, and the widest instruction that they can.
 static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequest *request) {
@@ -33,9 +34,12 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   Setting *settings = request->settings;
   Refusal refusal;
   const MmaId mma = plan_derive_mma(operation, request, &refusal);
-  // With two B matrices, half the columns make as much work. A thin tile has no columns to spare.
-  if (operation->gated)
-    *(mma == MMA_WGMMA && recipe.tile.m < kWgmmaRows ? &recipe.tile.k : &recipe.tile.n) /= 2;
+  // With two B matrices, half the columns make as much work. A thin tile is swapped, and wgmma
+  // needs all its 64 columns, so it halves K instead.
+  if (mma == MMA_WGMMA && recipe.tile.m < kWgmmaRows)
+    recipe.tile.k /= operation_products(operation);
+  else
+    recipe.tile.n /= operation_products(operation);
   settings[KEY_TILE] =
       setting_of(recipe.tile.m, recipe.tile.n, recipe.tile.k * plan_step_k(operation, mma));
   if (recipe.options & RECIPE_CLUSTER)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "plan/derive.h"
 
 typedef struct {
   Setting setting;

@@ -10,25 +10,27 @@ PRINTF_LIKE(2, 3) static bool refuse(ThreadMapFault *fault, const char *format, 
   return false;
 }
 
-// Deals the threads along a line of footprints and wraps to the next line. Where neither count
-// divides the other, a line takes their common divisor of threads.
+// Lays the threads along a line, one access each, and wraps to the next line. Where neither the
+// threads nor a line's accesses divide the other, a line takes their greatest common divisor.
 static void stripmine(ThreadMap *map) {
-  const PitchCoord unit = map->footprint;
-  const int units = map->shape.contiguous / unit.contiguous;
-  const int along = greatest_common_divisor(map->threads, units), down = map->threads / along;
-  map->digits[DIGIT_LANE_ALONG] = (ThreadDigit){along, {unit.contiguous, 0}};
-  map->digits[DIGIT_LANE_DOWN] = (ThreadDigit){down, {0, unit.strided}};
-  map->delta = (PitchCoord){along * unit.contiguous, down * unit.strided};
-  map->iterations = (PitchCoord){units / along, divide_up(map->shape.strided, map->delta.strided)};
+  const PitchCoord access = map->footprint;
+  const int accesses = map->shape.contiguous / access.contiguous;
+  const int along = greatest_common_divisor(map->threads, accesses), down = map->threads / along;
+  map->digits[DIGIT_LANE_ALONG] = (ThreadDigit){along, {.contiguous = access.contiguous}};
+  map->digits[DIGIT_LANE_DOWN] = (ThreadDigit){down, {.strided = access.strided}};
+  map->delta = (PitchCoord){along * access.contiguous, down * access.strided};
+  map->iterations =
+      (PitchCoord){accesses / along, divide_up(map->shape.strided, map->delta.strided)};
 }
 
-static bool give_runs(ThreadMap *map, ThreadMapFault *fault) {
-  const int elements = map->footprint.contiguous, run = map->shape.contiguous / map->threads;
+static bool give_line_parts(ThreadMap *map, ThreadMapFault *fault) {
+  const int elements = map->footprint.contiguous;
+  const int part = map->shape.contiguous / map->threads; // of each line, for one thread
   if (map->shape.contiguous % (map->threads * elements) != 0)
     return refuse(fault, "%d threads with %d-element accesses cannot share a line of %d evenly",
                   map->threads, elements, map->shape.contiguous);
-  map->digits[DIGIT_LANE_ALONG] = (ThreadDigit){map->threads, {run, 0}};
-  map->iterations = (PitchCoord){run / elements, map->shape.strided};
+  map->digits[DIGIT_LANE_ALONG] = (ThreadDigit){map->threads, {.contiguous = part}};
+  map->iterations = (PitchCoord){part / elements, map->shape.strided};
   map->delta = (PitchCoord){elements, 1};
   return true;
 }
@@ -38,7 +40,7 @@ static bool give_lines(ThreadMap *map, ThreadMapFault *fault) {
   if (map->shape.strided % map->threads != 0)
     return refuse(fault, "%d threads cannot share %d lines evenly", map->threads,
                   map->shape.strided);
-  map->digits[DIGIT_LANE_DOWN] = (ThreadDigit){map->threads, {0, lines}};
+  map->digits[DIGIT_LANE_DOWN] = (ThreadDigit){map->threads, {.strided = lines}};
   map->iterations = (PitchCoord){map->shape.contiguous / elements, lines};
   map->delta = (PitchCoord){elements, 1};
   return true;
@@ -46,8 +48,8 @@ static bool give_lines(ThreadMap *map, ThreadMapFault *fault) {
 
 static void arrange_lanes(ThreadMap *map, PitchCoord patch) {
   const int elements = map->footprint.contiguous;
-  map->digits[DIGIT_LANE_ALONG] = (ThreadDigit){patch.contiguous, {elements, 0}};
-  map->digits[DIGIT_LANE_DOWN] = (ThreadDigit){patch.strided, {0, 1}};
+  map->digits[DIGIT_LANE_ALONG] = (ThreadDigit){patch.contiguous, {.contiguous = elements}};
+  map->digits[DIGIT_LANE_DOWN] = (ThreadDigit){patch.strided, {.strided = 1}};
   map->delta = (PitchCoord){patch.contiguous * elements, patch.strided};
 }
 
@@ -72,9 +74,9 @@ static bool give_patches(ThreadMap *map, PitchCoord patch, ThreadMapFault *fault
 
   const bool striped = map->id == MAP_WARP_STRIPED;
   map->iterations = (PitchCoord){patches.contiguous / along, patches.strided / down};
-  map->digits[DIGIT_WARP_ALONG] = (ThreadDigit){along, {shape.contiguous / along, 0}};
+  map->digits[DIGIT_WARP_ALONG] = (ThreadDigit){along, {.contiguous = shape.contiguous / along}};
   map->digits[DIGIT_WARP_DOWN] =
-      (ThreadDigit){down, {0, striped ? span.strided : shape.strided / down}};
+      (ThreadDigit){down, {.strided = striped ? span.strided : shape.strided / down}};
   map->delta.strided *= striped ? down : 1;
   return true;
 }
@@ -82,16 +84,19 @@ static bool give_patches(ThreadMap *map, PitchCoord patch, ThreadMapFault *fault
 bool thread_map_make(const ThreadMapRequest *request, ThreadMap *map, ThreadMapFault *fault) {
   const bool tiled = request->id == MAP_THREAD_TILE_2D;
   const PitchCoord shape = request->shape;
-  const PitchCoord unit = {request->elements_per_access, tiled ? kThreadTileSide : 1};
-  *map = (ThreadMap){request->id, request->threads, shape, unit,
+  const PitchCoord access = {request->elements_per_access, tiled ? kThreadTileSide : 1};
+  *map = (ThreadMap){.id = request->id,
+                     .threads = request->threads,
+                     .shape = shape,
+                     .footprint = access,
                      .digits = {{.count = 1}, {.count = 1}, {.count = 1}, {.count = 1}}};
-  if (tiled && unit.contiguous != kThreadTileSide)
-    return refuse(fault, "its accesses are 4x4, so they are not %d wide", unit.contiguous);
-  if (shape.contiguous % unit.contiguous != 0 || shape.strided % unit.strided != 0)
-    return refuse(fault, "accesses of %dx%d do not divide %dx%d", unit.contiguous, unit.strided,
+  if (tiled && access.contiguous != kThreadTileSide)
+    return refuse(fault, "its accesses are 4x4, so they are not %d wide", access.contiguous);
+  if (shape.contiguous % access.contiguous != 0 || shape.strided % access.strided != 0)
+    return refuse(fault, "accesses of %dx%d do not divide %dx%d", access.contiguous, access.strided,
                   shape.contiguous, shape.strided);
   if (request->id == MAP_THREAD_CONTIGUOUS)
-    return give_runs(map, fault);
+    return give_line_parts(map, fault);
   if (request->id == MAP_THREAD_STRIDED)
     return give_lines(map, fault);
   if (thread_map_has_patch(request->id))
@@ -115,8 +120,8 @@ static bool transpose_warps(const ThreadMap *source, PitchCoord patch, ThreadMap
   arrange_lanes(map, patch);
   const PitchCoord share = {map->delta.contiguous * map->iterations.contiguous,
                             map->delta.strided * map->iterations.strided};
-  map->digits[DIGIT_WARP_ALONG].step = (PitchCoord){0, share.strided};
-  map->digits[DIGIT_WARP_DOWN].step = (PitchCoord){share.contiguous, 0};
+  map->digits[DIGIT_WARP_ALONG].step = (PitchCoord){.strided = share.strided};
+  map->digits[DIGIT_WARP_DOWN].step = (PitchCoord){.contiguous = share.contiguous};
   map->shape = (PitchCoord){share.contiguous * digits[DIGIT_WARP_DOWN].count,
                             share.strided * digits[DIGIT_WARP_ALONG].count};
   return true;
@@ -124,13 +129,12 @@ static bool transpose_warps(const ThreadMap *source, PitchCoord patch, ThreadMap
 
 bool thread_map_transpose(ThreadMapId id, const ThreadMap *source, PitchCoord patch, ThreadMap *map,
                           ThreadMapFault *fault) {
-  *map = (ThreadMap){id,
-                     source->threads,
-                     pitch_swap(source->shape),
-                     pitch_swap(source->footprint),
-                     pitch_swap(source->iterations),
-                     pitch_swap(source->delta),
-                     {{0}}};
+  *map = (ThreadMap){.id = id,
+                     .threads = source->threads,
+                     .shape = pitch_swap(source->shape),
+                     .footprint = pitch_swap(source->footprint),
+                     .iterations = pitch_swap(source->iterations),
+                     .delta = pitch_swap(source->delta)};
   for (int i = 0; i < DIGIT_COUNT; ++i)
     map->digits[i] = (ThreadDigit){source->digits[i].count, pitch_swap(source->digits[i].step)};
   if (id == MAP_TRANSPOSED_WARP)

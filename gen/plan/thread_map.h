@@ -3,12 +3,10 @@
 #define PLAN_THREAD_MAP_H
 
 #include "config/kernel_keys.h"
+#include "plan/coordinates.h"
 
-typedef struct {
-  int contiguous, strided;
-} PitchCoord;
-
-// A thread's number is read as four digits, the lowest first. Each moves its first access.
+// A thread's number is read as four digits of mixed radix, the lowest first. Its first access lies
+// at the sum of each digit times that digit's step.
 enum { DIGIT_LANE_ALONG, DIGIT_LANE_DOWN, DIGIT_WARP_ALONG, DIGIT_WARP_DOWN, DIGIT_COUNT };
 
 typedef struct {
@@ -29,7 +27,7 @@ typedef struct {
   ThreadMapId id;
   PitchCoord shape; // for a transposed map, its source's
   int threads, elements_per_access;
-  PitchCoord patch; // the lanes of a warp, for a map that arranges them
+  PitchCoord patch; // the rectangle that a warp's lanes form, for a map that arranges them
 } ThreadMapRequest;
 
 enum { kThreadTileSide = 4 };
@@ -56,7 +54,5 @@ int thread_map_accesses(const ThreadMap *map);
 bool thread_map_overruns(const ThreadMap *map);
 // Where one of a thread's accesses starts. They are numbered along the contiguous side first.
 PitchCoord thread_map_position(const ThreadMap *map, int thread, int access);
-
-static inline PitchCoord pitch_swap(PitchCoord x) { return (PitchCoord){x.strided, x.contiguous}; }
 
 #endif

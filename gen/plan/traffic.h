@@ -9,22 +9,27 @@ typedef struct {
   int sectors, ideal_sectors;
 } Coalescing;
 
-// Bank conflicts are in ways: 1 means none. Each figure is the worst over the instructions.
+// Bank conflicts are counted in ways, and 1 means none. Each figure is the worst of all the
+// instructions, with the matrices at their best alignment.
 typedef struct {
-  Coalescing load[2], store;     // of A and B, and of D, all at the best alignment
-  int commit_ways[2];            // writing a stage
-  int fragment_ways[2];          // reading it
-  int d_write_ways, d_read_ways; // on D's way through shared memory; 0 for a direct store
+  Coalescing load;
+  int write_ways, read_ways; // of a stage
+} StreamTraffic;
+
+typedef struct {
+  StreamTraffic streams[kMaxStreams];
+  Coalescing store;
+  int d_write_ways, d_read_ways; // as D passes through shared memory; 0 for a direct store
 } Traffic;
 
 Traffic traffic_count(const Plan *plan);
 
 // Quick samples of those, for choosing thread maps, padding and stores.
-Coalescing traffic_load(const Plan *plan, const OperandPlan *operand, int first_thread);
-int traffic_first_write_ways(const OperandPlan *operand);
+Coalescing traffic_load(const Stream *stream, int first_thread);
+int traffic_first_write_ways(const Stream *stream);
 Coalescing traffic_direct_store(const Plan *plan);
-int traffic_slice_write_ways(const Plan *plan);
-int traffic_slice_read_ways(const Plan *plan);
+int traffic_staged_write_ways(const Plan *plan);
+int traffic_staged_read_ways(const Plan *plan);
 
 // The ways of one instruction in which lane i touches `width_bytes` at `offsets[i]`, or nothing if
 // that is negative.

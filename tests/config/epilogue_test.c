@@ -177,7 +177,7 @@ START_TEST(stores_suit_the_narrowest_and_the_widest_d) {
                   "rows of D have 24");
   const Plan wide = plan_one(F32 ", d: {type: f64, layout: col}",
                              "{tile: 32x128x32, warp: 16x64, store: staged}");
-  ck_assert_int_eq(wide.slice.pitch_bytes % 32, 0);
+  ck_assert_int_eq(wide.staged_store.pitch_bytes % 32, 0);
 }
 
 #define WIDE "{per: element, type: f64}"

@@ -169,10 +169,11 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
     if (kernel->plan.align == 1)
       covered |= 1U << (kernel->plan.arch - kArchs);
     const Traffic t = traffic_count(&kernel->plan);
-    ck_assert_msg(
-        !kernel->plan.backend->tensor_cores ||
-            t.commit_ways[0] * t.commit_ways[1] * t.fragment_ways[0] * t.fragment_ways[1] == 1,
-        "%s has bank conflicts in its main loop", kernel->name);
+    ck_assert_msg(!kernel->plan.backend->traits.tensor_cores ||
+                      t.streams[SIDE_A].write_ways * t.streams[SIDE_B].write_ways *
+                              t.streams[SIDE_A].read_ways * t.streams[SIDE_B].read_ways ==
+                          1,
+                  "%s has bank conflicts in its main loop", kernel->name);
   }
   ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
 }

@@ -17,20 +17,22 @@ START_TEST(damaged_simt_plans) {
   ASSERT_CAUGHT(plan.threads = 1056, "cannot have 1056 threads");
   ASSERT_CAUGHT(plan.blocks_per_sm = 4, "registers");
   ASSERT_CAUGHT(plan.shared_bytes = 232456, "do not fit sm_90a");
-  ASSERT_CAUGHT(plan.stage_bytes -= 128, "overlaps another region");
-  ASSERT_CAUGHT(plan.shared_bytes -= 8, "leaves shared memory");
-  ASSERT_CAUGHT(plan.operands[0].copy.load.digits[DIGIT_LANE_DOWN].step.strided = 0,
+  ASSERT_CAUGHT(plan.regions[REGION_STAGES].item_bytes -= 128, "no place of its own in the stage");
+  ASSERT_CAUGHT(plan.shared_bytes -= 8, "the stages leave shared memory");
+  ASSERT_CAUGHT(++plan.stages, "no room for 3 stages");
+  ASSERT_CAUGHT(plan.cluster_n = 2, "has no clusters");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].copy.load.digits[DIGIT_LANE_DOWN].step.strided = 0,
                 "is stored as");
-  ASSERT_CAUGHT(plan.operands[1].copy.store = plan.operands[1].copy.load, "is stored as");
-  ASSERT_CAUGHT(plan.operands[0].layout.line_bytes = 496, "no place of its own");
-  ASSERT_CAUGHT(plan.operands[0].layout.line_bytes -= 4, "misaligned in shared memory");
+  ASSERT_CAUGHT(plan.streams[SIDE_B].copy.store = plan.streams[SIDE_B].copy.load, "is stored as");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].layout.line_bytes = 496, "no place of its own");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].layout.line_bytes -= 4, "misaligned in shared memory");
   ASSERT_CAUGHT(plan.align = 2, "misaligned in global memory");
   ASSERT_CAUGHT(plan.warp.n = 32, "two owners");
   ASSERT_CAUGHT(plan.mma_threads -= 32, "have no owner");
 }
 
 static void set_maps(Plan *plan, PitchCoord iterations, PitchCoord delta) {
-  ThreadCopy *copy = &plan->operands[0].copy;
+  ThreadCopy *copy = &plan->streams[SIDE_A].copy;
   copy->load.iterations = copy->store.iterations = iterations;
   copy->load.delta = copy->store.delta = delta;
 }
@@ -51,11 +53,15 @@ START_TEST(a_block_of_48_rows_is_covered) {
 START_TEST(damaged_mma_sync_plans) {
   const Plan sound = plan_one(BF16, "{arch: sm_80, tile: 128x128x64, store: staged}");
   ck_assert_ptr_null(plan_prove(&arena, &sound));
-  ASSERT_CAUGHT(plan.operands[0].layout.swizzle_bytes = 8, "split or misaligned");
-  ASSERT_CAUGHT(++plan.operands[1].fragments.loads, "lies outside the tile");
-  ASSERT_CAUGHT(plan.slice.pitch_bytes += 4, "misaligns the vectors of D");
-  ASSERT_CAUGHT(plan.slice.pitch_bytes = 64, "shares its place in a slice");
-  ASSERT_CAUGHT(plan.slice.pitch_bytes = 1 << 14, "buffers of D leave shared memory");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].layout.swizzle_bytes = 8, "split or misaligned");
+  ASSERT_CAUGHT(++plan.streams[SIDE_B].fragments.loads, "lies outside the tile");
+  ASSERT_CAUGHT(plan.rolls_steps = true, "not one line after");
+  ASSERT_CAUGHT(plan.staged_store.pitch_bytes -= 4, "misaligns the vectors of D");
+  ASSERT_CAUGHT(plan.staged_store.pitch_bytes = 64, "shares its place in a subtile");
+  ASSERT_CAUGHT(plan.staged_store.pitch_bytes += 16, "does not fit its buffer");
+  ASSERT_CAUGHT(plan.regions[REGION_D_BUFFERS].item_bytes = 1 << 16,
+                "buffers of D leave shared memory");
+  ASSERT_CAUGHT(plan.regions[REGION_D_BUFFERS].reuses_stages = false, "overlap the stages");
 }
 
 START_TEST(damaged_wgmma_plans) {
@@ -64,17 +70,51 @@ START_TEST(damaged_wgmma_plans) {
   ck_assert_ptr_null(plan_prove(&arena, &sound));
   ASSERT_CAUGHT(plan.registers += 8, "the block needs");
   ASSERT_CAUGHT(plan.cluster_m = 16, "a cluster cannot");
-  ASSERT_CAUGHT(plan.operands[1].offset_bytes += 128, "not aligned to 1024");
-  ASSERT_CAUGHT(plan.panel.offset_bytes -= 1024, "a buffer of D");
-  ASSERT_CAUGHT(plan.barriers_offset_bytes -= 8, "the barriers");
-  ASSERT_CAUGHT(plan.operands[0].tma.box_lines = 48, "never copied");
-  ASSERT_CAUGHT(plan.operands[0].tma.descriptor ^= 3ULL << 62, "the descriptor misses");
-  ASSERT_CAUGHT(plan.operands[0].tma.descriptor += 1ULL << 32, "the descriptor misses");
-  ASSERT_CAUGHT(plan.operands[1].tma.descriptor += 64ULL << 16, "the descriptor misses");
+  ASSERT_CAUGHT(plan.streams[SIDE_B].offset_bytes += 128, "not aligned to 1024");
+  ASSERT_CAUGHT(plan.regions[REGION_D_BUFFERS].offset_bytes -= 1024,
+                "the buffers of D overlap the stages");
+  ASSERT_CAUGHT(plan.regions[REGION_BARRIERS].offset_bytes -= 8, "the barriers overlap");
+  ASSERT_CAUGHT(--plan.regions[REGION_BARRIERS].count, "no room for 8 barriers");
+  ASSERT_CAUGHT(++plan.subtile_store.group_buffers, "lacks its buffers");
+  ASSERT_CAUGHT(plan.subtile_store.deferred_subtiles = 4, "cannot be deferred");
+  ASSERT_CAUGHT(plan.subtile_store.waits_early = true, "does not suit the epilogue's fetches");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].tma.box_lines = 48, "never copied");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].tma.descriptor ^= 3ULL << 62, "the descriptor misses");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].tma.descriptor += 1ULL << 32, "the descriptor misses");
+  ASSERT_CAUGHT(plan.streams[SIDE_B].tma.descriptor += 64ULL << 16, "the descriptor misses");
   ASSERT_CAUGHT(plan.accumulators -= 4, "have no owner");
 }
 
+START_TEST(damaged_second_b) {
+  static const char *const kKernels[] = {"{tile: 128x64x128}", "{tile: 16x64x64}",
+                                         "{arch: sm_80, tile: 64x64x32}"};
+  const Plan sound = plan_one(BF16 ", epilogue: acc * acc2", kKernels[_i]);
+  const int last = sound.stream_count - 1;
+  const int first_offset_bytes = sound.streams[sound.streams[last].side].offset_bytes;
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ck_assert_int_eq(sound.stream_count, 3);
+  ASSERT_CAUGHT(plan.streams[last].offset_bytes = first_offset_bytes, "no place of its own");
+}
+
+START_TEST(damaged_fused_plans) {
+  const Plan sound = plan_one(BF16 ", inputs: {r: element}, outputs: {y: acc}, epilogue: acc + r",
+                              "{tile: 128x64x64, split_k: 2}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.epilogue.buffer_offsets_bytes[TENSOR_FIRST_NAMED + 1] = 0,
+                "y has no buffer of its own");
+  ASSERT_CAUGHT(--plan.regions[REGION_EPILOGUE_BUFFERS].count, "has no buffer of its own");
+  ASSERT_CAUGHT(plan.subtile_store.waits_early = false, "does not suit the epilogue's fetches");
+  ASSERT_CAUGHT(plan.epilogue.early = false, "fetches before it is set up");
+  ASSERT_CAUGHT(plan.declares_cluster = true, "a cluster that calls can change");
+  ASSERT_CAUGHT(--plan.regions[REGION_RECEIVED_SUMS].count, "sums have no place of their own");
+  ASSERT_CAUGHT(plan.regions[REGION_RECEIVED_SUMS].offset_bytes =
+                    plan.regions[REGION_D_BUFFERS].offset_bytes,
+                "the other splits' sums overlap the buffers of D");
+}
+
 void add_proof_tests(TCase *tests) {
+  tcase_add_loop_test(tests, damaged_second_b, 0, 3);
+  tcase_add_test(tests, damaged_fused_plans);
   tcase_add_test(tests, damaged_simt_plans);
   tcase_add_test(tests, a_block_of_48_rows_is_covered);
   tcase_add_test(tests, damaged_mma_sync_plans);

@@ -15,18 +15,18 @@ START_TEST(bank_conflicts_of_strided_lanes) {
 START_TEST(padding_removes_the_conflicts_of_a_transposing_store) {
   Plan plan = plan_one(F32, "{tile: 128x128x8, align: 4}");
   const Traffic padded = traffic_count(&plan);
-  ck_assert_int_eq(plan.operands[0].layout.line_bytes, 4 * 132);
-  ck_assert_int_eq(padded.commit_ways[0], 1);
-  ck_assert_int_eq(padded.fragment_ways[1], 1);
-  ck_assert_int_eq(padded.load[0].sectors, 16); // 16 rows of 32 bytes
-  ck_assert_int_eq(padded.load[0].ideal_sectors, 16);
-  plan.operands[0].layout.line_bytes = 4 * 128;
-  ck_assert_int_eq(traffic_count(&plan).commit_ways[0], 2);
+  ck_assert_int_eq(plan.streams[SIDE_A].layout.line_bytes, 4 * 132);
+  ck_assert_int_eq(padded.streams[SIDE_A].write_ways, 1);
+  ck_assert_int_eq(padded.streams[SIDE_B].read_ways, 1);
+  ck_assert_int_eq(padded.streams[SIDE_A].load.sectors, 16); // 16 rows of 32 bytes
+  ck_assert_int_eq(padded.streams[SIDE_A].load.ideal_sectors, 16);
+  plan.streams[SIDE_A].layout.line_bytes = 4 * 128;
+  ck_assert_int_eq(traffic_count(&plan).streams[SIDE_A].write_ways, 2);
 }
 
 START_TEST(a_short_line_wastes_half_its_sectors) {
   const Plan plan = plan_one(BF16, "{mma: simt, tile: 64x64x8}");
-  const Coalescing load = traffic_count(&plan).load[0]; // 4 rows of 16 bytes
+  const Coalescing load = traffic_count(&plan).streams[SIDE_A].load; // 4 rows of 16 bytes
   ck_assert_int_eq(load.sectors, 4);
   ck_assert_int_eq(load.ideal_sectors, 2);
 }
@@ -34,22 +34,22 @@ START_TEST(a_short_line_wastes_half_its_sectors) {
 START_TEST(swizzles_leave_no_conflicts) {
   const Plan plan = plan_one(BF16, "{tile: 128x256x64}");
   const Traffic traffic = traffic_count(&plan);
-  ck_assert(traffic.fragment_ways[0] == 1 && traffic.fragment_ways[1] == 1 &&
+  ck_assert(traffic.streams[SIDE_A].read_ways == 1 && traffic.streams[SIDE_B].read_ways == 1 &&
             traffic.d_write_ways == 1);
 }
 
 START_TEST(ldmatrix_conflicts_without_its_swizzle) {
   Plan plan = plan_one(BF16, "{arch: sm_80, tile: 128x128x64}");
-  ck_assert_int_eq(traffic_count(&plan).fragment_ways[0], 1);
-  plan.operands[0].layout.swizzle_bytes = 0;
-  ck_assert_int_eq(traffic_count(&plan).fragment_ways[0], 8);
+  ck_assert_int_eq(traffic_count(&plan).streams[SIDE_A].read_ways, 1);
+  plan.streams[SIDE_A].layout.swizzle_bytes = 0;
+  ck_assert_int_eq(traffic_count(&plan).streams[SIDE_A].read_ways, 8);
 }
 
 START_TEST(the_derived_map_coalesces_where_a_given_one_need_not) {
   const Plan derived = plan_one(BF16, "{arch: sm_80, tile: 128x128x64}"),
              given = plan_one(BF16, "{arch: sm_80, tile: 128x128x64, thread_map: thread_strided}");
-  ck_assert_int_eq(traffic_count(&derived).load[0].sectors, 16); // 4 rows of 128 bytes
-  ck_assert_int_eq(traffic_count(&given).load[0].sectors, 32);   // 32 rows of 16
+  ck_assert_int_eq(traffic_count(&derived).streams[SIDE_A].load.sectors, 16); // 4 rows of 128 bytes
+  ck_assert_int_eq(traffic_count(&given).streams[SIDE_A].load.sectors, 32);   // 32 rows of 16
 }
 
 void add_traffic_tests(TCase *tests) {

@@ -3,7 +3,7 @@
 // those too.
 #include <stdlib.h>
 
-#include "plan/plan.h"
+#include "plan/derive.h"
 
 typedef struct {
   MmaId mma;

@@ -1,0 +1,75 @@
+// A stream carries one operand from global memory, through the stages, to the matrix instruction.
+// A plan has one for each operand in the operation's table of tensors.
+#ifndef PLAN_STREAM_H
+#define PLAN_STREAM_H
+
+#include <stdint.h>
+
+#include "hw/types.h"
+#include "plan/thread_map.h"
+
+// How a stream's tiles reach shared memory.
+typedef enum { LOADER_REGISTERS, LOADER_CP_ASYNC, LOADER_TMA } Loader;
+
+// How a stream's tile lies in a stage. Its lines are cut into pieces of `line_bytes`, and the
+// pieces at the same position in all lines make a panel.
+typedef struct {
+  bool k_major;   // whether lines run along K
+  int interleave; // in a line along M or N, this many positions of K lie together
+  int panels, lines, line_bytes;
+  int panel_pitch_lines; // more than `lines` where other streams' panels lie in between
+  int swizzle_bytes;     // the chunks that a swizzle permutes within a line; 0 if lines are padded
+} StageLayout;
+
+// How a block's threads copy the tile into a stage.
+typedef struct {
+  ThreadMap load, store; // the same, unless the copy transposes
+  int load_elements;     // in one instruction
+  OperandCoord piece;    // the part of an access that one instruction writes
+} ThreadCopy;
+
+// How TMA copies the tile, and how wgmma finds it.
+typedef struct {
+  int box_lines;
+  uint64_t descriptor; // wgmma's matrix descriptor, without the address
+} TmaCopy;
+
+// How a thread reads one step's fragment from a stage. wgmma reads the stage itself, and has none.
+typedef struct {
+  int loads, load_bytes;
+  bool ldmatrix;
+  bool rounds; // to tf32, which the instruction would do by truncating
+} FragmentLoads;
+
+typedef struct {
+  int tensor; // its row in the product's table
+  Side side;
+  TypeId type, stage_type; // in global and in shared memory
+  bool k_major;            // in global memory
+  int extent;              // of its tile, along M or N
+  int offset_bytes;        // from the start of a stage
+  Loader loader;
+  StageLayout layout;
+  ThreadCopy copy; // unless the loader is TMA
+  TmaCopy tma;
+  FragmentLoads fragments;
+} Stream;
+
+static inline int stream_element_bytes(const Stream *stream) { return type_bytes(stream->type); }
+static inline int stream_staged_bytes(const Stream *stream) {
+  return type_bytes(stream->stage_type);
+}
+
+// Whether a stage holds the tile in another order than global memory does. An interleaved stage
+// counts as K-major, since each of its words runs along K.
+static inline bool stream_transposes(const Stream *stream) {
+  return stream->k_major != (stream->layout.k_major || stream->layout.interleave > 1);
+}
+
+// From the first byte of its tile to the last.
+static inline int stream_span_bytes(const Stream *stream) {
+  const StageLayout *layout = &stream->layout;
+  return ((layout->panels - 1) * layout->panel_pitch_lines + layout->lines) * layout->line_bytes;
+}
+
+#endif

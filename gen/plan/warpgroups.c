@@ -1,0 +1,229 @@
+#include "plan/warpgroups.h"
+
+#include "base/numbers.h"
+#include "plan/fusion.h"
+
+enum {
+  kMaxInstructionN = 256,
+  kMaxConsumers = 4,
+  kPingPongConsumers = 2,
+  kNarrowestPanel = 16,            // in elements, of a tile whose lines run along N
+  kInstructionSpareRegisters = 26, // what ptxas wants beside one instruction's accumulators
+  kEpilogueRegisters = 56,         // what a consumer needs beside its accumulators, not to spill
+  kComfortRegisters = 32,          // with fewer than these to spare, it takes the producer's
+};
+
+static const char kPromotionNote[] = ", counting the partial sums that `fast_accum` would save";
+
+// How the register file divides between the producer and each number of consumers. The totals must
+// not pass what the block gets at launch, or setmaxnreg waits for ever.
+static const struct {
+  int producer, consumer, max_accumulators;
+} kRegisterSplits[kMaxConsumers + 1] = {
+    [1] = {.producer = 0, .consumer = 255, .max_accumulators = 208},
+    [2] = {.producer = 40, .consumer = 232, .max_accumulators = 200},
+    [3] = {.producer = 32, .consumer = 160, .max_accumulators = 128},
+    [4] = {.producer = 32, .consumer = 112, .max_accumulators = 80}};
+
+// Integer instructions come in every width of 8 up to 32, and then only in multiples of 16.
+static bool lacks_integer_width(const Plan *plan, int n) {
+  return type_is_integer(plan->product.a.type) && n > 32 && n % 16 != 0;
+}
+
+// One instruction takes a warpgroup's columns of all the streams on B's side.
+static int instruction_n(const Plan *plan) {
+  return plan->warp.n * plan_side_streams(plan, SIDE_B);
+}
+
+static int instruction_sums(const Plan *plan) {
+  return kWgmmaRows * instruction_n(plan) / kWarpgroupThreads;
+}
+
+// The short sums of one instruction, on their way into the accumulators.
+static int partial_sums(const Plan *plan) { return plan->promotes ? instruction_sums(plan) : 0; }
+
+int warpgroups_multiply_cycles(const Plan *plan, Shape part) {
+  enum { kFmaBytesPerCycle = 4096 }; // an SM's multiply-adds, times the size of an input
+  const long long fmas = (long long)part.m * part.n * part.k * operation_products(&plan->product);
+  return (int)(fmas * plan_input_bytes(plan) / kFmaBytesPerCycle);
+}
+
+// A warp finishes its results a subtile of 16 rows at a time. A row of one is at most 128 bytes
+// long in any matrix. All the matrices' subtiles are in registers together, so many matrices or
+// many accumulators make it narrower.
+static int choose_subtile_columns(const Plan *plan) {
+  enum {
+    kMostColumns = 64,
+    kLeastShrunkColumns = 16,
+    kMostRowBytes = 256, // of all the matrices together
+    kRoomyAccumulators = 160
+  };
+  const FusedBytes bytes = fusion_matrix_bytes(&plan->product);
+  int columns =
+      min_int(kMostColumns, kSharedRowBytes / max_int(plan_output_bytes(plan), bytes.widest));
+  while (columns > plan->warp.n ||
+         (columns > kLeastShrunkColumns && columns * bytes.total > kMostRowBytes))
+    columns /= 2;
+  return columns == kMostColumns && bytes.total > 0 && plan->accumulators > kRoomyAccumulators
+             ? columns / 2
+             : columns;
+}
+
+static int epilogue_registers(const Plan *plan) {
+  const int subtile_bytes =
+      kWgmmaWarpRows * plan->epilogue.subtile_columns * fusion_matrix_bytes(&plan->product).total;
+  return kEpilogueRegisters + fusion_early_registers(plan) +
+         subtile_bytes / (kWarpThreads * kWordBytes);
+}
+
+int warpgroups_spare_registers(const Plan *plan) {
+  return plan->registers - plan->accumulators - partial_sums(plan) - epilogue_registers(plan);
+}
+
+static int consumer_count(const Plan *plan) {
+  return plan->ping_pong ? kPingPongConsumers
+                         : plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n);
+}
+
+static bool check_stacked_columns(Planner *planner, KernelKey blame) {
+  const Plan *plan = planner->plan;
+  const int n = plan->warp.n;
+  if (n != plan->tile.n || 2 * n > kMaxInstructionN)
+    return planner_refuse(
+        planner, blame,
+        "a gated warpgroup takes all its tile's columns of both B matrices in one instruction, so "
+        "the two have the same N, up to %d; they have %d and %d",
+        kMaxInstructionN / 2, n, plan->tile.n);
+  return plan->streams[SIDE_B].k_major || n % kNarrowestPanel == 0 ||
+         planner_refuse(planner, blame,
+                        "with a row-major B, a gated tile's N must be a multiple of 16, not %d", n);
+}
+
+static bool check_shape(Planner *planner, KernelKey blame) {
+  const Plan *plan = planner->plan;
+  const Shape tile = plan->tile, warp = plan->warp;
+  if (warp.m % kWgmmaRows != 0 || warp.n % kWgmmaColumnStep != 0 || warp.n > kMaxInstructionN)
+    return planner_refuse(planner, blame,
+                          "a warpgroup's M must be a multiple of %d, and its N a multiple of 8 up "
+                          "to %d; it is %dx%d",
+                          kWgmmaRows, kMaxInstructionN, warp.m, warp.n);
+  const int width = instruction_n(plan);
+  if (width > warp.n && !check_stacked_columns(planner, blame))
+    return false;
+  if (lacks_integer_width(plan, width))
+    return planner_refuse(planner, blame,
+                          "above 32, an integer warpgroup's N must be a multiple of 16, not %d",
+                          warp.n);
+  if (plan->ping_pong && (warp.m != tile.m || warp.n != tile.n))
+    return planner_refuse(planner, blame,
+                          "with ping_pong a warpgroup has the whole tile, %dx%d, not %dx%d", tile.m,
+                          tile.n, warp.m, warp.n);
+  const int consumers = consumer_count(plan);
+  if (consumers > kMaxConsumers)
+    return planner_refuse(
+        planner, blame,
+        "tile %dx%d in warpgroups of %dx%d needs %d consumers; a block has at most %d", tile.m,
+        tile.n, warp.m, warp.n, consumers, kMaxConsumers);
+  if (!plan->streams[SIDE_B].k_major && warp.n < tile.n && warp.n % kNarrowestPanel != 0)
+    return planner_refuse(
+        planner, blame,
+        "warpgroups can only divide a row-major B at multiples of 16 columns, not at %d", warp.n);
+  return true;
+}
+
+// Everything that follows from the warpgroup's shape.
+static bool plan_shape(Planner *planner, KernelKey blame) {
+  if (!check_shape(planner, blame))
+    return false;
+  Plan *plan = planner->plan;
+  const Shape tile = plan->tile, warp = plan->warp;
+  const int consumers = consumer_count(plan);
+  plan->instruction = (Shape){.m = kWgmmaRows, .n = instruction_n(plan), .k = plan->step_k};
+  plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
+  plan->mma_threads = consumers * kWarpgroupThreads;
+  plan->threads = plan->mma_threads + kWarpgroupThreads;
+  const int sums = plan->accumulators + partial_sums(plan);
+  if (sums > kRegisterSplits[consumers].max_accumulators)
+    return planner_refuse(
+        planner, blame,
+        "tile %dx%d in warpgroups of %dx%d needs %d accumulators a thread%s; with "
+        "%d consumer%s there are registers for %d",
+        tile.m, tile.n, warp.m, warp.n, sums, plan->promotes ? kPromotionNote : "", consumers,
+        consumers == 1 ? "" : "s", kRegisterSplits[consumers].max_accumulators);
+  plan->blocks_per_sm = 1;
+  plan->registers = arch_registers_per_thread(plan->threads);
+  plan->producer_registers = 0;
+  // ptxas holds a single instruction to the registers at launch, whatever setmaxnreg adds later.
+  const int instruction_registers = instruction_sums(plan) + kInstructionSpareRegisters;
+  if (instruction_registers > plan->registers)
+    return planner_refuse(
+        planner, blame,
+        "a wgmma %d wide needs %d registers, and a block of %d consumers starts with %d a thread",
+        plan->instruction.n, instruction_registers, consumers, plan->registers);
+  plan->epilogue.subtile_columns = choose_subtile_columns(plan);
+  plan->needed_registers = max_int(sums + kInstructionSpareRegisters + fusion_early_registers(plan),
+                                   plan->accumulators + epilogue_registers(plan));
+  if (consumers > 1 && warpgroups_spare_registers(plan) < kComfortRegisters) {
+    plan->registers = kRegisterSplits[consumers].consumer;
+    plan->producer_registers = kRegisterSplits[consumers].producer;
+  }
+  return true;
+}
+
+// Prefers the widest instruction, which reads the least shared memory, and then two consumers.
+static bool derive_shape(Planner *planner) {
+  static const int kPreferredConsumers[] = {2, 3, 4, 1};
+  const Plan *plan = planner->plan;
+  const Shape tile = plan->tile;
+  if (plan->ping_pong) {
+    planner_set_warp(planner, tile.m, tile.n);
+    return plan_shape(planner, KEY_TILE);
+  }
+  for (int across = 1; across <= kMaxConsumers; ++across) {
+    for (int i = 0; i < COUNT_OF(kPreferredConsumers); ++i) {
+      const int down = kPreferredConsumers[i] / across;
+      if (kPreferredConsumers[i] % across != 0 || tile.m % down != 0 || tile.n % across != 0)
+        continue;
+      planner_set_warp(planner, tile.m / down, tile.n / across);
+      if (plan_shape(planner, KEY_TILE))
+        return true;
+    }
+  }
+  planner_set_warp(planner, tile.m, tile.n);
+  if (instruction_n(plan) > tile.n && !check_stacked_columns(planner, KEY_TILE))
+    return false;
+  if (lacks_integer_width(plan, instruction_n(plan)))
+    return planner_refuse(planner, KEY_TILE,
+                          "above 32, an integer wgmma's N must be a multiple of 16, not %d",
+                          tile.n);
+  return planner_refuse(planner, KEY_TILE,
+                        "tile %dx%d has %d accumulators, and does not divide into 1, 2, 3 or 4 "
+                        "warpgroups at most %d wide, which have registers for %d, %d, %d or %d%s",
+                        tile.m, tile.n, tile.m * tile.n * operation_products(&plan->product),
+                        kMaxInstructionN, kRegisterSplits[1].max_accumulators * kWarpgroupThreads,
+                        kRegisterSplits[2].max_accumulators * kWarpgroupThreads * 2,
+                        kRegisterSplits[3].max_accumulators * kWarpgroupThreads * 3,
+                        kRegisterSplits[4].max_accumulators * kWarpgroupThreads * 4,
+                        plan->promotes ? kPromotionNote : "");
+}
+
+bool plan_warpgroups(Planner *planner) {
+  if (!planner->request->settings[KEY_WARP].given)
+    return derive_shape(planner);
+  return planner_take_warp(planner) && plan_shape(planner, KEY_WARP);
+}
+
+// A producer that hands over no registers can be a single warp, if that is what it takes.
+void warpgroups_admit_second_block(Plan *plan) {
+  const int producer_threads[] = {kWarpgroupThreads, kWarpThreads};
+  for (int i = 0; i < COUNT_OF(producer_threads) && plan->blocks_per_sm == 1; ++i) {
+    const int threads = plan->mma_threads + producer_threads[i];
+    if (arch_blocks_by_shared(plan->arch, plan->shared_bytes) < 2 ||
+        plan->needed_registers > arch_registers_per_thread(2 * threads))
+      continue;
+    plan->threads = threads;
+    plan->blocks_per_sm = 2;
+    plan->registers = arch_registers_per_thread(2 * threads);
+    plan->producer_registers = 0;
+  }
+}
