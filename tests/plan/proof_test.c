@@ -41,7 +41,7 @@ static void set_maps(Plan *plan, PitchCoord iterations, PitchCoord delta) {
 START_TEST(a_block_of_48_rows_is_covered) {
   const Plan sound =
       plan_one(F16, "{arch: sm_80, tile: 48x128x32, warp: 48x32x32, thread_map: warp_raked}");
-  const ThreadMap *map = &sound.operands[0].copy.load;
+  const ThreadMap *map = &sound.streams[SIDE_A].copy.load;
   ck_assert_ptr_null(plan_prove(&arena, &sound));
   ASSERT_CAUGHT(set_maps(&plan,
                          (PitchCoord){map->iterations.contiguous, map->iterations.strided - 1},
