@@ -29,6 +29,18 @@ CMAKE
 expect 'CMake finds it, and two configs may share a stem' 0 '' \
     cmake -S same_stem -B same_stem/build -DCMAKE_PREFIX_PATH="$prefix"
 
+mkdir -p 'edited/my kernels'
+cat >edited/net.yaml <<'YAML'
+operations: {op: {a: {type: f32, layout: row}, b: {type: f32, layout: col}, kernels: {tile: 32x32x8}}}
+YAML
+"$prefix/bin/tilegen" generate edited/net.yaml -o emitted >/dev/null
+cp emitted/kernels/*.cu 'edited/my kernels/mine.cu'
+sed -i 's,tile: 32x32x8,source: my kernels/mine.cu,' edited/net.yaml
+sed '/b\/gemm/d; s,a/gemm,net,' same_stem/CMakeLists.txt >edited/CMakeLists.txt
+cmake -S edited -B edited/build -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+echo '#error the edit' >>'edited/my kernels/mine.cu'
+expect "CMake takes up an edit to a kernel's source" 2 'mine.cu:[0-9]+.*the edit' cmake --build edited/build
+
 # Make cannot take a space in the path that it includes.
 mv "$prefix" prefix
 cp -r "$project/examples/project" .
