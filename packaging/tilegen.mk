@@ -1,6 +1,7 @@
 # For a project's Makefile: $(call tilegen_catalog,NAME,CONFIG,DIR) gives the rules for DIR/NAME.h,
 # DIR/libNAME.a and DIR/libNAME.so, where NAME is the catalog's. Generating is quick and leaves unchanged
-# files alone, so it always runs, and what depends on those files is remade only when they change.
+# files alone, so it always runs, and also notices an edit to a kernel's `source`. What depends on the
+# generated files is remade only when they change.
 #
 # TILEGEN_FLAGS are passed to `tilegen generate`.
 ifndef TILEGEN

@@ -8,25 +8,31 @@
 #include "config/operands.h"
 #include "hw/arch.h"
 
-const Vocabulary kTopKeys = {"top-level key", {"version", "name", "arch", "operations"}, NULL};
+enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
+const Vocabulary kTopKeys = {.noun = "top-level key",
+                             .words = {[TOP_VERSION] = "version",
+                                       [TOP_NAME] = "name",
+                                       [TOP_ARCH] = "arch",
+                                       [TOP_OPERATIONS] = "operations"}};
 
 const Vocabulary kOperationKeys = {
-    "operation key", {OPERAND_KEYS, EPILOGUE_KEYS, "sizes", "kernels", "tuned"}, NULL};
+    .noun = "operation key", .words = {OPERAND_KEYS, EPILOGUE_KEYS, "sizes", "kernels", "tuned"}};
 
 typedef struct {
   Diagnostics *diagnostics;
-  Choices archs;
+  Choices archs; // the top level's
   bool archs_valid;
-  double kernel_count;
-  const char *catalog;
-  json_t *symbols; // its public names so far
+  double kernel_count; // so far, counting each point of a sweep
+  const char *catalog; // the catalog's name
+  json_t *symbols;     // the catalog's public names so far
 } Reader;
 
 static void read_sizes(Diagnostics *diagnostics, const Node *node, Operation *op) {
   const int count = choice_count(node, true);
   op->sizes = ARENA_ARRAY(diagnostics->arena, Size, count);
   for (int i = 0; i < count; ++i)
-    op->size_count += size_read(diagnostics, choice_at(node, true, i), &op->sizes[op->size_count]);
+    if (size_read(diagnostics, choice_at(node, true, i), &op->sizes[op->size_count]))
+      ++op->size_count;
 }
 
 static void count_kernels(Reader *reader, double count, Location location) {
@@ -38,6 +44,8 @@ static void count_kernels(Reader *reader, double count, Location location) {
                    reader->kernel_count, kMaxKernels);
 }
 
+// Leaves out an entry that could not be planned: one past the limit, or one that would take its
+// `arch` from a top level that has an error.
 static void add_entry(Reader *reader, Operation *op, const KernelEntry *entry) {
   count_kernels(reader, kernel_entry_points(entry), entry->location);
   const bool inherits_archs = entry->choices[KEY_ARCH].values == reader->archs.values;
@@ -104,7 +112,9 @@ static void read_operations(Reader *reader, const Node *node, Config *config) {
     const bool named =
         name_check_operation(diagnostics, node->items[i].key, config->name, reader->symbols);
     Operation *op = &config->operations[config->operation_count];
-    config->operation_count += read_operation(reader, &node->items[i], op);
+    if (read_operation(reader, &node->items[i], op))
+      ++config->operation_count;
+    // It is still planned for the sake of further errors, under a name that is safe to print.
     if (!named)
       op->name = arena_format(diagnostics->arena, "unnamed%d", i);
   }
@@ -130,7 +140,7 @@ static bool read_version(Diagnostics *diagnostics, const Node *root) {
   return true;
 }
 
-// Keys that start with `x-` only hold anchors.
+// Drops the keys that start with `x-`, which are only there to hold anchors.
 static Node without_extensions(Arena *arena, const Node *root) {
   Node rest = *root;
   rest.items = ARENA_ARRAY(arena, Item, root->count);
@@ -142,7 +152,6 @@ static Node without_extensions(Arena *arena, const Node *root) {
 }
 
 Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) {
-  enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
   Arena *arena = diagnostics->arena;
   Config config = {.name = name_from_path(arena, diagnostics->path)};
   const Node *root = yaml_tree_parse(bytes, length, diagnostics);
@@ -157,7 +166,10 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
     config.name = fields[TOP_NAME]->value->text;
   name_warn_of_header(diagnostics, config.name,
                       fields[TOP_NAME] ? fields[TOP_NAME]->value->location : root->location);
-  Reader reader = {diagnostics, {ARENA_ARRAY(arena, Setting, 1), 1}, true, 0, config.name, NULL};
+  Reader reader = {.diagnostics = diagnostics,
+                   .archs = {.values = ARENA_ARRAY(arena, Setting, 1), .count = 1},
+                   .archs_valid = true,
+                   .catalog = config.name};
   reader.archs.values[0] = setting_of_one(ARCH_SM90A);
   if (fields[TOP_ARCH])
     reader.archs_valid =

@@ -1,4 +1,4 @@
-// A config as it was asked for. Nothing in it has been derived or planned yet.
+// A config as the user wrote it. No kernel in it has been derived or planned yet.
 #ifndef CONFIG_CONFIG_H
 #define CONFIG_CONFIG_H
 

@@ -7,18 +7,17 @@
 #include "config/operands.h"
 
 // YAML 1.1 reads `on` as a boolean, so a config that has been through PyYAML has `true` for it.
-const Vocabulary kInputKeys = {"input key", {"per", "type", "on|true"}, NULL};
+const Vocabulary kInputKeys = {.noun = "input key", .words = {"per", "type", "on|true"}};
 
-const Vocabulary kPerWords = {"`per`",
-                              {[PER_SCALAR] = "scalar|tensor",
-                               [PER_ROW] = "row",
-                               [PER_COLUMN] = "column|col",
-                               [PER_ELEMENT] = "element"},
-                              NULL};
+const Vocabulary kPerWords = {.noun = "`per`",
+                              .words = {[PER_SCALAR] = "scalar|tensor",
+                                        [PER_ROW] = "row",
+                                        [PER_COLUMN] = "column|col",
+                                        [PER_ELEMENT] = "element"}};
 
-const Vocabulary kOnWords = {"place", {"host|cpu", "device|gpu"}, NULL};
+const Vocabulary kOnWords = {.noun = "place", .words = {"host|cpu", "device|gpu"}};
 
-const Vocabulary kOutputKeys = {"output key", {"value", "type"}, NULL};
+const Vocabulary kOutputKeys = {.noun = "output key", .words = {"value", "type"}};
 
 typedef struct {
   Diagnostics *diagnostics;
@@ -84,7 +83,7 @@ static bool read_input(Reader *reader, const Item *item, int index) {
   input->by_value = on == ON_HOST;
   reader->follows_alpha[index] = per == PER_SCALAR && !fields[TYPE];
   Term *term = ARENA_ARRAY(diagnostics->arena, Term, 1);
-  *term = (Term){TERM_INPUT, .count = 1, .input = index};
+  *term = (Term){.kind = TERM_INPUT, .count = 1, .input = index};
   reader->terms[index] = term;
   return ok && check_input(reader, item, fields[TYPE], fields[ON], input);
 }
@@ -110,7 +109,8 @@ static bool read_output(Reader *reader, const Item *item, int index) {
                            "value: acc");
   Tensor *output =
       operation_add_named(reader->op, item->key->text, LAUNCHER_ROLE_OUTPUT, PER_ELEMENT);
-  output->value = reader->terms[index] = read_expression(reader, fields[VALUE]->value, index);
+  output->value = read_expression(reader, fields[VALUE]->value, index);
+  reader->terms[index] = output->value;
   return (!fields[TYPE] || read_tensor_type(reader, fields[TYPE], output)) && output->value;
 }
 
@@ -123,7 +123,7 @@ static bool check_name(Reader *reader, const Node *key) {
       return false;
     }
   }
-  return name_check_extra(reader->diagnostics, key, reader->catalog, reader->symbols);
+  return name_check_tensor(reader->diagnostics, key, reader->catalog, reader->symbols);
 }
 
 // Stops at the first error, since every expression that used that name would fail too.
@@ -150,11 +150,13 @@ static bool read_named_tensors(Reader *reader, const Item *field, const char *ke
   return true;
 }
 
+// Whether a term is a product that has a term of this kind as one of its factors.
 static bool has_factor(const Term *term, TermKind kind) {
-  return term->kind == TERM_MULTIPLY
-             ? has_factor(term->operands[0], kind) || has_factor(term->operands[1], kind)
-             : term->kind == kind ||
-                   (term->kind == TERM_NEGATE && has_factor(term->operands[0], kind));
+  if (term->kind == TERM_MULTIPLY)
+    return has_factor(term->operands[0], kind) || has_factor(term->operands[1], kind);
+  if (term->kind == TERM_NEGATE)
+    return has_factor(term->operands[0], kind);
+  return term->kind == kind;
 }
 
 // Whether C could matter when beta is 0. `scaled` says that beta multiplies this term.
@@ -184,7 +186,8 @@ static bool is_integer_output(const Operation *op, const Tensor *output) {
   return type_is_integer(output->type) && operation_arithmetic(op, output->value) == TYPE_S32;
 }
 
-// Scalars are integers if every output then has an integer expression and an integer type.
+// Chooses the type of alpha, beta and the scalars without a `type`. It is s32 if, with that choice,
+// every output has an integer expression and an integer type.
 static void settle_scalar(Reader *reader, Location location) {
   const Operation *op = reader->op;
   set_scalar(reader, TYPE_S32);
@@ -198,17 +201,15 @@ static void settle_scalar(Reader *reader, Location location) {
   if (!integer)
     set_scalar(reader, operation_real(op));
   if (d_would_be_exact && operation_arithmetic(op, op->d.value) != TYPE_S32)
-    diagnose(reader->diagnostics,
-             (Diagnostic){SEVERITY_WARNING, location,
-                          "another output makes the scalars floats, so D is computed in f32 and is "
-                          "not exact; a typed input would keep it so",
-                          "{per: scalar, type: s32}"});
+    diagnose_warning(reader->diagnostics, location,
+                     "another output makes the scalars floats, so D is computed in f32 and is "
+                     "not exact; a typed input would keep it so",
+                     "{per: scalar, type: s32}");
   else if (integer && has_scalar && kTypes[op->d.type].bits == 8)
-    diagnose(reader->diagnostics,
-             (Diagnostic){SEVERITY_WARNING, location,
-                          "this epilogue is all integers, and so are its scalars; one that should "
-                          "hold a fraction needs a `type`",
-                          "{per: scalar, type: f32}"});
+    diagnose_warning(reader->diagnostics, location,
+                     "this epilogue is all integers, and so are its scalars; one that should "
+                     "hold a fraction needs a `type`",
+                     "{per: scalar, type: f32}");
 }
 
 static void mark_unused_inputs(Reader *reader) {
@@ -217,12 +218,11 @@ static void mark_unused_inputs(Reader *reader) {
     if (tensor->value || operation_count_terms(reader->op, TERM_INPUT, i) > 0)
       continue;
     tensor->use = LAUNCHER_USE_NEVER;
-    diagnose(reader->diagnostics,
-             (Diagnostic){SEVERITY_WARNING, reader->locations[i],
-                          arena_format(reader->diagnostics->arena,
-                                       "no expression uses the input `%s`, so it has no effect",
-                                       tensor->name),
-                          NULL});
+    diagnose_warning(reader->diagnostics, reader->locations[i],
+                     arena_format(reader->diagnostics->arena,
+                                  "no expression uses the input `%s`, so it has no effect",
+                                  tensor->name),
+                     NULL);
   }
 }
 

@@ -11,8 +11,8 @@ enum { OP_INPUTS, OP_OUTPUTS, OP_EPILOGUE, EPILOGUE_FIELD_COUNT };
 
 extern const Vocabulary kInputKeys, kOutputKeys, kPerWords, kOnWords;
 
-// `fields` starts with those keys, and `location` is the operation's. Its matrices must have been
-// read. `catalog` and `symbols` are as for name_check_operation.
+// `fields` starts with the items of EPILOGUE_KEYS, and `location` is the operation's. Its matrices
+// must have been read. `catalog` and `symbols` are as for name_check_operation.
 bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location location,
                    const char *catalog, json_t *symbols, Operation *op);
 

@@ -16,18 +16,30 @@
 #include "config/values.h"
 
 const TermInfo kTerms[TERM_COUNT] = {
-    [TERM_NUMBER] = {"", 0, true, 0, 0},     [TERM_INPUT] = {"", 0, true, 1, 0},
-    [TERM_ACC] = {"acc", 0, true, 0, 0},     [TERM_ACC2] = {"acc2", 0, true, 0, 0},
-    [TERM_C] = {"c", 0, true, 1, 0},         [TERM_ALPHA] = {"alpha", 0, true, 0, 0},
-    [TERM_BETA] = {"beta", 0, true, 0, 0},   [TERM_NEGATE] = {"-", 1, true, 0, 0},
-    [TERM_ADD] = {"+", 2, true, 1, 0},       [TERM_SUBTRACT] = {"-", 2, true, 1, 0},
-    [TERM_MULTIPLY] = {"*", 2, true, 1, 0},  [TERM_DIVIDE] = {"/", 2, false, 10, 1},
-    [TERM_RELU] = {"relu", 1, true, 2, 0},   [TERM_ABS] = {"abs", 1, true, 1, 0},
-    [TERM_MIN] = {"min", 2, true, 3, 0},     [TERM_MAX] = {"max", 2, true, 3, 0},
-    [TERM_CLAMP] = {"clamp", 3, true, 4, 0}, [TERM_LEAKY_RELU] = {"leaky_relu", 2, true, 2, 0},
-    [TERM_EXP] = {"exp", 1, false, 2, 1},    [TERM_SIGMOID] = {"sigmoid", 1, false, 4, 2},
-    [TERM_TANH] = {"tanh", 1, false, 12, 2}, [TERM_SILU] = {"silu", 1, false, 5, 2},
-    [TERM_GELU] = {"gelu", 1, false, 13, 1}, [TERM_GELU_TANH] = {"gelu_tanh", 1, false, 7, 2}};
+    [TERM_NUMBER] = {.name = "", .integer = true},
+    [TERM_INPUT] = {.name = "", .integer = true, .instructions = 1},
+    [TERM_ACC] = {.name = "acc", .integer = true},
+    [TERM_ACC2] = {.name = "acc2", .integer = true},
+    [TERM_C] = {.name = "c", .integer = true, .instructions = 1},
+    [TERM_ALPHA] = {.name = "alpha", .integer = true},
+    [TERM_BETA] = {.name = "beta", .integer = true},
+    [TERM_NEGATE] = {.name = "-", .operands = 1, .integer = true},
+    [TERM_ADD] = {.name = "+", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_SUBTRACT] = {.name = "-", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_MULTIPLY] = {.name = "*", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_DIVIDE] = {.name = "/", .operands = 2, .instructions = 10, .special = 1},
+    [TERM_RELU] = {.name = "relu", .operands = 1, .integer = true, .instructions = 2},
+    [TERM_ABS] = {.name = "abs", .operands = 1, .integer = true, .instructions = 1},
+    [TERM_MIN] = {.name = "min", .operands = 2, .integer = true, .instructions = 3},
+    [TERM_MAX] = {.name = "max", .operands = 2, .integer = true, .instructions = 3},
+    [TERM_CLAMP] = {.name = "clamp", .operands = 3, .integer = true, .instructions = 4},
+    [TERM_LEAKY_RELU] = {.name = "leaky_relu", .operands = 2, .integer = true, .instructions = 2},
+    [TERM_EXP] = {.name = "exp", .operands = 1, .instructions = 2, .special = 1},
+    [TERM_SIGMOID] = {.name = "sigmoid", .operands = 1, .instructions = 4, .special = 2},
+    [TERM_TANH] = {.name = "tanh", .operands = 1, .instructions = 12, .special = 2},
+    [TERM_SILU] = {.name = "silu", .operands = 1, .instructions = 5, .special = 2},
+    [TERM_GELU] = {.name = "gelu", .operands = 1, .instructions = 13, .special = 1},
+    [TERM_GELU_TANH] = {.name = "gelu_tanh", .operands = 1, .instructions = 7, .special = 2}};
 
 static const char kNameCharacters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -40,7 +52,7 @@ typedef struct {
   int depth;
 } Parser;
 
-// Always null.
+// Reports an error at `at`, and returns null.
 PRINTF_LIKE(3, 4)
 static const Term *refuse(const Parser *parser, const char *at, const char *format, ...) {
   Diagnostics *diagnostics = parser->diagnostics;
@@ -76,17 +88,18 @@ static const Term *refuse_token(const Parser *parser, const char *expected) {
                                         : "");
   size_t length = strspn(at, kNameCharacters);
   if (length == 0)
-    for (length = 1; (at[length] & 0xC0) == 0x80;) // the rest of a UTF-8 character
+    for (length = 1; utf8_is_continuation(at[length]);)
       ++length;
   return refuse(parser, at, "expected %s, not `%s`%s", expected,
                 text_printable(arena, arena_copy(arena, at, length)),
-                *at & 0x80 ? "; an expression is written in ASCII" : "");
+                isascii(*at) ? "" : "; an expression is written in ASCII");
 }
 
 static const Term *refuse_depth(const Parser *parser, const char *at) {
   return refuse(parser, at, "the expression passes the limit of %d levels", kMaxExpressionDepth);
 }
 
+// Copies a term into the arena. Null if an operand is, because it had an error.
 static const Term *make(const Parser *parser, const char *at, Term term) {
   term.count = 1;
   for (int i = 0; i < kTerms[term.kind].operands; ++i) {
@@ -101,7 +114,7 @@ static const Term *make(const Parser *parser, const char *at, Term term) {
   return copy;
 }
 
-// C's suffix `f` is allowed, and means no more than a point does.
+// C's suffix `f` is allowed. Like a decimal point, it makes the number a float.
 static const Term *parse_number(Parser *parser) {
   const char *start = parser->at;
   char *end = NULL;
@@ -117,10 +130,11 @@ static const Term *parse_number(Parser *parser) {
   if (whole && number >= 0x1p53)
     return refuse(parser, start, "an integer must be below 2^53; write a float with a point");
   skip(parser, length);
-  return make(parser, start, (Term){TERM_NUMBER, .number = number, .whole = whole});
+  return make(parser, start, (Term){.kind = TERM_NUMBER, .number = number, .whole = whole});
 }
 
-// Among the built-in names from `first` up to `end`, which ignore case. Otherwise TERM_COUNT.
+// Looks a name up, in any case, among the kinds from `first` to before `end`. TERM_COUNT if it is
+// none of them.
 static TermKind find_built_in(const char *name, TermKind first, TermKind end) {
   while (first < end && strcasecmp(name, kTerms[first].name) != 0)
     ++first;
@@ -150,11 +164,11 @@ static const Term *refuse_name(const Parser *parser, const char *at, const char 
 
 static const Term *parse_sum(Parser *parser);
 
-// After the opening parenthesis.
+// Parses a function's arguments. The opening parenthesis has been read.
 static const Term *parse_call(Parser *parser, const char *at, TermKind kind) {
-  static const Term kUsualSlope = {TERM_NUMBER, .count = 1, .number = 0.01};
+  static const Term kUsualSlope = {.kind = TERM_NUMBER, .count = 1, .number = 0.01};
   const int wanted = kTerms[kind].operands;
-  Term call = {kind, .operands = {NULL, kind == TERM_LEAKY_RELU ? &kUsualSlope : NULL}};
+  Term call = {.kind = kind, .operands = {NULL, kind == TERM_LEAKY_RELU ? &kUsualSlope : NULL}};
   int count = 0;
   do {
     if (!(call.operands[count++] = parse_sum(parser)))
@@ -196,7 +210,7 @@ static const Term *parse_factor(Parser *parser) {
   ++parser->depth;
   const Term *term = NULL;
   if (accept(parser, '-')) {
-    term = make(parser, start, (Term){TERM_NEGATE, .operands = {parse_factor(parser)}});
+    term = make(parser, start, (Term){.kind = TERM_NEGATE, .operands = {parse_factor(parser)}});
   } else if (accept(parser, '+')) {
     term = parse_factor(parser);
   } else if (accept(parser, '(')) {
@@ -212,7 +226,8 @@ static const Term *parse_factor(Parser *parser) {
   return term;
 }
 
-// Operands joined by `first` or the kind after it, from the left.
+// Parses operands that are joined by two operators of equal precedence, `first` and the kind after
+// it. They group from the left.
 static const Term *parse_chain(Parser *parser, TermKind first,
                                const Term *(*parse_operand)(Parser *parser)) {
   const Term *term = parse_operand(parser);
@@ -221,7 +236,7 @@ static const Term *parse_chain(Parser *parser, TermKind first,
     const TermKind kind = *at == *kTerms[first].name ? first : first + 1;
     if (!accept(parser, *kTerms[kind].name))
       break;
-    term = make(parser, at, (Term){kind, .operands = {term, parse_operand(parser)}});
+    term = make(parser, at, (Term){.kind = kind, .operands = {term, parse_operand(parser)}});
   }
   return term;
 }
@@ -241,7 +256,7 @@ const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const S
                    node_describe(diagnostics->arena, node));
     return NULL;
   }
-  Parser parser = {diagnostics, node, scope, node->text, 0};
+  Parser parser = {.diagnostics = diagnostics, .node = node, .scope = scope, .at = node->text};
   skip(&parser, 0);
   const Term *term = parse_sum(&parser);
   return !term || !*parser.at ? term : refuse_token(&parser, "`+`, `-`, `*` or `/`");

@@ -38,8 +38,9 @@ typedef enum {
 typedef struct {
   const char *name; // or an operator's sign
   int operands;
-  bool integer; // it keeps integers whole
-  // A warp's instructions for it in f32, and how many of them go to the special-function unit.
+  bool integer; // integer operands give an integer result
+  // For the cost model: how many instructions it takes in f32, and how many of those run on the
+  // special-function unit.
   int instructions, special;
 } TermInfo;
 
@@ -66,7 +67,7 @@ typedef struct {
 // Null after an error, which is reported at its column.
 const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const Scope *scope);
 
-// How the terms without operands are written, each as a function of `context`.
+// How to write an expression in one language. `leaf` writes the terms without operands.
 typedef struct {
   const char *(*leaf)(Arena *arena, const Term *term, const void *context);
   const void *context;

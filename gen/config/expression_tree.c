@@ -5,16 +5,18 @@
 #include "base/numbers.h"
 #include "config/expression.h"
 
-// Higher binds tighter.
-static int precedence(const Term *term) {
+typedef enum { PRECEDENCE_SUM, PRECEDENCE_PRODUCT, PRECEDENCE_SIGN, PRECEDENCE_ATOM } Precedence;
+
+static Precedence precedence(const Term *term) {
   if (term->kind == TERM_ADD || term->kind == TERM_SUBTRACT)
-    return 0;
+    return PRECEDENCE_SUM;
   if (term->kind == TERM_MULTIPLY || term->kind == TERM_DIVIDE)
-    return 1;
-  return term->kind == TERM_NEGATE ? 2 : 3;
+    return PRECEDENCE_PRODUCT;
+  return term->kind == TERM_NEGATE ? PRECEDENCE_SIGN : PRECEDENCE_ATOM;
 }
 
-// Operators group from the left, and floats do not associate.
+// Operators group from the left and float arithmetic is not associative, so the right operand,
+// whose index is 1, needs them even at equal precedence.
 static bool needs_parentheses(const Term *term, int operand) {
   return term->kind < TERM_FIRST_FUNCTION &&
          precedence(term->operands[operand]) < precedence(term) + operand;

@@ -4,9 +4,10 @@
 
 #include "config/kernel_source.h"
 
-// In one config, counting each sweep point and each architecture.
+// The most kernels in one config, counting each sweep point and each architecture.
 enum { kMaxKernels = 10000 };
 
+// The values that an entry lists for one key.
 typedef struct {
   Setting *values;
   int count; // 0 if the key is left out
@@ -36,7 +37,7 @@ bool kernel_entry_read(Diagnostics *diagnostics, const Node *node, Choices defau
 
 // The number of combinations. A double, since a sweep can ask for more than any integer holds.
 double kernel_entry_points(const KernelEntry *entry);
-// The architecture varies fastest.
+// Combination number `index`. The architecture varies fastest.
 KernelRequest kernel_entry_point(const KernelEntry *entry, int index);
 
 #endif

@@ -56,17 +56,23 @@ typedef struct {
   KeyKind kind;
   const Vocabulary *keywords; // for an integer or a shape, those that may stand in its place
   Dimensions dimensions;
-  const char *summary; // for editors
+  const char *summary; // for the JSON Schema, which editors show
 } KernelKeyInfo;
 
 extern const KernelKeyInfo kKernelKeys[KEY_COUNT];
+extern const Vocabulary kOperandPairKeys; // of a KIND_KEYWORD_PAIR that is written as a mapping
 
-enum { kPartOmitted = -1 };
+// The largest number in a setting. It only keeps the planner's arithmetic from overflowing; the
+// planner states the real bounds, with advice.
+enum { kMaxNumber = 1000000 };
+enum { kSettingParts = 3, kWordPart = 2, kPartOmitted = -1 };
 
-// One key's value: a keyword's index, an integer, a shape's extents, or A's and B's keywords.
+// One key's value. Its parts are a keyword's index, an integer, a shape's extents, or A's and B's
+// keywords. A keyword that stands in the place of numbers, such as `auto`, is in part kWordPart,
+// and the other parts are then omitted.
 typedef struct {
   bool given;
-  int part[3];
+  int part[kSettingParts];
   Location location;
 } Setting;
 
@@ -86,12 +92,14 @@ static inline Setting setting_of_one(int value) {
   return setting_of(value, kPartOmitted, kPartOmitted);
 }
 
-// A keyword in the place of numbers.
+// For a keyword in the place of numbers.
 static inline Setting setting_of_word(int index) {
   return setting_of(kPartOmitted, kPartOmitted, index);
 }
+// That keyword's index, or kPartOmitted if the setting holds numbers.
 static inline int setting_word(const Setting *setting) {
-  return setting->given && setting->part[0] == kPartOmitted ? setting->part[2] : kPartOmitted;
+  return setting->given && setting->part[0] == kPartOmitted ? setting->part[kWordPart]
+                                                            : kPartOmitted;
 }
 
 static inline int request_get(const KernelRequest *request, KernelKey key, int otherwise) {

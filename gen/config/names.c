@@ -70,12 +70,12 @@ void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location lo
       "memory sched signal stddef stdint stdio stdlib string strings time unistd ";
   Arena *arena = diagnostics->arena;
   if (text_lists(arena, kHeaders, name))
-    diagnose(diagnostics, (Diagnostic){SEVERITY_WARNING, location,
-                                       arena_format(arena,
-                                                    "the catalog's %s.h will hide the system "
-                                                    "header of that name from programs that use it",
-                                                    name),
-                                       arena_format(arena, "name: %s_gemm", name)});
+    diagnose_warning(diagnostics, location,
+                     arena_format(arena,
+                                  "the catalog's %s.h will hide the system "
+                                  "header of that name from programs that use it",
+                                  name),
+                     arena_format(arena, "name: %s_gemm", name));
 }
 
 json_t *name_symbols(Arena *arena, const char *catalog) {
@@ -123,13 +123,14 @@ const char *name_extra_fault(Arena *arena, const char *name, int field) {
   return arena_format(arena, "%s%s %s", kExtraFieldPrefixes[field], name, kFaults[field]);
 }
 
-static const char *extra_fault(Arena *arena, const char *name) {
+static const char *tensor_name_fault(Arena *arena, const char *name) {
   static const char kBuiltIn[] = " ACC ACC2 ALPHA BETA M N K BATCH A B B2 C D LDA LDB LDC LDD "
                                  "WORKSPACE WORKSPACE_BYTES NULL ";
   static const char kMacros[] =
       " errno stdin stdout stderr linux unix i386 complex imaginary "
       "noreturn math_errhandling sched_priority I EOF BUFSIZ NAN INFINITY ";
-  const char *fault = identifier_fault(arena, name), *upper = text_upper(arena, name);
+  const char *fault = identifier_fault(arena, name);
+  const char *upper = text_upper(arena, name);
   if (fault)
     return fault;
   if (text_lists(arena, kBuiltIn, upper) || text_starts_with(upper, "LD_") ||
@@ -142,11 +143,12 @@ static const char *extra_fault(Arena *arena, const char *name) {
              : NULL;
 }
 
-bool name_check_extra(Diagnostics *diagnostics, const Node *node, const char *catalog,
-                      json_t *symbols) {
-  static const char kOwner[] = "an input or output"; // operations share these statuses
+bool name_check_tensor(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                       json_t *symbols) {
+  // Tensors of one name share their statuses across operations, so all have the same owner.
+  static const char kOwner[] = "an input or output";
   Arena scratch = {0};
-  const char *fault = extra_fault(&scratch, node->text);
+  const char *fault = tensor_name_fault(&scratch, node->text);
   for (int i = 0; !fault && i < COUNT_OF(kExtraFieldPrefixes); ++i) {
     const char *symbol =
         text_upper(&scratch, arena_format(&scratch, "%s_error_invalid_%s%s", catalog,

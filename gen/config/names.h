@@ -1,4 +1,4 @@
-// Users' names become C symbols and file names, so they are held to what is safe in both.
+// Users' names become C symbols and file names, so only those that are safe as both are accepted.
 #ifndef CONFIG_NAMES_H
 #define CONFIG_NAMES_H
 
@@ -8,17 +8,17 @@
 
 enum { kMaxNameBytes = 64 };
 
-// Each reports what it refuses.
+// Each name_check function reports what it refuses, and then returns false.
 bool name_check_catalog(Diagnostics *diagnostics, const Node *node);
 // `symbols` is a set that gathers the catalog's public names. Start it with name_symbols().
 bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char *catalog,
                           json_t *symbols);
-// For an epilogue's input or output, which names fields and statuses.
-bool name_check_extra(Diagnostics *diagnostics, const Node *node, const char *catalog,
-                      json_t *symbols);
+// For an epilogue's input or output, whose name becomes part of fields and statuses.
+bool name_check_tensor(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                       json_t *symbols);
 json_t *name_symbols(Arena *arena, const char *catalog);
 
-// An extra's pointer, leading dimension and stride have these before its name.
+// The fields of a named tensor (pointer, leading dimension, stride) have these before its name.
 extern const char *const kExtraFieldPrefixes[3];
 // The message for a bad value in one of those fields.
 const char *name_extra_fault(Arena *arena, const char *name, int field);

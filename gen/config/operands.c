@@ -2,25 +2,25 @@
 
 #include "base/text.h"
 
-const Vocabulary kMatrixKeys = {"matrix key", {"type", "layout"}, NULL};
+const Vocabulary kMatrixKeys = {.noun = "matrix key", .words = {"type", "layout"}};
 
-const Vocabulary kTypeWords = {"type",
-                               {[TYPE_F64] = "f64|fp64|float64|double",
-                                [TYPE_F32] = "f32|fp32|float32|float|single",
-                                [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
-                                [TYPE_F16] = "f16|fp16|float16|half",
-                                [TYPE_BF16] = "bf16|bfloat16",
-                                [TYPE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
-                                [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
-                                [TYPE_S8] = "s8|i8|int8|int8_t",
-                                [TYPE_U8] = "u8|uint8|uint8_t",
-                                [TYPE_S32] = "s32|i32|int32|int32_t|int"},
-                               "s4|u4|int4|uint4|e2m1|fp4"};
+const Vocabulary kTypeWords = {
+    .noun = "type",
+    .words = {[TYPE_F64] = "f64|fp64|float64|double",
+              [TYPE_F32] = "f32|fp32|float32|float|single",
+              [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
+              [TYPE_F16] = "f16|fp16|float16|half",
+              [TYPE_BF16] = "bf16|bfloat16",
+              [TYPE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
+              [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
+              [TYPE_S8] = "s8|i8|int8|int8_t",
+              [TYPE_U8] = "u8|uint8|uint8_t",
+              [TYPE_S32] = "s32|i32|int32|int32_t|int"},
+    .reserved = "s4|u4|int4|uint4|e2m1|fp4"};
 enum { LAYOUT_ROW, LAYOUT_COL };
 const Vocabulary kLayoutWords = {
-    "layout",
-    {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"},
-    NULL};
+    .noun = "layout",
+    .words = {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"}};
 
 static bool read_type(Diagnostics *diagnostics, const Node *node, TypeId *type) {
   int index = 0;
@@ -45,16 +45,18 @@ typedef struct {
 
 static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *what,
                         Matrix *matrix, MatrixNodes *nodes) {
-  const Item *fields[2];
+  enum { TYPE, LAYOUT, FIELD_COUNT };
+  const Item *fields[FIELD_COUNT];
   const int errors_before = diagnostics->error_count;
   if (!read_fields(diagnostics, item->value, what, &kMatrixKeys, fields))
     return false;
-  *nodes = (MatrixNodes){fields[0] ? fields[0]->value : NULL, fields[1] ? fields[1]->value : NULL};
+  *nodes = (MatrixNodes){.type = fields[TYPE] ? fields[TYPE]->value : NULL,
+                         .layout = fields[LAYOUT] ? fields[LAYOUT]->value : NULL};
   int layout = matrix->row_major ? LAYOUT_ROW : LAYOUT_COL;
   bool ok = !nodes->type || read_type(diagnostics, nodes->type, &matrix->type);
   ok &= !nodes->layout || read_keyword(diagnostics, nodes->layout, &kLayoutWords, &layout);
   matrix->row_major = layout == LAYOUT_ROW;
-  // An unknown key is likely the one that is missing, and has been reported.
+  // A misspelled key has been reported. Failing here avoids a second error that says it is missing.
   return ok && diagnostics->error_count == errors_before;
 }
 
@@ -74,7 +76,8 @@ static bool read_input(Diagnostics *diagnostics, const Item *item, const char *w
   return nodes->type && nodes->layout;
 }
 
-// Refuses a type, given as `node` under `key`, that is none of those that go with A's.
+// Refuses a type, given as `node` under `key`, unless it is one of `choices`, which A's type
+// allows.
 static bool check_type(Diagnostics *diagnostics, const Operation *op, const char *what,
                        const Node *node, const char *key, TypeId type, TypeChoices choices) {
   Arena *arena = diagnostics->arena;

@@ -9,7 +9,7 @@ enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_FAST_ACCUM, OPERAND_FIELD_COUNT };
 
 extern const Vocabulary kMatrixKeys, kTypeWords, kLayoutWords;
 
-// `fields` starts with those keys, and `location` is the operation's.
+// `fields` starts with the items of OPERAND_KEYS, and `location` is the operation's.
 bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location, Operation *op);
 // The type of D, or of an epilogue's input or output.
 bool operands_read_stored_type(Diagnostics *diagnostics, const Node *node, TypeId *type);

@@ -3,11 +3,13 @@
 #include "base/text.h"
 
 // alpha * acc + beta * c
-static const Term kAcc = {TERM_ACC, .count = 1}, kC = {TERM_C, .count = 1},
-                  kAlpha = {TERM_ALPHA, .count = 1}, kBeta = {TERM_BETA, .count = 1};
-static const Term kScaledAcc = {TERM_MULTIPLY, {&kAlpha, &kAcc}, .count = 3},
-                  kScaledC = {TERM_MULTIPLY, {&kBeta, &kC}, .count = 3};
-static const Term kLinear = {TERM_ADD, {&kScaledAcc, &kScaledC}, .count = 7};
+static const Term kAcc = {.kind = TERM_ACC, .count = 1};
+static const Term kC = {.kind = TERM_C, .count = 1};
+static const Term kAlpha = {.kind = TERM_ALPHA, .count = 1};
+static const Term kBeta = {.kind = TERM_BETA, .count = 1};
+static const Term kScaledAcc = {.kind = TERM_MULTIPLY, .operands = {&kAlpha, &kAcc}, .count = 3};
+static const Term kScaledC = {.kind = TERM_MULTIPLY, .operands = {&kBeta, &kC}, .count = 3};
+static const Term kLinear = {.kind = TERM_ADD, .operands = {&kScaledAcc, &kScaledC}, .count = 7};
 
 static Tensor *add_tensor(Operation *operation, const char *name, LauncherRole role, Matrix matrix,
                           LauncherAxis row_axis, LauncherAxis column_axis) {

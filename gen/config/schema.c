@@ -45,7 +45,7 @@ static json_t *keyword(const Vocabulary *vocabulary) {
   return json_pack("{so}", "enum", words);
 }
 
-// `fields` has one for each of the keys.
+// The schema of a mapping. `fields` describes its keys, in the vocabulary's order.
 static json_t *mapping(const Vocabulary *keys, const Field *fields, int count) {
   assert(count == vocabulary_count(keys));
   json_t *properties = json_object();
@@ -70,7 +70,6 @@ static json_t *shape(void) {
 }
 
 static json_t *setting(KernelKey key) {
-  static const Vocabulary kOperands = {"key", {"a", "b"}, NULL};
   const KernelKeyInfo *info = &kKernelKeys[key];
   const Vocabulary *words = info->keywords;
   if (info->kind == KIND_KEYWORD)
@@ -78,7 +77,7 @@ static json_t *setting(KernelKey key) {
                            : keyword(words);
   if (info->kind == KIND_KEYWORD_PAIR)
     return either(keyword(words),
-                  MAPPING(&kOperands, {"A's", keyword(words)}, {"B's", keyword(words)}));
+                  MAPPING(&kOperandPairKeys, {"A's", keyword(words)}, {"B's", keyword(words)}));
   json_t *numbers = info->kind == KIND_SHAPE ? shape() : of_type("integer");
   return words ? either(numbers, keyword(words)) : numbers;
 }

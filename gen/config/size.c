@@ -9,25 +9,34 @@ const char *size_format(Arena *arena, Size size) {
 }
 
 bool size_read(Diagnostics *diagnostics, const Node *node, Size *size) {
-  static const Dimensions kDimensions = {"MxNxK or MxNxKxBATCH", 3, 4, 1LL << 40};
+  static const Dimensions kDimensions = {
+      .form = "MxNxK or MxNxKxBATCH", .least = 3, .most = 4, .limit = 1LL << 40};
+  enum { M, N, K, BATCH };
+  // A range such as 1-16x8x8 is read as two nodes: the number before the dash, and the size after
+  // it.
   const size_t prefix = node->kind == NODE_SCALAR ? strspn(node->text, "0123456789_ ") : 0;
   const bool range = prefix > 0 && node->text[prefix] == '-';
   Node first = *node, rest = *node;
-  long long least_m = 0, x[kMaxDimensions] = {0, 0, 0, 1};
+  long long least_m = 0;
+  long long extents[kMaxDimensions] = {[BATCH] = 1};
   if (range) {
     first.text = arena_copy(diagnostics->arena, node->text, prefix);
     rest.text += prefix + 1;
   }
   if ((range && !read_integer(diagnostics, &first, "the least M", kDimensions.limit, &least_m)) ||
-      !read_dimensions(diagnostics, &rest, "a size", &kDimensions, x))
+      !read_dimensions(diagnostics, &rest, "a size", &kDimensions, extents))
     return false;
-  if (range && (least_m < 1 || least_m > x[0])) {
+  if (range && (least_m < 1 || least_m > extents[M])) {
     diagnose_error(diagnostics, node->location,
                    "a range of M runs upwards from at least 1, as in 1-16x4096x4096; not %lld-%lld",
-                   least_m, x[0]);
+                   least_m, extents[M]);
     return false;
   }
-  *size = (Size){x[0], x[1], x[2], x[3], NULL, least_m == x[0] ? 0 : least_m};
+  *size = (Size){.m = extents[M],
+                 .n = extents[N],
+                 .k = extents[K],
+                 .batch = extents[BATCH],
+                 .least_m = least_m == extents[M] ? 0 : least_m};
   size->text = size_format(diagnostics->arena, *size);
   return true;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
   long long m, n, k, batch;
-  const char *text;  // as the user spelled it
+  const char *text;  // in its canonical spelling, for messages
   long long least_m; // of a range such as 1-16x4096x4096, which is run at its largest M; else 0
 } Size;
 

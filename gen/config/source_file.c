@@ -13,8 +13,7 @@
 static const char kNotEmitted[] = "is not a kernel file that tilegen emitted";
 static const char kAdvice[] = "generate the kernel again and repeat the edits in that file";
 
-// The functions that return `const char *` and start with `read_` or `check_` return a fault, or
-// null if there is none.
+// Below, each read_ and check_ function returns a fault, or null if there is none.
 
 static const char *normalize(Arena *arena, const char *bytes, size_t length) {
   char *text = arena_copy(arena, bytes, length);
@@ -44,8 +43,7 @@ static bool starts_config(const char *line) {
 }
 
 // The banner's YAML: the comment line `operations:`, and those below it that are indented further.
-// Every other character becomes a space or is dropped, so that lines keep their numbers. Null if
-// there is none.
+// It starts with empty lines, so that errors have the file's line numbers. Null if there is none.
 static const char *find_banner(Arena *arena, const char *text) {
   const char *first = text;
   int lines_above = 0;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const Vocabulary kTunedKeys = {"tuned size's key", {"kernel", "cluster", "splits"}, NULL};
+const Vocabulary kTunedKeys = {.noun = "tuned size's key",
+                               .words = {"kernel", "cluster", "splits"}};
 
 TunedSize *tuned_find(const TunedTable *table, const char *card, Size size) {
   for (int i = 0; i < table->count; ++i) {
@@ -21,19 +22,21 @@ void tuned_put(Arena *arena, TunedTable *table, TunedSize entry) {
 
 static bool read_variant(Diagnostics *diagnostics, const Item *cluster, const Item *splits,
                          LauncherVariant *variant) {
-  static const Dimensions kShape = {"MxN, such as 2x1", 2, 2, LAUNCHER_MAX_CLUSTER_BLOCKS};
-  long long shape[2] = {0}, count = 0;
+  static const Dimensions kShape = {
+      .form = "MxN, such as 2x1", .least = 2, .most = 2, .limit = LAUNCHER_MAX_CLUSTER_BLOCKS};
+  long long shape[2] = {0};
+  long long count = 0;
   if ((cluster && !read_dimensions(diagnostics, cluster->value, "`cluster`", &kShape, shape)) ||
-      (splits && !read_integer(diagnostics, splits->value, "`splits`", 1000000, &count)))
+      (splits && !read_integer(diagnostics, splits->value, "`splits`", kMaxNumber, &count)))
     return false;
-  *variant = (LauncherVariant){(int)shape[0], (int)shape[1], (int)count};
-  const Item *zero = cluster && shape[0] * shape[1] == 0 ? cluster
-                     : splits && count == 0              ? splits
-                                                         : NULL;
-  if (zero)
-    diagnose_error(diagnostics, zero->value->location, "`%s` counts from 1",
-                   zero == cluster ? "cluster" : "splits");
-  return !zero;
+  *variant = (LauncherVariant){
+      .cluster_m = (int)shape[0], .cluster_n = (int)shape[1], .splits = (int)count};
+  // In a variant, 0 means that the call chooses, which a config says by leaving the key out.
+  if (cluster && shape[0] * shape[1] == 0)
+    return diagnose_advice(diagnostics, cluster->value->location, "`cluster` counts from 1", NULL);
+  if (splits && count == 0)
+    return diagnose_advice(diagnostics, splits->value->location, "`splits` counts from 1", NULL);
+  return true;
 }
 
 static bool read_entry(Diagnostics *diagnostics, const Item *item, Choices default_archs,

@@ -26,7 +26,7 @@ void tuned_read(Diagnostics *diagnostics, const Node *node, Choices default_arch
 
 // Null if the table has no entry for exactly this card and range.
 TunedSize *tuned_find(const TunedTable *table, const char *card, Size size);
-// Adds the entry, in the place of any for its card and size.
+// Adds the entry, or replaces the one that has the same card and size.
 void tuned_put(Arena *arena, TunedTable *table, TunedSize entry);
 
 #endif

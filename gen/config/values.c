@@ -5,13 +5,15 @@
 
 #include "base/text.h"
 
-static const char kIgnored[] = "_-. \t\n", kSpaces[] = " \t\n";
+static const char kIgnored[] = "_-. \t\n";
+static const char kSpaces[] = " \t\n";
 
-const Vocabulary kFlagWords = {"value", {"false|no|off|0", "true|yes|on|1"}, NULL};
+const Vocabulary kFlagWords = {.noun = "value", .words = {"false|no|off|0", "true|yes|on|1"}};
 
+// Whether `text` is one of the spellings in "f16|half", apart from case and the ignored characters.
 static bool spells(const char *text, const char *spellings) {
   for (const char *word = spellings;; word = strchr(word, '|') + 1) {
-    // A sign in front is no separator: -80 is not an architecture.
+    // Only spaces are skipped in front, so that -80 is not taken for the architecture 80.
     const char *t = text + strspn(text, kSpaces), *w = word;
     while (*t && *w != '|' && tolower((unsigned char)*t) == *w) {
       t += 1 + strspn(t + 1, kIgnored);
@@ -113,7 +115,8 @@ bool read_fields(Diagnostics *diagnostics, const Node *node, const char *what,
     int key = 0;
     if (!read_keyword(diagnostics, item->key, keys, &key))
       continue;
-    // The tree has dealt with identical spellings. As there, a merged pair gives way.
+    // The YAML reader has dealt with keys that are spelled alike, but not with `tile` and `Tile`.
+    // As there, a mapping's own key overrides one that `<<` merged in.
     if (!fields[key])
       fields[key] = item;
     else if (fields[key]->written_in == item->written_in)
@@ -123,7 +126,8 @@ bool read_fields(Diagnostics *diagnostics, const Node *node, const char *what,
   return true;
 }
 
-// Reads digits, as in 4096, 4_096 or 4096.0, and the spaces around them. Null if there are none.
+// Reads digits, as in 4096, 4_096 or 4096.0, and the spaces around them. Returns the text that
+// follows, or null if there are no digits. A value stops growing once it has passed `limit`.
 static const char *scan_integer(const char *text, long long limit, long long *value) {
   text += strspn(text, kSpaces);
   text += *text == '+';
@@ -156,7 +160,7 @@ bool read_integer(Diagnostics *diagnostics, const Node *node, const char *what, 
   return within(diagnostics, node, what, *value, limit);
 }
 
-// How many extents 128x256x64 holds, or 0 if it has another form.
+// Reads text such as 128x256x64. Returns how many extents it has, or 0 if it has another form.
 static int scan_dimensions(const char *text, const Dimensions *dimensions, long long *extents) {
   static const char kTimesSign[] = "\xC3\x97";
   for (int count = 1; count <= dimensions->most; ++count) {

@@ -24,8 +24,9 @@ bool is_word(const Node *node, const char *spellings);
 bool read_keyword(Diagnostics *diagnostics, const Node *node, const Vocabulary *vocabulary,
                   int *index);
 
-// Sorts a mapping's pairs by key into `fields`, which has a slot for each word. Absent keys stay
-// null. Only a node that is no mapping returns false, so that callers go on to find more errors.
+// Sorts a mapping's pairs by key into `fields`, which has an element for each word. Absent keys
+// stay null. Only a node that is no mapping returns false, so that callers go on to find more
+// errors.
 bool read_fields(Diagnostics *diagnostics, const Node *node, const char *what,
                  const Vocabulary *keys, const Item **fields);
 
@@ -35,19 +36,20 @@ bool read_integer(Diagnostics *diagnostics, const Node *node, const char *what, 
 // Extents written as 128x256x64, [128, 256, 64] or {m: 128, n: 256, k: 64}.
 typedef struct {
   const char *form; // for messages, such as "MxNxK"
-  int least, most;
-  long long limit;
+  int least, most;  // how many extents there may be
+  long long limit;  // of each extent
 } Dimensions;
 
 // Extents that are left out keep their value.
 bool read_dimensions(Diagnostics *diagnostics, const Node *node, const char *what,
                      const Dimensions *dimensions, long long *extents);
 
-// Where one value or a list of them is allowed. A list of bare numbers is one value if `is_shape`.
+// These treat one value as a list of one. With `is_shape`, a list of bare numbers such as [64, 64]
+// is one value.
 int choice_count(const Node *node, bool is_shape);
 const Node *choice_at(const Node *node, bool is_shape, int index);
 
-// "`text`", "a list", ...
+// For messages: "`text`", "a list of 3", "a mapping" and so on.
 const char *node_describe(Arena *arena, const Node *node);
 
 #endif

@@ -1,5 +1,6 @@
 #include "config/yaml_tree.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <string.h>
 #include <yaml.h>
@@ -29,17 +30,19 @@ typedef struct {
 
 static const Node *load_node(Loader *loader, int depth);
 
+static const Location kFileStart = {.line = 1, .column = 1};
+
 static Location location_of(yaml_mark_t mark) {
-  return (Location){(int)mark.line + 1, (int)mark.column + 1};
+  return (Location){.line = (int)mark.line + 1, .column = (int)mark.column + 1};
 }
 
 static Location advance(Location location, char byte) {
-  return byte == '\n' ? (Location){location.line + 1, 1}
-                      : (Location){location.line, location.column + 1};
+  return byte == '\n' ? (Location){.line = location.line + 1, .column = 1}
+                      : (Location){.line = location.line, .column = location.column + 1};
 }
 
 static Location location_of_offset(const Loader *loader, size_t offset) {
-  Location location = {1, 1};
+  Location location = kFileStart;
   for (size_t i = 0; i < offset && i < loader->length; ++i)
     location = advance(location, loader->bytes[i]);
   return location;
@@ -55,7 +58,7 @@ static void cursor_step(Cursor *cursor) {
   cursor->location = advance(cursor->location, *cursor->at);
   do
     ++cursor->at;
-  while (cursor->at < cursor->end && (*cursor->at & 0xC0) == 0x80);
+  while (cursor->at < cursor->end && utf8_is_continuation(*cursor->at));
 }
 
 static bool cursor_is_at(const Cursor *cursor, const char *characters) {
@@ -74,20 +77,22 @@ static void cursor_skip(Cursor *cursor, const char *characters) {
 
 Location node_locate(const Node *node, size_t offset) {
   static const char kSpaces[] = " \t\r\n";
-  Cursor cursor = {node->document, node->document + node->document_bytes, {1, 1}};
-  if (node->document_bytes >= 3 && memcmp(cursor.at, kByteOrderMark, 3) == 0)
-    cursor.at += 3;
+  Cursor cursor = {
+      .at = node->document, .end = node->document + node->document_bytes, .location = kFileStart};
+  const size_t mark_bytes = strlen(kByteOrderMark);
+  if (node->document_bytes >= mark_bytes && memcmp(cursor.at, kByteOrderMark, mark_bytes) == 0)
+    cursor.at += mark_bytes;
   while (cursor.at < cursor.end && (cursor.location.line < node->location.line ||
                                     cursor.location.column < node->location.column))
     cursor_step(&cursor);
-  // Past an anchor, a tag, a block's header line and the opening quote.
+  // Skip an anchor, a tag, a block's header line and the opening quote.
   for (; cursor_is_at(&cursor, "&!|>"); cursor_skip(&cursor, kSpaces))
     cursor_skip_to(&cursor, cursor_is_at(&cursor, "|>") ? "\n" : kSpaces);
   if (cursor_is_at(&cursor, "'\""))
     cursor_step(&cursor);
 
   for (const char *c = node->text; c <= node->text + offset && *c; ++c) {
-    if (strchr(kSpaces, *c) || (*c & 0xC0) == 0x80)
+    if (strchr(kSpaces, *c) || utf8_is_continuation(*c))
       continue;
     cursor_skip(&cursor, kSpaces);
     if (cursor.at == cursor.end || *cursor.at != *c)
@@ -98,7 +103,7 @@ Location node_locate(const Node *node, size_t offset) {
   return cursor.location;
 }
 
-// The start of the line that an error lies in, as text that a message can hold.
+// One line of the file, to quote in a message.
 static const char *line_text(const Loader *loader, int line) {
   const char *start = loader->bytes, *end = start + loader->length;
   for (const char *newline; line > 1 && (newline = memchr(start, '\n', (size_t)(end - start)));
@@ -115,11 +120,11 @@ static bool report_look_alike(const Loader *loader, int last_line) {
   static const char *const kLookAlikes[] = {"\u00A0", "\u2002", "\u2003", "\u2009", "\u200B",
                                             "\u202F", "\u3000", "\u2013", "\u2014", "\u201C",
                                             "\u2018", "\uFF0C", "\uFF1A"};
-  Location location = {1, 1};
+  Location location = kFileStart;
   bool in_comment = false;
   for (size_t at = 0; at < loader->length && location.line <= last_line; ++at) {
     const char byte = loader->bytes[at];
-    for (int i = 0; !in_comment && (byte & 0x80) && i < COUNT_OF(kLookAlikes); ++i) {
+    for (int i = 0; !in_comment && !isascii(byte) && i < COUNT_OF(kLookAlikes); ++i) {
       const size_t length = strlen(kLookAlikes[i]);
       if (length <= loader->length - at &&
           memcmp(loader->bytes + at, kLookAlikes[i], length) == 0) {
@@ -207,8 +212,9 @@ static bool load_scalar(Loader *loader, Node *node) {
   node->kind = plain && null ? NODE_NULL : NODE_SCALAR;
   node->text = arena_copy(loader->arena, text, length);
   node->in_flow = plain && loader->in_flow;
-  node->document = loader->bytes, node->document_bytes = loader->length;
-  return count_nodes(loader, (int)(length / 64));
+  node->document = loader->bytes;
+  node->document_bytes = loader->length;
+  return count_nodes(loader, (int)(length / kScalarBytesPerNode));
 }
 
 static bool load_list(Loader *loader, Node *list, int depth) {
@@ -268,7 +274,8 @@ static bool load_pairs(Loader *loader, Node *map, int depth, json_t *seen) {
     if (strcmp(key->text, "<<") == 0)
       to_merge = value;
     else
-      *ARENA_PUSH(loader->arena, map->items, map->count) = (Item){key, value, map};
+      *ARENA_PUSH(loader->arena, map->items, map->count) =
+          (Item){.key = key, .value = value, .written_in = map};
   }
   return false;
 }
@@ -325,7 +332,7 @@ static const Node *load_stream(Loader *loader) {
   while (next_event(loader)) {
     if (loader->event.type == YAML_STREAM_END_EVENT) {
       if (!root)
-        diagnose_error(loader->diagnostics, (Location){1, 1},
+        diagnose_error(loader->diagnostics, kFileStart,
                        "the file is empty; a config needs `operations`");
       return root;
     }

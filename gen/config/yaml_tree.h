@@ -7,10 +7,13 @@
 enum {
   kMaxConfigBytes = 2 << 20,
   kMaxYamlDepth = 32,
-  kMaxYamlNodes = 500000, // with every alias expanded; a scalar counts once more for each 64 bytes
+  kMaxYamlNodes = 500000,   // with every alias expanded
+  kScalarBytesPerNode = 64, // a long scalar counts as one more node for each so many bytes
 };
 
 extern const char kByteOrderMark[]; // in UTF-8
+
+static inline bool utf8_is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 typedef enum { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
 
@@ -36,7 +39,7 @@ struct Node {
 // The root of the file's one document, or null after an error. Nodes live in the diagnostics'
 // arena.
 const Node *yaml_tree_parse(const char *bytes, size_t length, Diagnostics *diagnostics);
-// Where the file has a byte of a scalar's text, whatever its quotes and line breaks.
+// The line and column of byte `offset` of a scalar's text, allowing for its quotes and line breaks.
 Location node_locate(const Node *node, size_t offset);
 
 #endif

@@ -55,17 +55,24 @@ static json_t *describe_matrix(const Tensor *matrix) {
                    matrix->row_major ? "row" : "col");
 }
 
-static json_t *describe_extras(Arena *arena, const Operation *op, bool outputs) {
-  json_t *extras = json_object();
-  for (const Tensor *x = operation_named(op, 0); x < operation_named(op, op->named_count); ++x)
-    if (outputs == (x->value != NULL))
-      json_object_set_new(extras, x->name,
-                          outputs ? json_pack("{ss ss}", "type", kTypes[x->type].name, "value",
-                                              operation_format_term(arena, op, x->value))
-                                  : json_pack("{ss ss ss}", "type", kTypes[x->type].name, "per",
-                                              per_name(tensor_per(x)), "on",
-                                              x->by_value ? "host" : "device"));
-  return extras;
+static json_t *describe_tensor(Arena *arena, const Operation *op, const Tensor *tensor) {
+  const char *type = kTypes[tensor->type].name;
+  if (tensor->role == LAUNCHER_ROLE_OUTPUT)
+    return json_pack("{ss ss}", "type", type, "value",
+                     operation_format_term(arena, op, tensor->value));
+  return json_pack("{ss ss ss}", "type", type, "per", per_name(tensor_per(tensor)), "on",
+                   tensor->by_value ? "host" : "device");
+}
+
+// The epilogue's inputs, or its outputs, by name.
+static json_t *describe_named(Arena *arena, const Operation *op, LauncherRole role) {
+  json_t *tensors = json_object();
+  for (int i = 0; i < op->named_count; ++i) {
+    const Tensor *tensor = operation_named(op, i);
+    if (tensor->role == role)
+      json_object_set_new(tensors, tensor->name, describe_tensor(arena, op, tensor));
+  }
+  return tensors;
 }
 
 static json_t *describe_operation(Arena *arena, const Operation *op) {
@@ -74,8 +81,8 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
                              kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
   return !op->fused
              ? object
-             : BIND(object, {"inputs", describe_extras(arena, op, false)},
-                    {"outputs", describe_extras(arena, op, true)},
+             : BIND(object, {"inputs", describe_named(arena, op, LAUNCHER_ROLE_INPUT)},
+                    {"outputs", describe_named(arena, op, LAUNCHER_ROLE_OUTPUT)},
                     {"epilogue", json_string(operation_format_term(arena, op, op->d.value))});
 }
 

@@ -19,8 +19,9 @@ enum { kMarkWithinBytes = 256 };
 // One file to add, replace or remove.
 typedef struct {
   const char *target;
-  const char *text;          // null to remove the file
-  const char *fresh, *saved; // in the staging folder; null where there is no new or no old file
+  const char *text;  // null to remove the file
+  const char *fresh; // where the new text waits in the staging folder; null for a removal
+  const char *saved; // where the old file goes there, for undoing; null if there is no old file
 } Change;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
   int source_count;
   Change *changes;
   int count;
-  bool owns_manifest; // even if a tool has reordered it and so moved the mark
+  bool owns_manifest; // by its `note`, which a tool that sorts JSON may have moved from the top
   const char *error;
 } Update;
 
@@ -41,6 +42,7 @@ static bool fail(Update *update, const char *action, const char *path) {
   return false;
 }
 
+// Compares the file at `path` with the text that should be there, which may be null.
 static FileState inspect(const char *path, const char *text) {
   Arena scratch = {0};
   const size_t wanted = text ? strlen(text) : 0;
@@ -79,9 +81,11 @@ static bool is_source(const Update *update, const char *path) {
 
 static void add_change(Update *update, const char *target, const char *text, bool exists) {
   Arena *arena = update->arena;
-  const Change change = {
-      target, text, text ? arena_format(arena, "%s/new%d", update->staging, update->count) : NULL,
-      exists ? arena_format(arena, "%s/old%d", update->staging, update->count) : NULL};
+  Change change = {.target = target, .text = text};
+  if (text)
+    change.fresh = arena_format(arena, "%s/new%d", update->staging, update->count);
+  if (exists)
+    change.saved = arena_format(arena, "%s/old%d", update->staging, update->count);
   *ARENA_PUSH(arena, update->changes, update->count) = change;
 }
 
@@ -104,14 +108,23 @@ static bool plan_write(Update *update, const OutputFile *file, OutputSummary *su
                                  target);
     return false;
   }
-  if (state != FILE_SAME)
+  if (state == FILE_SAME) {
+    ++summary->unchanged;
+  } else {
     add_change(update, target, file->text, state != FILE_ABSENT);
-  ++*(state == FILE_SAME ? &summary->unchanged : &summary->written);
+    ++summary->written;
+  }
   return true;
 }
 
-// A manifest may have been edited, so its paths must stay inside the folder and lead to marked
-// files.
+// Whether a path is relative and has no part that is empty or starts with a dot, such as `..`.
+static bool stays_inside(Arena *arena, const char *path) {
+  const char *parts = arena_format(arena, "/%s", path);
+  return !strstr(parts, "/.") && !strstr(parts, "//");
+}
+
+// Removes what the old manifest lists and the new one does not. The old one may have been edited,
+// so only files that lie inside the folder and have the mark are removed.
 static bool plan_removals(Update *update, const OutputFiles *files, OutputSummary *summary) {
   const char *manifest_path =
       arena_format(update->arena, "%s/%s", update->directory, kManifestPath);
@@ -129,9 +142,7 @@ static bool plan_removals(Update *update, const OutputFiles *files, OutputSummar
   const json_t *listed = json_object_get(manifest, "files");
   for (size_t i = 0; i < json_array_size(listed); ++i) {
     const char *path = json_string_value(json_array_get(listed, i));
-    if (!path || json_object_get(kept, path) ||
-        strstr(arena_format(update->arena, "/%s", path), "/.") ||
-        strstr(arena_format(update->arena, "/%s", path), "//"))
+    if (!path || json_object_get(kept, path) || !stays_inside(update->arena, path))
       continue;
     json_object_set_new(kept, path, json_true());
     const char *target = arena_format(update->arena, "%s/%s", update->directory, path);

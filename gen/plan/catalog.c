@@ -13,11 +13,12 @@ typedef struct {
   Catalog catalog;
   Diagnostics *diagnostics;
   json_t *indices; // of the kernels, by name
+  // What is being planned.
   const Operation *operation;
   const KernelEntry *entry;
   KernelRange *range;
-  int latest; // the kernel that the last legal request resolved to
-  TunedTable default_sizes;
+  int latest;               // the kernel that the last legal request resolved to
+  TunedTable default_sizes; // the tuned sizes that come with the operation's `default` kernels
 } Builder;
 
 // All that a kernel's name depends on. Names are stable across releases, so a key added later may
@@ -143,20 +144,19 @@ static void report_refusal(Builder *builder, const KernelRequest *request, const
   const char *message = arena_format(diagnostics->arena, "%s%s", preface, cause->message);
   KernelKey first_to_change = cause->key;
   if (*fallback->message) {
-    // The kernel was most likely meant for a faster back end, so advise the way back to it.
+    // The kernel was most likely meant for a faster back end. If its `align` ruled that one out,
+    // the advice should change `align` first.
     message = arena_format(diagnostics->arena, "%s. It is %s because %s", message,
                            kKernelKeys[KEY_MMA].keywords->words[refusal->mma], fallback->message);
     first_to_change = fallback->key == KEY_ALIGN ? KEY_ALIGN : cause->key;
   }
-  // A sweep needs only one legal point, and so only one architecture.
+  // Advice must hold on all of an entry's architectures, but a sweep needs only one legal point.
   Choices archs = builder->entry->choices[KEY_ARCH];
   if (builder->entry->kind == ENTRY_SWEEP)
     archs.count = 1;
-  diagnose(diagnostics,
-           (Diagnostic){SEVERITY_ERROR, blamed->given ? blamed->location : builder->entry->location,
-                        message,
-                        suggest_change(diagnostics->arena, builder->operation, request, archs,
-                                       first_to_change)});
+  diagnose_advice(
+      diagnostics, blamed->given ? blamed->location : builder->entry->location, message,
+      suggest_change(diagnostics->arena, builder->operation, request, archs, first_to_change));
 }
 
 static bool try_request(Builder *builder, const KernelRequest *request, Refusal *refusal) {
@@ -167,9 +167,9 @@ static bool try_request(Builder *builder, const KernelRequest *request, Refusal 
   if (request->source)
     warn_of_unchecked_keys(builder, &plan.resolved);
   if (*refusal->fallback.message && !plan_traits(&plan)->tensor_cores &&
-      plan_input_bytes(&plan) <= 2)
+      kTypes[builder->operation->a.type].bits <= 16)
     warn_of_simt(builder, refusal->fallback.message);
-  // Proofs are the slow part, and no one will use the catalog.
+  // After an error the catalog will not be used, so its proofs, the slow part, are skipped.
   if (builder->diagnostics->error_count == 0)
     add_kernel(builder, request, &plan);
   return true;
@@ -189,7 +189,8 @@ static void plan_sweep(Builder *builder, int points) {
   Arena *arena = builder->diagnostics->arena;
   Catalog *catalog = &builder->catalog;
   Refusal refusal, first_refusal = {0};
-  unsigned asked_archs = 0, served_archs = 0;
+  unsigned asked_archs = 0; // a bit for each ArchId
+  unsigned served_archs = 0;
   for (int i = 0; i < points; ++i) {
     const KernelRequest request = kernel_entry_point(builder->entry, i);
     const unsigned arch = 1U << request.settings[KEY_ARCH].part[0];
@@ -201,16 +202,15 @@ static void plan_sweep(Builder *builder, int points) {
     if (i == 0)
       first_refusal = refusal;
     *ARENA_PUSH(arena, catalog->skipped, catalog->skipped_count) =
-        (SkippedPoint){builder->operation, request_format(arena, &request),
-                       arena_format(arena, "%s", refusal.cause.message)};
+        (SkippedPoint){.operation = builder->operation,
+                       .request = request_format(arena, &request),
+                       .reason = arena_format(arena, "%s", refusal.cause.message)};
   }
   for (int arch = 0; served_archs && arch < ARCH_COUNT; ++arch)
-    if ((asked_archs & ~served_archs) >> arch & 1)
-      diagnose(builder->diagnostics,
-               (Diagnostic){
-                   SEVERITY_WARNING, builder->entry->location,
-                   arena_format(arena, "no point of this sweep is legal on %s", kArchs[arch].name),
-                   NULL});
+    if (asked_archs & ~served_archs & (1U << arch))
+      diagnose_warning(
+          builder->diagnostics, builder->entry->location,
+          arena_format(arena, "no point of this sweep is legal on %s", kArchs[arch].name), NULL);
   if (!served_archs && points > 0) {
     const KernelRequest first = kernel_entry_point(builder->entry, 0);
     report_refusal(
@@ -252,7 +252,7 @@ static void plan_entry(Builder *builder, const KernelEntry *entry) {
     plan_sweep(builder, points);
     return;
   }
-  // The points are the architectures. One error for the entry is enough.
+  // Outside a sweep, the points differ only in `arch`. The entry's first error is enough.
   const int errors_before = builder->diagnostics->error_count;
   for (int i = 0; i < points && builder->diagnostics->error_count == errors_before; ++i) {
     const KernelRequest request = kernel_entry_point(entry, i);
@@ -275,17 +275,17 @@ static void plan_tuned(Builder *builder, const TunedSize *tuned) {
   const Size *size = &tuned->size;
   KernelRange *range = builder->range;
   *ARENA_PUSH(diagnostics->arena, range->tuned, range->tuned_count) =
-      (LauncherTuned){tuned->card,
-                      size_least_m(*size),
-                      size->m,
-                      size->n,
-                      size->k,
-                      size->batch,
-                      builder->latest - range->first,
-                      tuned->variant};
+      (LauncherTuned){.card = tuned->card,
+                      .least_m = size_least_m(*size),
+                      .m = size->m,
+                      .n = size->n,
+                      .k = size->k,
+                      .batch = size->batch,
+                      .kernel = builder->latest - range->first,
+                      .variant = tuned->variant};
 }
 
-// Entries that compare equal still get an order of their own, so that the output repeats.
+// The launcher's order ignores M. Breaking its ties makes the output the same with every qsort.
 static int compare_tuned(const void *first, const void *second) {
   const LauncherTuned *x = first, *y = second;
   const int order = launcher_compare_tuned(x, y);
@@ -293,7 +293,8 @@ static int compare_tuned(const void *first, const void *second) {
   return order != 0 ? order : (difference > 0) - (difference < 0);
 }
 
-// A size that the config tunes for takes the place of the defaults' entry.
+// Whether the config's own table covers a size that the defaults have an entry for, and so replaces
+// it.
 static bool is_retuned(const TunedTable *own, const TunedSize *entry) {
   for (int i = 0; i < own->count; ++i) {
     const Size *x = &own->items[i].size, *y = &entry->size;
