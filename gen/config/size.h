@@ -6,7 +6,7 @@
 
 typedef struct {
   long long m, n, k, batch;
-  const char *text;  // in its canonical spelling, for messages
+  const char *text;  // for messages: as typed after --size, and otherwise from size_format
   long long least_m; // of a range such as 1-16x4096x4096, which is run at its largest M; else 0
 } Size;
 

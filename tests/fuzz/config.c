@@ -1,7 +1,9 @@
 // libFuzzer target: any bytes are either refused with a diagnostic, or planned, proved and emitted.
+// They are also read as an edited kernel file.
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "config/source_file.h"
 #include "emit/emit.h"
 #include "verify/postfix.h"
 
@@ -25,30 +27,54 @@ static void check_epilogues(Arena *arena, const Config *config) {
   }
 }
 
+static void check_as_source(Arena *arena, const char *bytes, size_t length) {
+  const char *fault = NULL;
+  const SourceFile *file = source_file_parse(arena, bytes, length, &fault);
+  if (file ? !strstr(file->text, file->name) : !fault)
+    abort();
+}
+
+// A config with a `source` is not planned, so that the fuzzer opens no files.
+static bool is_worth_planning(const Config *config) {
+  double points = 0;
+  for (int i = 0; i < config->operation_count; ++i) {
+    const Operation *op = &config->operations[i];
+    for (int j = 0; j < op->entry_count; ++j) {
+      if (op->entries[j].source)
+        return false;
+      points += kernel_entry_points(&op->entries[j]);
+    }
+    for (int j = 0; j < op->tuned.count; ++j)
+      if (op->tuned.items[j].request.source)
+        return false;
+  }
+  return points <= kMostPoints;
+}
+
+static void check_catalog(Config config, Diagnostics *diagnostics) {
+  const Catalog catalog = catalog_plan(config, diagnostics);
+  const TemplateSet templates = {.files = kBuiltinTemplates};
+  OutputFiles files;
+  const char *error = NULL;
+  if (diagnostics->error_count == 0 &&
+      (catalog.kernel_count == 0 ||
+       !emit_catalog(diagnostics->arena, &templates, &catalog, false, &files, &error)))
+    abort();
+  for (int i = 0; i < diagnostics->count; ++i)
+    if (text_starts_with(diagnostics->items[i].message, "the plan for ")) // ... fails its proof
+      abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Arena arena = {0};
   Diagnostics diagnostics = {.arena = &arena, .path = "fuzz.yaml"};
   const Config config = config_parse((const char *)data, size, &diagnostics);
-  double points = 0;
-  for (int i = 0; i < config.operation_count; ++i)
-    for (int j = 0; j < config.operations[i].entry_count; ++j)
-      points += kernel_entry_points(&config.operations[i].entries[j]);
-
-  if (points <= kMostPoints) {
+  if (is_worth_planning(&config)) {
     if (diagnostics.error_count == 0)
       check_epilogues(&arena, &config);
-    const Catalog catalog = catalog_plan(config, &diagnostics);
-    const TemplateSet templates = {kBuiltinTemplates, NULL};
-    OutputFiles files;
-    const char *error = NULL;
-    if (diagnostics.error_count == 0 &&
-        (catalog.kernel_count == 0 ||
-         !emit_catalog(&arena, &templates, &catalog, false, &files, &error)))
-      abort();
-    for (int i = 0; i < diagnostics.count; ++i)
-      if (text_starts_with(diagnostics.items[i].message, "the plan for ")) // ... fails its proof
-        abort();
+    check_catalog(config, &diagnostics);
   }
+  check_as_source(&arena, (const char *)data, size);
   arena_free(&arena);
   return 0;
 }

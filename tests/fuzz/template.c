@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const TemplateFile files[] = {
       {"main", arena_copy(&arena, (const char *)data, size)}, {"part", "${name}\n"}, {NULL, NULL}};
   const char *error = NULL;
-  if (!template_render(&arena, &(TemplateSet){files, NULL}, "main", context, &error) && !error)
+  if (!template_render(&arena, &(TemplateSet){.files = files}, "main", context, &error) && !error)
     abort();
   arena_free(&arena);
   return 0;

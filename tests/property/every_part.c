@@ -46,7 +46,7 @@ static const Family kFamilies[] = {
 };
 // clang-format on
 
-// Where one back end has got to.
+// How far one back end has got in taking the options in turn.
 typedef struct {
   int kernels, next_maps[2];
   unsigned maps_used;
@@ -54,16 +54,21 @@ typedef struct {
 
 // Small tiles keep the CPU model quick. Some thread maps need few threads, or a long K.
 static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
-  static const int kShapes[][4] = {
-      {64, 64, 32, 32}, {64, 32, 32, 32}, {32, 32, 32, 32}, {32, 32, 16, 32}};
+  static const struct {
+    int tile_m, tile_n, warp_m, warp_n;
+  } kShapes[] = {{.tile_m = 64, .tile_n = 64, .warp_m = 32, .warp_n = 32},
+                 {.tile_m = 64, .tile_n = 32, .warp_m = 32, .warp_n = 32},
+                 {.tile_m = 32, .tile_n = 32, .warp_m = 32, .warp_n = 32},
+                 {.tile_m = 32, .tile_n = 32, .warp_m = 16, .warp_n = 32}};
   Plan plan;
   Refusal refusal;
-  for (int steps = mma == MMA_SIMT ? 4 : 2; steps <= 32; steps *= 2) {
+  for (int k_multiple = mma == MMA_SIMT ? 4 : 2; k_multiple <= 32; k_multiple *= 2) {
     for (int i = 0; i < COUNT_OF(kShapes); ++i) {
-      const int *shape = kShapes[i];
-      request->settings[KEY_TILE] = setting_of(shape[0], shape[1], steps * plan_step_k(op, mma));
+      request->settings[KEY_TILE] =
+          setting_of(kShapes[i].tile_m, kShapes[i].tile_n, k_multiple * plan_step_k(op, mma));
       if (mma != MMA_WGMMA)
-        request->settings[KEY_WARP] = setting_of(shape[2], shape[3], kPartOmitted);
+        request->settings[KEY_WARP] =
+            setting_of(kShapes[i].warp_m, kShapes[i].warp_n, kPartOmitted);
       if (plan_kernel(op, request, &plan, &refusal))
         return true;
     }
@@ -80,7 +85,7 @@ static bool take_maps(const Operation *op, KernelRequest *request, MmaId mma, Tu
     bool found = false;
     for (int tries = 0; !found && tries < 2 * MAP_COUNT; ++tries) {
       maps->part[i] = (turns->next_maps[i]++ + 4 * i) % MAP_COUNT;
-      const bool met = turns->maps_used >> maps->part[i] & 1;
+      const bool met = (turns->maps_used >> maps->part[i]) & 1;
       found = (!met || tries >= MAP_COUNT) && find_tile(op, request, mma);
     }
     if (!found)
@@ -112,11 +117,6 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
   return request_format(arena, &request);
 }
 
-static void print_matrix(char name, const Tensor *matrix) {
-  printf("    %c: {type: %s, layout: %s}\n", name, kTypes[matrix->type].name,
-         matrix->row_major ? "row" : "col");
-}
-
 int main(void) {
   Arena arena = {0};
   Turns turns[MMA_COUNT] = {0};
@@ -135,9 +135,8 @@ int main(void) {
     if (!first)
       continue;
     printf("  op%d:\n", i);
-    print_matrix('a', &op.a), print_matrix('b', &op.b), print_matrix('d', &op.d);
-    printf("    accumulator: %s\n    kernels:\n      - %s\n      - %s\n",
-           kTypes[op.accumulator].name, first, second);
+    printf("%s    kernels:\n      - %s\n      - %s\n", operation_format_keys(&arena, &op, "    "),
+           first, second);
   }
   arena_free(&arena);
   // Volta's stages keep the order of global memory, so it has no transposing store.

@@ -10,6 +10,7 @@
 #include "verify/verify.h"
 
 enum { kRandomTrials = 4 };
+enum { kSeedStride = 7919 }; // between the seeds of two kernels' trials
 
 // One operation with one kernel, as YAML.
 typedef struct {
@@ -43,16 +44,16 @@ static const char *draw_map(Random *r) { return thread_map_name(below(r, MAP_COU
 static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const char **values) {
   int warp[2];
   for (int i = 0; i < 2; ++i) {
-    const int unit = mma == MMA_SIMT ? 2 << below(r, 5) : mma == MMA_VOLTA ? 32 : 16;
-    warp[i] = unit * (1 + below(r, mma == MMA_VOLTA ? 2 : 4));
+    const int multiple = mma == MMA_SIMT ? 2 << below(r, 5) : mma == MMA_VOLTA ? 32 : 16;
+    warp[i] = multiple * (1 + below(r, mma == MMA_VOLTA ? 2 : 4));
   }
   const int down = 1 + below(r, 4), across = 1 + below(r, 4);
-  const int steps =
+  const int k_multiple =
       mma == MMA_SIMT ? PICK(r, int, 2, 4, 6, 8, 8, 10, 16, 32) : PICK(r, int, 2, 2, 3, 4, 4, 6, 8);
   values[KEY_ARCH] = PICK(r, Word, "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90a");
   values[KEY_MMA] = kKernelKeys[KEY_MMA].keywords->words[mma];
   values[KEY_TILE] =
-      arena_format(arena, "%dx%dx%d", warp[0] * down, warp[1] * across, steps * step_k);
+      arena_format(arena, "%dx%dx%d", warp[0] * down, warp[1] * across, k_multiple * step_k);
   if (one_in(r, 2))
     values[KEY_WARP] = arena_format(arena, "%dx%d", warp[0], warp[1]);
   if (one_in(r, 2))
@@ -73,7 +74,7 @@ static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const cha
     values[KEY_STAGES] = arena_format(arena, "%d", 2 + below(r, 5));
 }
 
-// How blocks and consumers share the work, and what they are given.
+// The keys that divide the work among blocks and consumers, and `repack`.
 static void draw_sharing(Random *r, MmaId mma, const char **values) {
   if (one_in(r, 3))
     values[KEY_SPLIT_K] = PICK(r, Word, "2", "3", "5", "9", "auto", "auto", "stream");
@@ -85,6 +86,7 @@ static void draw_sharing(Random *r, MmaId mma, const char **values) {
     values[KEY_SCHEDULE] = "ping_pong";
 }
 
+// "MxNxK" as "NxMxK". Null and `auto` stay as they are.
 static const char *mirrored(Arena *arena, const char *shape) {
   const char *x = shape ? strchr(shape, 'x') : NULL;
   if (!x)
@@ -106,23 +108,24 @@ static Draft draw(Random *r, Arena *arena) {
   const MmaId mma =
       PICK(r, MmaId, MMA_SIMT, MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC,
            MMA_MMA_SYNC, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
-  Operation op = {0};
-  op.a.type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
-  const Type *input = &kTypes[op.a.type];
+  const TypeId a_type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
+  const Type *input = &kTypes[a_type];
   const bool any_layout = mma != MMA_WGMMA || input->bits == 16 || one_in(r, 8);
-  op.b.type = draw_type(r, input->partners);
-  op.d.type = draw_type(r, input->outputs);
-  op.accumulator = draw_type(r, input->accumulators);
-  op.a.row_major = !any_layout || one_in(r, 2);
-  op.b.row_major = any_layout && one_in(r, 2);
-  op.d.row_major = one_in(r, 2);
+  Matrix a = {.type = a_type};
+  Matrix b = {.type = draw_type(r, input->partners)};
+  Matrix d = {.type = draw_type(r, input->outputs)};
+  const TypeId accumulator = draw_type(r, input->accumulators);
+  a.row_major = !any_layout || one_in(r, 2);
+  b.row_major = any_layout && one_in(r, 2);
+  d.row_major = one_in(r, 2);
+  Operation op = {0};
+  operation_set_linear(&op, a, b, d, accumulator);
   op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
   const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
-  Draft draft = {arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s",
-                              matrix_of(arena, &op.a), matrix_of(arena, &op.b),
-                              matrix_of(arena, &op.d), kTypes[op.accumulator].name, op.fast_accum,
-                              epilogue),
-                 {0}};
+  Draft draft = {.matrices = arena_format(
+                     arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s",
+                     matrix_of(arena, &op.a), matrix_of(arena, &op.b), matrix_of(arena, &op.d),
+                     kTypes[op.accumulator].name, op.fast_accum, epilogue)};
   if (mma == MMA_WGMMA)
     draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
   else
@@ -135,7 +138,7 @@ static Draft draw(Random *r, Arena *arena) {
       draft.values[key] = mirrored(arena, draft.values[key]);
   }
 
-  // Sometimes, a value that owes nothing to any rule.
+  // Now and then, an arbitrary value that is most likely illegal.
   const int first = below(r, 300), second = below(r, 300), third = below(r, 80);
   if (one_in(r, 8))
     draft.values[PICK(r, int, KEY_TILE, KEY_WARP)] =
@@ -166,7 +169,7 @@ static Catalog plan_text(const char *operations, const char *arch, Diagnostics *
   return catalog_plan(config_parse(text, strlen(text), diagnostics), diagnostics);
 }
 
-// Does as the error says, and plans again.
+// Whether the error has a location, and a suggestion that makes the kernel legal.
 static bool refusal_helps(Arena *arena, Draft draft, const Diagnostics *refusal) {
   const Diagnostic *error = diagnostics_first_error(refusal);
   if (error->location.line == 0 || !error->suggestion)
@@ -212,7 +215,7 @@ static const char *draw_operations(Arena *arena, Random *random, int count, Tall
 
 static Placement draw_placement(Random *r) {
   const int align = PICK(r, int, 1, 1, 8), padding = below(r, 3) * 5;
-  return (Placement){align, padding, below(r, 2) * align};
+  return (Placement){.align = align, .padding = padding, .shift = below(r, 2) * align};
 }
 
 static Trial draw_trial(Random *r, const Plan *plan) {
@@ -229,7 +232,7 @@ static Trial draw_trial(Random *r, const Plan *plan) {
   trial.alpha = PICK(r, double, 1, 1, 0, -2, 0.5);
   trial.beta = PICK(r, double, 0, 0, 1, -1.5);
   trial.in_place = one_in(r, 3);
-  for (int i = 0; i < 3; ++i)
+  for (int i = 0; i < COUNT_OF(trial.broadcast); ++i)
     trial.broadcast[i] = one_in(r, 4) && !(i == LAUNCHER_C && trial.in_place);
   trial.unguarded = one_in(r, 3);
   trial.integers = !one_in(r, 3);
@@ -240,7 +243,7 @@ static void run_kernels(Device *device, uint64_t seed, Tally *tally) {
   Runner *runner = device->runner;
   for (int i = 0; i < runner->catalog->kernel_count && !device->lost; ++i) {
     const Plan *plan = &runner->catalog->kernels[i].plan;
-    Random random = {seed + (uint64_t)i * 7919};
+    Random random = {.state = seed + (uint64_t)i * kSeedStride};
     Trial trials[kRandomTrials];
     for (int j = 0; j < kRandomTrials; ++j)
       trials[j] = draw_trial(&random, plan);
@@ -252,7 +255,10 @@ static void run_kernels(Device *device, uint64_t seed, Tally *tally) {
       continue;
     }
     const bool skipped = device->residency[i].status != LAUNCHER_OK;
-    ++*(skipped ? &tally->skipped : &tally->failed);
+    if (skipped)
+      ++tally->skipped;
+    else
+      ++tally->failed;
     printf("%s %s %s: %s\n", skipped ? "skipped" : "FAILED", plan->operation->name,
            request_format(runner->arena, &plan->resolved), verdict.reason);
     fflush(stdout);
@@ -263,7 +269,7 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
                            Tally *tally) {
   Diagnostics diagnostics = {.arena = arena, .path = "random"};
   const Catalog catalog = plan_text(operations, NULL, &diagnostics);
-  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  const TemplateSet templates = {.files = kBuiltinTemplates};
   Runner runner = {.arena = arena,
                    .templates = &templates,
                    .catalog = &catalog,

@@ -3,9 +3,9 @@
 typedef struct {
   Random *random;
   Arena *arena;
-  const char *names[LAUNCHER_MAX_EXTRAS + 5];
+  const char *names[1 + kMaxInputs]; // `acc` and the inputs
   int count;
-  bool integer; // only what keeps an expression whole
+  bool integer; // draw only what keeps an expression in integers
 } Drawer;
 
 static TypeId draw_stored_type(Random *r, bool integer) {
@@ -22,7 +22,7 @@ static const char *draw_leaf(const Drawer *drawer) {
                          : PICK(r, Word, "2", "0.5", "0.1", "1e-2", "6");
 }
 
-// `seed` occurs in it.
+// An expression that contains `seed`.
 static const char *draw_expression(const Drawer *drawer, const char *seed, int depth) {
   Random *r = drawer->random;
   if (depth == 0)
@@ -56,10 +56,14 @@ static const char *draw_input(const Drawer *drawer) {
 }
 
 const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
-  Drawer drawer = {r, arena, {"acc"}, 1, type_is_integer(op->accumulator) && one_in(r, 2)};
+  Drawer drawer = {.random = r,
+                   .arena = arena,
+                   .names = {"acc"},
+                   .count = 1,
+                   .integer = type_is_integer(op->accumulator) && one_in(r, 2)};
   if (one_in(r, 2))
     op->d.type = draw_stored_type(r, drawer.integer);
-  // The seed has every name, so that each has a say in D.
+  // The seed has every name, so that each input affects D.
   const char *inputs = "", *outputs = "", *seed = one_in(r, 3) ? "(acc * 2 - acc2)" : "acc";
   const int input_count = below(r, 4), output_count = PICK(r, int, 0, 0, 0, 1, 1, 2);
   for (int i = 0; i < input_count; ++i) {
