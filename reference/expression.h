@@ -23,30 +23,33 @@ typedef enum CheckCode {
   CHECK_SILU,
   CHECK_GELU,
   CHECK_GELU_TANH,
-  CHECK_ADD, // the first with two operands
+  CHECK_ADD, // this and the following take two operands
   CHECK_SUBTRACT,
   CHECK_MULTIPLY,
   CHECK_DIVIDE,
   CHECK_MIN,
   CHECK_MAX,
   CHECK_LEAKY_RELU,
-  CHECK_LEAF, // and on: an index into the values that the caller gives
+  CHECK_LEAF, // CHECK_LEAF + i reads the caller's value number i
 } CheckCode;
 
-// A level of nesting leaves at most four values waiting. The sizes keep a job within the 4 KB that
-// any kernel's arguments may have.
+// Each level of nesting leaves at most four values on the stack. The sizes keep a job within the 4
+// KB that any kernel's arguments may have.
 enum { kCheckMaxCodes = 384, kCheckMaxNumbers = 176, kCheckMaxStack = 136 };
 
 // In postfix order. Each CHECK_NUMBER takes the next of `numbers`.
 typedef struct CheckExpression {
   int count;
   int integer, single; // its arithmetic is on 64-bit integers, or in f32, or else in f64
-  double slack; // of a route with rounded intermediates: more error for each term, by its operands
+  // For a baseline that rounds intermediate results: a further relative error, allowed in each
+  // term.
+  double slack;
   unsigned char codes[kCheckMaxCodes];
   double numbers[kCheckMaxNumbers];
 } CheckExpression;
 
-// The kernel's value lies within `error` of `value`. With an infinite error, it may be anything.
+// An interval, as in ball arithmetic: the kernel's value lies within `error` of `value`. With an
+// infinite error, it may be anything.
 typedef struct CheckBall {
   double value, error;
   long long whole; // the value, in an integer expression
@@ -65,20 +68,20 @@ CHECK_FUNCTION double check_epsilon(const CheckExpression *e) {
   return e->single ? 0x1p-23 : 0x1p-52;
 }
 
-// Adds `units` in the last place, and what underflow and overflow may do.
-CHECK_FUNCTION CheckBall check_rounded(const CheckExpression *e, CheckBall x, double units) {
+// Widens a ball by `ulps` units in the last place, and by what underflow and overflow may do.
+CHECK_FUNCTION CheckBall check_rounded(const CheckExpression *e, CheckBall x, double ulps) {
   const double least = e->single ? 0x1p-125 : 0x1p-1021,
                largest = e->single ? 0x1.fffffep127 : 0x1.fp1023;
   if (!check_is_finite(x.value))
     return x;
-  x.error += units * check_epsilon(e) * (fabs(x.value) + x.error) + least;
+  x.error += ulps * check_epsilon(e) * (fabs(x.value) + x.error) + least;
   if (fabs(x.value) - x.error > 2 * largest)
     return check_ball(x.value * check_infinity(), 0);
   return fabs(x.value) + x.error > largest ? check_ball(x.value, check_infinity()) : x;
 }
 
-// One operation on exact operands cannot round, fused with the next or not, if its result is an
-// f32.
+// Allows for the rounding of one operation. If its operands are exact and they and the result all
+// fit an f32, nothing rounds, whether or not the compiler fuses it with the next.
 CHECK_FUNCTION CheckBall check_arithmetic(const CheckExpression *e, CheckBall result, CheckBall x,
                                           CheckBall y) {
   return check_is_f32(result) && check_is_f32(x) && check_is_f32(y) ? result
@@ -91,7 +94,8 @@ CHECK_FUNCTION CheckBall check_product(const CheckExpression *e, CheckBall x, Ch
   return check_arithmetic(e, check_ball(x.value * y.value, error), x, y);
 }
 
-// The rising functions that the activations are made of. For gelu, it is the normal distribution.
+// The increasing functions that the activations are made of: exp, tanh, the sigmoid and, for GELU,
+// the normal distribution function.
 CHECK_FUNCTION double check_curve(int code, double x) {
   return code == CHECK_EXP    ? exp(x)
          : code == CHECK_TANH ? tanh(x)
@@ -99,19 +103,23 @@ CHECK_FUNCTION double check_curve(int code, double x) {
                               : 1 / (1 + exp(-x));
 }
 
-// A kernel may round the argument a few times on its way in.
-CHECK_FUNCTION CheckBall check_rise(const CheckExpression *e, int code, CheckBall x) {
+// Applies one of those functions to a ball. Since it increases, the ends of the argument's interval
+// give the ends of the result's. The kernel may round the argument a few times before it gets
+// there.
+CHECK_FUNCTION CheckBall check_increasing(const CheckExpression *e, int code, CheckBall x) {
+  enum { kArgumentUlps = 4, kTailUlps = 4, kResultUlps = 8 };
+  enum { kExpOverflows = 712 }; // in f64, even for an argument that is 1 less
   const double value = check_curve(code, x.value);
   const double reach =
-      check_is_finite(x.value) ? x.error + 4 * check_epsilon(e) * fabs(x.value) : 0;
+      check_is_finite(x.value) ? x.error + kArgumentUlps * check_epsilon(e) * fabs(x.value) : 0;
   const double error = reach == 0 ? 0
                                   : fmax(check_curve(code, x.value + reach) - value,
                                          value - check_curve(code, x.value - reach));
   // In f32, the distribution's tail is only good to an absolute error.
-  const double floor = code == CHECK_GELU ? 4 * check_epsilon(e) : 0;
+  const double floor = code == CHECK_GELU ? kTailUlps * check_epsilon(e) : 0;
   if (!check_is_finite(value)) // even f64 overflows
-    return check_ball(value, x.error < 1 && !(x.value < 712) ? 0 : check_infinity());
-  return check_rounded(e, check_ball(value, error + floor), 8);
+    return check_ball(value, x.error < 1 && !(x.value < kExpOverflows) ? 0 : check_infinity());
+  return check_rounded(e, check_ball(value, error + floor), kResultUlps);
 }
 
 CHECK_FUNCTION CheckBall check_unary(const CheckExpression *e, int code, CheckBall x) {
@@ -120,14 +128,16 @@ CHECK_FUNCTION CheckBall check_unary(const CheckExpression *e, int code, CheckBa
   if (code == CHECK_RELU)
     return check_ball(x.value < 0 ? 0 : x.value, x.value + x.error < 0 ? 0 : x.error);
   if (code == CHECK_EXP || code == CHECK_SIGMOID || code == CHECK_TANH)
-    return check_rise(e, code, x);
+    return check_increasing(e, code, x);
   CheckBall inner = x;
   if (code == CHECK_GELU_TANH) { // (1 + tanh(u)) / 2 = sigmoid(2u)
-    const double factor = 2 * sqrt(2 / acos(-1.0)), far = fabs(x.value) + x.error;
-    inner = check_ball(factor * (x.value + 0.044715 * x.value * x.value * x.value),
-                       x.error == 0 ? 0 : factor * (1 + 3 * 0.044715 * far * far) * x.error);
+    const double factor = 2 * sqrt(2 / acos(-1.0)), cubic = 0.044715;
+    const double far = fabs(x.value) + x.error;
+    inner = check_ball(factor * (x.value + cubic * x.value * x.value * x.value),
+                       x.error == 0 ? 0 : factor * (1 + 3 * cubic * far * far) * x.error);
   }
-  return check_product(e, x, check_rise(e, code == CHECK_GELU ? CHECK_GELU : CHECK_SIGMOID, inner));
+  return check_product(e, x,
+                       check_increasing(e, code == CHECK_GELU ? CHECK_GELU : CHECK_SIGMOID, inner));
 }
 
 CHECK_FUNCTION CheckBall check_binary(const CheckExpression *e, int code, CheckBall x,
@@ -138,7 +148,7 @@ CHECK_FUNCTION CheckBall check_binary(const CheckExpression *e, int code, CheckB
         x, y);
   if (code == CHECK_MULTIPLY)
     return check_product(e, x, y);
-  if (code == CHECK_DIVIDE) { // the sign of a zero, and so of a quotient by it, is left open
+  if (code == CHECK_DIVIDE) { // a divisor that may be 0 gives no bound, since 0 has two signs
     const double quotient = x.value / y.value, least = fabs(y.value) - y.error;
     const double error = least <= 0               ? check_infinity()
                          : x.error + y.error == 0 ? 0
@@ -159,7 +169,7 @@ CHECK_FUNCTION CheckBall check_binary(const CheckExpression *e, int code, CheckB
   return chosen;
 }
 
-// A kernel promises nothing past an overflow.
+// Exact 64-bit arithmetic. A result that may overflow gets no bound.
 CHECK_FUNCTION CheckBall check_integer(int code, CheckBall x, CheckBall y) {
   const double a = (double)x.whole, b = (double)y.whole;
   const int multiplies = code == CHECK_MULTIPLY || (code == CHECK_LEAKY_RELU && x.whole < 0);

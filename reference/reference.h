@@ -1,10 +1,14 @@
-// Test data and the reference product, as steps that compile both as C and as CUDA. It shares no
-// code with the kernels or the planner, and sums in f64 with plain loops.
+// Test data and the reference product, in code that compiles both as C and as CUDA. It shares
+// nothing with the kernels or the planner, and sums in f64 with plain loops.
+//
+// A job is `count` independent calls of check_index, which a GPU spreads over its threads. Memory
+// is poisoned by setting each byte to kCheckPoison. Checking an element poisons it, so that a final
+// scan can tell whether a kernel wrote anywhere else.
 #ifndef REFERENCE_REFERENCE_H
 #define REFERENCE_REFERENCE_H
 
 #ifdef __CUDACC__
-// Its source follows expression.h's.
+// For NVRTC, the text of expression.h is placed ahead of this file's.
 #define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
 #else
 #include <string.h>
@@ -13,7 +17,10 @@
 #define CHECK_COUNT(counter) (*(counter))++
 #endif
 
-enum { kCheckPatch = 4 }; // one comparing step covers this many rows and columns
+enum { kCheckPoison = 0xFF };
+
+// A patch is the square of D that one index of CHECK_COMPARE computes. This is its side.
+enum { kCheckPatch = 4 };
 
 typedef struct CheckMatrix {
   unsigned char *data;
@@ -31,7 +38,7 @@ typedef enum CheckStep {
   CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
 } CheckStep;
 
-// The values that an expression reads. The inputs count on from the last.
+// The indices of the values that an expression reads. Input i is at kCheckFirstInput + i.
 enum {
   kCheckAcc,
   kCheckAcc2,
@@ -42,13 +49,14 @@ enum {
   kCheckMaxInputs = 8
 };
 
-// One index: what it holds, and how near to what it should be.
+// One element: its position, its value, the expected value, and how far the two may differ.
 typedef struct CheckFinding {
   long long batch, row, column;
   double found, expected, bound;
 } CheckFinding;
 
-// All that the judging of a fused output's element takes from memory.
+// Everything read from memory that is needed to judge one element of a fused output. The GPU saves
+// some of these for the host to judge again.
 typedef struct CheckSample {
   CheckFinding at;
   CheckBall acc, acc2;
@@ -66,21 +74,24 @@ typedef struct CheckJob {
   int integers; // if not 0, the data are integers up to this size; else reals, or any integers
   double alpha, beta;
   double epsilon; // of the epilogue's type: the distance from 1 to the next number
-  // A dot product may be off by so much of its terms' magnitude, plus a constant for underflow.
+  // A dot product may be off by `sum_error` times the sum of its terms' magnitudes, plus
+  // `sum_floor` for underflow.
   double sum_error, sum_floor;
   double exact_magnitude; // below this, no partial sum of integers can round
   // Only for a fused epilogue. A vector has a single row or column.
   CheckExpression expression;
   CheckMatrix b2, inputs[kCheckMaxInputs];
   int input_count, gated, reads_c;
-  CheckSample *samples; // optional: kCheckSamples of them, poisoned, for the comparing step to fill
+  CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
 } CheckJob;
 
 typedef struct CheckReport {
-  unsigned long long faults, unjudged; // the second counts elements that may hold anything
-  CheckFinding fault;                  // one of them
+  unsigned long long faults;
+  unsigned long long unjudged; // elements with no bound, which may hold anything
+  CheckFinding fault;          // one of the faults
 } CheckReport;
 
+// The exponent's bias.
 CHECK_FUNCTION int check_bias(const CheckMatrix *x) { return (1 << (x->exponent_bits - 1)) - 1; }
 
 // The distance between neighbouring numbers of the matrix's type, around `value`.
@@ -95,7 +106,7 @@ CHECK_FUNCTION double check_round(const CheckMatrix *x, double value) {
   if (x->exponent_bits == 0) // s32 wraps
     return value - floor(value / 0x1p32 + 0.5) * 0x1p32;
   const double spacing = check_spacing(x, value), rounded = rint(value / spacing) * spacing;
-  return fabs(rounded) < ldexp(2.0, check_bias(x)) ? rounded : rounded * 1e300 * 1e300;
+  return fabs(rounded) < ldexp(2.0, check_bias(x)) ? rounded : rounded * check_infinity();
 }
 
 CHECK_FUNCTION unsigned char *check_at(const CheckMatrix *x, long long batch, long long row,
@@ -108,7 +119,8 @@ CHECK_FUNCTION int check_is_tf32(const CheckMatrix *x) {
   return x->bytes == 4 && x->fraction_bits == 10;
 }
 
-// A narrow float's bits, moved into place in an f32, are off by the difference of the biases.
+// Shifting a narrow float's bits into an f32 gives a value that is too small by this factor, since
+// their exponents have different biases.
 CHECK_FUNCTION double check_rescale(const CheckMatrix *x) {
   return x->exponent_bits == 4 ? 0x1p120 : x->exponent_bits == 5 ? 0x1p112 : 1.0;
 }
@@ -125,7 +137,7 @@ CHECK_FUNCTION double check_load(const CheckMatrix *x, const unsigned char *at) 
   } else {
     const unsigned bits = x->bytes == 2 ? *(const unsigned short *)at : *at;
     const unsigned all_ones = (1U << (8 * x->bytes - 1)) - 1, magnitude = bits & all_ones;
-    // e4m3 gives up only its last number, for a NaN.
+    // Whether it is an infinity or a NaN. e4m3 has only a NaN, with every bit set.
     const int special = x->exponent_bits == 4
                             ? magnitude == all_ones
                             : magnitude >> x->fraction_bits == all_ones >> x->fraction_bits;
@@ -137,7 +149,7 @@ CHECK_FUNCTION double check_load(const CheckMatrix *x, const unsigned char *at) 
   return value * (float)check_rescale(x);
 }
 
-// The value must be finite, and the matrix's elements must hold it.
+// The value must be finite, and exactly representable in the matrix's type.
 CHECK_FUNCTION void check_store(const CheckMatrix *x, unsigned char *at, double value) {
   const float scaled = (float)(value / check_rescale(x));
   unsigned bits = 0;
@@ -158,10 +170,11 @@ CHECK_FUNCTION void check_store(const CheckMatrix *x, unsigned char *at, double 
 
 CHECK_FUNCTION void check_poison(const CheckMatrix *x, unsigned char *at) {
   for (int i = 0; i < x->bytes; ++i)
-    at[i] = 0xFF;
+    at[i] = kCheckPoison;
 }
 
-// A small integer, a real from -1 to 1, or any value of an integer type.
+// An element's test value, from a hash of its position with splitmix64's constants. It is a small
+// integer, a real from -1 to 1, or any value of an integer type.
 CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, long long batch,
                                   long long row, long long column) {
   const long long position = (batch % x->batches * x->rows + row) * x->columns + column;
@@ -177,6 +190,14 @@ CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, lon
         ldexp((double)(z >> (64 - 8 * x->bytes)) - (x->is_unsigned ? 0 : ldexp(0.5, 8 * x->bytes)),
               -shift));
   return check_round(x, ldexp((double)(z >> 11) * 0x1p-52 - 1, -shift));
+}
+
+CHECK_FUNCTION CheckFinding check_position(long long batch, long long row, long long column) {
+  CheckFinding at = {0};
+  at.batch = batch;
+  at.row = row;
+  at.column = column;
+  return at;
 }
 
 CHECK_FUNCTION void check_fail(CheckReport *report, CheckFinding result) {
@@ -222,8 +243,9 @@ CHECK_FUNCTION double check_convert(const CheckMatrix *x, double value) {
     return value;
   if (x->bytes > 1)
     return check_round(x, value);
-  const double largest = x->exponent_bits == 4 ? 448 : 57344,
-               bounded = fmin(fmax(value, -largest), largest);
+  enum { kLargestE4m3 = 448, kLargestE5m2 = 57344 };
+  const double largest = x->exponent_bits == 4 ? kLargestE4m3 : kLargestE5m2;
+  const double bounded = fmin(fmax(value, -largest), largest);
   return rint(bounded / check_spacing(x, bounded)) * check_spacing(x, bounded);
 }
 
@@ -235,8 +257,8 @@ CHECK_FUNCTION CheckBall check_sum(const CheckJob *job, double sum, double magni
                              : job->sum_error * magnitude + job->sum_floor);
 }
 
-// Conversion keeps the order of values, so the output must lie between the converted ends of the
-// ball.
+// Judges one element of a fused output. Converting to the output's type keeps values in order, so
+// the element must lie between the converted ends of the expression's interval.
 CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
                                       const CheckSample *sample) {
   const CheckMatrix *d = &job->x;
@@ -276,12 +298,13 @@ CHECK_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report,
     *copy = sample;
 }
 
-// Null unless the patch is sampled. The step between those is odd, so that they do not keep to one
-// place in each tile.
+// Where a patch's samples go, or null if it is not sampled. The interval between sampled patches is
+// odd, so that they do not all fall on the same place within a tile.
 CHECK_FUNCTION CheckSample *check_patch_samples(const CheckJob *job, long long patch) {
-  const long long step = (job->count + kCheckSampledPatches - 1) / kCheckSampledPatches | 1;
-  return job->samples && patch % step == 0 ? job->samples + patch / step * kCheckPatch * kCheckPatch
-                                           : NULL;
+  const long long interval = (job->count + kCheckSampledPatches - 1) / kCheckSampledPatches | 1;
+  return job->samples && patch % interval == 0
+             ? job->samples + patch / interval * kCheckPatch * kCheckPatch
+             : NULL;
 }
 
 CHECK_FUNCTION long long check_patches(long long extent) {
@@ -312,7 +335,7 @@ CHECK_FUNCTION CheckProducts check_multiply(const CheckMatrix *x, const CheckMat
 }
 
 CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long long index) {
-  // Four patches down and then across, so that a warp's loads fall in few rows and columns.
+  // Indices go kCheckPatch patches down and then across, so that a warp loads few rows and columns.
   const long long down = check_patches(check_patches(job->x.rows)),
                   across = check_patches(job->x.columns);
   const long long band = index / kCheckPatch / across, batch = band / down;
@@ -326,7 +349,7 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   CheckSample *copies = check_patch_samples(job, index);
   for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
     for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
-      const CheckFinding at = {batch, row + i, column + j, 0, 0, 0};
+      const CheckFinding at = check_position(batch, row + i, column + j);
       if (job->expression.count == 0) {
         check_output(job, report, at, p.sums[i][j], p.magnitudes[i][j]);
         continue;
@@ -343,12 +366,13 @@ CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long
   const long long length = x->row_major ? x->columns : x->rows,
                   lines = x->row_major ? x->rows : x->columns;
   const long long place = index % length, line = index / length % lines;
-  CheckFinding at = {
-      index / length / lines, x->row_major ? line : place, x->row_major ? place : line, 0, 0, 0};
+  CheckFinding at = check_position(index / length / lines, x->row_major ? line : place,
+                                   x->row_major ? place : line);
   unsigned char *element = check_at(x, at.batch, at.row, at.column);
   at.expected = check_value(job, x, at.batch, at.row, at.column);
   if (job->step == CHECK_FILL) {
-    // A tf32 integer lies a little nearer zero in memory, so that truncating it gives a wrong D.
+    // A tf32 integer is stored slightly nearer to zero. A kernel that rounds it gets the integer
+    // back, while one that truncates it gets a wrong D.
     check_store(x, element, at.expected * (job->integers && check_is_tf32(x) ? 1 - 0x1p-13 : 1));
   } else {
     at.found = check_load(x, element);
@@ -367,8 +391,10 @@ CHECK_FUNCTION long long check_indices(CheckStep step, const CheckMatrix *x) {
 
 CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long long index) {
   if (job->step == CHECK_SCAN) {
-    const CheckFinding word = {0, 0, index, (double)job->x.data[index], 0xFF, 0};
-    check_expect(report, word);
+    CheckFinding byte = check_position(0, 0, index);
+    byte.found = job->x.data[index];
+    byte.expected = kCheckPoison;
+    check_expect(report, byte);
   } else if (job->step == CHECK_COMPARE) {
     check_patch(job, report, index);
   } else {
@@ -383,8 +409,9 @@ extern "C" __global__ void check_kernel(const __grid_constant__ CheckJob job, Ch
     check_index(&job, report, i);
 }
 #else
-// Judges a GPU's samples again. The host's compiler and libm have no part in any kernel, while the
-// GPU's built-in functions serve both its reference and the f64 activations.
+// Judges a GPU's samples again on the host. On the GPU, the reference and a kernel's f64
+// activations use the same built-in functions, so an error in those would cancel out. The host's
+// libm is independent.
 static inline CheckReport check_samples(const CheckJob *job, const CheckSample *samples) {
   CheckReport report = {0};
   for (int i = 0; i < kCheckSamples; ++i)

@@ -1,5 +1,5 @@
-// cp.async, as late as the hardware may be: a copy poisons its destination when it is issued, and
-// delivers when its thread waits for its group.
+// cp.async. A copy completes as late as the hardware allows: it poisons its destination when it is
+// issued, and delivers its data only when its thread waits for its group.
 #include <cstring>
 
 #include "machine.h"
@@ -9,7 +9,7 @@ void model::issue_copy(unsigned to, const void *from, unsigned bytes, unsigned r
     fail("there is no cp.async of %u bytes that reads %u", bytes, read_bytes);
   if (reinterpret_cast<uintptr_t>(from) % bytes != 0)
     fail("the source of a cp.async is not aligned to %u bytes", bytes);
-  if (read_bytes > 0 && straddles_end(from, bytes))
+  if (read_bytes > 0 && crosses_buffer_end(from, bytes))
     fail("a cp.async of %u bytes reaches outside its buffer", bytes);
   unsigned char *shared = machine.current->block->shared + shared_offset(to, bytes, bytes);
   std::memset(shared, kPoison, bytes);

@@ -206,7 +206,7 @@ inline unsigned pack_bf16(float low, float high) {
   return narrow_bf16(low) | unsigned{narrow_bf16(high)} << 16;
 }
 
-// Ordering, registers and hints, none of which the model has.
+// The model does not reorder memory, count registers or have caches, so these do nothing.
 inline void fence_mbarrier_init() {}
 inline void fence_proxy_async() {}
 inline void wgmma_fence() {}

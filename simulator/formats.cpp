@@ -6,6 +6,10 @@
 
 namespace {
 
+constexpr unsigned char kLargestE4m3 = 0x7E, kLargestE5m2 = 0x7B; // the codes of 448 and 57344
+// The bits of an f32 that remain with 10 and with 13 fraction bits.
+constexpr unsigned kTf32Mask = 0xFFFFE000, kFp8SumMask = 0xFFFFFC00;
+
 template <typename T> T read(const void *array, unsigned index) {
   T value;
   std::memcpy(&value, static_cast<const char *>(array) + index * sizeof value, sizeof value);
@@ -25,7 +29,7 @@ float widen_half(unsigned bits) {
   return bits & 0x8000U ? -magnitude : magnitude;
 }
 
-// It has no infinity, and one NaN of each sign.
+// e4m3 has no infinity, and one NaN of each sign.
 float widen_e4m3(unsigned bits) {
   const unsigned exponent = bits >> 3 & 15U, fraction = bits & 7U;
   const float magnitude = (bits & 0x7FU) == 0x7F ? NAN
@@ -35,7 +39,8 @@ float widen_e4m3(unsigned bits) {
   return bits & 0x80U ? -magnitude : magnitude;
 }
 
-// Searches the format's finite magnitudes, which its codes up to `largest` list in order.
+// Rounds to nearest even, and saturates. The codes up to `largest` are the format's finite
+// magnitudes in rising order, so this simply searches them.
 unsigned char narrow_fp8(model::Format format, unsigned char largest, float value) {
   if (std::isnan(value))
     return 0x7F;
@@ -56,10 +61,10 @@ float flush_subnormal(float value) {
 } // namespace
 
 unsigned char ptx::narrow_e4m3(float value) {
-  return narrow_fp8(model::Format::kE4m3, 0x7E, value);
+  return narrow_fp8(model::Format::kE4m3, kLargestE4m3, value);
 }
 unsigned char ptx::narrow_e5m2(float value) {
-  return narrow_fp8(model::Format::kE5m2, 0x7B, value);
+  return narrow_fp8(model::Format::kE5m2, kLargestE5m2, value);
 }
 int ptx::round_f64(double value) {
   return std::isnan(value)
@@ -99,7 +104,7 @@ double load_element(Format format, const void *array, unsigned index) {
   case Format::kF32:
     return read<float>(array, index);
   case Format::kTf32: // tensor cores ignore the low bits
-    return __uint_as_float(read<unsigned>(array, index) & 0xFFFFE000);
+    return __uint_as_float(read<unsigned>(array, index) & kTf32Mask);
   case Format::kF16:
     return widen_half(read<unsigned short>(array, index));
   case Format::kBf16:
@@ -118,11 +123,10 @@ double load_element(Format format, const void *array, unsigned index) {
 }
 
 float round_tf32(float value) {
-  return std::isnan(value) ? value
-                           : __uint_as_float((__float_as_uint(value) + 0x1000) & 0xFFFFE000);
+  return std::isnan(value) ? value : __uint_as_float((__float_as_uint(value) + 0x1000) & kTf32Mask);
 }
 
-// Rounds to nearest even.
+// To bf16 or f16, rounding to nearest even.
 unsigned short narrow(Format format, float value) {
   const uint32_t sign = __float_as_uint(value) >> 16 & 0x8000,
                  magnitude = __float_as_uint(value) & 0x7FFFFFFF;
@@ -131,9 +135,9 @@ unsigned short narrow(Format format, float value) {
     return 0x7FFF;
   if (format == Format::kBf16)
     result = (magnitude + 0x7FFF + (magnitude >> 16 & 1)) >> 16;
-  else if (std::fabs(value) >= 65520)
+  else if (std::fabs(value) >= 65520) // rounds to infinity
     result = 0x7C00;
-  else if (std::fabs(value) < 0x1p-14F)
+  else if (std::fabs(value) < 0x1p-14F) // subnormal
     result = static_cast<uint32_t>(std::nearbyint(std::fabs(value) * 0x1p24F));
   else
     result = (magnitude - (112U << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
@@ -143,7 +147,7 @@ unsigned short narrow(Format format, float value) {
 void add_products(const Formats &formats, void *sums, unsigned index, const double *a,
                   const double *b, unsigned count, bool accumulate) {
   double sum = accumulate ? load_element(formats.sums, sums, index) : 0;
-  double partial[4] = {}; // four chains run at once; every instruction's K is a multiple of 4
+  double partial[4] = {}; // four independent sums, for speed; K is always a multiple of 4
   for (unsigned k = 0; k < count; k += 4)
     for (unsigned i = 0; i < 4; ++i)
       partial[i] += a[k + i] * b[k + i];
@@ -155,7 +159,7 @@ void add_products(const Formats &formats, void *sums, unsigned index, const doub
   else if (formats.sums == Format::kF16)
     write(sums, index, narrow(Format::kF16, static_cast<float>(sum)));
   else if (element_bytes(formats.a) == 1) // sums of 8-bit floats are cut to 13 fraction bits
-    write(sums, index, __float_as_uint(static_cast<float>(sum)) & 0xFFFFFC00);
+    write(sums, index, __float_as_uint(static_cast<float>(sum)) & kFp8SumMask);
   else
     write(sums, index, static_cast<float>(sum));
 }

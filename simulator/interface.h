@@ -1,4 +1,4 @@
-// What a host program sees of the CPU model. C and C++.
+// What a host program, in C or C++, sees of the CPU model.
 #ifndef SIMULATOR_INTERFACE_H
 #define SIMULATOR_INTERFACE_H
 
@@ -24,12 +24,14 @@ typedef struct ModelLaunch {
 // Runs a grid to its end in a child process. Returns 0, or 1 with a report in `fault`.
 int model_launch(const ModelLaunch *launch, char *fault, size_t fault_bytes);
 
-// Global memory: the only kind that a kernel's writes survive in. It is filled with 0xFF, and ends
-// as close to an unmapped page as its alignment allows. Null if there is not enough.
+// Allocates global memory. It is shared with the child process, whose writes to any other memory
+// are lost. It is filled with 0xFF, and ends as close to an unmapped page as its alignment allows.
+// Null if there is not enough.
 void *model_allocate(size_t bytes, size_t align_bytes);
 void model_release(void *memory, size_t bytes);
 
-// Stands in for the driver's cuTensorMapEncodeTiled, and refuses what that refuses.
+// Stands in for the driver's cuTensorMapEncodeTiled, and rejects the arguments that the driver
+// would.
 int model_encode(void *map, int type, uint32_t rank, uintptr_t address, const uint64_t *extents,
                  const uint64_t *stride_bytes, const uint32_t *box, const uint32_t *element_strides,
                  int interleave, int swizzle, int l2_promotion, int fill);

@@ -10,8 +10,9 @@
 
 namespace model {
 
-constexpr int kWarpThreads = 32;
-// A NaN in every floating-point type.
+constexpr int kWarpThreads = 32, kWarpgroupThreads = 128, kMaxBlockWarps = 32, kNamedBarriers = 16;
+constexpr int kTensorRank = 3;
+// Fills memory that must not be read. It makes a NaN in every floating-point type.
 constexpr int kPoison = 0xFF;
 // As on the hardware, dynamic shared memory starts after a reserved kilobyte, and a shared address
 // carries the block's rank in its top byte.
@@ -20,7 +21,7 @@ constexpr unsigned kSharedBase = 1024, kRankShift = 24;
 struct Block;
 struct Thread;
 
-// The threads that are suspended on one object, and its name in a deadlock report.
+// The threads that are suspended on one object, and what a deadlock report calls that object.
 struct Waiters {
   Thread *first = nullptr;
   char subject[120] = "";
@@ -35,16 +36,16 @@ struct Meeting {
 // What model_encode leaves in a tensor map's 128 bytes.
 struct TensorDescription {
   unsigned char *address;
-  long long extents[3], stride_bytes[3];
-  int box[3];
+  long long extents[kTensorRank], stride_bytes[kTensorRank];
+  int box[kTensorRank];
   int swizzle_bytes;
-  bool tf32; // loads round
+  bool tf32; // a load rounds each element to tf32
 };
 
 // One box on its way between global and shared memory.
 struct BoxCopy {
   TensorDescription tensor;
-  int corner[3];
+  int corner[kTensorRank];
   unsigned shared_offset;
 };
 
@@ -64,7 +65,7 @@ struct Mbarrier {
   Waiters waiters;
 };
 
-// One cp.async. What it does not read becomes zero.
+// One cp.async. It reads `read_bytes`, and fills the rest of `bytes` with zeros.
 struct Copy {
   unsigned char *to;
   const void *from;
@@ -74,7 +75,7 @@ struct Copy {
 // Asynchronous work that a thread commits in groups, and later waits for, oldest group first.
 template <typename Item> struct Groups {
   std::vector<Item> items;
-  std::vector<size_t> ends;
+  std::vector<size_t> ends; // of each committed group, as an index into `items`
 
   void commit() { ends.push_back(items.size()); }
 
@@ -92,8 +93,10 @@ template <typename Item> struct Groups {
 
 struct Warp {
   Meeting meeting;
-  void *operands[kWarpThreads]; // each lane's, in a collective instruction
-  bool lazy;                    // it only runs while every eager thread is blocked
+  void *operands[kWarpThreads]; // each lane's, during a collective instruction
+  // A lazy warp runs only while all threads of the others, the eager ones, are blocked. It so falls
+  // as far behind as the kernel's synchronisation allows.
+  bool lazy;
 };
 
 struct Thread {
@@ -114,8 +117,8 @@ struct Block {
   unsigned rank;
   int live_threads;
   unsigned char *shared;
-  Warp warps[32];
-  Meeting named_barriers[16];
+  Warp warps[kMaxBlockWarps];
+  Meeting named_barriers[kNamedBarriers];
   std::vector<Mbarrier> mbarriers;
 };
 
@@ -132,7 +135,7 @@ void run_grid(const ModelLaunch &launch);
 [[noreturn]] void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 unsigned random_below(unsigned limit);
-// Lets other threads run, sometimes.
+// At random, switches to another thread.
 void preempt();
 void suspend(Waiters &waiters);
 void wake(Waiters &waiters);
@@ -155,8 +158,9 @@ unsigned element_bytes(Format format);
 void add_products(const Formats &formats, void *sums, unsigned index, const double *a,
                   const double *b, unsigned count, bool accumulate = true);
 
-// Whether these bytes run past a buffer's end, which may lie short of its unmapped page.
-bool straddles_end(const void *first, unsigned bytes);
+// Whether these bytes run past a buffer's end. Because of alignment, the unmapped page may start a
+// little later, and would miss that.
+bool crosses_buffer_end(const void *first, unsigned bytes);
 // Turns an address of the running block into an offset, checking its alignment and range.
 unsigned shared_offset(unsigned address, unsigned bytes, unsigned align_bytes);
 // The same range check for an address that holds no block rank, as in a matrix descriptor.

@@ -14,11 +14,13 @@
 namespace {
 
 constexpr size_t kReportBytes = 4096;
-char *report; // in the child; shared with its parent
+char *report; // where the child writes its fault, in memory that the parent shares
 std::set<uintptr_t> buffer_ends;
 
 size_t page_bytes() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
-size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+size_t round_up(size_t bytes, size_t multiple) {
+  return (bytes + multiple - 1) / multiple * multiple;
+}
 
 // Formatting is not async-signal-safe, but the process ends here in any case.
 void on_signal(int signal) {
@@ -73,7 +75,7 @@ int model_launch(const ModelLaunch *launch, char *fault, size_t fault_bytes) {
   return status != 0;
 }
 
-// Between two unmapped pages.
+// The buffer lies between two pages that fault on any access.
 void *model_allocate(size_t bytes, size_t align_bytes) {
   const size_t page = page_bytes(), mapped = round_up(bytes, page);
   void *region = mmap(nullptr, mapped + 2 * page, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -87,7 +89,7 @@ void *model_allocate(size_t bytes, size_t align_bytes) {
   return buffer;
 }
 
-bool model::straddles_end(const void *first, unsigned bytes) {
+bool model::crosses_buffer_end(const void *first, unsigned bytes) {
   const auto address = reinterpret_cast<uintptr_t>(first);
   const auto end = buffer_ends.upper_bound(address);
   return end != buffer_ends.end() && *end < address + bytes;

@@ -17,17 +17,20 @@ Machine machine;
 namespace {
 
 constexpr size_t kStackBytes = 256 << 10;
+constexpr size_t kSharedAlignBytes = 1024, kDeadlockReportBytes = 2000;
 
 std::jmp_buf scheduler;
 std::vector<Thread> threads;
-std::vector<Thread *> runnable[2]; // the eager, then the lazy
+std::vector<Thread *> runnable_eager, runnable_lazy;
 Meeting cluster_barrier;
 uint64_t random_state;
-unsigned preempt_in_16;
+unsigned preempt_sixteenths; // the chance that preempt() switches threads
 
-void make_runnable(Thread *thread) { runnable[thread->warp->lazy].push_back(thread); }
+void make_runnable(Thread *thread) {
+  (thread->warp->lazy ? runnable_lazy : runnable_eager).push_back(thread);
+}
 
-// swapcontext would do, but it makes a system call on every switch.
+// Switches back to the scheduler. swapcontext could do this, but it makes a system call each time.
 void leave() {
   if (_setjmp(machine.current->resume) == 0)
     _longjmp(scheduler, 1);
@@ -49,7 +52,7 @@ void finish_thread() {
       fail("its block exits with a TMA load or a remote store that no one has waited for");
 }
 
-// A fibre serves the same thread of every cluster.
+// Fibres are reused: each runs the thread at the same position in one cluster after another.
 [[noreturn]] void run_fibre() {
   for (;;) {
     leave();
@@ -79,7 +82,7 @@ void resume(Thread *thread) {
 }
 
 [[noreturn]] void report_deadlock() {
-  std::vector<char> report(2000);
+  std::vector<char> report(kDeadlockReportBytes);
   size_t length = 0;
   for (size_t first = 0, last = 0; first < threads.size() && length < report.size();
        first = ++last) {
@@ -96,14 +99,17 @@ void resume(Thread *thread) {
   fail("deadlock; these threads wait for ever:%s", report.data());
 }
 
+// The padding stays poisoned, unless a block writes past the end of its shared memory.
 size_t padded_shared_bytes() {
-  return (static_cast<size_t>(machine.launch->shared_bytes) / 1024 + 1) * 1024;
+  return (static_cast<size_t>(machine.launch->shared_bytes) / kSharedAlignBytes + 1) *
+         kSharedAlignBytes;
 }
 
 void start_cluster(Coordinates first_block) {
   const ModelLaunch &launch = *machine.launch;
-  const unsigned rates[] = {0, 1, 8};
-  preempt_in_16 = rates[random_below(3)];
+  // Each cluster's threads are switched never, seldom or often.
+  const unsigned chances[] = {0, 1, 8};
+  preempt_sixteenths = chances[random_below(std::size(chances))];
   Thread *thread = threads.data();
   for (Block &block : machine.blocks) {
     block.index = {first_block.x + block.rank, first_block.y};
@@ -124,8 +130,8 @@ void start_cluster(Coordinates first_block) {
 
 void run_cluster(Coordinates first_block) {
   start_cluster(first_block);
-  while (!runnable[0].empty() || !runnable[1].empty()) {
-    std::vector<Thread *> &queue = runnable[runnable[0].empty()];
+  while (!runnable_eager.empty() || !runnable_lazy.empty()) {
+    std::vector<Thread *> &queue = runnable_eager.empty() ? runnable_lazy : runnable_eager;
     std::swap(queue[random_below(static_cast<unsigned>(queue.size()))], queue.back());
     Thread *thread = queue.back();
     queue.pop_back();
@@ -145,7 +151,7 @@ void meet(Meeting &meeting, int count, const char *subject) {
   if (++meeting.arrived == count) {
     meeting.arrived = 0;
     wake(meeting.waiters);
-    make_runnable(machine.current); // being the last to arrive gives no head start
+    make_runnable(machine.current); // the last to arrive must not always be the first to go on
     leave();
     return;
   }
@@ -156,13 +162,14 @@ void meet(Meeting &meeting, int count, const char *subject) {
 
 } // namespace
 
+// A linear congruential generator, with Knuth's constants.
 unsigned random_below(unsigned limit) {
   random_state = random_state * 6364136223846793005ULL + 1442695040888963407ULL;
   return static_cast<unsigned>((random_state >> 32) * limit >> 32);
 }
 
 void preempt() {
-  if (random_below(16) < preempt_in_16) {
+  if (random_below(16) < preempt_sixteenths) {
     make_runnable(machine.current);
     leave();
   }
@@ -214,7 +221,8 @@ void run_grid(const ModelLaunch &launch) {
   for (unsigned rank = 0; rank < cluster_blocks; ++rank) {
     Block &block = machine.blocks[rank];
     block.rank = rank;
-    block.shared = static_cast<unsigned char *>(model_allocate(padded_shared_bytes(), 1024));
+    block.shared =
+        static_cast<unsigned char *>(model_allocate(padded_shared_bytes(), kSharedAlignBytes));
     if (!block.shared || stacks == MAP_FAILED)
       fail("the host is out of memory");
   }
@@ -241,7 +249,7 @@ void __syncwarp() { meet(machine.current->warp->meeting, kWarpThreads, "the rest
 // NOLINTEND(bugprone-reserved-identifier)
 
 void ptx::named_barrier_sync(int id, int count) {
-  if (id < 0 || id > 15 || count % kWarpThreads != 0)
+  if (id < 0 || id >= kNamedBarriers || count % kWarpThreads != 0)
     fail("there is no named barrier %d for %d threads", id, count);
   meet(machine.current->block->named_barriers[id], count, "a named barrier");
 }

@@ -1,5 +1,6 @@
-// Tensor maps, TMA copies and mbarriers, each as late as the hardware may be: a load poisons its
-// destination when it is issued and delivers when a wait needs it, and a store reads at its wait.
+// Tensor maps, TMA copies and mbarriers. A copy completes as late as the hardware allows. A load
+// poisons its destination when it is issued, and delivers only when a thread waits for its barrier.
+// A store reads shared memory only when its thread waits for it.
 #include <cstdio>
 #include <cstring>
 
@@ -10,6 +11,10 @@ using namespace model;
 namespace {
 
 constexpr int kMaxTransactionBytes = (1 << 20) - 1;
+constexpr unsigned kMbarrierBytes = 8;
+constexpr size_t kMaxMbarriers = 1024;
+constexpr int kGlobalAlignBytes = 16;    // of a tensor's address and strides, and of a box's start
+constexpr unsigned kBoxAlignBytes = 128; // in shared memory
 
 unsigned box_bytes(const TensorDescription &tensor) {
   return static_cast<unsigned>(tensor.stride_bytes[0] * tensor.box[0] * tensor.box[1] *
@@ -17,20 +22,23 @@ unsigned box_bytes(const TensorDescription &tensor) {
 }
 
 BoxCopy describe_copy(const void *map, unsigned address, int x, int y, int z) {
-  BoxCopy copy = {{}, {x, y, z}, 0};
+  BoxCopy copy = {};
+  copy.corner[0] = x;
+  copy.corner[1] = y;
+  copy.corner[2] = z;
   std::memcpy(&copy.tensor, map, sizeof copy.tensor);
   if (!machine.current->previous_grid_done)
     fail("uses TMA while the stream's previous kernel may still be running");
   if (!copy.tensor.address)
     fail("uses a tensor map that was never encoded");
-  if (x * copy.tensor.stride_bytes[0] % 16 != 0)
+  if (x * copy.tensor.stride_bytes[0] % kGlobalAlignBytes != 0)
     fail("a TMA box starts at element %d of a line, which is no multiple of 16 bytes", x);
-  copy.shared_offset = shared_offset(address, box_bytes(copy.tensor), 128);
+  copy.shared_offset = shared_offset(address, box_bytes(copy.tensor), kBoxAlignBytes);
   return copy;
 }
 
-// Calls `move` with each element's place in shared and in global memory, or null if it has none
-// there.
+// Calls `move` with each element's place in shared and in global memory. The latter is null for an
+// element outside the tensor.
 template <typename Move>
 void for_each_element(const BoxCopy &copy, unsigned char *shared, Move move) {
   const TensorDescription &tensor = copy.tensor;
@@ -54,7 +62,7 @@ void for_each_element(const BoxCopy &copy, unsigned char *shared, Move move) {
 Mbarrier &find_mbarrier(unsigned address, unsigned rank) {
   if (rank >= machine.blocks.size() || machine.blocks[rank].live_threads == 0)
     fail("signals block %u of its cluster, which has exited or does not exist", rank);
-  const unsigned offset = shared_offset(address, 8, 8);
+  const unsigned offset = shared_offset(address, kMbarrierBytes, kMbarrierBytes);
   for (Mbarrier &barrier : machine.blocks[rank].mbarriers)
     if (barrier.offset == offset)
       return barrier;
@@ -106,9 +114,11 @@ void deliver_one(Mbarrier &barrier) {
 
 void ptx::mbarrier_init(unsigned barrier, unsigned arrivals) {
   std::vector<Mbarrier> &barriers = machine.current->block->mbarriers;
-  barriers.reserve(1024); // waiting threads point into it
-  const auto count = static_cast<int>(arrivals);
-  barriers.push_back({shared_offset(barrier, 8, 8), count, count, 0, 0, {}, {}, {}});
+  barriers.reserve(kMaxMbarriers); // waiting threads point into it, so it must never move
+  Mbarrier added = {};
+  added.offset = shared_offset(barrier, kMbarrierBytes, kMbarrierBytes);
+  added.arrivals = added.pending_arrivals = static_cast<int>(arrivals);
+  barriers.push_back(added);
 }
 
 void ptx::mbarrier_arrive(unsigned barrier) { arrive(barrier, machine.current->block->rank, 0); }
@@ -166,8 +176,9 @@ void ptx::tma_load(unsigned to, const void *map, unsigned barrier, int x, int y,
 // Like a load, it poisons its destination at once and delivers when a wait needs it.
 void ptx::st_async(unsigned to, const void *sums, unsigned barrier) {
   preempt();
-  const unsigned rank = to >> kRankShift, shift = (machine.current->block->rank - rank)
-                                                  << kRankShift;
+  const unsigned rank = to >> kRankShift;
+  // Turns an address in the other block into the same offset in this one, as shared_offset expects.
+  const unsigned shift = (machine.current->block->rank - rank) << kRankShift;
   if (barrier >> kRankShift != rank)
     fail("stores in block %u of its cluster, but signals block %u", rank, barrier >> kRankShift);
   Mbarrier &remote = find_mbarrier(barrier + shift, rank);
@@ -184,7 +195,7 @@ void ptx::tma_store(const void *map, unsigned from, int x, int y, int z,
     fail("a TMA store starts at a negative coordinate");
   // As seen on an H100, a store clips a line only at a multiple of 16 bytes.
   BoxCopy copy = describe_copy(map, from, x, y, z);
-  const long long chunk = 16 / copy.tensor.stride_bytes[0];
+  const long long chunk = kGlobalAlignBytes / copy.tensor.stride_bytes[0];
   copy.tensor.extents[0] = (copy.tensor.extents[0] + chunk - 1) / chunk * chunk;
   machine.current->stores.items.push_back(copy);
 }
@@ -205,22 +216,33 @@ void model::await_stores(int pending_groups) {
 int model_encode(void *map, int type, uint32_t rank, uintptr_t address, const uint64_t *extents,
                  const uint64_t *stride_bytes, const uint32_t *box, const uint32_t *element_strides,
                  int interleave, int swizzle, int /* l2_promotion */, int fill) {
-  constexpr int kInvalidValue = 1, kTf32 = 11;
-  const bool tf32 = type == kTf32;
-  const int element_bytes = tf32 ? 4 : type == 0 ? 1 : 2 * type;
-  // The model has tf32 and the unsigned types of 1 to 8 bytes, three dimensions, and boxes whose
-  // lines are as wide as the swizzle, or have 16 bytes without one.
-  if ((!tf32 && (type < 0 || type == 3 || type > 4)) || rank != 3 || interleave != 0 || fill != 0 ||
-      swizzle < 0 || swizzle > 3 || box[0] * element_bytes != 16U << swizzle || address == 0 ||
-      address % 16 != 0 || reinterpret_cast<uintptr_t>(map) % 64 != 0)
+  constexpr int kInvalidValue = 1;
+  constexpr int kUint8 = 0, kUint16 = 1, kUint32 = 2, kUint64 = 4, kTf32 = 11; // the driver's types
+  constexpr int kSwizzle128Bytes = 3; // after none, 32 and 64 bytes
+  constexpr uint64_t kMaxExtent = 1ULL << 32, kStrideLimitBytes = 1ULL << 40;
+  constexpr uint32_t kMaxBoxExtent = 256, kMapAlignBytes = 64;
+  const int element_bytes = type == kUint8                     ? 1
+                            : type == kUint16                  ? 2
+                            : type == kUint32 || type == kTf32 ? 4
+                            : type == kUint64                  ? 8
+                                                               : 0;
+  // The model has only those types, three dimensions, and boxes whose lines are as wide as the
+  // swizzle, or have 16 bytes without one.
+  if (element_bytes == 0 || rank != kTensorRank || interleave != 0 || fill != 0 || swizzle < 0 ||
+      swizzle > kSwizzle128Bytes || box[0] * element_bytes != 16U << swizzle || address == 0 ||
+      address % kGlobalAlignBytes != 0 || reinterpret_cast<uintptr_t>(map) % kMapAlignBytes != 0)
     return kInvalidValue;
+  TensorDescription tensor = {};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a device address is an integer to the driver.
-  auto *first = reinterpret_cast<unsigned char *>(address);
-  TensorDescription tensor = {first, {}, {element_bytes}, {}, 16 << swizzle, tf32};
-  for (int i = 0; i < 3; ++i) {
-    if (extents[i] == 0 || extents[i] > 1ULL << 32 || box[i] == 0 || box[i] > 256 ||
+  tensor.address = reinterpret_cast<unsigned char *>(address);
+  tensor.stride_bytes[0] = element_bytes;
+  tensor.swizzle_bytes = 16 << swizzle;
+  tensor.tf32 = type == kTf32;
+  for (int i = 0; i < kTensorRank; ++i) {
+    if (extents[i] == 0 || extents[i] > kMaxExtent || box[i] == 0 || box[i] > kMaxBoxExtent ||
         element_strides[i] != 1 ||
-        (i > 0 && (stride_bytes[i - 1] % 16 != 0 || stride_bytes[i - 1] >= 1ULL << 40)))
+        (i > 0 && (stride_bytes[i - 1] % kGlobalAlignBytes != 0 ||
+                   stride_bytes[i - 1] >= kStrideLimitBytes)))
       return kInvalidValue;
     tensor.extents[i] = static_cast<long long>(extents[i]);
     tensor.box[i] = static_cast<int>(box[i]);

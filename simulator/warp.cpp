@@ -7,26 +7,35 @@
 namespace model {
 namespace {
 
-// Lanes 8i to 8i + 7 give the lines of matrix i. Lane l holds its row l / 4, from column 2 (l % 4).
-// Calls `move` with each element's place in a register and in shared memory. Each lane moves its
-// own when it next runs, because the instruction orders no memory between lanes.
+// ldmatrix and stmatrix move four 8x8 matrices of 16-bit elements. Lanes 8i to 8i + 7 give the
+// addresses of matrix i's lines. Of each matrix, lane l holds a pair of elements in one register:
+// those in row l / 4, at column 2 (l % 4) and the next.
+//
+// This calls `move` with each element's register, its shift there, and its place in shared memory.
+// The instruction orders no memory between lanes, so each lane moves its own elements only when it
+// next runs.
 template <typename Pair, typename Move>
 void move_matrices(Pair *pairs, unsigned line, bool transposed, Move move) {
-  unsigned char *places[8];
+  constexpr unsigned kSide = 8, kElementBytes = 2, kLineBytes = kSide * kElementBytes;
+  constexpr unsigned kLaneElements = 8;
+  unsigned char *places[kLaneElements];
   struct Operands {
     unsigned char *line, **places;
   };
   preempt();
-  collective(Operands{machine.current->block->shared + shared_offset(line, 16, 16), places},
-             [&](auto lanes) {
-               for (unsigned i = 0; i < 8 * kWarpThreads; ++i) {
-                 const unsigned lane = i / 8, matrix = i / 2 % 4, row = lane / 4,
-                                column = lane % 4 * 2 + i % 2;
-                 lanes(lane).places[i % 8] = transposed ? lanes(8 * matrix + column).line + 2 * row
-                                                        : lanes(8 * matrix + row).line + 2 * column;
-               }
-             });
-  for (unsigned i = 0; i < 8; ++i)
+  unsigned char *own_line =
+      machine.current->block->shared + shared_offset(line, kLineBytes, kLineBytes);
+  collective(Operands{own_line, places}, [&](auto lanes) {
+    for (unsigned lane = 0; lane < kWarpThreads; ++lane) {
+      for (unsigned i = 0; i < kLaneElements; ++i) {
+        const unsigned matrix = i / 2, row = lane / 4, column = lane % 4 * 2 + i % 2;
+        lanes(lane).places[i] = transposed
+                                    ? lanes(kSide * matrix + column).line + kElementBytes * row
+                                    : lanes(kSide * matrix + row).line + kElementBytes * column;
+      }
+    }
+  });
+  for (unsigned i = 0; i < kLaneElements; ++i)
     // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the last lane to arrive set `places`
     move(pairs[i / 2], i % 2 * 16, places[i]);
 }
@@ -60,20 +69,21 @@ void shuffle(void *value, unsigned bytes, int lane) {
   });
 }
 
-// A register holds E elements along K. Lane 4g + t has row or column g, at K = E t. A's registers
-// step down 8 rows before they step along K by 4E. Of D, it has columns 2t and 2t + 1 of rows g and
-// g + 8.
+// mma.sync with N = 8. Let a register hold E adjacent elements along K. Lane 4g + t then has row g
+// of A and column g of B, starting at K = E t. B's next register is 4E further along K. If M is 16,
+// A's next register is row g + 8, and the one after that moves along K. Of D, the lane has columns
+// 2t and 2t + 1 of rows g and g + 8.
 void multiply_warp(Formats formats, unsigned m, unsigned k, Fragments own) {
   collective(own, [&](auto lanes) {
     const unsigned per_register = std::max(1U, 4 / element_bytes(formats.a)), halves = m / 8;
     double a[16][32], b[8][32];
     for (unsigned i = 0; i < k; ++i) {
-      const unsigned t = i / per_register % 4, unit = i / per_register / 4, e = i % per_register;
+      const unsigned t = i / per_register % 4, k_group = i / per_register / 4, e = i % per_register;
       for (unsigned row = 0; row < m; ++row)
         a[row][i] = load_element(formats.a, lanes(row % 8 * 4 + t).a,
-                                 (unit * halves + row / 8) * per_register + e);
+                                 (k_group * halves + row / 8) * per_register + e);
       for (unsigned column = 0; column < 8; ++column)
-        b[column][i] = load_element(formats.b, lanes(column * 4 + t).b, unit * per_register + e);
+        b[column][i] = load_element(formats.b, lanes(column * 4 + t).b, k_group * per_register + e);
     }
     for (unsigned row = 0; row < m; ++row)
       for (unsigned column = 0; column < 8; ++column)
@@ -82,9 +92,10 @@ void multiply_warp(Formats formats, unsigned m, unsigned k, Fragments own) {
   });
 }
 
-// Product p belongs to lanes 4p to 4p + 3, which hold rows or columns 0 to 3, and to the lanes 16
-// further on, which hold 4 to 7. An operand's four elements run along K or across it, as its layout
-// does.
+// Volta's mma.m8n8k4, in which a warp computes four separate products. Product p belongs to lanes
+// 4p to 4p + 3, which hold rows or columns 0 to 3, and to the four lanes 16 further on, which hold
+// 4 to 7. A lane's four elements of an operand are adjacent in that operand's layout: along K, or
+// across it.
 void multiply_quads(Format sums, bool a_row_major, bool b_row_major, Fragments own) {
   collective(own, [&](auto lanes) {
     for (unsigned p = 0; p < 4; ++p) {

@@ -7,7 +7,9 @@
 namespace model {
 namespace {
 
-constexpr unsigned kKBytes = 32;
+constexpr unsigned kKBytes = 32; // of one instruction, whatever the type
+constexpr unsigned kWarpRows = 16;
+constexpr int kMaxN = 256;
 
 struct MatrixDescriptor {
   unsigned start, leading_bytes, stride_bytes, swizzle_bytes;
@@ -15,18 +17,23 @@ struct MatrixDescriptor {
 };
 
 MatrixDescriptor decode(unsigned long long bits, bool transposed) {
-  const auto field = [bits](int first) {
-    return static_cast<unsigned>(bits >> first & 0x3FFF) << 4;
+  // Three fields of 14 bits count in multiples of 16 bytes. The top two bits name the swizzle.
+  constexpr int kStartBit = 0, kLeadingBit = 16, kStrideBit = 32, kSwizzleBit = 62;
+  constexpr unsigned long long kKnownBits = 0xC0003FFF3FFF3FFF;
+  const auto bytes = [bits](int first_bit) {
+    return static_cast<unsigned>(bits >> first_bit & 0x3FFF) * 16;
   };
-  const unsigned widths[] = {0, 128, 64, 32};
-  if ((bits & ~0xC0003FFF3FFF3FFFULL) != 0 || bits >> 62 == 0)
+  const unsigned swizzle_bytes[] = {0, 128, 64, 32};
+  if ((bits & ~kKnownBits) != 0 || bits >> kSwizzleBit == 0)
     fail("matrix descriptor %#llx sets a reserved bit or a base offset, or has no swizzle", bits);
-  return {field(0), field(16), field(32), widths[bits >> 62], transposed};
+  return {bytes(kStartBit), bytes(kLeadingBit), bytes(kStrideBit),
+          swizzle_bytes[bits >> kSwizzleBit], transposed};
 }
 
-// A pattern is 8 lines of the swizzle's width. K-major lines run along K, and the stride offset
-// leads to the next 8 rows. Transposed lines run along M or N: the leading offset leads to the next
-// pattern that way, and the stride offset to the next 8 positions along K.
+// Reads a row of A or a column of B. The swizzle repeats in a pattern of 8 lines of its own width.
+//   K-major:    lines run along K, and the stride offset leads to the next 8 rows.
+//   Transposed: lines run along M or N, and the leading offset leads to the next pattern in that
+//               direction. The stride offset leads to the next 8 positions along K.
 void read_row(const MatrixDescriptor &matrix, Format format, unsigned row,
               double (&values)[kKBytes]) {
   const unsigned width = matrix.swizzle_bytes, bytes = element_bytes(format),
@@ -36,9 +43,9 @@ void read_row(const MatrixDescriptor &matrix, Format format, unsigned row,
                           ? row_bytes / width * matrix.leading_bytes + row_bytes % width
                           : row / 8 * matrix.stride_bytes + row % 8 * width);
   for (unsigned k = 0; k < kKBytes / bytes; ++k) {
-    const unsigned step =
+    const unsigned offset =
         matrix.transposed ? k / 8 * matrix.stride_bytes + k % 8 * width : k * bytes;
-    values[k] = load_element(format, shared_at(swizzle(first + step, width), bytes), 0);
+    values[k] = load_element(format, shared_at(swizzle(first + offset, width), bytes), 0);
   }
 }
 
@@ -55,12 +62,14 @@ template <typename ProductOf> void multiply(ProductOf product_of) {
   const MatrixDescriptor a = decode(product.descriptors[0], product.transposed[0]);
   const MatrixDescriptor b = decode(product.descriptors[1], product.transposed[1]);
   const unsigned count = kKBytes / element_bytes(formats.a);
-  double rows[16][kKBytes], values[kKBytes];
-  for (unsigned row = 0; row < 16; ++row)
-    read_row(a, formats.a, machine.current->index % 128 / kWarpThreads * 16 + row, rows[row]);
+  double rows[kWarpRows][kKBytes], values[kKBytes];
+  for (unsigned row = 0; row < kWarpRows; ++row)
+    read_row(a, formats.a,
+             machine.current->index % kWarpgroupThreads / kWarpThreads * kWarpRows + row,
+             rows[row]);
   for (unsigned column = 0; column < static_cast<unsigned>(product.n); ++column) {
     read_row(b, formats.b, column, values);
-    for (unsigned row = 0; row < 16; ++row) {
+    for (unsigned row = 0; row < kWarpRows; ++row) {
       const Product &own = product_of(row % 8 * 4 + column % 8 / 2);
       add_products(formats, own.accumulators, column / 8 * 4 + row / 8 * 2 + column % 2, rows[row],
                    values, count, own.accumulate);
@@ -71,15 +80,15 @@ template <typename ProductOf> void multiply(ProductOf product_of) {
 } // namespace
 
 void issue_product(const Product &product) {
-  const int unit = product.formats.sums == Format::kS32 && product.n > 32 ? 16 : 8;
-  if (product.n % unit != 0 || product.n > 256)
+  const int n_multiple = product.formats.sums == Format::kS32 && product.n > 32 ? 16 : 8;
+  if (product.n % n_multiple != 0 || product.n > kMaxN)
     fail("there is no wgmma with N = %d", product.n);
   if ((product.transposed[0] || product.transposed[1]) && element_bytes(product.formats.a) != 2)
     fail("wgmma transposes only 16-bit types");
   machine.current->products.items.push_back(product);
 }
 
-// The wait covers the whole warp's products, so that one lane may then speak for it.
+// The wait completes the products of the whole warp, so a single lane may then release the stage.
 void await_products(int pending_groups) {
   preempt();
   std::vector<Product> due;
