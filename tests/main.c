@@ -14,6 +14,7 @@ GROUPS(DECLARE)
 static void free_arena(void) { arena_free(&arena); }
 
 int main(void) {
+  enum { kTimeoutSeconds = 120 }; // of one test
   static const struct {
     const char *name;
     void (*add)(TCase *tests);
@@ -21,7 +22,7 @@ int main(void) {
   Suite *suite = suite_create("tilegen");
   for (int i = 0; i < COUNT_OF(kGroups); ++i) {
     TCase *tests = tcase_create(kGroups[i].name);
-    tcase_set_timeout(tests, 120);
+    tcase_set_timeout(tests, kTimeoutSeconds);
     tcase_add_checked_fixture(tests, NULL, free_arena);
     kGroups[i].add(tests);
     suite_add_tcase(suite, tests);

@@ -5,10 +5,15 @@
 #include "emit/emit.h"
 
 Arena arena;
-const TemplateSet kTemplates = {kBuiltinTemplates, NULL};
+const TemplateSet kTemplates = {.files = kBuiltinTemplates};
 
-const LauncherDevice kH100 = {90, 132, 232448, 1910, "NVIDIA H100 80GB HBM3"};
+const LauncherDevice kH100 = {.compute_capability = 90,
+                              .sm_count = 132,
+                              .shared_limit_bytes = 232448,
+                              .memory_bytes_per_cycle = 1910,
+                              .name = "NVIDIA H100 80GB HBM3"};
 
+// A linear congruential generator, with Knuth's constants.
 long long draw(uint64_t *state, int limit) {
   *state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
   return (long long)((*state >> 33) % (unsigned)limit);
@@ -21,7 +26,9 @@ Planned plan_yaml(const char *yaml) {
   Text messages;
   text_open(&messages);
   diagnostics_write(&diagnostics, messages.stream);
-  return (Planned){catalog, diagnostics.error_count, text_close(&messages, &arena)};
+  return (Planned){.catalog = catalog,
+                   .error_count = diagnostics.error_count,
+                   .messages = text_close(&messages, &arena)};
 }
 
 Planned plan_kernels(const char *matrices, const char *kernels) {

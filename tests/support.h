@@ -14,7 +14,7 @@ extern const TemplateSet kTemplates;
 
 extern const LauncherDevice kH100;
 
-// From 0 up to, but not including, `limit`.
+// A pseudo-random number from 0 up to, but not including, `limit`.
 long long draw(uint64_t *state, int limit);
 
 typedef struct {

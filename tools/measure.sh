@@ -53,7 +53,7 @@ measure 'verify --cpu, 128x256x64 at 200x136x200' "$tilegen" verify --cpu one.ya
 "$tilegen" generate one.yaml -o one >/dev/null
 echo 'extern "C" __global__ void empty() {}' >empty.cu
 set -- "$nvcc" -std=c++17 -gencode=arch=compute_90a,code=sm_90a -c -o kernel.o
-# In turns, because a shared machine's speed drifts.
+# The two files alternate, because a shared machine's speed drifts.
 for _ in 1 2 3 4 5 6 7; do
     for file in empty.cu one/kernels/*.cu; do
         /usr/bin/time -q -a -o turns -f '%U %S' "$@" "$file"

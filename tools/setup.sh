@@ -142,9 +142,11 @@ install_packages() {
     $sudo env DEBIAN_FRONTEND=noninteractive $install || die 1 "apt-get could not install$missing"
 }
 
-# The wheel's NVRTC has no run path, so it finds its builtins only through
-# LD_LIBRARY_PATH. An empty library takes its name and loads both; dlsym looks
-# through it. Linking against a stand-in keeps NVRTC's soname out of the result.
+# The wheel's NVRTC has no run path, so it would find its builtins library only
+# through LD_LIBRARY_PATH. This renames NVRTC, and gives its name to an empty
+# library that depends on both. dlsym also searches a library's dependencies.
+# The wrapper is linked against an empty file of the new name, because the real
+# NVRTC's soname would make the wrapper depend on itself.
 wrap_nvrtc() (
     cd "$1"
     nvrtc=libnvrtc.so.${cuda_version%.*}
@@ -195,7 +197,8 @@ install_old_toolkit() {
     mv "$stage" "$toolkit-12"
 }
 
-# Its scripts hold their own path, so it cannot be renamed into place.
+# A Python environment's scripts contain its path, so it cannot be renamed into
+# place. The file `ready` marks a finished install instead.
 install_python() {
     rm -rf "$python"
     if conda=$(find_conda); then
@@ -217,8 +220,9 @@ if [ "$*" = cuda-home ]; then
     exit
 fi
 
-# Copies started by make -j take turns. The lock is on this file, so none is
-# left behind, and is taken before probing, so none sees a half-done install.
+# Copies of this script that make -j starts take turns. They lock the script
+# itself, so that no lock file is left behind. They do so before probing, so
+# that no copy sees a half-done install.
 exec 9<"$0" >&2
 flock 9 2>/dev/null || true
 

@@ -1,5 +1,5 @@
-// Holds gen/run to the real toolkit: compiling this file compares the interfaces that it spells out
-// with NVIDIA's headers, and running it compiles a config's kernels with NVRTC and no headers.
+// Checks gen/cuda and gen/bench against the real toolkit. Compiling this file compares their
+// declarations with NVIDIA's headers. Running it compiles a config's kernels with NVRTC.
 //
 // usage: toolkit CONFIG
 #include <cuda.h>
@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
   Arena arena = {0};
   Diagnostics diagnostics = {.arena = &arena, .path = argv[argc - 1]};
   const Catalog catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
-  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  const TemplateSet templates = {.files = kBuiltinTemplates};
   Runner runner = {.arena = &arena,
                    .templates = &templates,
                    .catalog = &catalog,
@@ -95,9 +95,11 @@ int main(int argc, char **argv) {
   const void **cubins = ARENA_ARRAY(&arena, const void *, most);
   for (int i = 0; i < count; ++i) {
     const Kernel *kernel = &catalog.kernels[i];
-    compilations[i] = (Compilation){
-        kernel->name, emit_kernel(&arena, &templates, &catalog, kernel, &runner.error),
-        kernel->plan.arch->name, &cubins[i]};
+    compilations[i] =
+        (Compilation){.name = kernel->name,
+                      .source = emit_kernel(&arena, &templates, &catalog, kernel, &runner.error),
+                      .arch = kernel->plan.arch->name,
+                      .cubin = &cubins[i]};
   }
   for (int i = 0; i < catalog.config.operation_count; ++i) {
     Route routes[kMaxRoutes];
@@ -105,14 +107,18 @@ int main(int argc, char **argv) {
       if (!routes[r].rest)
         continue;
       compilations[count] = (Compilation){
-          "elementwise",
-          emit_elementwise(&arena, &templates, routes[r].rest, routes[r].result, 90, &runner.error),
-          "sm_90", &cubins[count]};
+          .name = "elementwise",
+          .source = emit_elementwise(&arena, &templates, routes[r].rest, routes[r].result,
+                                     kArchs[ARCH_SM90A].compute_capability, &runner.error),
+          .arch = "sm_90",
+          .cubin = &cubins[count]};
       ++count;
     }
   }
-  compilations[count] =
-      (Compilation){"reference", emit_reference(&arena, &templates), "sm_80", &cubins[count]};
+  compilations[count] = (Compilation){.name = "reference",
+                                      .source = emit_reference(&arena, &templates),
+                                      .arch = "sm_80",
+                                      .cubin = &cubins[count]};
   const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&runner, compilations, count + 1);
   if (!ok)
     printf("%s: %s\n", runner.missing ? "skipped" : "FAILED", runner.error);

@@ -1,4 +1,4 @@
-"""Holds the manual to the program: its configs, commands and links, and the schema."""
+"""Checks the manual against the program: its configs, commands and links, and the schema."""
 
 import json
 import os
@@ -45,7 +45,7 @@ def check_configs():
     for folder in "configs", "bench", "examples", "tests":
         texts += [(path.name, path.read_text()) for path in (ROOT / folder).rglob("*.yaml")]
     for name, text in texts:
-        # As YAML 1.2, which editors use, `on` is a word.
+        # PyYAML reads `on` as a boolean. Editors use YAML 1.2, where it is a string.
         config = yaml.safe_load(re.sub(r"\bon:", '"on":', text))
         errors = [error.message for error in schema.iter_errors(config)]
         expect(not errors, f"the schema refuses {name}: {errors}")
@@ -67,7 +67,7 @@ def check_commands():
                 counts["skipped"] += 1
                 print(f"skipped {line}: it needs a GPU")
             elif words[:1] == ["tilegen"]:
-                # The edge cases of so large a tile take the model long, and other tests run them.
+                # The model is slow on the edge cases of so large a tile, and other tests run them.
                 result = tilegen(*words[1:], *(["--size=72x80x64"] if "--cpu" in words else []))
                 expect(result.returncode == 0, f"{page.name}: {line}: {result.stderr}")
             elif words[:1] == ["make"] and "-C" in words:  # the project's own have other tests

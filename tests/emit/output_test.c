@@ -112,7 +112,7 @@ START_TEST(a_full_disk_changes_nothing) {
   struct rlimit limit;
   getrlimit(RLIMIT_FSIZE, &limit);
   signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, limit.rlim_max});
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = 1000, .rlim_max = limit.rlim_max});
   const bool updated =
       update("a.h", MARKED("changed"), "kernels/new.cu", arena_format(&arena, MARKED("%5000d"), 0));
   setrlimit(RLIMIT_FSIZE, &limit);
@@ -121,7 +121,8 @@ START_TEST(a_full_disk_changes_nothing) {
   assert_untouched();
 }
 
-// The second file's folder takes the first one's name, which only shows when that is moved in.
+// The first file has the name of the second one's folder. That clash only shows while the files are
+// being moved into place.
 START_TEST(a_failure_halfway_is_rolled_back) {
   ck_assert(!update("both", MARKED("file"), "both/x", MARKED("x")));
   directory_remove(at("out/both"));

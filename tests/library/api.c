@@ -25,7 +25,10 @@ static void expect(bool condition, const char *text, int line) {
 }
 
 static int compile(const char *config, const char *cache, tilegen_catalog **catalog) {
-  const tilegen_options options = {sizeof options, "my.yaml", cache, 90};
+  const tilegen_options options = {.size = sizeof options,
+                                   .source_name = "my.yaml",
+                                   .cache_directory = cache,
+                                   .compute_capability = 90};
   return tilegen_compile(config, &options, catalog);
 }
 
@@ -63,14 +66,17 @@ static void arguments_are_checked_before_the_device(tilegen_catalog *catalog) {
   EXPECT(g.lda == 16 && g.ldb == 16 && g.ldd == 4 && g.stride_b == 64 && g.batch == 1 &&
          g.alpha == 1);
   EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_INVALID_A && !tilegen_extra_of(&g, "bais"));
-  g.a = memory[0], g.b = memory[1], g.d = memory[2];
-  EXPECT(strncmp(tilegen_strerror(catalog, tilegen_call(&g, NULL)), "bias is null", 12) == 0);
+  g.a = memory[0];
+  g.b = memory[1];
+  g.d = memory[2];
+  const char *message = tilegen_strerror(catalog, tilegen_call(&g, NULL));
+  EXPECT(strstr(message, "bias is null") == message);
   tilegen_extra_of(&g, "bias")->data = memory[3];
   tilegen_extra_of(&g, "scale")->value = 0.5;
   EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_INVALID_ARGS);
 }
 
-// Each thread starts without a context. Its rows are unaligned, so it also needs a workspace.
+// Each thread starts without a CUDA context. The rows are unaligned, so the call needs a workspace.
 static void *multiply(void *catalog) {
   enum { kM = 70, kN = 20, kK = 45 };
   tilegen_args g;
@@ -79,16 +85,19 @@ static void *multiply(void *catalog) {
   EXPECT(g.workspace_bytes > 0 && g.workspace_bytes <= tilegen_workspace_max(&g));
   int d[kM * kN];
   void *twos = NULL;
-  cudaMalloc(&twos, sizeof d), cudaMalloc(&g.d, sizeof d),
-      cudaMalloc(&g.workspace, g.workspace_bytes);
+  cudaMalloc(&twos, sizeof d);
+  cudaMalloc(&g.d, sizeof d);
+  cudaMalloc(&g.workspace, g.workspace_bytes);
   cudaMemset(twos, 2, sizeof d);
   g.a = g.b = tilegen_extra_of(&g, "bias")->data = twos;
   tilegen_extra_of(&g, "scale")->value = -3;
   EXPECT(tilegen_call(&g, cudaStreamPerThread) == TILEGEN_OK);
   EXPECT(cudaMemcpy(d, g.d, sizeof d, cudaMemcpyDeviceToHost) == cudaSuccess);
+  // Every byte of A, B and the bias is 2.
+  const int bias = 0x02020202, sum = 2 * 2 * kK;
   int wrong = 0;
   for (int i = 0; i < kM * kN; ++i)
-    wrong += d[i] != 0x02020202 - 3 * 4 * kK;
+    wrong += d[i] != bias - 3 * sum;
   EXPECT(wrong == 0);
   return NULL;
 }
@@ -101,10 +110,11 @@ static void *compile_privately(void *unused) {
 }
 
 static void in_threads(void *(*work)(void *), void *argument) {
-  pthread_t threads[4];
-  for (int i = 0; i < 4; ++i)
+  enum { kThreads = 4 };
+  pthread_t threads[kThreads];
+  for (int i = 0; i < kThreads; ++i)
     pthread_create(&threads[i], NULL, work, argument);
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < kThreads; ++i)
     pthread_join(threads[i], NULL);
 }
 

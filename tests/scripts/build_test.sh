@@ -41,7 +41,8 @@ cat >both.c <<'C'
 #include "other/other.h"
 int main(void) {
   int first = 0, second = 0;
-  gemm_kernels(&first), other_kernels(&second);
+  gemm_kernels(&first);
+  other_kernels(&second);
   const other_linear_args g = other_linear_init(-1, 1, 1);
   return first == 3 && second == 1 && other_linear(&g, 0) == OTHER_ERROR_INVALID_M ? 0 : 1;
 }
@@ -67,7 +68,7 @@ tilegen generate other.yaml -o other --templates planted >/dev/null
 expect 'serialised wgmma fails the build' 2 'error: ptxas serialised wgmma' make -C other
 expect 'and fails it again' 2 'error: ptxas serialised wgmma' make -C other
 
-# Eight blocks to an SM leave a thread too few registers.
+# Asking for eight blocks on an SM leaves a thread too few registers.
 mkdir -p crowded/mainloop
 sed 's/(kThreads, [^)]*)/(kThreads, 8)/' "$project/templates/mainloop/block_entry.cuh.in" \
     >crowded/mainloop/block_entry.cuh.in

@@ -2,7 +2,7 @@
 # libtilegen's cache of kernels. With a GPU, each process also runs its kernel.
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
-export CUDA_CACHE_DISABLE=1 # NVRTC's own
+export CUDA_CACHE_DISABLE=1 # turns off NVRTC's own cache
 programs=${PROGRAMS:-$project/build/tests}
 
 # compile FOLDER
@@ -13,7 +13,7 @@ compile() {
         "$programs/library" "$1"
     fi
 }
-# Whether the folder's only entry is the one that a process alone writes.
+# Whether the folder's only entry equals the one that an undisturbed process wrote.
 is_right() { cmp clean/*.kernel "$1"/*.kernel; }
 inode() { stat -c %i "$1"/*.kernel; }
 
@@ -22,7 +22,7 @@ before=$(inode clean)
 compile clean >/dev/null
 expect 'and then only read' 0 '' test "$(inode clean)" = "$before"
 
-# Passing its limit on a file's size kills a process in the middle of its write.
+# A limit on the size of files kills the first process in the middle of writing its entry.
 (ulimit -f 8 && compile 'one cache') >/dev/null 2>&1 &
 victim=$!
 while kill -0 "$victim" 2>/dev/null && [ ! -d 'one cache' ]; do sleep 0.01; done
@@ -44,10 +44,12 @@ damage() {
     expect "$label costs a compilation" 0 '' compile damaged
     expect 'and is replaced' 0 '' is_right damaged
 }
+# overwrite OFFSET FILE
 overwrite() { printf X | dd of="$2" bs=1 seek="$1" conv=notrunc 2>/dev/null; }
 damage 'a short entry' truncate -s -100
 damage 'a changed byte of code' overwrite $(($(cat clean/*.kernel | wc -c) - 2000))
-damage "another compiler's entry" overwrite 14
+version_offset=14 # after the checksum's 8 bytes and "NVRTC "
+damage "another compiler's entry" overwrite "$version_offset"
 
 touch file
 expect 'a cache that cannot be written costs a compilation' 0 '' compile file/cache

@@ -15,7 +15,6 @@ config='my net.yaml'
 sed 's/sweep: .*/tile: 60x16x16/' "$config" >bad.yaml
 
 expect 'help' 0 '^usage: tilegen' tilegen --help
-expect 'version' 0 '^tilegen [0-9]+\.[0-9]+' tilegen --version
 expect 'the version' 0 '^tilegen [0-9]+\.[0-9]+\.[0-9]+$' tilegen --version
 echo 'operations: {lambda: {a: {type: f32, layout: row}, b: {type: f32, layout: row}}}' >keyword.yaml
 expect "a keyword of Python's" 1 'nothing can be named .lambda' tilegen generate keyword.yaml --python

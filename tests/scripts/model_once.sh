@@ -1,5 +1,6 @@
 #!/bin/sh
-# Stands in for $CXX where only kernels change between runs, and compiles the CPU model's own files once.
+# Stands in for $CXX in `verify --cpu`. It compiles the CPU model's own files once, and reuses their
+# objects in later runs, where only the kernels differ.
 # usage: model_once.sh FOLDER COMPILER ARGUMENT... -o OBJECT
 set -eu
 folder=$1

@@ -17,7 +17,7 @@ is_listed() {
 }
 
 # old_output STORED FOLDER: rebuilds the folder that the release generated, with a user's own file
-# in it. A file that is not stored keeps only the mark by which `generate` knows its own.
+# in it. A file that tests/release does not store gets only the line that marks it as generated.
 old_output() {
     rm -rf "$2"
     for file in $(manifest files "$1/manifest.json"); do

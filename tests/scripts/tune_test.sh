@@ -1,5 +1,5 @@
 #!/bin/sh
-# `tune` and `merge`. Only what they refuse, and the files, can be tested without a GPU.
+# `tune` and `merge`. Without a GPU, this tests only their errors and the files that they write.
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
 
@@ -51,7 +51,8 @@ fi
 expect 'a shard tunes its sizes' 0 '^up +200x264x136 .* us' tilegen tune "$config" -o all.yaml --shard 2/2 --budget 8
 expect 'a budget that is too short leaves the rest' 0 'time ran out with 1 size left' tilegen tune "$config" -o all.yaml --budget 1
 
-# Three of the config's own kernels go wrong, fault and hang. The candidates that tune adds all repack.
+# Plants a wrong result, a fault and a hang in three of the config's own kernels. Every candidate that
+# tune adds repacks, so testing `repacks` spares those.
 mkdir -p planted/mma
 {
     # shellcheck disable=SC2016 # these are the template's directives

@@ -8,16 +8,18 @@
 static const char *render(const char *text) {
   const TemplateFile files[] = {
       {"main", text}, {"part/x", "<${s}>\n"}, {"broken", "\n${gone}\n"}, {NULL, NULL}};
-  json_t *context = json_pack("{ss si sb sb s{s{si}} s[iii] s[] s[[i][ii]] ss}", "s", "x", "n", -7,
-                              "yes", 1, "no", 0, "a", "b", "c", 3, "list", 1, 2, 3, "none", "rows",
-                              1, 2, 3, "trap", "${s}\n$end");
+  json_t *context = json_loads("{\"s\": \"x\", \"n\": -7, \"yes\": true, \"no\": false,"
+                               " \"a\": {\"b\": {\"c\": 3}}, \"list\": [1, 2, 3], \"none\": [],"
+                               " \"rows\": [[1], [2, 3]], \"trap\": \"${s}\\n$end\"}",
+                               0, NULL);
   const char *error = NULL;
   const char *result =
-      template_render(&arena, &(TemplateSet){files, NULL}, "main", context, &error);
+      template_render(&arena, &(TemplateSet){.files = files}, "main", context, &error);
   json_decref(context);
   return result ? result : arena_format(&arena, "!%s", error);
 }
 
+// A template, and what render gives for it.
 static const char *const kCases[][2] = {
     {"${s} ${n} ${yes} ${a.b.c}", "x -7 true 3\n"},
     {"$(make) $$ $@ $${s}", "$(make) $$ $@ ${s}\n"},
@@ -57,10 +59,10 @@ static int count_replaced(const char *path) {
       arena_format(&arena, "%s/%.*s", folder, slash ? (int)(slash - path) : 0, path);
   mkdir(parent, 0700);
   ck_assert(file_write(file, "replaced"));
+  const TemplateSet set = {.files = kBuiltinTemplates, .directory = folder};
   int count = 0;
   for (const TemplateFile *builtin = kBuiltinTemplates; builtin->path; ++builtin)
-    count += strcmp(template_find(&arena, &(TemplateSet){kBuiltinTemplates, folder}, builtin->path),
-                    "replaced") == 0;
+    count += strcmp(template_find(&arena, &set, builtin->path), "replaced") == 0;
   remove(file);
   remove(parent);
   remove(folder);

@@ -1,4 +1,4 @@
-# Each kind of input and output, through each way of storing, splitting and pairing two B matrices.
+# Each kind of epilogue input and output, with each store, each kind of split-K, and a second B.
 name: fused
 operations:
   everything:

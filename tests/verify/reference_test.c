@@ -1,4 +1,4 @@
-// The reference judges every kernel, so it is itself held to known values.
+// The reference judges every kernel, so it is itself checked against known values.
 #include <stdlib.h>
 
 #include "reference/reference.h"
@@ -49,13 +49,25 @@ START_TEST(tf32_rounds_and_s32_wraps) {
   ck_assert(check_round(&s32, 0x1p31) == -0x1p31 && check_round(&s32, -0x1p31 - 1) == 0x1p31 - 1);
 }
 
+static CheckMatrix packed_f32(void *data, long long rows, long long columns, bool row_major) {
+  return (CheckMatrix){.data = data,
+                       .rows = rows,
+                       .columns = columns,
+                       .batches = 1,
+                       .ld = row_major ? columns : rows,
+                       .row_major = row_major,
+                       .bytes = 4,
+                       .exponent_bits = 8,
+                       .fraction_bits = 23};
+}
+
 // [1 2 3; 4 5 6] [7; 8; 9] = [50; 122], with `error` added to the second.
 static CheckReport compare(bool integers, float error) {
   float a[] = {1, 2, 3, 4, 5, 6}, b[] = {7, 8, 9}, d[] = {50, 122 + error};
   const CheckJob job = {.step = CHECK_COMPARE,
-                        .x = {(unsigned char *)d, 2, 1, 1, 1, 0, true, 4, 8, 23, 0, false, 0},
-                        .a = {(unsigned char *)a, 2, 3, 1, 3, 0, true, 4, 8, 23, 0, false, 0},
-                        .b = {(unsigned char *)b, 3, 1, 1, 3, 0, false, 4, 8, 23, 0, false, 0},
+                        .x = packed_f32(d, /*rows=*/2, /*columns=*/1, /*row_major=*/true),
+                        .a = packed_f32(a, /*rows=*/2, /*columns=*/3, /*row_major=*/true),
+                        .b = packed_f32(b, /*rows=*/3, /*columns=*/1, /*row_major=*/false),
                         .integers = integers,
                         .alpha = 1,
                         .epsilon = 0x1p-23,
@@ -68,7 +80,8 @@ static CheckReport compare(bool integers, float error) {
 }
 
 START_TEST(integers_are_exact_and_reals_bounded) {
-  const float ulp = 0x1p-17F; // of 122; the bound is 5 x 2^-23 x 122 and half an ulp, or 10.03 ulp
+  // A unit in the last place of 122. The bound is 5 x 2^-23 x 122 plus half an ulp, or 10.03 ulps.
+  const float ulp = 0x1p-17F;
   ck_assert_uint_eq(compare(true, 0).faults, 0);
   const CheckReport report = compare(true, ulp);
   ck_assert(report.faults == 1 && report.fault.row == 1 && report.fault.expected == 122);
@@ -81,23 +94,28 @@ START_TEST(integers_are_exact_and_reals_bounded) {
 static CheckJob negation(void *d, long long side, CheckSample *samples) {
   CheckJob job = {
       .step = CHECK_COMPARE,
-      .x = {d, side, side, 1, side, 0, true, 4, 8, 23, 0, false, 0},
+      .x = packed_f32(d, side, side, /*row_major=*/true),
       .expression = {.count = 2, .single = true, .codes = {CHECK_LEAF + kCheckAcc, CHECK_NEGATE}},
       .samples = samples};
   job.count = check_indices(job.step, &job.x);
   return job;
 }
 
-// A D of 1s, where -acc is 0, is wrong in every element that either side looks at.
+// -acc is 0 here. So in a D of ones every element is wrong, and the host's count of faults shows
+// how many elements were sampled.
 static const struct {
   int side, least_sampled;
-} kSampledSides[] = {{1, 1}, {99, 99 * 99}, {128, 128 * 128}, {129, 5000}, {700, 15000}};
+} kSampledSides[] = {{.side = 1, .least_sampled = 1},
+                     {.side = 99, .least_sampled = 99 * 99},
+                     {.side = 128, .least_sampled = 128 * 128},
+                     {.side = 129, .least_sampled = 5000},
+                     {.side = 700, .least_sampled = 15000}};
 
 START_TEST(the_host_judges_a_sample_again) {
   const int side = kSampledSides[_i].side;
   float *d = calloc((size_t)side * side, sizeof *d);
-  CheckSample *samples =
-      memset(malloc(kCheckSamples * sizeof *samples), 0xFF, kCheckSamples * sizeof *samples);
+  CheckSample *samples = memset(malloc(kCheckSamples * sizeof *samples), kCheckPoison,
+                                kCheckSamples * sizeof *samples);
   const CheckJob job = negation(d, side, samples);
   for (int value = 0; value <= 1; ++value) {
     for (int i = 0; i < side * side; ++i)

@@ -1,5 +1,6 @@
 // verify sizes a repacking kernel's workspace before the buffers exist, and they may turn out
-// aligned to only 16 bytes. This is no unit test, since ASan cannot follow the CPU model's stacks.
+// aligned to only 16 bytes. This is a program of its own and not a unit test, since ASan cannot
+// follow the CPU model's stacks.
 #include <string.h>
 
 #include "verify/verify.h"
@@ -13,7 +14,7 @@ int main(void) {
   Diagnostics diagnostics = {.arena = &arena, .path = "shifts"};
   const Catalog catalog =
       catalog_plan(config_parse(kConfig, strlen(kConfig), &diagnostics), &diagnostics);
-  const TemplateSet templates = {kBuiltinTemplates, NULL};
+  const TemplateSet templates = {.files = kBuiltinTemplates};
   Runner runner = {
       .arena = &arena, .templates = &templates, .catalog = &catalog, .error = "no plan"};
   Device *device = diagnostics.error_count > 0 ? NULL : model_open(&runner);
@@ -22,9 +23,10 @@ int main(void) {
     return 1;
   }
   int passed = 0, failed = 0;
-  for (int shift = 0; shift <= 32; shift += 8) {
+  enum { kVectorElements = 8 }; // 16 bytes of bf16
+  for (int shift = 0; shift <= 4 * kVectorElements; shift += kVectorElements) {
     const Trial trial = {.size = {.m = 8, .n = 8, .k = 16, .batch = 1},
-                         .inputs = {.align = 8, .shift = shift},
+                         .inputs = {.align = kVectorElements, .shift = shift},
                          .alpha = 1,
                          .integers = true};
     const Verdict verdict = verify_trials(device, 0, &trial, 1);
