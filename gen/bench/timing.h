@@ -4,6 +4,7 @@
 
 #include "verify/buffers.h"
 #include "verify/gpu.h"
+#include "verify/trial.h"
 
 enum { kMaxRounds = 15, kTimedWorkspaceBytes = 64 << 20 };
 

@@ -2,7 +2,7 @@
 #ifndef VERIFY_BUFFERS_H
 #define VERIFY_BUFFERS_H
 
-#include "verify/trial.h"
+#include "verify/trial_case.h"
 
 // A slot is a LauncherOperand, or a gated operation's second B.
 enum { kTwinSlot = LAUNCHER_MAX_OPERANDS, kSlots, kGuardBytes = 4096 };

@@ -117,21 +117,6 @@ static bool check_workspace(Operands *operands, size_t bytes) {
   return true;
 }
 
-// Below this, no partial sum of integers can round.
-static double exact_magnitude(const Operation *op) {
-  return ldexp(2, type_is_fp8(op->a.type) && op->fast_accum
-                      ? kFp8SumFractionBits
-                      : kTypes[op->accumulator].fraction_bits);
-}
-
-// Smaller integers keep a long sum exact in a short format. A product's mean size is about 5.
-int trial_integer_bound(const Operation *op, const Trial *trial) {
-  enum { kIntegers = 4 };
-  const bool roomy =
-      type_is_integer(op->accumulator) || 8 * (double)trial->size.k < exact_magnitude(op);
-  return !trial->integers ? 0 : roomy ? kIntegers : 1;
-}
-
 // The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
 static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
   enum { kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
@@ -144,7 +129,7 @@ static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial)
     job->sum_error +=
         ldexp(ceil(short_k / kFp8InstructionK) * kFp8Truncations, -kFp8SumFractionBits);
   }
-  job->exact_magnitude = exact_magnitude(op);
+  job->exact_magnitude = trial_exact_magnitude(op);
   job->integers = trial_integer_bound(op, trial);
 }
 

@@ -2,26 +2,7 @@
 #ifndef VERIFY_TRIAL_H
 #define VERIFY_TRIAL_H
 
-#include "verify/device.h"
-
-// How operands lie in memory: packed, unless one of these says otherwise. All count elements.
-typedef struct {
-  int align;   // leading dimensions, strides and addresses are multiples of this; 0 means 1
-  int padding; // at least this much lies between lines, and between batches
-  int shift;   // the matrix starts this far past an aligned address
-} Placement;
-
-typedef struct {
-  Size size;
-  Placement inputs, outputs; // of A and B, and of all that has to do with D
-  double alpha, beta;
-  bool in_place;           // C is D or, where no C is read, a like input is
-  bool broadcast[3];       // all batches share A, B, or the epilogue's inputs
-  bool unguarded;          // buffers end with their matrices, so that a stray read faults
-  bool integers;           // small ones; otherwise reals, or the whole range of an integer type
-  bool joined;             // a second B continues the first along N, as one matrix
-  LauncherVariant variant; // a wish
-} Trial;
+#include "verify/trial_case.h"
 
 // Enqueues the product under test.
 typedef struct {
@@ -49,8 +30,5 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
 
 // Such as "100x99x101, padded, alpha 2, beta -3, integers".
 const char *trial_describe(Arena *arena, const Trial *trial);
-
-// How large its small integers are, or 0 if it has none.
-int trial_integer_bound(const Operation *operation, const Trial *trial);
 
 #endif
