@@ -94,8 +94,8 @@ template <typename Item> struct Groups {
 struct Warp {
   Meeting meeting;
   void *operands[kWarpThreads]; // each lane's, during a collective instruction
-  // A lazy warp runs only while all threads of the others, the eager ones, are blocked. It so falls
-  // as far behind as the kernel's synchronisation allows.
+  // A lazy warp runs only while all threads of the others, the eager ones, are blocked. Thus it
+  // falls as far behind as the kernel's synchronisation allows.
   bool lazy;
 };
 

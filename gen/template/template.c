@@ -260,14 +260,23 @@ static Stop run_lines(Renderer *r, Cursor *cursor, const Scope *scope, bool live
   return stop;
 }
 
+// Whether the user's folder has this file. `text` is then null if it is unreadable or too large.
+static bool find_override(Arena *arena, const char *directory, const char *path,
+                          const char **text) {
+  size_t length = 0;
+  const char *contents = file_read(arena, arena_format(arena, "%s/%s", directory, path),
+                                   kMaxTemplateBytes + 1, &length);
+  *text = length <= kMaxTemplateBytes ? contents : NULL;
+  return contents || errno != ENOENT;
+}
+
 const char *template_find(Arena *arena, const TemplateSet *set, const char *path) {
-  const char *const names[] = {path, set->directory ? template_former_path(arena, path) : NULL};
-  for (int i = 0; set->directory && i < COUNT_OF(names) && names[i]; ++i) {
-    size_t length = 0;
-    const char *text = file_read(arena, arena_format(arena, "%s/%s", set->directory, names[i]),
-                                 kMaxTemplateBytes + 1, &length);
-    if (text || errno != ENOENT)
-      return length <= kMaxTemplateBytes ? text : NULL;
+  if (set->directory) {
+    const char *former_path = template_former_path(arena, path);
+    const char *text = NULL;
+    if (find_override(arena, set->directory, path, &text) ||
+        (former_path && find_override(arena, set->directory, former_path, &text)))
+      return text;
   }
   for (const TemplateFile *file = set->files; file->path; ++file)
     if (strcmp(file->path, path) == 0)

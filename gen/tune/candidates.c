@@ -149,9 +149,8 @@ static void add_variants(const LauncherChoices *choices, const LauncherJob *job,
   }
   if (all->count > first)
     qsort(all->items + first, (size_t)(all->count - first), sizeof(Candidate), compare_cycles);
-  // A searched kernel that can split K, but is cheapest unsplit, adds nothing: the space also has
-  // the
-  // same tile without splitting.
+  // A searched kernel that can split K, but is cheapest unsplit, adds nothing: the search space
+  // also has the same tile without splitting.
   const bool redundant = kernel >= choices->count && descriptor->most_splits > 1 &&
                          all->count > first && all->items[first].variant.splits == 1;
   all->count = min_int(all->count, first + (redundant ? 0 : kMostVariants));
