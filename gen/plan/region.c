@@ -10,7 +10,7 @@ const char *region_name(RegionId id) {
   return kNames[id];
 }
 
-long long regions_place(Region regions[REGION_COUNT]) {
+long long regions_place(Region *regions) {
   long long next_bytes = 0, total_bytes = 0;
   for (Region *region = regions; region < regions + REGION_COUNT; ++region) {
     const long long offset_bytes = region->reuses_stages ? 0 : next_bytes;

@@ -29,8 +29,8 @@ static inline long long region_bytes(const Region *region) {
   return (long long)region->count * region->item_bytes;
 }
 
-// Sets each region's offset, and returns the bytes that they need together. That can be more than
-// an int holds, and the offsets then mean nothing.
-long long regions_place(Region regions[REGION_COUNT]);
+// Sets the offsets of all REGION_COUNT regions, and returns the bytes that they need together. That
+// can be more than an int holds, and the offsets then mean nothing.
+long long regions_place(Region *regions);
 
 #endif
