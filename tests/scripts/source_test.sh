@@ -69,4 +69,12 @@ mismatch 'another tile' 'tile: 64x64x64' 'Shape is not 64x64x64; set .tile.'
 mismatch 'other warps' 'warp: 64x32' 'kThreads is not 384; set .tile. and .warp.'
 mismatch 'no cluster' 'cluster: 1x1' 'ClusterShape is not 1x1; set .cluster.'
 mismatch 'a cluster for each call' 'cluster: auto' 'ClusterShape is not chosen by each call'
+
+# The checks must accept every form of kernel, with the host's compiler and with NVRTC.
+config '{tile: 16x64x32, stages: 2, cluster: auto, split_k: auto, reduce: workspace, repack: true},
+    {tile: 32x32x32, arch: sm_80}'
+tilegen generate net.yaml -o others >/dev/null
+config "$(for file in others/kernels/*.cu; do printf '{source: %s}, ' "$file"; done)"
+expect 'other forms pass their checks on the model' 0 '^2 passed, 0 failed' verify
+expect 'and in NVRTC' 0 '' compile_in_library
 finish
