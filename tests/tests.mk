@@ -24,7 +24,7 @@ scripts_in = $(patsubst %,'sh %',$(sort $(wildcard $1/*_test.sh)))
 # The commands start in this order, so the slowest come first.
 test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit \
       build/tests/random_configs build/tests/shifts build/tests/library \
-      build/tests/runtime_example | need-python
+      build/tests/runtime_example build/tests/every_part.yaml | need-python
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  build/tests/unit \

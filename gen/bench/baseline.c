@@ -6,9 +6,9 @@ static Problem gemm_problem(const Baseline *baseline, Problem problem) {
   if (!baseline->intermediate)
     return problem;
   problem.n *= operation_products(op);
-  problem.d = baseline->intermediate;
-  problem.ldd = op->d.row_major ? problem.n : problem.m;
-  problem.stride_d = problem.m * problem.n;
+  problem.tensors[TENSOR_D] = (ProblemTensor){.data = baseline->intermediate,
+                                              .ld = op->d.row_major ? problem.n : problem.m,
+                                              .stride = problem.m * problem.n};
   return problem;
 }
 
@@ -56,12 +56,12 @@ static bool launch(void *opaque, const Problem *problem) {
     return true;
 
   // A gated operation's second product starts N columns after its first.
-  const long long column_elements = route->operation->d.row_major ? 1 : gemm.ldd;
+  const ProblemTensor product = gemm.tensors[TENSOR_D];
+  const long long column_elements = route->operation->d.row_major ? 1 : product.ld;
   Problem rest = *problem;
-  rest.a = gemm.d;
-  rest.lda = gemm.ldd;
-  rest.stride_a = gemm.stride_d;
-  rest.b = (const char *)gemm.d + problem->n * column_elements * type_bytes(route->result);
+  rest.tensors[TENSOR_A] = product;
+  rest.tensors[TENSOR_B].data =
+      (const char *)product.data + problem->n * column_elements * type_bytes(route->result);
   return elementwise_launch(baseline->gpu, &baseline->elementwise, rest);
 }
 

@@ -144,7 +144,7 @@ static bool choose_kernels(Device *device, int operation, Problem problem, bool 
     if ((every_kernel || i == selected.kernel) &&
         pick_weigh(&pick, problem, kTimedWorkspaceBytes, &choice) == LAUNCHER_OK)
       *ARENA_PUSH(runner->arena, result->kernels, result->kernel_count) =
-          (KernelTime){.pick = {.device = device, .kernel = i, .variant = choice.way.variant},
+          (KernelTime){.pick = {.device = device, .kernel = i, .variant = choice.partition.variant},
                        .selected = i == selected.kernel};
   }
   return true;

@@ -83,8 +83,8 @@ const char *cublaslt_version(const CublasLt *cublaslt) {
                       parts[2]);
 }
 
-static bool describe_matrix(const CublasLtGemm *gemm, const Problem *p, LauncherOperand operand,
-                            TypeId type, void **layout) {
+static bool describe_matrix(const CublasLtGemm *gemm, const Problem *p, int operand, TypeId type,
+                            void **layout) {
   const Lt *lt = &gemm->cublaslt->lt;
   const LauncherOperation operation = plan_launcher_operation(gemm->route->operation);
   const LauncherMatrix x = launcher_matrix(&operation, p, operand);
@@ -106,15 +106,17 @@ static bool describe_matrix(const CublasLtGemm *gemm, const Problem *p, Launcher
 static bool point_at_inputs(const CublasLtGemm *gemm, const Problem *p) {
   const Operation *op = gemm->route->operation;
   const BuiltinEpilogue *builtin = &gemm->route->builtin;
-  bool ok =
-      !builtin->bias || SET(gemm, kLtBias, const void *, p->extras[builtin->bias->input].data);
+  bool ok = !builtin->bias || SET(gemm, kLtBias, const void *,
+                                  p->tensors[TENSOR_FIRST_NAMED + builtin->bias->input].data);
   const int scale_attributes[] = {op->d.row_major ? kLtScaleB : kLtScaleA,
                                   op->d.row_major ? kLtScaleA : kLtScaleB};
   for (int i = 0; ok && i < COUNT_OF(scale_attributes); ++i)
     if (builtin->scales[i])
-      ok = SET(gemm, scale_attributes[i], const void *, p->extras[builtin->scales[i]->input].data);
-  return ok && (!builtin->stores_aux ||
-                SET(gemm, kLtAux, const void *, p->extras[op->named_count - 1].data));
+      ok = SET(gemm, scale_attributes[i], const void *,
+               p->tensors[TENSOR_FIRST_NAMED + builtin->scales[i]->input].data);
+  return ok &&
+         (!builtin->stores_aux || SET(gemm, kLtAux, const void *,
+                                      p->tensors[TENSOR_FIRST_NAMED + op->named_count - 1].data));
 }
 
 static uint32_t epilogue_kind(const BuiltinEpilogue *builtin) {
@@ -134,10 +136,11 @@ static bool describe_epilogue(const CublasLtGemm *gemm, const Problem *p) {
     ok &= SET(gemm, kLtBiasType, int32_t,
               kLtTypes[operation_named(op, builtin->bias->input)->type]) &&
           SET(gemm, kLtBiasStride, int64_t,
-              p->batch > 1 ? p->extras[builtin->bias->input].stride : 0);
+              p->batch > 1 ? p->tensors[TENSOR_FIRST_NAMED + builtin->bias->input].stride : 0);
   if (builtin->stores_aux)
-    ok &= SET(gemm, kLtAuxLd, int64_t, p->extras[op->named_count - 1].ld) &&
-          SET(gemm, kLtAuxStride, int64_t, p->extras[op->named_count - 1].stride);
+    ok &= SET(gemm, kLtAuxLd, int64_t, p->tensors[TENSOR_FIRST_NAMED + op->named_count - 1].ld) &&
+          SET(gemm, kLtAuxStride, int64_t,
+              p->tensors[TENSOR_FIRST_NAMED + op->named_count - 1].stride);
   if (builtin->scales[0] &&
       tensor_per(operation_named(op, builtin->scales[0]->input)) != PER_SCALAR)
     ok &= SET(gemm, kLtScaleModeA, int32_t, kLtScaleByVector) &&
@@ -198,22 +201,26 @@ bool cublaslt_launch(CublasLtGemm *gemm, int algorithm, const Problem *p) {
   const Operation *op = gemm->route->operation;
   const BuiltinEpilogue *builtin = &gemm->route->builtin;
   const bool swapped = op->d.row_major;
-  const void *c = !builtin->addend                  ? NULL
-                  : builtin->addend->kind == TERM_C ? p->c
-                                                    : p->extras[builtin->addend->input].data;
+  void *d = (void *)p->tensors[TENSOR_D].data;
+  const void *c = !builtin->addend ? NULL
+                  : builtin->addend->kind == TERM_C
+                      ? p->tensors[TENSOR_C].data
+                      : p->tensors[TENSOR_FIRST_NAMED + builtin->addend->input].data;
   const Factor alpha =
-      factor_of(op, !builtin->alpha                      ? 1
-                    : builtin->alpha->kind == TERM_ALPHA ? p->alpha
-                                                         : p->extras[builtin->alpha->input].value);
+      factor_of(op, !builtin->alpha ? 1
+                    : builtin->alpha->kind == TERM_ALPHA
+                        ? p->alpha
+                        : p->tensors[TENSOR_FIRST_NAMED + builtin->alpha->input].value);
   const Factor beta = factor_of(op, !c ? 0 : builtin->addend_has_beta ? p->beta : 1);
   void *const *layouts = gemm->layouts;
   if (op->fused && !point_at_inputs(gemm, p))
     return runner_fail(cublaslt->gpu->device.runner, "cuBLASLt refuses the epilogue's inputs");
   const int status = cublaslt->lt.cublasLtMatmul(
-      cublaslt->handle, gemm->description, &alpha, swapped ? p->b : p->a, layouts[kLayoutA],
-      swapped ? p->a : p->b, layouts[kLayoutB], &beta, c ? c : p->d, layouts[kLayoutD], p->d,
-      layouts[kLayoutD], gemm->algorithms[algorithm].algorithm, cublaslt->workspace,
-      kTimedWorkspaceBytes, cublaslt->gpu->stream);
+      cublaslt->handle, gemm->description, &alpha,
+      swapped ? p->tensors[TENSOR_B].data : p->tensors[TENSOR_A].data, layouts[kLayoutA],
+      swapped ? p->tensors[TENSOR_A].data : p->tensors[TENSOR_B].data, layouts[kLayoutB], &beta,
+      c ? c : d, layouts[kLayoutD], d, layouts[kLayoutD], gemm->algorithms[algorithm].algorithm,
+      cublaslt->workspace, kTimedWorkspaceBytes, cublaslt->gpu->stream);
   return status == 0 ||
          runner_fail(cublaslt->gpu->device.runner, "cublasLtMatmul failed with status %d", status);
 }

@@ -2,6 +2,7 @@
 
 #include "cuda/nvrtc.h"
 #include "emit/emit.h"
+#include "plan/arguments.h"
 
 // A thread takes a vector of adjacent elements if the lines of D divide into vectors, or else one
 // element.
@@ -19,7 +20,8 @@ bool elementwise_load(Gpu *gpu, const Route *route, Elementwise *kernel) {
                              .cubin = &cubin};
   const ModuleNames names = {
       {[kVectorFunction] = "elementwise_vectors", [kElementFunction] = "elementwise_elements"}};
-  *kernel = (Elementwise){.operation = route->rest};
+  const ArgumentList arguments = arguments_of_elementwise(route->rest);
+  *kernel = (Elementwise){.operation = route->rest, .layout = arguments_layout(&arguments)};
   return compilation.source && nvrtc_compile(runner, &compilation, 1) &&
          gpu_load_module(gpu, cubin, names, &kernel->module);
 }
@@ -34,6 +36,8 @@ bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem) {
   const LauncherGrid grid = {.x = (unsigned)launcher_divide_up(threads, kThreads),
                              .y = (unsigned)problem.batch,
                              .threads = kThreads};
+  alignas(Problem) unsigned char packed[sizeof problem];
+  launcher_pack(&kernel->layout, &problem, packed);
   return gpu_launch(gpu, &kernel->module, vectors ? kVectorFunction : kElementFunction, grid,
-                    (void *[]){&problem});
+                    (void *[]){packed});
 }

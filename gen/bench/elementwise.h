@@ -7,6 +7,7 @@
 
 typedef struct {
   const Operation *operation;
+  LauncherLayout layout; // of its Problem
   Module module;
 } Elementwise;
 

@@ -13,11 +13,12 @@ static const double kReplaySeconds = 2e-3;
 static const double kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
 
 Problem workload_problem(const Workload *workload, int set) {
-  uintptr_t bases[kSlots];
-  for (int i = 0; i < kSlots; ++i)
+  uintptr_t bases[kMaxTensors];
+  for (int i = 0; i < kMaxTensors; ++i)
     bases[i] = (uintptr_t)workload->memory + kTimedWorkspaceBytes +
                (size_t)set * workload->set_bytes + workload->offsets_bytes[i];
-  Problem problem = slots_problem(workload->operation, &workload->trial, workload->slots, bases);
+  Problem problem =
+      buffers_problem(workload->operation, &workload->trial, workload->buffers, bases);
   problem.workspace = workload->memory;
   problem.workspace_bytes = kTimedWorkspaceBytes;
   return problem;
@@ -55,11 +56,11 @@ bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Siz
   if (!trial_fits(device, operation, size))
     return false;
 
-  slots_lay_out(operation, &workload->trial, workload->slots);
-  for (int i = 0; i < kSlots; ++i) {
+  buffers_lay_out(operation, &workload->trial, workload->buffers);
+  for (int i = 0; i < kMaxTensors; ++i) {
     workload->offsets_bytes[i] = workload->set_bytes;
-    workload->set_bytes += aligned_bytes(workload->slots[i].bytes);
-    workload->bytes += (double)workload->slots[i].bytes;
+    workload->set_bytes += aligned_bytes(workload->buffers[i].bytes);
+    workload->bytes += (double)workload->buffers[i].bytes;
   }
   count_sets_and_launches(workload);
   workload->memory = device->allocate(device, workload_bytes(workload), kGpuAlignBytes);
@@ -67,9 +68,9 @@ bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Siz
   bool ok = workload->memory != NULL;
   for (int set = 0, filled = 0; ok && set < workload->sets; ++set) {
     const Problem problem = workload_problem(workload, set);
-    for (int i = 0; ok && i < kSlots; ++i) {
-      CheckJob job = {.step = CHECK_FILL, .x = slot_matrix(operation, &problem, i)};
-      if (!job.x.data || slot_is_output(operation, i))
+    for (int i = 0; ok && i < operation->tensor_count; ++i) {
+      CheckJob job = {.step = CHECK_FILL, .x = buffer_matrix(operation, &problem, i)};
+      if (!job.x.data || buffer_is_output(operation, i))
         continue;
       job.x.seed = (unsigned)filled++;
       job.count = check_indices(job.step, &job.x);

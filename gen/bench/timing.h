@@ -14,11 +14,11 @@ typedef struct {
   Gpu *gpu;
   const Operation *operation;
   Trial trial;
-  Slot slots[kSlots];
+  Buffer buffers[kMaxTensors];
   double flops; // of one call: 2 M N K for each product
   double bytes; // of one call, counting each operand once
   unsigned char *memory;
-  size_t offsets_bytes[kSlots]; // of each operand within a set
+  size_t offsets_bytes[kMaxTensors]; // of each operand within a set
   size_t set_bytes;
   int sets;
   int launches; // in each graph

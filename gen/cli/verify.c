@@ -9,20 +9,22 @@ typedef struct {
 // A kernel counts as skipped, not passed, if no element of one of its outputs could be judged.
 static Outcome outcome_of(Verdict verdict) {
   const Coverage *coverage = &verdict.coverage;
-  for (int i = 0; i < LAUNCHER_MAX_OPERANDS && verdict.outcome == VERDICT_RIGHT; ++i)
+  for (int i = 0; i < kMaxTensors && verdict.outcome == VERDICT_RIGHT; ++i)
     if (coverage->elements > 0 && coverage->unjudged[i] == coverage->elements)
       return VERDICT_SKIPPED;
   return verdict.outcome;
 }
 
 static void print_cases(const Operation *operation, Verdict verdict) {
+  Arena scratch = {0};
   const Coverage *coverage = &verdict.coverage;
   printf(" (%d cases", verdict.trials);
-  for (int i = 0; i < LAUNCHER_MAX_OPERANDS; ++i)
+  for (int i = 0; i < kMaxTensors; ++i)
     if (coverage->unjudged[i] > 0)
       printf("; %llu of %llu elements of %s not judged, since they may divide by 0 or overflow",
-             coverage->unjudged[i], coverage->elements, slot_name(operation, i));
+             coverage->unjudged[i], coverage->elements, buffer_name(&scratch, operation, i));
   puts(")");
+  arena_free(&scratch);
 }
 
 static void report(Tally *tally, const Kernel *kernel, const char *size, Verdict verdict) {

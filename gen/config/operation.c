@@ -66,25 +66,18 @@ static LauncherAxis transposed_axis(LauncherAxis axis) {
   return axis == LAUNCHER_AXIS_N ? LAUNCHER_AXIS_M : axis;
 }
 
-// A and B change places in the table, and the other rows stay.
-static int transposed_index(int index) {
-  if (index == TENSOR_A)
-    return TENSOR_B;
-  return index == TENSOR_B ? TENSOR_A : index;
-}
-
 Operation operation_transposed(const Operation *operation) {
   Operation product = *operation;
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Tensor *from = &operation->tensors[i];
-    Tensor *to = &product.tensors[transposed_index(i)];
+    Tensor *to = &product.tensors[operation_transposed_index(i)];
     *to = *from;
     to->row_axis = transposed_axis(from->column_axis);
     to->column_axis = transposed_axis(from->row_axis);
     to->block_rows = from->block_columns;
     to->block_columns = from->block_rows;
     to->row_major = !from->row_major;
-    to->strides_from = transposed_index(from->strides_from);
+    to->strides_from = operation_transposed_index(from->strides_from);
   }
   return product;
 }

@@ -50,6 +50,17 @@ void operation_add_second_b(Operation *operation);
 // and its place in memory, so the result's `a` is named "b".
 Operation operation_transposed(const Operation *operation);
 
+// A tensor's place in the transposed table: A and B change places, and the other rows stay.
+static inline int operation_transposed_index(int index) {
+  if (index == TENSOR_A)
+    return TENSOR_B;
+  return index == TENSOR_B ? TENSOR_A : index;
+}
+
+// Whether the config names the tensor at this place in the table.
+static inline bool operation_is_named(const Operation *operation, int index) {
+  return index >= TENSOR_FIRST_NAMED && index < TENSOR_FIRST_NAMED + operation->named_count;
+}
 static inline const Tensor *operation_named(const Operation *operation, int index) {
   return &operation->tensors[TENSOR_FIRST_NAMED + index];
 }

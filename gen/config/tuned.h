@@ -4,7 +4,7 @@
 
 #include "config/kernel_entry.h"
 #include "config/size.h"
-#include "launcher/descriptor.h"
+#include "launcher/device.h"
 
 typedef struct {
   const char *card; // as the driver names it

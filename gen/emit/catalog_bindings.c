@@ -3,7 +3,9 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "config/names.h"
+#include "emit/argument_bindings.h"
 #include "emit/bindings.h"
+#include "emit/interface.h"
 
 static json_t *bind_statuses(void) {
 #define STATUS_NAME(name, message) #name,
@@ -15,21 +17,22 @@ static json_t *bind_statuses(void) {
   return statuses;
 }
 
-// The first of an extra's three statuses. Operations share those of a name, which `own` collects.
-static int own_status(Arena *arena, json_t *own, const Tensor *extra) {
-  const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", extra->name));
+// The first of a named tensor's three statuses. `own` collects them, and operations that use the
+// same name share them.
+static int own_status(Arena *arena, json_t *own, const Tensor *tensor) {
+  const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", tensor->name));
   const int count = (int)json_array_size(own);
   for (int i = 0; i < count; i += COUNT_OF(kExtraFieldPrefixes))
     if (strcmp(json_string_value(json_object_get(json_array_get(own, (size_t)i), "name")), first) ==
         0)
       return LAUNCHER_FIRST_OWN_STATUS + i;
   for (int i = 0; i < COUNT_OF(kExtraFieldPrefixes); ++i) {
-    const char *field = arena_format(arena, "%s%s", kExtraFieldPrefixes[i], extra->name);
+    const char *field = arena_format(arena, "%s%s", kExtraFieldPrefixes[i], tensor->name);
     json_array_append_new(
         own, json_pack("{ss si ss}", "name",
                        text_upper(arena, arena_format(arena, "error_invalid_%s", field)), "value",
                        LAUNCHER_FIRST_OWN_STATUS + count + i, "message",
-                       name_extra_fault(arena, extra->name, i)));
+                       name_extra_fault(arena, tensor->name, i)));
   }
   return LAUNCHER_FIRST_OWN_STATUS + count;
 }
@@ -38,73 +41,123 @@ static const char *value_type(TypeId type) {
   return type == TYPE_S32 ? "int32_t" : kTypes[type].storage;
 }
 
-// Their fields in the arguments, and their rows in the launcher's description.
-static json_t *bind_extras(Arena *arena, const Operation *op, json_t *own_statuses) {
+// For the lines of a designated initializer.
+#define INT(object, name) arena_format(arena, "." #name " = %d", (object)->name)
+#define FLAG(object, name) arena_format(arena, "." #name " = %s", (object)->name ? "true" : "false")
+#define WORD(object, name, words) arena_format(arena, "." #name " = %s", (words)[(object)->name])
+#define NAMED(constant) [constant] = #constant
+
+// A tensor's row in the launcher's table.
+static json_t *bind_tensor_row(Arena *arena, const LauncherTensor *x) {
+  static const char *const kRoles[] = {NAMED(LAUNCHER_ROLE_OPERAND), NAMED(LAUNCHER_ROLE_INPUT),
+                                       NAMED(LAUNCHER_ROLE_OUTPUT)};
+  static const char *const kUses[] = {NAMED(LAUNCHER_USE_WITH_BETA), NAMED(LAUNCHER_USE_ALWAYS),
+                                      NAMED(LAUNCHER_USE_NEVER)};
+  static const char *const kAxes[] = {NAMED(LAUNCHER_AXIS_NONE), NAMED(LAUNCHER_AXIS_M),
+                                      NAMED(LAUNCHER_AXIS_N), NAMED(LAUNCHER_AXIS_K)};
+  return json_pack("[[sss] [sss] [ssss] [ss] [ss]]", INT(x, element_bits), WORD(x, role, kRoles),
+                   WORD(x, use, kUses), WORD(x, row_axis, kAxes), WORD(x, column_axis, kAxes),
+                   FLAG(x, row_major), INT(x, block_rows), INT(x, block_columns),
+                   FLAG(x, rounds_to_tf32), INT(x, strides_from), INT(x, faults.pointer),
+                   INT(x, faults.ld), INT(x, faults.stride), INT(x, faults.alignment));
+}
+
+// The size that a tensor's rows or columns have, as `_init` names it.
+static const char *axis_size(LauncherAxis axis) {
+  static const char *const kSizes[] = {[LAUNCHER_AXIS_NONE] = "1",
+                                       [LAUNCHER_AXIS_M] = "m",
+                                       [LAUNCHER_AXIS_N] = "n",
+                                       [LAUNCHER_AXIS_K] = "k"};
+  return kSizes[axis];
+}
+
+// A tensor's fields in the arguments, and its row in the launcher's table.
+static json_t *bind_tensor(Arena *arena, const Operation *op, int index, LauncherTensor row,
+                           json_t *own_statuses) {
   static const char *const kShapes[] = {[PER_SCALAR] = "one value",
                                         [PER_ROW] = "m values",
                                         [PER_COLUMN] = "n values",
                                         [PER_ELEMENT] = "m x n values, laid out as D is,"};
-  const LauncherOperation descriptor = plan_launcher_operation(op);
-  json_t *extras = json_array();
-  for (int i = 0; i < descriptor.extra_count; ++i) {
-    const Tensor *extra = operation_named(op, i);
-    const LauncherExtra *x = &descriptor.extras[i];
-    json_array_append_new(
-        extras,
-        BIND(json_object(), {"name", json_string(extra->name)},
-             {"type", json_string(kTypes[extra->type].name)},
-             {"value_type", json_string(value_type(extra->type))},
-             {"shape", json_string(kShapes[tensor_per(extra)])},
-             {"by_value", json_boolean(extra->by_value)},
-             {"is_matrix", json_boolean(tensor_per(extra) == PER_ELEMENT)},
-             {"written", json_boolean(x->written)},
-             {"expression",
-              json_string(x->written ? operation_format_term(arena, op, extra->value) : "")},
-             {"descriptor",
-              json_pack("[ibbbi]", x->element_bytes, x->has_rows, x->has_columns, x->written,
-                        extra->by_value ? 0 : own_status(arena, own_statuses, extra))}));
+  const Tensor *x = &op->tensors[index];
+  const bool owns_strides = x->strides_from == index;
+  if (operation_is_named(op, index))
+    row.faults =
+        x->by_value ? (LauncherFaults){0} : plan_own_faults(own_status(arena, own_statuses, x));
+  return BIND(
+      json_object(), {"name", json_string(x->name)}, {"type", json_string(kTypes[x->type].name)},
+      {"value_type", json_string(value_type(x->type))},
+      {"shape", json_string(kShapes[tensor_per(x)])}, {"by_value", json_boolean(x->by_value)},
+      {"is_matrix", json_boolean(tensor_per(x) == PER_ELEMENT)},
+      {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
+      {"expression", json_string(x->value ? operation_format_term(arena, op, x->value) : "")},
+      {"owns_strides", json_boolean(owns_strides)},
+      {"strides_from", json_string(op->tensors[x->strides_from].name)},
+      // The header declares A, B, C and D together, and any other tensor by itself.
+      {"declared_alone", json_boolean(index > TENSOR_D && owns_strides)},
+      {"ld", json_string(interface_ld_field(arena, op, index))},
+      {"stride", json_string(interface_stride_field(arena, op, index))},
+      {"rows", json_string(axis_size(x->row_axis))},
+      {"columns", json_string(axis_size(x->column_axis))},
+      {"length", json_string(axis_size(x->row_major ? x->column_axis : x->row_axis))},
+      {"row", bind_tensor_row(arena, &row)});
+}
+
+// Where interface.c expects each field of the header's structure.
+static json_t *bind_layout(Arena *arena, const Operation *op) {
+  const Interface interface = interface_of(arena, op);
+  json_t *fields = json_array();
+  for (int i = 0; i < interface.count; ++i) {
+    const InterfaceField *field = &interface.fields[i];
+    json_array_append_new(fields, json_pack("{ss si si}", "name", field->name, "offset_bytes",
+                                            field->offset_bytes, "bytes", field->bytes));
   }
-  return extras;
+  return json_pack("{so si}", "fields", fields, "bytes", interface.bytes);
 }
 
 static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
                               json_t *own_statuses) {
-  static const char *const kUses[] = {[LAUNCHER_USE_WITH_BETA] = "WITH_BETA",
-                                      [LAUNCHER_USE_ALWAYS] = "ALWAYS",
-                                      [LAUNCHER_USE_NEVER] = "NEVER"};
   static const char *const kNotes[] = {
       [LAUNCHER_USE_WITH_BETA] = "not read when beta is 0; may be d, with the same ld and stride",
       [LAUNCHER_USE_ALWAYS] = "may be d, with the same ld and stride",
       [LAUNCHER_USE_NEVER] = "not read"};
-  return BIND(object, {"fused", json_boolean(op->fused)}, {"gated", json_boolean(op->gated)},
+  const LauncherOperation descriptor = plan_launcher_operation(op);
+  json_t *tensors = json_array();
+  for (int i = 0; i < op->tensor_count; ++i)
+    json_array_append_new(tensors, bind_tensor(arena, op, i, descriptor.tensors[i], own_statuses));
+  return BIND(object, {"fused", json_boolean(op->fused)},
               {"expression", json_string(operation_format_term(arena, op, op->d.value))},
               {"scalar", json_string(value_type(op->scalar))},
               {"has_alpha", json_boolean(operation_has_factor(op, TERM_ALPHA))},
               {"has_beta", json_boolean(operation_has_factor(op, TERM_BETA))},
-              {"c_use", json_string(kUses[op->c.use])}, {"c_note", json_string(kNotes[op->c.use])},
-              {"has_extras", json_boolean(op->named_count > 0)},
-              {"extra_count", json_integer(op->named_count)},
-              {"extras", bind_extras(arena, op, own_statuses)});
+              {"c_note", json_string(kNotes[op->c.use])},
+              {"sum_bytes", json_integer(descriptor.sum_bytes)},
+              {"tensor_count", json_integer(op->tensor_count)}, {"tensors", tensors},
+              {"layout", bind_layout(arena, op)});
 }
 
-// The initialisers of a kernel's descriptor, in rows.
-static json_t *bind_descriptor(Arena *arena, const LauncherKernel *k) {
-  static const char *const kSplits[] = {[LAUNCHER_SPLIT_NONE] = "NONE",
-                                        [LAUNCHER_SPLIT_CLUSTER] = "CLUSTER",
-                                        [LAUNCHER_SPLIT_WORKSPACE] = "WORKSPACE",
-                                        [LAUNCHER_SPLIT_STREAM] = "STREAM"};
-#define INT(name) arena_format(arena, "." #name " = %d", k->name)
-#define FLAG(name) arena_format(arena, "." #name " = %s", k->name ? "true" : "false")
-#define BOX(name) arena_format(arena, "." #name " = {%d, %d}", k->name.line_bytes, k->name.lines)
-  return json_pack(
-      "[[sss] [sssss] [sssss] [sss] [ssss] [sss] [sss] [ssssss]]", INT(compute_capability),
-      FLAG(exact_capability), INT(input_align_bytes), INT(tile_m), INT(tile_n), INT(tile_k),
-      INT(cluster_m), INT(cluster_n), INT(threads), INT(shared_bytes), INT(blocks_per_sm),
-      INT(stages), INT(band), FLAG(needs_d_map), FLAG(persistent), FLAG(dependent_launch),
-      FLAG(swapped), FLAG(auto_cluster), FLAG(ping_pong), FLAG(repacks),
-      arena_format(arena, ".split = LAUNCHER_SPLIT_%s", kSplits[k->split]), INT(least_splits),
-      INT(most_splits), BOX(a_box), BOX(b_box), BOX(d_box), INT(step_cycles), INT(tile_cycles),
-      INT(stage_boxes), INT(panels), INT(held_panels), INT(epilogue_cycles));
+// The lines of a kernel's descriptor, but for its arguments.
+static json_t *bind_descriptor(Arena *arena, const Operation *op, const LauncherKernel *k) {
+  static const char *const kSplits[] = {NAMED(LAUNCHER_SPLIT_NONE), NAMED(LAUNCHER_SPLIT_CLUSTER),
+                                        NAMED(LAUNCHER_SPLIT_WORKSPACE),
+                                        NAMED(LAUNCHER_SPLIT_STREAM)};
+  json_t *lines = json_pack(
+      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [sss] [sss]]", INT(k, compute_capability),
+      FLAG(k, exact_capability), INT(k, tile_m), INT(k, tile_n), INT(k, tile_k), INT(k, cluster_m),
+      INT(k, cluster_n), INT(k, threads), INT(k, shared_bytes), INT(k, blocks_per_sm),
+      INT(k, stages), INT(k, band), FLAG(k, needs_d_map), FLAG(k, persistent),
+      FLAG(k, dependent_launch), FLAG(k, swapped), FLAG(k, auto_cluster), FLAG(k, ping_pong),
+      FLAG(k, repacks), WORD(k, split, kSplits), INT(k, least_splits), INT(k, most_splits),
+      INT(k, k_tile_cycles), INT(k, tile_cycles), INT(k, epilogue_cycles), INT(k, stage_boxes),
+      INT(k, subtiles), INT(k, deferred_subtiles));
+  for (int i = 0; i < op->tensor_count; ++i) {
+    const LauncherAccess *x = &k->tensors[i];
+    if (x->align_bytes > 0 || launcher_has_box(k, i))
+      json_array_append_new(
+          lines, json_pack("[s]", arena_format(arena, ".tensors[%d] = {%s, %s, %s}", i,
+                                               INT(x, align_bytes), INT(x, box.line_bytes),
+                                               INT(x, box.lines))));
+  }
+  return lines;
 }
 
 static json_t *bind_table_row(Arena *arena, const Kernel *kernel) {
@@ -117,14 +170,16 @@ static json_t *bind_table_row(Arena *arena, const Kernel *kernel) {
     if (function)
       json_array_append_new(functions, json_string(function));
   }
-  return BIND(
-      json_object(), {"name", json_string(kernel->name)},
-      {"operation", json_string(plan->operation->name)}, {"arch", json_string(plan->arch->name)},
-      {"mma", json_string(plan_keyword(plan, KEY_MMA))},
-      {"gencode", json_string(bind_gencode(arena, plan))}, {"functions", functions},
-      {"entries", entries},
-      {"listed", json_pack("[iiiii]", k.tile_m, k.tile_n, k.tile_k, k.threads, k.shared_bytes)},
-      {"descriptor", bind_descriptor(arena, &k)});
+  return BIND(json_object(), {"name", json_string(kernel->name)},
+              {"operation", json_string(plan->operation->name)},
+              {"arch", json_string(plan->arch->name)},
+              {"mma", json_string(plan_keyword(plan, KEY_MMA))},
+              {"gencode", json_string(bind_gencode(arena, plan))}, {"functions", functions},
+              {"entries", entries},
+              {"listed", json_pack("[sssss]", INT(&k, tile_m), INT(&k, tile_n), INT(&k, tile_k),
+                                   INT(&k, threads), INT(&k, shared_bytes))},
+              {"descriptor", bind_descriptor(arena, plan->operation, &k)},
+              {"arguments", bind_arguments(arena, plan)});
 }
 
 // A card's name is a user's text, so all but its letters, digits and spaces are escaped.
@@ -141,9 +196,13 @@ static json_t *bind_tuned(Arena *arena, const KernelRange *range) {
   for (int i = 0; i < range->tuned_count; ++i) {
     const LauncherTuned *t = &range->tuned[i];
     json_array_append_new(
-        entries, json_pack("{ss s[IIIIIi] s[iii]}", "card", c_string(arena, t->card), "numbers",
-                           t->least_m, t->m, t->n, t->k, t->batch, t->kernel, "variant",
-                           t->variant.cluster_m, t->variant.cluster_n, t->variant.splits));
+        entries,
+        BIND(json_object(), {"card", json_string(c_string(arena, t->card))},
+             {"least_m", json_integer(t->least_m)}, {"m", json_integer(t->m)},
+             {"n", json_integer(t->n)}, {"k", json_integer(t->k)},
+             {"batch", json_integer(t->batch)}, {"kernel", json_integer(t->kernel)},
+             {"variant", json_pack("[sss]", INT(&t->variant, cluster_m),
+                                   INT(&t->variant, cluster_n), INT(&t->variant, splits))}));
   }
   return entries;
 }
@@ -152,17 +211,14 @@ static json_t *bind_function(Arena *arena, const Catalog *catalog, int index,
                              json_t *own_statuses) {
   const Operation *op = &catalog->config.operations[index];
   const KernelRange *range = &catalog->ranges[index];
-  const LauncherOperation descriptor = plan_launcher_operation(op);
   return BIND(
       bind_interface(arena, bind_operation(op), op, own_statuses),
       {"symbol", json_string(arena_format(arena, "%s_%s", catalog->config.name, op->name))},
-      {"tf32", json_boolean(descriptor.tf32)}, {"sum_bytes", json_integer(descriptor.sum_bytes)},
+
       {"first_kernel", json_integer(range->first)}, {"kernel_count", json_integer(range->count)},
       {"general_count", json_integer(range->general_count)},
       {"is_tuned", json_boolean(range->tuned_count > 0)}, {"tuned", bind_tuned(arena, range)},
-      {"tuned_count", json_integer(range->tuned_count)},
-      {"packed", json_pack("{ss ss ss}", "lda", op->a.row_major ? "k" : "m", "ldb",
-                           op->b.row_major ? "n" : "k", "ldd", op->d.row_major ? "n" : "m")});
+      {"tuned_count", json_integer(range->tuned_count)});
 }
 
 json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
@@ -170,16 +226,16 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, bind_table_row(arena, &catalog->kernels[i]));
   bool tuned = false;
-  int most_extras = 1; // C has no empty arrays
+  int most_tensors = 0;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     json_array_append_new(operations, bind_function(arena, catalog, i, own_statuses));
-    most_extras = max_int(most_extras, catalog->config.operations[i].named_count);
+    most_tensors = max_int(most_tensors, catalog->config.operations[i].tensor_count);
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
   json_t *statuses = bind_statuses();
   json_array_extend(statuses, own_statuses);
   return BIND(
-      json_object(), {"tuned", json_boolean(tuned)}, {"most_extras", json_integer(most_extras)},
+      json_object(), {"tuned", json_boolean(tuned)}, {"most_tensors", json_integer(most_tensors)},
       {"name", json_string(catalog->config.name)},
       {"NAME", json_string(text_upper(arena, catalog->config.name))}, {"statuses", statuses},
       {"has_own_statuses", json_boolean(json_array_size(own_statuses) > 0)},

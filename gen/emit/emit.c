@@ -91,13 +91,6 @@ static bool copy_file(Arena *arena, const TemplateSet *templates, const char *so
 
 static bool emit_support(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
                          bool python, OutputFiles *files, const char **error) {
-  static const char *const kHeaders[] = {
-      "launcher/problem.h",        "launcher/schedule.h", "launcher/arguments.h",
-      "launcher/fill_arguments.h", "launcher/status.h",   "launcher/descriptor.h",
-      "launcher/validate.h",       "launcher/fit.h",      "launcher/split.h",
-      "launcher/cost.h",           "launcher/select.h",   "launcher/memo.h",
-      "launcher/launch.h",         "catalog/runtime.h",   "launcher/call.h",
-      "launcher/tensor.h"};
   const struct {
     const char *path, *template_path;
   } expanded[] = {{arena_format(arena, "%s.h", catalog->config.name), "catalog/header.h.in"},
@@ -108,9 +101,11 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
 
   json_t *context = bind_catalog(arena, catalog);
   bool ok = true;
-  for (int i = 0; ok && i < COUNT_OF(kHeaders); ++i)
-    ok = copy_file(arena, templates, kHeaders[i],
-                   arena_format(arena, "src%s", strchr(kHeaders[i], '/')), files, error);
+  for (const TemplateFile *file = templates->files; ok && file->path; ++file)
+    if (text_starts_with(file->path, "launcher/"))
+      ok = copy_file(arena, templates, file->path,
+                     arena_format(arena, "src%s", strchr(file->path, '/')), files, error);
+  ok = ok && copy_file(arena, templates, "catalog/runtime.h", "src/runtime.h", files, error);
   ok = ok && copy_file(arena, templates, "catalog/compile.sh", "src/compile.sh", files, error);
   if (python)
     ok = ok && copy_file(arena, templates, "python/_binding.py", "_binding.py", files, error) &&

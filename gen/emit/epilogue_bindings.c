@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "emit/argument_bindings.h"
 #include "emit/bindings.h"
 #include "emit/emit.h"
 #include "plan/fusion.h"
@@ -136,7 +137,6 @@ static void bind_extra(Binder *binder, json_t *object, const Tensor *extra) {
                                        [PER_ELEMENT] = "matrices"};
   Arena *arena = binder->arena;
   const char *name = arena_format(arena, "%s_%s", extra->value ? "out" : "in", extra->name);
-  json_array_append_new(json_object_get(object, "fields"), json_string(name));
   if (!tensor_is_used(extra))
     return;
   const Per per = tensor_per(extra);
@@ -180,8 +180,8 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
   if (!op->fused)
     return json_pack("{sb sb}", "fetches", false, "prefetches", false);
-  json_t *object = json_pack("{s[] s[] s[] s[] s[] s[] s[]}", "fields", "values", "factors",
-                             "scalars", "vectors", "matrices", "outputs");
+  json_t *object = json_pack("{s[] s[] s[] s[] s[] s[]}", "values", "factors", "scalars", "vectors",
+                             "matrices", "outputs");
   Binder binder = {arena, plan, bind_uses(op), 0};
   bind_built_ins(&binder, object);
   for (int i = 0; i < op->named_count; ++i)
@@ -209,8 +209,9 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan) {
 json_t *bind_elementwise(Arena *arena, const Operation *op, TypeId sums, int compute_capability) {
   const Plan plan = {.operation = op, .product = *op};
   return BIND(
-      json_object(), {"fused", json_true()}, {"gated", json_boolean(op->gated)},
-      {"epilogue", bind_epilogue(arena, &plan)}, {"output", json_string(bind_storage(op->d.type))},
+      json_object(), {"fused", json_true()}, {"arguments", bind_elementwise_arguments(arena, op)},
+      {"gated", json_boolean(op->gated)}, {"epilogue", bind_epilogue(arena, &plan)},
+      {"output", json_string(bind_storage(op->d.type))},
       {"sums", bind_value(&(Binder){.arena = arena}, "acc", "", sums)},
       {"accumulator", json_pack("{ss sb}", "storage", kTypes[operation_sum(op)].storage, "integer",
                                 type_is_integer(op->accumulator))},

@@ -1,3 +1,4 @@
+#include "emit/argument_bindings.h"
 #include "emit/bindings.h"
 #include "plan/fusion.h"
 #include "plan/split.h"
@@ -109,23 +110,6 @@ static json_t *bind_split(const Plan *plan) {
                    cluster ? split_group_warps(plan) : 0);
 }
 
-// As cuda.h names it. Apart from rounding tf32, TMA only moves bytes.
-static const char *tensor_map_type(TypeId type) {
-  static const char *const kByBytes[] = {
-      [1] = "UINT8", [2] = "UINT16", [4] = "UINT32", [8] = "UINT64"};
-  return type == TYPE_TF32 ? "TFLOAT32" : kByBytes[type_bytes(type)];
-}
-
-static json_t *bind_standalone(const Plan *plan) {
-  const Operation *op = &plan->product;
-  return json_pack("{si si si si ss ss ss ss}", "align_bytes", plan->align * plan_input_bytes(plan),
-                   "unit_m", plan->tile.m * plan->cluster_m, "unit_n",
-                   plan->tile.n * plan->cluster_n, "unit_blocks", plan->cluster_m * plan->cluster_n,
-                   "input_type", tensor_map_type(op->a.type), "output_type",
-                   tensor_map_type(op->d.type), "length", op->d.row_major ? "n" : "m", "lines",
-                   op->d.row_major ? "m" : "n");
-}
-
 static json_t *bind_backend(const Plan *plan) {
   return json_pack(
       "{ss ss ss ss}", "layout", plan->streams[SIDE_A].layout.swizzle_bytes ? "swizzled" : "padded",
@@ -195,6 +179,6 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
       {"moves_registers", json_boolean(plan->producer_registers != 0)},
       {"producer_registers", json_integer(plan->producer_registers)},
       {"operands", json_pack("[oo]", bind_operand(arena, plan, 0), bind_operand(arena, plan, 1))},
-      {"standalone", bind_standalone(plan)}, {"instruction", bind_instruction(arena, plan)},
-      {"store", bind_store(plan)});
+      {"arguments", bind_arguments(arena, plan)}, {"standalone", bind_standalone(arena, plan)},
+      {"instruction", bind_instruction(arena, plan)}, {"store", bind_store(plan)});
 }

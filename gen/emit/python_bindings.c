@@ -1,6 +1,7 @@
 // The operations as the PyTorch module declares them.
 #include "base/text.h"
 #include "emit/bindings.h"
+#include "emit/interface.h"
 
 static const char *const kDtypes[TYPE_COUNT] = {
     [TYPE_F64] = "float64",      [TYPE_F32] = "float32",   [TYPE_TF32] = "float32",
@@ -8,8 +9,8 @@ static const char *const kDtypes[TYPE_COUNT] = {
     [TYPE_E5M2] = "float8_e5m2", [TYPE_S8] = "int8",       [TYPE_U8] = "uint8",
     [TYPE_S32] = "int32"};
 
-// Python's keywords that are not also C's, and the names that the module or torch.ops has a use
-// for.
+// Refuses Python's keywords, and the names that the module or torch.ops needs for itself. The
+// config has already refused C's keywords.
 static bool check_name(Arena *arena, const char *name, bool is_operation, const char **error) {
   static const char kAnywhere[] =
       " False None True as assert async await def del elif except "
@@ -25,13 +26,49 @@ static bool check_name(Arena *arena, const char *name, bool is_operation, const 
 
 static const char *python_type(TypeId type) { return type_is_integer(type) ? "int" : "float"; }
 
-static const char *spell_matrix(Arena *arena, const Tensor *matrix) {
-  return arena_format(arena, "_binding.Matrix(torch.%s, row_major=%s)", kDtypes[matrix->type],
-                      matrix->row_major ? "True" : "False");
+// Appends the tensors of one role that are in memory, as `_binding.Operand`s.
+static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole role, json_t *list) {
+  static const char *const kAxes[] = {[LAUNCHER_AXIS_NONE] = "",
+                                      [LAUNCHER_AXIS_M] = "m",
+                                      [LAUNCHER_AXIS_N] = "n",
+                                      [LAUNCHER_AXIS_K] = "k"};
+  for (int i = 0; i < op->tensor_count; ++i) {
+    const Tensor *x = &op->tensors[i];
+    if (x->role != role || x->by_value)
+      continue;
+    json_array_append_new(list,
+                          BIND(json_object(), {"name", json_string(x->name)},
+                               {"dtype", json_string(kDtypes[x->type])},
+                               {"axes", json_string(arena_format(arena, "%s%s", kAxes[x->row_axis],
+                                                                 kAxes[x->column_axis]))},
+                               {"row_major", json_string(x->row_major ? "True" : "False")},
+                               {"ld", json_string(interface_ld_field(arena, op, i))},
+                               {"stride", json_string(interface_stride_field(arena, op, i))},
+                               {"strides_from", json_string(op->tensors[x->strides_from].name)}));
+  }
+  return list;
+}
+
+// The C structure's fields, with their types in ctypes.
+static json_t *bind_fields(Arena *arena, const Operation *op) {
+  static const char *const kCtypes[] = {
+      [INTERFACE_INT64] = "c_int64",    [INTERFACE_SIZE] = "c_size_t",
+      [INTERFACE_POINTER] = "c_void_p", [INTERFACE_INT32] = "c_int32",
+      [INTERFACE_FLOAT] = "c_float",    [INTERFACE_DOUBLE] = "c_double"};
+  const Interface interface = interface_of(arena, op);
+  json_t *fields = json_array();
+  for (int i = 0; i < interface.count; ++i) {
+    const InterfaceField *field = &interface.fields[i];
+    json_array_append_new(fields,
+                          json_pack("{ss ss si}", "name", field->name, "type", kCtypes[field->type],
+                                    "offset_bytes", field->offset_bytes));
+  }
+  return fields;
 }
 
 typedef struct {
   json_t *parameters, *arguments, *names;
+  json_t *values; // the names of the parameters that are numbers
 } Signature;
 
 static void add_parameter(Arena *arena, Signature *signature, const char *name, const char *type) {
@@ -42,58 +79,70 @@ static void add_parameter(Arena *arena, Signature *signature, const char *name, 
   json_array_append_new(signature->names, json_string(name));
 }
 
-static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int index) {
-  static const char *const kUses[] = {[LAUNCHER_USE_WITH_BETA] = "with_beta",
-                                      [LAUNCHER_USE_ALWAYS] = "always",
-                                      [LAUNCHER_USE_NEVER] = "never"};
-  const Operation *op = &catalog->config.operations[index];
-  Signature signature = {json_array(), json_array(), json_array()};
-  json_t *extras = json_array(), *factors = json_array(), *results = json_pack("[s]", "D"),
-         *indices = json_pack("[i]", 0);
-  const char *returns = "Tensor";
-  for (int i = 0; i < 2 + op->gated; ++i)
-    add_parameter(arena, &signature, (const char *[]){"a", "b", "b2"}[i], "Tensor");
-  for (int i = 0; i < op->named_count; ++i) {
-    const Tensor *x = operation_named(op, i);
-    json_array_append_new(
-        extras, json_string(arena_format(arena, "_binding.Extra(\"%s\", \"%s\", torch.%s)", x->name,
-                                         x->value      ? "output"
-                                         : x->by_value ? "value"
-                                                       : per_name(tensor_per(x)),
-                                         kDtypes[x->type])));
-    if (x->value) {
-      returns = arena_format(arena, "%s, Tensor", returns);
-      json_array_append_new(indices, json_integer((json_int_t)json_array_size(results)));
-      json_array_append_new(results, json_string(x->name));
-    } else {
+// The operands come first, then the named inputs, and then C and the factors, which may have
+// defaults.
+static Signature signature_of(Arena *arena, const Operation *op) {
+  Signature signature = {.parameters = json_array(),
+                         .arguments = json_array(),
+                         .names = json_array(),
+                         .values = json_array()};
+  for (int i = 0; i < op->tensor_count; ++i)
+    if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
+      add_parameter(arena, &signature, op->tensors[i].name, "Tensor");
+  for (int i = TENSOR_FIRST_NAMED; i < op->tensor_count; ++i) {
+    const Tensor *x = &op->tensors[i];
+    if (x->role == LAUNCHER_ROLE_INPUT)
       add_parameter(arena, &signature, x->name, x->by_value ? python_type(x->type) : "Tensor");
-    }
   }
-  const LauncherUse c_use = op->c.use;
-  if (c_use != LAUNCHER_USE_NEVER)
+  if (tensor_is_used(&op->c))
     add_parameter(arena, &signature, "c",
-                  c_use == LAUNCHER_USE_ALWAYS ? "Tensor" : "Tensor | None = None");
+                  op->c.use == LAUNCHER_USE_ALWAYS ? "Tensor" : "Tensor | None = None");
   for (TermKind kind = TERM_ALPHA; kind <= TERM_BETA; ++kind) {
     if (!operation_has_factor(op, kind))
       continue;
-    json_array_append_new(factors, json_string(kTerms[kind].name));
+    json_array_append_new(signature.values, json_string(kTerms[kind].name));
     add_parameter(arena, &signature, kTerms[kind].name,
                   arena_format(arena, kind == TERM_ALPHA ? "%s = 1" : "%s | None = None",
                                python_type(op->scalar)));
   }
+  for (int i = 0; i < op->tensor_count; ++i)
+    if (op->tensors[i].by_value)
+      json_array_append_new(signature.values, json_string(op->tensors[i].name));
+  return signature;
+}
+
+// Adds what the function returns: D, or a tuple of D and the other outputs.
+static json_t *bind_results(Arena *arena, const Operation *op, json_t *object) {
+  json_t *results = json_array();
+  json_t *indices = json_array();
+  const char *types = NULL;
+  for (int i = 0; i < op->tensor_count; ++i) {
+    if (op->tensors[i].role != LAUNCHER_ROLE_OUTPUT)
+      continue;
+    types = types ? arena_format(arena, "%s, Tensor", types) : "Tensor";
+    json_array_append_new(indices, json_integer((json_int_t)json_array_size(results)));
+    json_array_append_new(results, json_string(i == TENSOR_D ? "D" : op->tensors[i].name));
+  }
   const bool several = json_array_size(results) > 1;
+  return BIND(object, {"results", results}, {"indices", indices},
+              {"several", json_boolean(several)},
+              {"returns", json_string(several ? arena_format(arena, "tuple[%s]", types) : types)});
+}
+
+static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int index) {
+  const Operation *op = &catalog->config.operations[index];
+  const Kernel *first_kernel = &catalog->kernels[catalog->ranges[index].first];
+  const Signature signature = signature_of(arena, op);
+  json_t *inputs = bind_operands(arena, op, LAUNCHER_ROLE_OPERAND, json_array());
   return BIND(
-      bind_operation(op), {"parameters", signature.parameters}, {"arguments", signature.arguments},
-      {"extras", extras}, {"names", signature.names}, {"indices", indices}, {"factors", factors},
-      {"results", results}, {"several", json_boolean(several)},
-      {"returns", json_string(several ? arena_format(arena, "tuple[%s]", returns) : returns)},
-      {"matrices", json_pack("[sss]", spell_matrix(arena, &op->a), spell_matrix(arena, &op->b),
-                             spell_matrix(arena, &op->d))},
-      {"scalar", json_string(kDtypes[op->scalar])}, {"c_use", json_string(kUses[c_use])},
-      {"gated", json_boolean(op->gated)},
+      bind_results(arena, op, bind_operation(op)), {"parameters", signature.parameters},
+      {"arguments", signature.arguments}, {"names", signature.names}, {"values", signature.values},
+      {"inputs", bind_operands(arena, op, LAUNCHER_ROLE_INPUT, inputs)},
+      {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
+      {"fields", bind_fields(arena, op)},
+      {"beta_needs_c", json_string(op->c.use == LAUNCHER_USE_WITH_BETA ? "True" : "False")},
       {"expression", json_string(operation_format_term(arena, op, op->d.value))},
-      {"hash", json_string(catalog->kernels[catalog->ranges[index].first].hash)},
-      {"kernel", json_string(catalog->kernels[catalog->ranges[index].first].name)});
+      {"hash", json_string(first_kernel->hash)}, {"kernel", json_string(first_kernel->name)});
 }
 
 bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error) {

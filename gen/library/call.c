@@ -7,8 +7,56 @@
 #define SAME_STATUS(name, message)                                                                 \
   _Static_assert((int)TILEGEN_##name == (int)LAUNCHER_##name, #name);
 LAUNCHER_STATUSES(SAME_STATUS)
-_Static_assert((int)TILEGEN_MAX_EXTRAS == (int)LAUNCHER_MAX_EXTRAS,
-               "the arguments have room for every extra");
+_Static_assert((int)TILEGEN_ERROR_FIRST_EXTRA == (int)LAUNCHER_FIRST_OWN_STATUS,
+               "named tensors' statuses start where a generated catalog's do");
+_Static_assert((int)TILEGEN_MAX_EXTRAS == (int)kMaxNamedTensors,
+               "the arguments have room for every named tensor");
+
+#define FIELDS(pointer, matrix)                                                                    \
+  {                                                                                                \
+    .data = offsetof(tilegen_args, pointer), .ld = offsetof(tilegen_args, ld##matrix),             \
+    .stride = offsetof(tilegen_args, stride_##matrix)                                              \
+  }
+
+// The tensors that have fields of their own in tilegen_args.
+static const struct {
+  const char *name;
+  TensorFields fields;
+} kBuiltInFields[] = {{"a", FIELDS(a, a)},
+                      {"b", FIELDS(b, b)},
+                      {"b2", FIELDS(b2, b)},
+                      {"c", FIELDS(c, c)},
+                      {"d", FIELDS(d, d)}};
+
+TensorFields library_tensor_fields(const Operation *operation, int index) {
+  for (int i = 0; i < COUNT_OF(kBuiltInFields); ++i)
+    if (strcmp(kBuiltInFields[i].name, operation->tensors[index].name) == 0)
+      return kBuiltInFields[i].fields;
+  const size_t entry =
+      offsetof(tilegen_args, extras) + (size_t)(index - TENSOR_FIRST_NAMED) * sizeof(tilegen_extra);
+  return (TensorFields){.data = entry + offsetof(tilegen_extra, data),
+                        .ld = entry + offsetof(tilegen_extra, ld),
+                        .stride = entry + offsetof(tilegen_extra, stride),
+                        .value = entry + offsetof(tilegen_extra, value)};
+}
+
+// Leading dimensions and strides are copied between the two structures byte by byte.
+_Static_assert(sizeof(int64_t) == sizeof(long long), "tilegen_args and Problem count alike");
+
+static void write_count(tilegen_args *args, size_t offset_bytes, int64_t count) {
+  memcpy((char *)args + offset_bytes, &count, sizeof count);
+}
+
+static ProblemTensor read_tensor(const tilegen_args *args, const TensorFields *fields) {
+  const char *bytes = (const char *)args;
+  ProblemTensor tensor = {0};
+  memcpy(&tensor.data, bytes + fields->data, sizeof tensor.data);
+  memcpy(&tensor.ld, bytes + fields->ld, sizeof tensor.ld);
+  memcpy(&tensor.stride, bytes + fields->stride, sizeof tensor.stride);
+  if (fields->value != 0)
+    memcpy(&tensor.value, bytes + fields->value, sizeof tensor.value);
+  return tensor;
+}
 
 const char *tilegen_strerror(const tilegen_catalog *catalog, int status) {
   if (status >= TILEGEN_ERROR_FIRST_EXTRA && catalog &&
@@ -52,25 +100,16 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
     return TILEGEN_ERROR_OPERATION;
 
   const Operation *op = found->operation;
-  const int64_t ldd = op->d.row_major ? n : m;
-  *args = (tilegen_args){size,
-                         found,
-                         m,
-                         n,
-                         k,
-                         .batch = 1,
-                         .lda = op->a.row_major ? k : m,
-                         .ldb = op->b.row_major ? n : k,
-                         .ldc = ldd,
-                         .ldd = ldd,
-                         .stride_a = launcher_area(m, k),
-                         .stride_b = launcher_area(k, n),
-                         .stride_c = launcher_area(m, n),
-                         .stride_d = launcher_area(m, n),
-                         .alpha = 1};
-  for (int i = 0; i < op->named_count; ++i)
-    if (tensor_per(operation_named(op, i)) == PER_ELEMENT)
-      args->extras[i] = (tilegen_extra){.ld = ldd, .stride = launcher_area(m, n)};
+  const Problem sizes = {.m = m, .n = n, .k = k};
+  *args = (tilegen_args){
+      .size = size, .operation = found, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
+  for (int i = 0; i < op->tensor_count; ++i) {
+    if (tensor_per(&op->tensors[i]) != PER_ELEMENT)
+      continue; // all batches share a vector or a scalar
+    const LauncherMatrix x = launcher_matrix(&found->function.operation, &sizes, i);
+    write_count(args, found->fields[i].ld, x.length);
+    write_count(args, found->fields[i].stride, launcher_area(x.length, x.lines));
+  }
   return TILEGEN_OK;
 }
 
@@ -82,47 +121,36 @@ tilegen_extra *tilegen_extra_of(tilegen_args *args, const char *name) {
   return NULL;
 }
 
-// A generated catalog's fields have the scalar's own type, so they cannot hold what it cannot.
+// tilegen_args holds every scalar as a double, where a generated catalog uses the scalar's own
+// type. This rounds it as that type would, and returns false for a value that is no int32_t but
+// must be.
 static bool take_scalar(TypeId type, double *value) {
   if (type == TYPE_F32)
     *value = (float)*value;
   return type != TYPE_S32 || (*value == rint(*value) && *value >= INT32_MIN && *value <= INT32_MAX);
 }
 
-// Its function is null if the arguments name no operation.
-static LauncherCall call_of(const tilegen_args *g) {
-  if (!g || !g->operation)
-    return (LauncherCall){.status = LAUNCHER_ERROR_INVALID_ARGS};
-  const Operation *op = g->operation->operation;
-  Problem p = {.a = g->a,
-               .b = g->b,
-               .b2 = op->gated ? g->b2 : NULL,
-               .c = g->c,
-               .d = g->d,
-               .m = g->m,
-               .n = g->n,
-               .k = g->k,
-               .batch = g->batch,
-               .lda = g->lda,
-               .ldb = g->ldb,
-               .ldc = g->ldc,
-               .ldd = g->ldd,
-               .stride_a = g->stride_a,
-               .stride_b = g->stride_b,
-               .stride_c = g->stride_c,
-               .stride_d = g->stride_d,
-               .alpha = g->alpha,
-               .beta = g->beta,
-               .workspace = g->workspace,
-               .workspace_bytes = g->workspace_bytes};
-  bool valid = take_scalar(op->scalar, &p.alpha) && take_scalar(op->scalar, &p.beta);
-  for (int i = 0; i < op->named_count; ++i) {
-    const tilegen_extra *x = &g->extras[i];
-    p.extras[i] = (ProblemExtra){x->data, x->ld, x->stride, x->value};
-    valid &= !operation_named(op, i)->by_value ||
-             take_scalar(operation_named(op, i)->type, &p.extras[i].value);
+// The call's function is null if the arguments name no operation.
+static void begin_call(LauncherCall *call, const tilegen_args *args) {
+  if (!args || !args->operation) {
+    launcher_begin(call, NULL, NULL);
+    return;
   }
-  return launcher_call(&g->operation->function, valid ? &p : NULL);
+  const Operation *op = args->operation->operation;
+  Problem p = {.m = args->m,
+               .n = args->n,
+               .k = args->k,
+               .batch = args->batch,
+               .alpha = args->alpha,
+               .beta = args->beta,
+               .workspace = args->workspace,
+               .workspace_bytes = args->workspace_bytes};
+  bool valid = take_scalar(op->scalar, &p.alpha) && take_scalar(op->scalar, &p.beta);
+  for (int i = 0; i < op->tensor_count; ++i) {
+    p.tensors[i] = read_tensor(args, &args->operation->fields[i]);
+    valid &= !op->tensors[i].by_value || take_scalar(op->tensors[i].type, &p.tensors[i].value);
+  }
+  launcher_begin(call, &args->operation->function, valid ? &p : NULL);
 }
 
 static const char *name_kernel(const LauncherCatalog *catalog, int index) {
@@ -133,30 +161,37 @@ static const char *name_status(const LauncherCatalog *catalog, int status) {
 }
 
 int tilegen_call(const tilegen_args *args, struct CUstream_st *stream) {
-  const LauncherCall call = call_of(args);
+  LauncherCall call;
+  begin_call(&call, args);
   return launcher_run(&call, stream);
 }
 
 const char *tilegen_select(const tilegen_args *args) {
-  const LauncherCall call = call_of(args);
+  LauncherCall call;
+  begin_call(&call, args);
   const int index = launcher_selected(&call);
   return index < 0 ? NULL : name_kernel(call.function->catalog, index);
 }
 
 size_t tilegen_why(const tilegen_args *args, char *buffer, size_t size) {
-  const LauncherCall call = call_of(args);
+  LauncherCall call;
+  begin_call(&call, args);
   return call.function
-             ? launcher_explain(&call, (LauncherWords){name_kernel, name_status}, buffer, size)
+             ? launcher_explain(&call,
+                                (LauncherWords){.kernel = name_kernel, .status = name_status},
+                                buffer, size)
              : launcher_append(buffer, size, 0, "no kernel: %s\n",
                                tilegen_strerror(NULL, call.status));
 }
 
 size_t tilegen_workspace(const tilegen_args *args) {
-  const LauncherCall call = call_of(args);
+  LauncherCall call;
+  begin_call(&call, args);
   return launcher_workspace(&call, false);
 }
 
 size_t tilegen_workspace_max(const tilegen_args *args) {
-  const LauncherCall call = call_of(args);
+  LauncherCall call;
+  begin_call(&call, args);
   return launcher_workspace(&call, true);
 }

@@ -7,12 +7,21 @@
 #pragma GCC visibility pop
 
 #include "cuda/module.h"
-#include "launcher/call.h"
+#include "launcher/explain.h"
+
+// Where tilegen_args has one tensor's fields, in bytes.
+typedef struct {
+  size_t data, ld, stride;
+  size_t value; // 0 for a tensor that cannot be passed by value
+} TensorFields;
 
 struct tilegen_operation {
   LauncherFunction function;
   const Operation *operation;
+  TensorFields fields[kMaxTensors];
 };
+
+TensorFields library_tensor_fields(const Operation *operation, int index);
 
 // After tilegen_compile only `launcher` changes, under its own locks, so threads may share a
 // catalog.

@@ -12,21 +12,32 @@
 
 const char *tilegen_version(void) { return TILEGEN_VERSION; }
 
-// Each input and output gets three statuses of its own.
+// Gives a named tensor three statuses of its own.
+static LauncherFaults add_statuses(tilegen_catalog *catalog, const char *name) {
+  const int first = TILEGEN_ERROR_FIRST_EXTRA + catalog->extra_message_count;
+  for (int field = 0; field < COUNT_OF(kExtraFieldPrefixes); ++field)
+    *ARENA_PUSH(&catalog->arena, catalog->extra_messages, catalog->extra_message_count) =
+        name_extra_fault(&catalog->arena, name, field);
+  return plan_own_faults(first);
+}
+
 static void describe_operation(tilegen_catalog *catalog, int index) {
   const Operation *op = &catalog->planned.config.operations[index];
   const KernelRange *range = &catalog->planned.ranges[index];
-  LauncherOperation descriptor = plan_launcher_operation(op);
-  for (int i = 0; i < descriptor.extra_count; ++i) {
-    descriptor.extras[i].first_status = TILEGEN_ERROR_FIRST_EXTRA + catalog->extra_message_count;
-    for (int field = 0; field < COUNT_OF(kExtraFieldPrefixes); ++field)
-      *ARENA_PUSH(&catalog->arena, catalog->extra_messages, catalog->extra_message_count) =
-          name_extra_fault(&catalog->arena, operation_named(op, i)->name, field);
+  struct tilegen_operation *own = &catalog->operations[index];
+  own->operation = op;
+  own->function = (LauncherFunction){.catalog = &catalog->launcher,
+                                     .operation = plan_launcher_operation(op),
+                                     .first = range->first,
+                                     .count = range->count,
+                                     .general_count = range->general_count,
+                                     .tuned = range->tuned,
+                                     .tuned_count = range->tuned_count};
+  for (int i = 0; i < op->tensor_count; ++i) {
+    own->fields[i] = library_tensor_fields(op, i);
+    if (operation_is_named(op, i))
+      own->function.operation.tensors[i].faults = add_statuses(catalog, op->tensors[i].name);
   }
-  catalog->operations[index] =
-      (struct tilegen_operation){{&catalog->launcher, descriptor, range->first, range->count,
-                                  range->general_count, range->tuned, range->tuned_count},
-                                 op};
 }
 
 static void describe(tilegen_catalog *catalog) {

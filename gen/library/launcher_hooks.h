@@ -1,4 +1,4 @@
-// The three functions that launcher/call.h leaves to its user, on top of gen/cuda. A generated
+// The three functions that launcher/load.h leaves to its user, on top of gen/cuda. A generated
 // catalog defines the same three on the CUDA runtime, in runtime/catalog/runtime.h.
 #ifndef LIBRARY_LAUNCHER_HOOKS_H
 #define LIBRARY_LAUNCHER_HOOKS_H
@@ -35,13 +35,13 @@ static inline bool launcher_load_device(const LauncherCatalog *catalog, Launcher
 
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
                                              const LauncherLoaded *loaded, const LauncherJob *job,
-                                             int index, const LauncherWay *way,
+                                             int index, const LauncherPartition *partition,
                                              struct CUstream_st *stream) {
   const tilegen_catalog *owner = catalog_owner(catalog);
   LauncherLaunch launch;
   DriverError error;
-  bool ok =
-      launcher_prepare_launch(job, &catalog->kernels[index], way, loaded->encode, &launch) == 0;
+  bool ok = launcher_prepare_launch(job, &catalog->kernels[index], partition, loaded->encode,
+                                    &launch) == 0;
   for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass)
     if (launch.grids[pass].x > 0)
       ok =

@@ -2,35 +2,87 @@
 
 #include "base/numbers.h"
 #include "launcher/select.h"
+#include "plan/arguments.h"
 #include "plan/layout.h"
 
+_Static_assert((int)LAUNCHER_MAX_TENSORS == (int)kMaxTensors && (int)LAUNCHER_A == (int)TENSOR_A &&
+                   (int)LAUNCHER_B == (int)TENSOR_B && (int)LAUNCHER_C == (int)TENSOR_C &&
+                   (int)LAUNCHER_D == (int)TENSOR_D,
+               "the launcher's table of tensors has the rows of the config's");
+
+// The statuses that every catalog has. A tensor that has another's strides needs only the first.
+static const struct {
+  const char *name;
+  LauncherFaults faults;
+} kBuiltInFaults[] = {
+#define FAULTS(NAME)                                                                               \
+  .pointer = LAUNCHER_ERROR_INVALID_##NAME, .ld = LAUNCHER_ERROR_INVALID_LD##NAME,                 \
+  .stride = LAUNCHER_ERROR_INVALID_STRIDE_##NAME
+    {"a", {FAULTS(A), .alignment = LAUNCHER_ERROR_ALIGNMENT_A}},
+    {"b", {FAULTS(B), .alignment = LAUNCHER_ERROR_ALIGNMENT_B}},
+    {"c", {FAULTS(C)}},
+    {"d", {FAULTS(D)}},
+    {"b2", {.pointer = LAUNCHER_ERROR_INVALID_B2}},
+#undef FAULTS
+};
+
+LauncherFaults plan_own_faults(int first_status) {
+  return (LauncherFaults){
+      .pointer = first_status, .ld = first_status + 1, .stride = first_status + 2};
+}
+
+static LauncherFaults faults_of(const Tensor *tensor) {
+  for (int i = 0; i < COUNT_OF(kBuiltInFaults); ++i)
+    if (strcmp(kBuiltInFaults[i].name, tensor->name) == 0)
+      return kBuiltInFaults[i].faults;
+  return plan_own_faults(LAUNCHER_FIRST_OWN_STATUS);
+}
+
 LauncherOperation plan_launcher_operation(const Operation *operation) {
-  LauncherOperation result = {.input_bytes = type_bytes(operation->a.type),
-                              .output_bytes = type_bytes(operation->d.type),
-                              .sum_bytes = type_bytes(operation_sum(operation)) *
+  LauncherOperation result = {.sum_bytes = type_bytes(operation_sum(operation)) *
                                            operation_products(operation),
-                              .a_row_major = operation->a.row_major,
-                              .b_row_major = operation->b.row_major,
-                              .d_row_major = operation->d.row_major,
-                              .tf32 = operation->a.type == TYPE_TF32,
-                              .gated = operation->gated,
-                              .c_use = operation->c.use,
-                              .extra_count = operation->named_count};
-  for (int i = 0; i < result.extra_count; ++i) {
-    const Tensor *extra = operation_named(operation, i);
-    result.extras[i] = (LauncherExtra){
-        .element_bytes = tensor_in_memory(extra) ? type_bytes(extra->type) : 0,
-        .has_rows = tensor_per(extra) == PER_ROW || tensor_per(extra) == PER_ELEMENT,
-        .has_columns = tensor_per(extra) == PER_COLUMN || tensor_per(extra) == PER_ELEMENT,
-        .written = extra->value != NULL,
-        .first_status = LAUNCHER_FIRST_OWN_STATUS};
+                              .tensor_count = operation->tensor_count};
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    const Tensor *tensor = &operation->tensors[i];
+    result.tensors[i] = (LauncherTensor){.element_bits = kTypes[tensor->type].bits,
+                                         .role = tensor->role,
+                                         .use = tensor->by_value ? LAUNCHER_USE_NEVER : tensor->use,
+                                         .row_axis = tensor->row_axis,
+                                         .column_axis = tensor->column_axis,
+                                         .block_rows = tensor->block_rows,
+                                         .block_columns = tensor->block_columns,
+                                         .row_major = tensor->row_major,
+                                         .rounds_to_tf32 = tensor->role == LAUNCHER_ROLE_OPERAND &&
+                                                           tensor->type == TYPE_TF32,
+                                         .strides_from = tensor->strides_from,
+                                         .faults = faults_of(tensor)};
   }
   return result;
 }
 
-static LauncherBox operand_box(const Plan *plan, int index) {
-  const Stream *stream = &plan->streams[index];
-  return (LauncherBox){stream->layout.line_bytes, stream->tma.box_lines};
+// The plan's tensors are the product's, and the launcher's are the operation's.
+static LauncherAccess *access_of(const Plan *plan, LauncherKernel *kernel, int tensor) {
+  return &kernel->tensors[plan->swapped ? operation_transposed_index(tensor) : tensor];
+}
+
+// What only a kernel that uses TMA has.
+static void describe_boxes(const Plan *plan, LauncherKernel *kernel) {
+  // A direct store has no subtiles, so the estimate takes this many of a thread's outputs for one.
+  enum { kDirectSubtileOutputs = 32 };
+  FOR_EACH_STREAM (stream, plan) {
+    access_of(plan, kernel, stream->tensor)->box =
+        (LauncherBox){.line_bytes = stream->layout.line_bytes, .lines = stream->tma.box_lines};
+    kernel->stage_boxes += stream->layout.panels;
+  }
+  kernel->subtiles = plan->store == STORE_DIRECT
+                         ? divide_up(plan_outputs(plan), kDirectSubtileOutputs)
+                         : subtile_count(plan);
+  kernel->deferred_subtiles = plan->subtile_store.deferred_subtiles;
+  if (plan_stores_by_tma(plan)) {
+    const PitchCoord subtile = subtile_shape(plan);
+    kernel->tensors[TENSOR_D].box = (LauncherBox){
+        .line_bytes = subtile.contiguous * plan_output_bytes(plan), .lines = subtile.strided};
+  }
 }
 
 LauncherKernel plan_launcher_kernel(const Plan *plan) {
@@ -48,7 +100,6 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .blocks_per_sm = plan->blocks_per_sm,
                            .stages = plan->stages,
                            .band = plan->band,
-                           .input_align_bytes = plan->align * plan_input_bytes(plan),
                            .needs_d_map = plan->store == STORE_TMA,
                            .persistent = traits->persistent,
                            .dependent_launch = traits->dependent_launch,
@@ -59,21 +110,16 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .split = plan->split,
                            .least_splits = plan->least_splits,
                            .most_splits = plan->most_splits,
-                           .step_cycles = plan->k_tile_cycles,
+                           .k_tile_cycles = plan->k_tile_cycles,
                            .tile_cycles = plan->tile_cycles,
                            .epilogue_cycles = plan->epilogue_cycles};
-  if (!plan_is_warp_specialized(plan))
-    return kernel;
-  kernel.a_box = operand_box(plan, swapped);
-  kernel.b_box = operand_box(plan, !swapped);
   FOR_EACH_STREAM (stream, plan)
-    kernel.stage_boxes += stream->layout.panels;
-  kernel.panels =
-      plan->store == STORE_DIRECT ? divide_up(plan_outputs(plan), 32) : subtile_count(plan);
-  kernel.held_panels = plan->subtile_store.deferred_subtiles;
-  if (plan_stores_by_tma(plan)) {
-    const PitchCoord subtile = subtile_shape(plan);
-    kernel.d_box = (LauncherBox){subtile.contiguous * plan_output_bytes(plan), subtile.strided};
+    access_of(plan, &kernel, stream->tensor)->align_bytes = plan->align * plan_input_bytes(plan);
+  if (plan_is_warp_specialized(plan))
+    describe_boxes(plan, &kernel);
+  for (LauncherArgument argument = 0; argument < LAUNCHER_MAX_ARGUMENTS; ++argument) {
+    const ArgumentList list = arguments_of_kernel(plan, argument);
+    kernel.arguments[argument] = arguments_layout(&list);
   }
   return kernel;
 }

@@ -11,7 +11,6 @@ static const struct {
     {"simulator/", "cpu/"},
     {"reference/", "check/"},
     {"bench/", "check/"},
-    {"launcher/arguments.h", "launcher/tensor_maps.h"},
 };
 
 const char *template_former_path(Arena *arena, const char *path) {

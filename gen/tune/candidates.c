@@ -140,11 +140,12 @@ static void add_variants(const LauncherChoices *choices, const LauncherJob *job,
     for (requested.splits = descriptor->most_splits;
          requested.splits >= descriptor->least_splits &&
          launcher_weigh(choices, job, kernel, requested, &choice) == LAUNCHER_OK &&
-         (i == 0 || choice.way.unit_blocks > 1);
-         requested.splits = launcher_fewer_splits(descriptor, choice.way.variant.splits, most)) {
-      most = max_int(most, choice.way.variant.splits);
-      all->items[all->count++] =
-          (Candidate){.kernel = kernel, .variant = choice.way.variant, .cycles = choice.cycles};
+         (i == 0 || choice.partition.worker_blocks > 1);
+         requested.splits =
+             launcher_fewer_splits(descriptor, choice.partition.variant.splits, most)) {
+      most = max_int(most, choice.partition.variant.splits);
+      all->items[all->count++] = (Candidate){
+          .kernel = kernel, .variant = choice.partition.variant, .cycles = choice.cycles};
     }
   }
   if (all->count > first)
@@ -207,7 +208,7 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
   if (launcher_select(&choices, &job, &untuned) == LAUNCHER_OK)
     add_candidate(arena, space, &list,
                   (Candidate){.kernel = untuned.kernel,
-                              .variant = untuned.way.variant,
+                              .variant = untuned.partition.variant,
                               .cycles = untuned.cycles},
                   most_kernels);
   Candidates all = {

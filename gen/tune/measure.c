@@ -152,7 +152,7 @@ static JobState screen_candidate(Measurer *measurer, int index, JobResult *resul
   if (pick_weigh(pick, workload_problem(&measurer->workload, 0), kTimedWorkspaceBytes, &choice) !=
       LAUNCHER_OK)
     return JOB_DONE; // the device holds fewer of its clusters than was guessed
-  measurer->scores[index].final.variant = pick->variant = choice.way.variant;
+  measurer->scores[index].final.variant = pick->variant = choice.partition.variant;
   const Trial exact = {
       .size = measurer->measurement->size, .alpha = 1, .integers = true, .variant = pick->variant};
   const Verdict verdict = verify_trials(pick->device, pick->kernel, &exact, 1);

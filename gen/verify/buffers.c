@@ -1,176 +1,156 @@
 #include "verify/buffers.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
+#include "plan/descriptor.h"
 
-static const Tensor *extra_of(const Operation *operation, int slot) {
-  const int index = slot - LAUNCHER_FIRST_EXTRA;
-  return index >= 0 && index < operation->named_count ? operation_named(operation, index) : NULL;
+const Term *buffer_expression(const Operation *operation, int index) {
+  return operation->fused ? operation->tensors[index].value : NULL;
 }
 
-const Term *slot_expression(const Operation *operation, int slot) {
-  const Tensor *extra = extra_of(operation, slot);
-  return extra ? extra->value : slot == LAUNCHER_D && operation->fused ? operation->d.value : NULL;
+const char *buffer_name(Arena *arena, const Operation *operation, int index) {
+  const char *name = operation->tensors[index].name;
+  return operation_is_named(operation, index) ? name : text_upper(arena, name);
 }
 
-const char *slot_name(const Operation *operation, int slot) {
-  const Tensor *extra = extra_of(operation, slot);
-  return extra               ? extra->name
-         : slot == kTwinSlot ? "B2"
-                             : (const char *[]){"A", "B", "C", "D"}[slot];
-}
-
-// The input that a trial in place puts where D is: C or, failing that, the first that is like it.
-static int in_place_slot(const Operation *operation) {
-  for (int slot = LAUNCHER_FIRST_EXTRA;
-       operation->c.use == LAUNCHER_USE_NEVER && extra_of(operation, slot); ++slot) {
-    const Tensor *extra = extra_of(operation, slot);
-    if (tensor_is_used(extra) && !extra->value && tensor_per(extra) == PER_ELEMENT &&
-        extra->type == operation->d.type)
-      return slot;
+// The input that a trial in place puts where D is: C or, if C is never read, the first that is like
+// it.
+static int in_place_input(const Operation *operation) {
+  for (int i = TENSOR_C; i < operation->tensor_count; ++i) {
+    const Tensor *tensor = &operation->tensors[i];
+    if (tensor->role == LAUNCHER_ROLE_INPUT && tensor_is_used(tensor) &&
+        tensor_per(tensor) == PER_ELEMENT && tensor->type == operation->d.type)
+      return i;
   }
-  return LAUNCHER_C;
+  return TENSOR_C;
 }
 
-static Slot lay_out(const Operation *operation, const Trial *trial, LauncherOperand operand) {
-  const Size *size = &trial->size;
-  const Problem sizes = {
-      .m = size->m, .n = size->n, .k = size->k, .batch = size->batch, .beta = trial->beta};
-  const LauncherOperation descriptor = plan_launcher_operation(operation);
-  LauncherMatrix x = launcher_matrix(&descriptor, &sizes, operand);
-  if (x.has_twin && trial->joined)
-    *(operation->b.row_major ? &x.length : &x.lines) *= 2;
-  const Placement place = operand <= LAUNCHER_B ? trial->inputs : trial->outputs;
+// How many vectors of padding a tensor gets beyond D's. Each tensor of the epilogue gets a
+// different number, so that a kernel which mixes up their leading dimensions fails.
+static int padding_vectors(int index) {
+  if (index > TENSOR_D)
+    return index - TENSOR_C;
+  return index == TENSOR_C ? 1 : 0;
+}
+
+// For a tensor that owns its strides.
+static Buffer lay_out(const LauncherJob *job, const Trial *trial, int index) {
+  const LauncherTensor *tensor = &job->operation->tensors[index];
+  const long long batch = trial->size.batch;
+  LauncherMatrix x = job->matrices[index];
+  if (trial->joined)
+    *(tensor->row_major ? &x.length : &x.lines) *= x.matrix_count;
+  const Placement place = tensor->role == LAUNCHER_ROLE_OPERAND ? trial->inputs : trial->outputs;
   const int align = max_int(place.align, 1);
-  // Each matrix of D's shape gets a leading dimension of its own.
-  const int turn = operand == LAUNCHER_C ? 1 : operand > LAUNCHER_D ? (int)operand - LAUNCHER_C : 0;
-  const int padding = place.padding + (place.padding ? turn * align : 0);
+  const int padding = place.padding + (place.padding ? padding_vectors(index) * align : 0);
 
-  Slot slot = {.ld = launcher_divide_up(x.length + padding, align) * align,
-               .align_bytes = max_int(align * x.element_bytes, kMaxVectorBytes),
-               .host = (int)operand};
-  if (launcher_is_written(&descriptor, operand) ||
-      !trial->broadcast[min_int((int)operand, LAUNCHER_C)])
-    slot.stride = x.lines * slot.ld + round_up(padding, align);
-  if (x.length == 0 || x.lines == 0 || size->batch == 0 ||
-      !launcher_is_used(&descriptor, &sizes, operand))
-    return slot;
-  const long long span = (size->batch - 1) * slot.stride + (x.lines - 1) * slot.ld + x.length;
+  Buffer buffer = {.ld = launcher_divide_up(x.length + padding, align) * align,
+                   .align_bytes = max_int((int)launcher_bytes(&x, align), kMaxVectorBytes),
+                   .host = index};
+  if (tensor->role == LAUNCHER_ROLE_OUTPUT || !trial->broadcast[min_int(index, TENSOR_C)])
+    buffer.stride = x.lines * buffer.ld + round_up(padding, align);
+  if (x.length == 0 || x.lines == 0 || batch == 0 || !launcher_is_used(tensor, &job->problem))
+    return buffer;
+  const long long span = (batch - 1) * buffer.stride + (x.lines - 1) * buffer.ld + x.length;
   const size_t guard_bytes = trial->unguarded ? 0 : kGuardBytes;
-  slot.offset_bytes = guard_bytes + (size_t)place.shift * (size_t)x.element_bytes;
-  slot.bytes = slot.offset_bytes + (size_t)(span * x.element_bytes) + guard_bytes;
-  return slot;
+  buffer.offset_bytes = guard_bytes + (size_t)launcher_bytes(&x, place.shift);
+  buffer.bytes = buffer.offset_bytes + (size_t)launcher_bytes(&x, span) + guard_bytes;
+  return buffer;
 }
 
-void slots_lay_out(const Operation *operation, const Trial *trial, Slot slots[kSlots]) {
-  for (int i = 0; i < kSlots; ++i)
-    slots[i] = i <= LAUNCHER_D || extra_of(operation, i) ? lay_out(operation, trial, i)
-                                                         : (Slot){.host = i};
-  if (trial->in_place) {
-    slots[in_place_slot(operation)] = slots[LAUNCHER_D];
-    slots[in_place_slot(operation)].bytes = 0;
-  }
-  if (!operation->gated)
-    return;
-  Slot *twin = &slots[kTwinSlot];
-  *twin = slots[LAUNCHER_B];
+// For a tensor that has the strides of an earlier one. In a joined trial it continues the columns
+// of the one before it; otherwise it has an allocation of the same size.
+static Buffer lay_out_after(const LauncherJob *job, const Trial *trial, int index, Buffer before) {
+  const LauncherMatrix *x = &job->matrices[index];
+  const bool row_major = job->operation->tensors[index].row_major;
+  Buffer buffer = before;
   if (trial->joined) {
-    twin->offset_bytes += (size_t)(trial->size.n * (operation->b.row_major ? 1 : twin->ld) *
-                                   type_bytes(operation->b.type));
-    twin->bytes = 0;
+    buffer.offset_bytes += (size_t)launcher_bytes(x, row_major ? x->length : x->lines * before.ld);
+    buffer.bytes = 0;
   } else {
-    twin->host = kTwinSlot;
+    buffer.host = index;
+  }
+  return buffer;
+}
+
+static Problem problem_without_tensors(const Trial *trial) {
+  return (Problem){.m = trial->size.m,
+                   .n = trial->size.n,
+                   .k = trial->size.k,
+                   .batch = trial->size.batch,
+                   .alpha = trial->alpha,
+                   .beta = trial->beta};
+}
+
+void buffers_lay_out(const Operation *operation, const Trial *trial, Buffer buffers[kMaxTensors]) {
+  const LauncherOperation descriptor = plan_launcher_operation(operation);
+  const Problem sizes = problem_without_tensors(trial);
+  const LauncherJob job = launcher_job(&descriptor, &sizes);
+  Buffer latest[kMaxTensors] = {0}; // by the owner of the strides
+  for (int i = 0; i < kMaxTensors; ++i)
+    buffers[i] = (Buffer){.host = i};
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    const int owner = operation->tensors[i].strides_from;
+    buffers[i] =
+        owner == i ? lay_out(&job, trial, i) : lay_out_after(&job, trial, i, latest[owner]);
+    latest[owner] = buffers[i];
+  }
+  if (trial->in_place) {
+    Buffer *input = &buffers[in_place_input(operation)];
+    *input = buffers[TENSOR_D];
+    input->bytes = 0;
   }
 }
 
-Problem slots_problem(const Operation *operation, const Trial *trial, const Slot slots[kSlots],
-                      const uintptr_t bases[kSlots]) {
-  void *data[kSlots];
-  for (int i = 0; i < kSlots; ++i) {
-    const int host = slots[i].host;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses, some of them made up.
-    data[i] = slots[host].bytes ? (void *)(bases[host] + slots[i].offset_bytes) : NULL;
-  }
-  const Slot *a = &slots[LAUNCHER_A], *b = &slots[LAUNCHER_B], *c = &slots[LAUNCHER_C],
-             *d = &slots[LAUNCHER_D];
-  const Size *size = &trial->size;
-  Problem problem = {.a = data[LAUNCHER_A],
-                     .b = data[LAUNCHER_B],
-                     .b2 = data[kTwinSlot],
-                     .c = data[LAUNCHER_C],
-                     .d = data[LAUNCHER_D],
-                     .m = size->m,
-                     .n = size->n,
-                     .k = size->k,
-                     .batch = size->batch,
-                     .lda = a->ld,
-                     .ldb = b->ld,
-                     .ldc = c->ld,
-                     .ldd = d->ld,
-                     .stride_a = a->stride,
-                     .stride_b = b->stride,
-                     .stride_c = c->stride,
-                     .stride_d = d->stride,
-                     .alpha = trial->alpha,
-                     .beta = trial->beta};
+Problem buffers_problem(const Operation *operation, const Trial *trial,
+                        const Buffer buffers[kMaxTensors], const uintptr_t bases[kMaxTensors]) {
+  Problem problem = problem_without_tensors(trial);
   const CheckJob job = {.integers = trial_integer_bound(operation, trial)};
-  for (int i = LAUNCHER_FIRST_EXTRA; extra_of(operation, i); ++i) {
-    ProblemExtra *extra = &problem.extras[i - LAUNCHER_FIRST_EXTRA];
-    if (extra_of(operation, i)->by_value) {
-      const CheckMatrix scalar = slot_matrix(operation, &problem, i);
-      extra->value = check_value(&job, &scalar, 0, 0, 0);
-    } else {
-      *extra = (ProblemExtra){data[i], slots[i].ld, slots[i].stride, 0};
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    const Buffer *buffer = &buffers[i];
+    if (operation->tensors[i].by_value) {
+      const CheckMatrix scalar = buffer_matrix(operation, &problem, i);
+      problem.tensors[i].value = check_value(&job, &scalar, 0, 0, 0);
+      continue;
     }
+    const uintptr_t address =
+        buffers[buffer->host].bytes > 0 ? bases[buffer->host] + buffer->offset_bytes : 0;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses, some of them made up.
+    problem.tensors[i].data = (const void *)address;
+    problem.tensors[i].ld = buffer->ld;
+    problem.tensors[i].stride = buffer->stride;
   }
   return problem;
 }
 
-static CheckMatrix describe(const Problem *p, const Tensor *matrix, ProblemExtra place,
-                            long long rows, long long columns) {
-  const Type *type = &kTypes[matrix->type];
-  return (CheckMatrix){.data = (unsigned char *)place.data,
-                       .rows = rows,
-                       .columns = columns,
-                       .batches = place.stride ? p->batch : 1,
-                       .ld = place.ld,
-                       .stride = place.stride,
-                       .row_major = matrix->row_major,
-                       .bytes = type_bytes(matrix->type),
-                       .exponent_bits = type->exponent_bits,
-                       .fraction_bits = type->fraction_bits,
-                       .is_unsigned = matrix->type == TYPE_U8};
+// A named tensor holds few values, and they must still find a kernel's faults.
+static void vary_named(const Operation *operation, const Problem *p, TypeId type, CheckMatrix *x) {
+  enum { kScaleSpreadBits = 14, kIntegerSpreadBits = 32, kDistinctTrials = 1000 };
+  if (type == TYPE_S32)
+    x->spread_bits = kIntegerSpreadBits;
+  else if (type_is_integer(operation->accumulator) && !type_is_integer(type))
+    x->spread_bits = kScaleSpreadBits;
+  // Trials differ in K, so each gets other values.
+  x->seed += (unsigned long long)(kMaxTensors * (p->k % kDistinctTrials));
 }
 
-static CheckMatrix describe_extra(const Operation *operation, const Problem *p, int slot) {
-  enum { kScaleSpreadBits = 14, kIntegerSpreadBits = 32 };
-  const Tensor *extra = extra_of(operation, slot);
-  const Per per = tensor_per(extra);
-  CheckMatrix x = describe(p, extra, p->extras[slot - LAUNCHER_FIRST_EXTRA],
-                           per == PER_ROW || per == PER_ELEMENT ? p->m : 1,
-                           per == PER_COLUMN || per == PER_ELEMENT ? p->n : 1);
-  if (extra->type == TYPE_S32)
-    x.spread_bits = kIntegerSpreadBits;
-  else if (type_is_integer(operation->accumulator) && !type_is_integer(extra->type))
-    x.spread_bits = kScaleSpreadBits;
-  // With its few values, a scalar or vector should have others in each trial.
-  x.seed = (unsigned long long)(kSlots * (p->k % 1000));
-  return x;
-}
-
-CheckMatrix slot_matrix(const Operation *operation, const Problem *p, int slot) {
-  CheckMatrix x = {0};
-  if (slot == LAUNCHER_A)
-    x = describe(p, &operation->a, (ProblemExtra){p->a, p->lda, p->stride_a, 0}, p->m, p->k);
-  else if (slot == LAUNCHER_B || slot == kTwinSlot)
-    x = describe(p, &operation->b,
-                 (ProblemExtra){slot == kTwinSlot ? p->b2 : p->b, p->ldb, p->stride_b, 0}, p->k,
-                 p->n);
-  else if (slot == LAUNCHER_C)
-    x = describe(p, &operation->d, (ProblemExtra){p->c, p->ldc, p->stride_c, 0}, p->m, p->n);
-  else if (slot == LAUNCHER_D)
-    x = describe(p, &operation->d, (ProblemExtra){p->d, p->ldd, p->stride_d, 0}, p->m, p->n);
-  else if (extra_of(operation, slot))
-    x = describe_extra(operation, p, slot);
-  x.seed += (unsigned)slot + 1;
+CheckMatrix buffer_matrix(const Operation *operation, const Problem *p, int index) {
+  const Tensor *tensor = &operation->tensors[index];
+  const ProblemTensor *strides = &p->tensors[tensor->strides_from];
+  const Type *type = &kTypes[tensor->type];
+  CheckMatrix x = {.data = (unsigned char *)p->tensors[index].data,
+                   .rows = launcher_extent(p, tensor->row_axis, tensor->block_rows),
+                   .columns = launcher_extent(p, tensor->column_axis, tensor->block_columns),
+                   .batches = strides->stride ? p->batch : 1,
+                   .ld = strides->ld,
+                   .stride = strides->stride,
+                   .row_major = tensor->row_major,
+                   .bytes = type_bytes(tensor->type),
+                   .exponent_bits = type->exponent_bits,
+                   .fraction_bits = type->fraction_bits,
+                   .is_unsigned = tensor->type == TYPE_U8,
+                   .seed = (unsigned)index + 1};
+  if (operation_is_named(operation, index))
+    vary_named(operation, p, tensor->type, &x);
   return x;
 }

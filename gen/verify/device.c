@@ -28,7 +28,8 @@ bool pick_launch(void *context, const Problem *problem) {
   const LauncherKernel kernel = plan_launcher_kernel(plan);
   const LauncherJob job = launcher_job(&operation, problem);
   LauncherLaunch launch;
-  const int error = launcher_prepare_launch(&job, &kernel, &choice.way, device->encode, &launch);
+  const int error =
+      launcher_prepare_launch(&job, &kernel, &choice.partition, device->encode, &launch);
   bool ok = !error ||
             runner_fail(device->runner, "encoding a tensor map failed with CUDA error %d", error);
   for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass)
@@ -64,7 +65,8 @@ LauncherStatus device_select(Device *device, int index, Problem problem, size_t 
       launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);
   LauncherChoice choice = {0};
   const LauncherStatus status = launcher_select(&choices, &job, &choice);
-  *pick = (Pick){
-      .device = device, .kernel = range->first + choice.kernel, .variant = choice.way.variant};
+  *pick = (Pick){.device = device,
+                 .kernel = range->first + choice.kernel,
+                 .variant = choice.partition.variant};
   return status;
 }

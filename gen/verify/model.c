@@ -32,7 +32,7 @@ static void release(Device *device, unsigned char *memory, size_t bytes) {
 
 // After this long a launch counts as hung. It allows for a slow host, and for the padding tiles
 // that fill up a cluster.
-static unsigned timeout_seconds(const KernelProblem *p, Shape tile) {
+static unsigned timeout_seconds(const Problem *p, Shape tile) {
   static const double kLeastSeconds = 60, kMostSeconds = 1e6, kMultiplyAddsPerSecond = 1e6;
   const long long m = p->m + (long long)kMaxClusterBlocks * tile.m;
   const long long n = p->n + (long long)kMaxClusterBlocks * tile.n;
@@ -51,7 +51,7 @@ static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch 
                          .shared_bytes = grid->shared_bytes,
                          .seed = ++model->launches,
                          .timeout_seconds =
-                             timeout_seconds(&arguments->problem, kernel->plan.tile)};
+                             timeout_seconds(&arguments->multiplied, kernel->plan.tile)};
   launcher_arguments(arguments, pass, request.arguments);
   char fault[4096];
   if (!FIND(model, &request.entry, kernel_function(device->runner->arena, kernel, pass)))

@@ -7,12 +7,13 @@
 #include "verify/postfix.h"
 
 Problem trial_problem(const Operation *operation, const Trial *trial) {
-  Slot slots[kSlots];
-  uintptr_t bases[kSlots];
-  slots_lay_out(operation, trial, slots);
-  for (int i = 0; i < kSlots; ++i)
-    bases[i] = (uintptr_t)(i + 1) << 48;
-  return slots_problem(operation, trial, slots, bases);
+  enum { kApartBits = 48 }; // so far apart that no two tensors overlap
+  Buffer buffers[kMaxTensors];
+  uintptr_t bases[kMaxTensors];
+  buffers_lay_out(operation, trial, buffers);
+  for (int i = 0; i < kMaxTensors; ++i)
+    bases[i] = (uintptr_t)(i + 1) << kApartBits;
+  return buffers_problem(operation, trial, buffers, bases);
 }
 
 bool trial_fits(Device *device, const Operation *operation, Size size) {
@@ -30,24 +31,24 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
 typedef struct {
   Device *device;
   const Operation *operation;
-  Slot slots[kSlots];
-  unsigned char *memory[kSlots];
-  CheckMatrix matrices[kSlots];
+  Buffer buffers[kMaxTensors];
+  unsigned char *memory[kMaxTensors];
+  CheckMatrix matrices[kMaxTensors];
   unsigned char *workspace; // with its guard zones
   CheckJob job;
   double slack;
   Coverage *coverage;
 } Operands;
 
-static bool run_step(Operands *operands, CheckStep step, int slot, CheckReport *report) {
+static bool run_step(Operands *operands, CheckStep step, int index, CheckReport *report) {
   CheckJob job = operands->job;
   job.step = step;
-  job.x = operands->matrices[slot];
+  job.x = operands->matrices[index];
   job.count = check_indices(step, &job.x);
-  const Term *term = slot_expression(operands->operation, slot);
+  const Term *term = buffer_expression(operands->operation, index);
   if (step == CHECK_SCAN) {
-    job.x.data = operands->memory[slot];
-    job.count = (long long)operands->slots[slot].bytes;
+    job.x.data = operands->memory[index];
+    job.count = (long long)operands->buffers[index].bytes;
   } else if (term) {
     job.expression = postfix_of(operands->operation, term);
     job.expression.slack = operands->slack;
@@ -55,49 +56,50 @@ static bool run_step(Operands *operands, CheckStep step, int slot, CheckReport *
   return operands->device->check(operands->device, &job, report);
 }
 
-static bool check_elements(Operands *operands, int slot) {
+static bool check_elements(Operands *operands, int index) {
   Runner *runner = operands->device->runner;
-  const bool output = slot_is_output(operands->operation, slot);
+  const bool output = buffer_is_output(operands->operation, index);
   CheckReport r;
-  if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, slot, &r))
+  if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, index, &r))
     return false;
   if (output)
-    operands->coverage->unjudged[slot] += r.unjudged;
+    operands->coverage->unjudged[index] += r.unjudged;
   const CheckFinding at = r.fault;
   return r.faults == 0 ||
          runner_fail(
              runner,
              "%llu elements of %s are %s, such as row %lld, column %lld of batch %lld: %.9g "
              "instead of %.9g%s",
-             r.faults, slot_name(operands->operation, slot), output ? "wrong" : "overwritten",
-             at.row, at.column, at.batch, at.found, at.expected,
+             r.faults, buffer_name(operands->device->runner->arena, operands->operation, index),
+             output ? "wrong" : "overwritten", at.row, at.column, at.batch, at.found, at.expected,
              at.bound > 0 ? arena_format(runner->arena, " +- %.3g", at.bound) : "");
 }
 
-static bool check_surroundings(Operands *operands, int slot) {
+static bool check_surroundings(Operands *operands, int index) {
   CheckReport r;
-  if (!run_step(operands, CHECK_SCAN, slot, &r))
+  if (!run_step(operands, CHECK_SCAN, index, &r))
     return false;
   return r.faults == 0 ||
          runner_fail(operands->device->runner,
                      "%llu bytes outside %s are overwritten, such as byte %lld from its start",
-                     r.faults, slot_name(operands->operation, slot),
-                     r.fault.column - (long long)operands->slots[slot].offset_bytes);
+                     r.faults,
+                     buffer_name(operands->device->runner->arena, operands->operation, index),
+                     r.fault.column - (long long)operands->buffers[index].offset_bytes);
 }
 
 // Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
 // The outputs go first, since their reference reads A and B.
-static bool check_slots(Operands *operands) {
+static bool check_buffers(Operands *operands) {
   bool ok = true;
   for (int outputs = 1; outputs >= 0; --outputs) {
-    for (int i = 0; ok && i < kSlots; ++i) {
-      const bool overwritten = i != LAUNCHER_D && operands->slots[i].host == LAUNCHER_D;
+    for (int i = 0; ok && i < operands->operation->tensor_count; ++i) {
+      const bool overwritten = i != TENSOR_D && operands->buffers[i].host == TENSOR_D;
       if (operands->matrices[i].data && !overwritten &&
-          slot_is_output(operands->operation, i) == outputs)
+          buffer_is_output(operands->operation, i) == outputs)
         ok = check_elements(operands, i);
     }
   }
-  for (int i = 0; ok && i < kSlots; ++i)
+  for (int i = 0; ok && i < kMaxTensors; ++i)
     ok = !operands->memory[i] || check_surroundings(operands, i);
   return ok;
 }
@@ -120,10 +122,11 @@ static bool check_workspace(Operands *operands, size_t bytes) {
 // The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
 static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
   enum { kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
+  static const double kSmallestF16 = 0x1p-24;
   const double k = (double)trial->size.k;
   job->epsilon = ldexp(1, -kTypes[operation_sum(op)].fraction_bits);
   job->sum_error = ldexp(k, -kTypes[op->accumulator].fraction_bits);
-  job->sum_floor = op->accumulator == TYPE_F16 ? k * 0x1p-24 : 0;
+  job->sum_floor = op->accumulator == TYPE_F16 ? k * kSmallestF16 : 0;
   if (type_is_fp8(op->a.type)) {
     const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
     job->sum_error +=
@@ -136,38 +139,43 @@ static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial)
 static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
                           Implementation implementation) {
   Device *device = operands->device;
-  uintptr_t bases[kSlots];
-  for (int i = 0; i < kSlots; ++i)
+  uintptr_t bases[kMaxTensors];
+  for (int i = 0; i < kMaxTensors; ++i)
     bases[i] = (uintptr_t)operands->memory[i];
-  Problem problem = slots_problem(operation, trial, operands->slots, bases);
+  Problem problem = buffers_problem(operation, trial, operands->buffers, bases);
   problem.workspace = operands->workspace ? operands->workspace + kGuardBytes : NULL;
   problem.workspace_bytes = implementation.workspace_bytes;
   CheckMatrix *x = operands->matrices;
-  for (int i = 0; i < kSlots; ++i)
-    x[i] = slot_matrix(operation, &problem, i);
+  for (int i = 0; i < operation->tensor_count; ++i)
+    x[i] = buffer_matrix(operation, &problem, i);
   const LauncherOperation descriptor = plan_launcher_operation(operation);
   CheckJob *job = &operands->job;
-  *job = (CheckJob){.a = x[LAUNCHER_A],
-                    .b = x[LAUNCHER_B],
-                    .b2 = x[kTwinSlot],
-                    .c = x[LAUNCHER_C],
+  *job = (CheckJob){.a = x[TENSOR_A],
+                    .b = x[TENSOR_B],
+                    .c = x[TENSOR_C],
                     .alpha = trial->alpha,
                     .beta = trial->beta,
                     .gated = operation->gated,
-                    .reads_c = launcher_is_used(&descriptor, &problem, LAUNCHER_C)};
-  for (int i = 0; i < descriptor.extra_count && !descriptor.extras[i].written; ++i)
-    job->inputs[job->input_count++] = x[LAUNCHER_FIRST_EXTRA + i];
+                    .reads_c = launcher_is_used(&descriptor.tensors[TENSOR_C], &problem)};
+  for (int i = TENSOR_FIRST_NAMED; i < operation->tensor_count; ++i) {
+    if (operation->tensors[i].strides_from == TENSOR_B)
+      job->b2 = x[i];
+    else if (operation->tensors[i].role == LAUNCHER_ROLE_INPUT)
+      job->inputs[job->input_count++] = x[i];
+  }
   set_accuracy(job, operation, trial);
 
-  for (int i = 0; i < kSlots; ++i)
-    if (x[i].data && !slot_is_output(operation, i) && !run_step(operands, CHECK_FILL, i, NULL))
+  for (int i = 0; i < operation->tensor_count; ++i)
+    if (x[i].data && !buffer_is_output(operation, i) && !run_step(operands, CHECK_FILL, i, NULL))
       return false;
   // Far longer than the slowest kernel takes, also under a sanitizer.
-  const double seconds =
-      30 + (double)problem.m * (double)problem.n * (double)problem.k * (double)problem.batch / 1e9;
+  static const double kLeastSeconds = 30, kMultiplyAddsPerSecond = 1e9;
+  const double multiply_adds =
+      (double)problem.m * (double)problem.n * (double)problem.k * (double)problem.batch;
+  const double seconds = kLeastSeconds + multiply_adds / kMultiplyAddsPerSecond;
   if (!implementation.launch(implementation.context, &problem) || !device->wait(device, seconds))
     return false;
-  return check_slots(operands) &&
+  return check_buffers(operands) &&
          (!operands->workspace || check_workspace(operands, implementation.workspace_bytes));
 }
 
@@ -178,10 +186,10 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
                        .slack = implementation.slack,
                        .coverage = coverage};
   coverage->elements += (unsigned long long)(trial->size.m * trial->size.n * trial->size.batch);
-  slots_lay_out(operation, trial, operands.slots);
+  buffers_lay_out(operation, trial, operands.buffers);
   bool ok = true;
-  for (int i = 0; ok && i < kSlots; ++i) {
-    const Slot buffer = operands.slots[i];
+  for (int i = 0; ok && i < kMaxTensors; ++i) {
+    const Buffer buffer = operands.buffers[i];
     if (buffer.bytes > 0)
       ok =
           (operands.memory[i] = device->allocate(device, buffer.bytes, buffer.align_bytes)) != NULL;
@@ -193,9 +201,9 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
   ok = ok && run_allocated(&operands, operation, trial, implementation);
   if (operands.workspace)
     device->release(device, operands.workspace, guarded_bytes);
-  for (int i = 0; i < kSlots; ++i)
+  for (int i = 0; i < kMaxTensors; ++i)
     if (operands.memory[i])
-      device->release(device, operands.memory[i], operands.slots[i].bytes);
+      device->release(device, operands.memory[i], operands.buffers[i].bytes);
   return ok;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 // The reference has no bound for an element that divides by a possible 0, or may overflow.
 typedef struct {
   unsigned long long elements; // of each output
-  unsigned long long unjudged[LAUNCHER_MAX_OPERANDS];
+  unsigned long long unjudged[kMaxTensors];
 } Coverage;
 
 // The problem with its sizes and strides, at made-up addresses that are as aligned as the real

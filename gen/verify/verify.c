@@ -34,12 +34,9 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     LauncherChoice choice;
     // A kernel that repacks needs more workspace for less aligned operands. The real buffers do not
     // exist yet, so the workspace is sized for the worst case.
-    if (plan->repacks && problem.a && problem.b) {
-      problem.a = least_aligned(problem.a);
-      problem.b = least_aligned(problem.b);
-    }
-    if (plan->repacks && problem.b2)
-      problem.b2 = least_aligned(problem.b2);
+    for (int j = 0; plan->repacks && j < operation.tensor_count; ++j)
+      if (operation.tensors[j].role == LAUNCHER_ROLE_OPERAND && problem.tensors[j].data)
+        problem.tensors[j].data = least_aligned(problem.tensors[j].data);
     if (status == LAUNCHER_OK)
       status = pick_weigh(&pick, problem, SIZE_MAX, &choice);
     if (status != LAUNCHER_OK)
@@ -50,12 +47,12 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
     const Implementation implementation = {.launch = pick_launch,
                                            .context = &pick,
                                            .workspace_bytes =
-                                               launcher_workspace_bytes(&choice.way)};
+                                               launcher_workspace_bytes(&choice.partition)};
     if (trial_run(device, plan->operation, &trial, implementation, &coverage))
       continue;
-    const char *reason =
-        arena_format(runner->arena, "%s%s: %s", trial_describe(runner->arena, &trial),
-                     variant_describe(runner->arena, plan, choice.way.variant), runner->error);
+    const char *reason = arena_format(
+        runner->arena, "%s%s: %s", trial_describe(runner->arena, &trial),
+        variant_describe(runner->arena, plan, choice.partition.variant), runner->error);
     return (Verdict){.outcome = VERDICT_WRONG, .trials = i, .reason = reason, .coverage = coverage};
   }
   return (Verdict){.outcome = VERDICT_RIGHT, .trials = count, .coverage = coverage};
@@ -242,7 +239,7 @@ Verdict verify_edges(Device *device, int kernel) {
     verdict = verify_cluster(device, kernel, launcher_clusters[i], /*repeat=*/true);
     verdict.trials += earlier.trials;
     verdict.coverage.elements += earlier.coverage.elements;
-    for (int j = 0; j < LAUNCHER_MAX_OPERANDS; ++j)
+    for (int j = 0; j < kMaxTensors; ++j)
       verdict.coverage.unjudged[j] += earlier.coverage.unjudged[j];
   }
   return verdict;

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "call.h"
+#include "explain.h"
 
 // The runtime knows a kernel by the address of its host stub, as a data pointer.
 static inline const void *launcher_stub(const LauncherCatalog *catalog, int index,
@@ -132,14 +132,14 @@ static inline bool launcher_current_device(const LauncherCatalog *catalog, int *
 
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
                                              const LauncherLoaded *loaded, const LauncherJob *job,
-                                             int index, const LauncherWay *way,
+                                             int index, const LauncherPartition *partition,
                                              struct CUstream_st *stream) {
   const LauncherKernel *kernel = &catalog->kernels[index];
   LauncherLaunch launch;
-  int error = launcher_prepare_launch(job, kernel, way, loaded->encode, &launch);
+  int error = launcher_prepare_launch(job, kernel, partition, loaded->encode, &launch);
   // The driver wants a context, which a thread lacks until it has used the runtime.
   if (error == cudaErrorDeviceUninitialized && cudaSetDevice(loaded->ordinal) == cudaSuccess)
-    error = launcher_prepare_launch(job, kernel, way, loaded->encode, &launch);
+    error = launcher_prepare_launch(job, kernel, partition, loaded->encode, &launch);
 
   for (LauncherPass pass = 0; pass < LAUNCHER_PASSES && !error; ++pass) {
     if (launch.grids[pass].x == 0)

@@ -1,30 +1,32 @@
-// What a call asks for. Leading dimensions and batch strides count elements.
+// What a call asks for.
 #ifndef LAUNCHER_PROBLEM_H
 #define LAUNCHER_PROBLEM_H
 
-// A catalog makes room for only as many as it has, since each call copies them several times.
-#ifndef LAUNCHER_MAX_EXTRAS
-#define LAUNCHER_MAX_EXTRAS 12
-#endif
+#include "operation.h"
 
-// An input of the epilogue, or an output beside D.
-typedef struct ProblemExtra {
+// The leading dimension and the batch stride count elements. Those of a tensor that has another's
+// strides are ignored.
+typedef struct {
   const void *data;
   long long ld, stride;
   double value; // of a scalar that is passed by value
-} ProblemExtra;
+} ProblemTensor;
 
-typedef struct Problem {
-  const void *a, *b, *c;
-  void *d;
+typedef struct {
   long long m, n, k, batch;
-  long long lda, ldb, ldc, ldd;
-  long long stride_a, stride_b, stride_c, stride_d;
   double alpha, beta;
   void *workspace;
   unsigned long long workspace_bytes;
-  const void *b2; // of a gated operation; it has B's leading dimension and stride
-  ProblemExtra extras[LAUNCHER_MAX_EXTRAS];
+  ProblemTensor tensors[LAUNCHER_MAX_TENSORS]; // in the order of the operation's table
 } Problem;
+
+static inline bool launcher_is_empty(const Problem *p) {
+  return p->m == 0 || p->n == 0 || p->batch == 0;
+}
+
+// A size without a workspace counts for nothing.
+static inline unsigned long long launcher_given_workspace_bytes(const Problem *p) {
+  return p->workspace ? p->workspace_bytes : 0;
+}
 
 #endif

@@ -1,20 +1,54 @@
-// Divides a number below 2^30 by one multiplication. A GPU takes over a hundred cycles to divide,
-// and a block's first load waits for several quotients.
-typedef struct Divisor {
-  unsigned value, multiplier, shift;
-} Divisor;
+// Turns a partition into the Schedule by which a kernel's blocks find their work.
+#ifndef LAUNCHER_SCHEDULE_H
+#define LAUNCHER_SCHEDULE_H
 
-// A kernel's second argument: how the blocks share the work. The first `whole_tiles` are multiplied
-// in one piece. The steps of all the others, laid end to end, are cut into runs, one for each
-// block. Blocks that share their loads count as one, and so do their tiles.
-typedef struct Schedule {
-  long long whole_tiles;
-  int total_split_k_tiles, k_tiles_per_split; // of the tile's K
-  Divisor k_tiles_per_tile;           // counting the empty ones that fill up a tile's last run
-  int spans_tiles;                    // 1 if a run can pass from one tile into the next
-  Divisor cluster_splits;             // how many runs a cluster holds
-  int cluster_m_bits, cluster_n_bits; // with `cluster: auto`, its shape as powers of two
-  // For the tile order of a persistent kernel.
-  Divisor batch_tiles, band_tiles, band_rows, last_band_rows;
-  int across, last_band;
-} Schedule;
+#include "split.h"
+
+// A Divisor is exact for numbers of up to this many bits.
+enum { LAUNCHER_DIVIDEND_BITS = 30 };
+
+static inline int launcher_log2_up(long long value) {
+  enum { kHighestBit = 63 };
+  return kHighestBit - __builtin_clzll(2 * (uint64_t)value - 1);
+}
+
+static inline Divisor launcher_divisor(long long value) {
+  const unsigned shift = LAUNCHER_DIVIDEND_BITS + (unsigned)launcher_log2_up(value);
+  return (Divisor){.value = (unsigned)value,
+                   .multiplier = (unsigned)(((1ULL << shift) - 1) / (uint64_t)value + 1),
+                   .shift = shift};
+}
+
+// The result is in the kernel's terms, so a swapped kernel has M and N exchanged.
+static inline Schedule launcher_schedule(const LauncherKernel *kernel,
+                                         const LauncherPartition *partition) {
+  const LauncherVariant shape = partition->variant;
+  const int cluster_m = kernel->swapped ? shape.cluster_n : shape.cluster_m;
+  const int cluster_n = kernel->swapped ? shape.cluster_m : shape.cluster_n;
+  const int split_tiles = (int)(partition->cluster_tiles - partition->whole_tiles);
+  Schedule schedule = {.whole_tiles = partition->whole_tiles,
+                       .total_split_k_tiles = split_tiles * partition->k_tiles_per_tile,
+                       .k_tiles_per_split = partition->k_tiles_per_split,
+                       .k_tiles_per_tile = launcher_divisor(partition->k_tiles_per_tile),
+                       .spans_tiles = partition->spans_tiles,
+                       .cluster_splits = launcher_divisor(partition->cluster_splits),
+                       .cluster_m_bits = launcher_log2_up(cluster_m),
+                       .cluster_n_bits = launcher_log2_up(cluster_n)};
+  if (!kernel->persistent)
+    return schedule;
+
+  // Bands are about equally high, so that no thin last one reads all of B for a few tiles.
+  const long long down = kernel->swapped ? partition->across : partition->down;
+  const long long across = kernel->swapped ? partition->down : partition->across;
+  const long long ideal = launcher_divide_up(kernel->band, kernel->auto_cluster ? cluster_m : 1);
+  const long long rows = down < ideal ? down : launcher_divide_up(down, (down + ideal / 2) / ideal);
+  schedule.across = (int)across;
+  schedule.last_band = (int)launcher_divide_up(down, rows) - 1;
+  schedule.batch_tiles = launcher_divisor(down * across);
+  schedule.band_tiles = launcher_divisor(rows * across);
+  schedule.band_rows = launcher_divisor(rows);
+  schedule.last_band_rows = launcher_divisor(down - schedule.last_band * rows);
+  return schedule;
+}
+
+#endif

@@ -27,13 +27,14 @@ typedef struct {
 
 typedef struct {
   int kernel; // within the operation
-  LauncherWay way;
+  LauncherPartition partition;
   double cycles;
   bool tuned;
 } LauncherChoice;
 
-// A cluster's few counts are all tried. Through the workspace, so are the two that fill the device,
-// and then each half.
+// The next count of splits that is worth trying, going down from `most`. A cluster allows few
+// counts, so all are tried. Through the workspace, each count is half of the one before, except
+// that stream-K tries both of the counts that fill the device.
 static inline int launcher_fewer_splits(const LauncherKernel *kernel, int splits, int most) {
   return kernel->split == LAUNCHER_SPLIT_CLUSTER ||
                  (kernel->split == LAUNCHER_SPLIT_STREAM && splits == most)
@@ -41,63 +42,71 @@ static inline int launcher_fewer_splits(const LauncherKernel *kernel, int splits
              : splits / 2;
 }
 
-// Replaces `best` with each of a grouped way's splits that is cheaper. The status is OK if any
-// serves.
+// Tries the counts of splits for a partition whose cluster is set, and replaces `best` with each
+// that is cheaper. The status is OK if any of them serves the job.
 static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choices,
                                                    const LauncherJob *job, int index,
                                                    const LauncherTraffic *traffic,
-                                                   const LauncherWay *grouped, int wish,
-                                                   LauncherChoice *best) {
+                                                   const LauncherPartition *clustered,
+                                                   int requested_splits, LauncherChoice *best) {
   const LauncherKernel *kernel = &choices->kernels[index];
-  int least = kernel->least_splits, most = launcher_most_splits(kernel, grouped);
-  if (wish >= least)
-    least = most = wish < most ? wish : most;
-  const bool empty = grouped->units == 0;
+  int least = kernel->least_splits;
+  int most = launcher_most_splits(kernel, clustered);
+  if (requested_splits >= least) {
+    most = (int)launcher_min(requested_splits, most);
+    least = most;
+  }
+  const bool empty = clustered->cluster_tiles == 0;
   const LauncherLoad load =
-      empty ? (LauncherLoad){0} : launcher_load_of(job, kernel, traffic, grouped);
+      empty ? (LauncherLoad){0} : launcher_load_of(job, kernel, traffic, clustered);
   LauncherStatus result = LAUNCHER_ERROR_RESOURCES;
   for (int splits = most; splits >= least; splits = launcher_fewer_splits(kernel, splits, most)) {
-    LauncherWay way = *grouped;
+    LauncherPartition partition = *clustered;
     const LauncherStatus status =
-        launcher_split(job, kernel, &choices->residency[index], splits, &way);
+        launcher_set_splits(job, kernel, &choices->residency[index], splits, &partition);
     result = result == LAUNCHER_OK ? result : status;
     if (status != LAUNCHER_OK)
       continue;
     const double cycles =
-        empty ? 0 : launcher_estimate_cycles(job, kernel, choices->device, &way, &load);
+        empty ? 0 : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
     if (best->kernel < 0 || cycles < best->cycles)
-      *best = (LauncherChoice){index, way, cycles, false};
+      *best = (LauncherChoice){.kernel = index, .partition = partition, .cycles = cycles};
   }
   return result;
 }
 
-// One kernel's cheapest variant, of those that come nearest to the wish.
+// One kernel's cheapest variant, of those that come nearest to the requested one. If the requested
+// cluster does not suit the job, the kernel's own takes its place.
 static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, const LauncherJob *job,
-                                            int index, LauncherVariant wish,
+                                            int index, LauncherVariant requested,
                                             LauncherChoice *choice) {
   const LauncherKernel *kernel = &choices->kernels[index];
   const LauncherResidency *residency = &choices->residency[index];
-  LauncherWay way = {0};
-  LauncherStatus status = residency->status;
-  if (status != LAUNCHER_OK || (status = launcher_fit(job, kernel, &way.fit)) != LAUNCHER_OK)
+  if (residency->status != LAUNCHER_OK)
+    return residency->status;
+  LauncherPartition partition = {0};
+  LauncherStatus status = launcher_fit(job, kernel, &partition.fit);
+  if (status != LAUNCHER_OK)
     return status;
   // An empty problem has no cost, and its other sizes are not validated.
   const LauncherTraffic traffic = launcher_is_empty(&job->problem)
                                       ? (LauncherTraffic){0}
-                                      : launcher_traffic_of(job, kernel, choices->device, &way.fit);
+                                      : launcher_traffic_of(job, kernel, choices->device);
   choice->kernel = -1;
   status = LAUNCHER_ERROR_RESOURCES;
   for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
-    const bool wished = wish.cluster_m == 0 || (launcher_clusters[i].cluster_m == wish.cluster_m &&
-                                                launcher_clusters[i].cluster_n == wish.cluster_n);
-    if ((wished || (i == 0 && choice->kernel < 0)) &&
-        launcher_group(job, kernel, residency, i, &way))
-      status = launcher_weigh_splits(choices, job, index, &traffic, &way, wish.splits, choice);
+    const bool is_requested =
+        requested.cluster_m == 0 || launcher_same_cluster(launcher_clusters[i], requested);
+    const bool is_last_resort = i == 0 && choice->kernel < 0;
+    if ((is_requested || is_last_resort) &&
+        launcher_set_cluster(job, kernel, residency, i, &partition))
+      status = launcher_weigh_splits(choices, job, index, &traffic, &partition, requested.splits,
+                                     choice);
   }
   return choice->kernel >= 0 ? LAUNCHER_OK : status;
 }
 
-// By everything but M.
+// Orders tuned sizes by everything but M.
 static inline int launcher_compare_tuned(const LauncherTuned *x, const LauncherTuned *y) {
   if (x->n != y->n)
     return x->n < y->n ? -1 : 1;
@@ -108,10 +117,12 @@ static inline int launcher_compare_tuned(const LauncherTuned *x, const LauncherT
   return strcmp(x->card, y->card);
 }
 
-// Of the ranges of M that hold the problem's, the narrowest. Null if there is none.
+// The entry for this card and the problem's size, or null. Where several ranges of M hold the
+// problem's M, it is the narrowest.
 static inline const LauncherTuned *launcher_find_tuned(const LauncherChoices *choices,
                                                        const Problem *p) {
-  const LauncherTuned wanted = {choices->device->name, p->m, p->m, p->n, p->k, p->batch, 0, {0}};
+  const LauncherTuned wanted = {
+      .card = choices->device->name, .n = p->n, .k = p->k, .batch = p->batch};
   int first = 0;
   for (int end = choices->tuned_count; first < end;) {
     const int middle = (first + end) / 2;
@@ -132,7 +143,7 @@ static inline const LauncherTuned *launcher_find_tuned(const LauncherChoices *ch
   return found;
 }
 
-// For a kernel that the caller insists on.
+// The variant of a kernel that the caller insists on: the tuned one, or else the cheapest.
 static inline LauncherStatus launcher_select_variant(const LauncherChoices *choices,
                                                      const LauncherJob *job, int index,
                                                      LauncherChoice *choice) {
@@ -143,9 +154,20 @@ static inline LauncherStatus launcher_select_variant(const LauncherChoices *choi
              : launcher_weigh(choices, job, index, (LauncherVariant){0}, choice);
 }
 
-// Takes the tuned kernel if it serves the call. Otherwise takes the cheapest, or of equals the one
-// for the newest architecture, then the first. When none serves, the status is that of a kernel
-// that the device could run, if there is one, and above all of one that only lacks a workspace.
+// Whether a kernel cannot beat the best so far. That is far quicker to see than its estimate.
+static inline bool launcher_is_outclassed(const LauncherChoices *choices, const LauncherJob *job,
+                                          int index, const LauncherChoice *best) {
+  const LauncherKernel *kernel = &choices->kernels[index];
+  LauncherFit fit;
+  return launcher_fit(job, kernel, &fit) != LAUNCHER_OK ||
+         launcher_least_cycles(job, kernel, choices->device, &fit) > best->cycles;
+}
+
+// Takes the tuned kernel if it serves the call. Otherwise takes the cheapest; among equals, the one
+// for the newest architecture, and then the first.
+//
+// When no kernel serves, the status is the one that helps the caller most: that of a kernel that
+// only lacks a workspace, or else that of a kernel that the device could run.
 static inline LauncherStatus launcher_select(const LauncherChoices *choices, const LauncherJob *job,
                                              LauncherChoice *best) {
   const LauncherTuned *tuned = launcher_find_tuned(choices, &job->problem);
@@ -156,11 +178,9 @@ static inline LauncherStatus launcher_select(const LauncherChoices *choices, con
   LauncherStatus refusal = LAUNCHER_ERROR_ARCH;
   bool found = false;
   for (int i = 0; i < choices->count && !(found && i == choices->general_count); ++i) {
-    LauncherChoice choice;
-    if (found && (launcher_fit(job, &choices->kernels[i], &choice.way.fit) != LAUNCHER_OK ||
-                  launcher_least_cycles(job, &choices->kernels[i], choices->device,
-                                        &choice.way.fit) > best->cycles))
+    if (found && launcher_is_outclassed(choices, job, i, best))
       continue;
+    LauncherChoice choice;
     const LauncherStatus status = launcher_weigh(choices, job, i, (LauncherVariant){0}, &choice);
     if (status != LAUNCHER_OK) {
       if (refusal == LAUNCHER_ERROR_ARCH || (choices->residency[i].status == LAUNCHER_OK &&
@@ -175,14 +195,6 @@ static inline LauncherStatus launcher_select(const LauncherChoices *choices, con
     }
   }
   return found ? LAUNCHER_OK : refusal;
-}
-
-// The same job, as if it had a workspace of this size. It can be weighed, but not launched.
-static inline LauncherJob launcher_with_workspace(LauncherJob job, size_t bytes) {
-  static char somewhere;
-  job.problem.workspace = &somewhere;
-  job.problem.workspace_bytes = bytes;
-  return job;
 }
 
 #endif

@@ -1,175 +1,231 @@
-// The ways in which a kernel can share a problem among its blocks, and the workspace for each.
+// The partitions in which a kernel can divide a problem among its blocks, and the workspace that
+// each needs. A partition is built in three stages: launcher_fit, launcher_set_cluster and
+// launcher_set_splits.
 #ifndef LAUNCHER_SPLIT_H
 #define LAUNCHER_SPLIT_H
 
+#include "device.h"
 #include "fit.h"
 
-// Kernels count the steps of their split tiles in 30 bits.
-#define LAUNCHER_MAX_SPLIT_STEPS 0x1p30
+// Kernels count the k-tiles of their split tiles in 30 bits.
+#define LAUNCHER_MAX_SPLIT_K_TILES 0x1p30
 
-// One variant of a kernel on one problem. A unit is the tiles of the blocks that multicast
-// together.
+// A swizzle's pattern repeats after this many lines.
+enum { LAUNCHER_SWIZZLE_LINES = 8 };
+
+// One variant of a kernel on one problem. The blocks that multicast their loads to each other are
+// one worker, and the tiles that they compute together are one cluster tile. Without multicast, a
+// worker is a block and a cluster tile is a tile.
 typedef struct {
   LauncherFit fit;
   LauncherVariant variant;
-  int unit_blocks;
-  long long down, across, units; // of one batch, and in all
-  long long whole_units, runs;   // as in a Schedule; no runs if no tile is split
+  int worker_blocks;
+  long long resident_workers; // on the device at once
+  long long down, across;     // the cluster tiles of one batch
+  long long cluster_tiles;    // of all batches
+  long long split_count;      // the workers that get a split; 0 if no tile is split
+  size_t sums_bytes;          // in the workspace, after the copies of the operands
+  // As in a Schedule.
+  long long whole_tiles;
   int k_tiles_per_split, k_tiles_per_tile, cluster_splits;
   bool spans_tiles;
-  long long resident_units; // on the device at once
-  size_t sums_bytes;        // in the workspace, after the copies of A and B
-} LauncherWay;
+} LauncherPartition;
 
-static inline size_t launcher_workspace_bytes(const LauncherWay *way) {
-  return way->fit.repack_bytes[0] + way->fit.repack_bytes[1] + way->sums_bytes;
+static inline size_t launcher_workspace_bytes(const LauncherPartition *partition) {
+  return partition->fit.repack_bytes + partition->sums_bytes;
+}
+
+// The cluster tiles of one batch, along M or along N.
+static inline long long launcher_tiles_along(const LauncherPartition *partition,
+                                             LauncherSide side) {
+  return side == LAUNCHER_SIDE_M ? partition->down : partition->across;
 }
 
 // The shapes that `cluster: auto` chooses from. Larger ones leave too many SMs unused.
-static const LauncherVariant launcher_clusters[] = {{1, 1, 0}, {2, 1, 0}, {1, 2, 0},
-                                                    {2, 2, 0}, {4, 1, 0}, {1, 4, 0}};
+static const LauncherVariant launcher_clusters[] = {
+    {.cluster_m = 1, .cluster_n = 1}, {.cluster_m = 2, .cluster_n = 1},
+    {.cluster_m = 1, .cluster_n = 2}, {.cluster_m = 2, .cluster_n = 2},
+    {.cluster_m = 4, .cluster_n = 1}, {.cluster_m = 1, .cluster_n = 4}};
 
 static inline int launcher_cluster_count(const LauncherKernel *kernel) {
   return kernel->auto_cluster ? (int)(sizeof launcher_clusters / sizeof *launcher_clusters) : 1;
 }
 
-// 0 for the kernel's own cluster, and for any that it cannot choose.
+static inline bool launcher_same_cluster(LauncherVariant x, LauncherVariant y) {
+  return x.cluster_m == y.cluster_m && x.cluster_n == y.cluster_n;
+}
+
+// A variant's place in launcher_clusters. It is 0 for the kernel's own cluster, and for any that
+// the kernel cannot choose.
 static inline int launcher_cluster_index(const LauncherKernel *kernel, LauncherVariant variant) {
   int index = launcher_cluster_count(kernel) - 1;
-  while (index > 0 && (launcher_clusters[index].cluster_m != variant.cluster_m ||
-                       launcher_clusters[index].cluster_n != variant.cluster_n))
+  while (index > 0 && !launcher_same_cluster(launcher_clusters[index], variant))
     --index;
   return index;
 }
 
-// Sharers load equal boxes, of whole swizzle patterns.
+// The blocks of a cluster that need the same tile of an operand: A's is needed all along N.
+static inline int launcher_multicast_blocks(LauncherVariant shape, LauncherSide side) {
+  return side == LAUNCHER_SIDE_M ? shape.cluster_n : shape.cluster_m;
+}
+
+// Each of those blocks loads an equal share of the box, which must be whole swizzle patterns.
 static inline bool launcher_can_multicast(const LauncherKernel *kernel, LauncherVariant shape) {
-  return (kernel->a_box.lines & (8 * shape.cluster_n - 1)) == 0 &&
-         (kernel->b_box.lines & (8 * shape.cluster_m - 1)) == 0;
+  const int a_lines = LAUNCHER_SWIZZLE_LINES * launcher_multicast_blocks(shape, LAUNCHER_SIDE_M);
+  const int b_lines = LAUNCHER_SWIZZLE_LINES * launcher_multicast_blocks(shape, LAUNCHER_SIDE_N);
+  return (kernel->tensors[LAUNCHER_A].box.lines & (a_lines - 1)) == 0 &&
+         (kernel->tensors[LAUNCHER_B].box.lines & (b_lines - 1)) == 0;
 }
 
-static inline long long launcher_resident_units(const LauncherWay *way,
-                                                const LauncherResidency *residency,
-                                                int cluster_splits) {
-  return (unsigned)residency->resident_blocks[way->unit_blocks * cluster_splits - 1] /
-         (unsigned)way->unit_blocks;
+static inline long long launcher_resident_workers(const LauncherResidency *residency,
+                                                  int worker_blocks, int cluster_splits) {
+  return (unsigned)residency->resident_blocks[worker_blocks * cluster_splits - 1] /
+         (unsigned)worker_blocks;
 }
 
-// Gives a way that has its fit the kernel's cluster `index`, unless that does not suit.
-static inline bool launcher_group(const LauncherJob *job, const LauncherKernel *kernel,
-                                  const LauncherResidency *residency, int index, LauncherWay *way) {
-  const LauncherVariant shape = kernel->auto_cluster
-                                    ? launcher_clusters[index]
-                                    : (LauncherVariant){kernel->cluster_m, kernel->cluster_n, 0};
+// Groups the tiles into clusters of the kernel's shape number `index`. Returns false if that shape
+// does not suit the problem, the kernel or the device.
+static inline bool launcher_set_cluster(const LauncherJob *job, const LauncherKernel *kernel,
+                                        const LauncherResidency *residency, int index,
+                                        LauncherPartition *partition) {
+  const LauncherFit *fit = &partition->fit;
+  const LauncherVariant own = {.cluster_m = kernel->cluster_m, .cluster_n = kernel->cluster_n};
+  const LauncherVariant shape = kernel->auto_cluster ? launcher_clusters[index] : own;
   const int blocks = shape.cluster_m * shape.cluster_n;
-  if (index > 0 && (shape.cluster_m > way->fit.down || shape.cluster_n > way->fit.across ||
+  if (index > 0 && (shape.cluster_m > fit->down || shape.cluster_n > fit->across ||
                     !launcher_can_multicast(kernel, shape) ||
                     (kernel->split == LAUNCHER_SPLIT_CLUSTER &&
                      blocks * kernel->least_splits > LAUNCHER_MAX_CLUSTER_BLOCKS)))
     return false;
-  way->variant = shape;
-  way->unit_blocks = blocks;
-  way->down = launcher_divide_up(way->fit.down, shape.cluster_m);
-  way->across = launcher_divide_up(way->fit.across, shape.cluster_n);
-  way->units = way->down * way->across * job->problem.batch;
-  way->resident_units = launcher_resident_units(way, residency, 1);
-  return way->resident_units > 0;
+  partition->variant = shape;
+  partition->worker_blocks = blocks;
+  partition->down = launcher_divide_up(fit->down, shape.cluster_m);
+  partition->across = launcher_divide_up(fit->across, shape.cluster_n);
+  partition->cluster_tiles = partition->down * partition->across * job->problem.batch;
+  partition->resident_workers = launcher_resident_workers(residency, blocks, 1);
+  return partition->resident_workers > 0;
 }
 
-// Those at the end of the order, which the kernel would split.
-static inline long long launcher_split_units(const LauncherKernel *kernel, const LauncherWay *way) {
+// How many cluster tiles the kernel would split. They are the last in its order.
+static inline long long launcher_tiles_to_split(const LauncherKernel *kernel,
+                                                const LauncherPartition *partition) {
   return kernel->split == LAUNCHER_SPLIT_STREAM
-             ? (unsigned)way->units % (unsigned)way->resident_units
-             : way->units;
+             ? (unsigned)partition->cluster_tiles % (unsigned)partition->resident_workers
+             : partition->cluster_tiles;
 }
 
-// The most splits that are of any use to a grouped way: with more, some would be empty or wait for
-// an SM. Stream-K's last stands for dealing the steps evenly.
-static inline int launcher_most_splits(const LauncherKernel *kernel, const LauncherWay *way) {
+// The most splits of a tile that are of any use, once the cluster is set: with more, some would be
+// empty or wait for an SM. For stream-K it is rounded up, and that count then stands for dealing
+// the k-tiles evenly to all workers.
+static inline int launcher_most_splits(const LauncherKernel *kernel,
+                                       const LauncherPartition *partition) {
   if (kernel->least_splits == kernel->most_splits)
     return kernel->most_splits;
-  const long long units = launcher_split_units(kernel, way), resident = way->resident_units;
-  if (units == 0 || units > resident || way->fit.steps == 0)
+  const long long tiles = launcher_tiles_to_split(kernel, partition);
+  const long long workers = partition->resident_workers;
+  if (tiles == 0 || tiles > workers || partition->fit.k_tiles == 0)
     return 1;
-  long long most = kernel->split == LAUNCHER_SPLIT_STREAM ? launcher_divide_up(resident, units)
-                                                          : (unsigned)resident / (unsigned)units;
+  long long most = kernel->split == LAUNCHER_SPLIT_STREAM ? launcher_divide_up(workers, tiles)
+                                                          : (unsigned)workers / (unsigned)tiles;
   if (kernel->split == LAUNCHER_SPLIT_CLUSTER)
-    most = launcher_min(most, LAUNCHER_MAX_CLUSTER_BLOCKS / way->unit_blocks);
-  return (int)launcher_min(launcher_min(most, way->fit.steps), kernel->most_splits);
+    most = launcher_min(most, LAUNCHER_MAX_CLUSTER_BLOCKS / partition->worker_blocks);
+  return (int)launcher_min(launcher_min(most, partition->fit.k_tiles), kernel->most_splits);
 }
 
-// Completes a grouped way. `splits` must lie between the kernel's least and launcher_most_splits.
-static inline LauncherStatus launcher_split(const LauncherJob *job, const LauncherKernel *kernel,
-                                            const LauncherResidency *residency, int splits,
-                                            LauncherWay *way) {
-  const LauncherFit *fit = &way->fit;
-  way->variant.splits = splits;
-  way->runs = 0;
-  way->sums_bytes = 0;
-  way->whole_units = way->units;
-  way->k_tiles_per_split = 0, way->k_tiles_per_tile = way->cluster_splits = 1;
-  way->spans_tiles = false;
-  if (splits > 1 && fit->steps > 1) {
-    const long long units = launcher_split_units(kernel, way);
-    if ((double)units * way->unit_blocks * (double)(fit->steps + splits) >=
-        LAUNCHER_MAX_SPLIT_STEPS)
-      return LAUNCHER_ERROR_TOO_LARGE;
-    way->whole_units -= units;
-    way->spans_tiles =
-        kernel->split == LAUNCHER_SPLIT_STREAM && units * splits > way->resident_units;
-    const long long run = way->spans_tiles
-                              ? launcher_divide_up(units * fit->steps, way->resident_units)
-                              : launcher_divide_up(fit->steps, splits);
-    const long long parts = launcher_divide_up(fit->steps, run); // of a tile; none is empty
-    way->k_tiles_per_split = (int)run;
-    way->k_tiles_per_tile = (int)(way->spans_tiles ? fit->steps : parts * run);
-    way->runs = way->spans_tiles ? launcher_divide_up(units * fit->steps, run) : units * parts;
-    if (kernel->split == LAUNCHER_SPLIT_CLUSTER) {
-      way->cluster_splits = (int)parts;
-      way->resident_units = launcher_resident_units(way, residency, (int)parts);
-    } else {
-      const long long slots = (way->runs + units * way->spans_tiles) * way->unit_blocks;
-      way->sums_bytes = launcher_align_workspace(
-          (size_t)(slots * kernel->tile_m * kernel->tile_n * job->operation->sum_bytes));
-    }
+// Cuts the k-tiles of the last `tiles` cluster tiles into splits.
+static inline void launcher_cut(const LauncherJob *job, const LauncherKernel *kernel,
+                                const LauncherResidency *residency, long long tiles,
+                                LauncherPartition *partition) {
+  const long long k_tiles = partition->fit.k_tiles;
+  const long long workers = partition->resident_workers;
+  const int splits = partition->variant.splits;
+  const bool spans = kernel->split == LAUNCHER_SPLIT_STREAM && tiles * splits > workers;
+  const long long per_split =
+      spans ? launcher_divide_up(tiles * k_tiles, workers) : launcher_divide_up(k_tiles, splits);
+  const long long tile_splits = launcher_divide_up(k_tiles, per_split); // none of them is empty
+  partition->whole_tiles -= tiles;
+  partition->spans_tiles = spans;
+  partition->k_tiles_per_split = (int)per_split;
+  partition->k_tiles_per_tile = (int)(spans ? k_tiles : tile_splits * per_split);
+  partition->split_count =
+      spans ? launcher_divide_up(tiles * k_tiles, per_split) : tiles * tile_splits;
+  if (kernel->split == LAUNCHER_SPLIT_CLUSTER) {
+    partition->cluster_splits = (int)tile_splits;
+    partition->resident_workers =
+        launcher_resident_workers(residency, partition->worker_blocks, (int)tile_splits);
+    return;
   }
-  if (way->resident_units == 0)
+  // Each block has a buffer for its sums, and a second where its split passes into another tile.
+  const long long buffers =
+      (partition->split_count + (spans ? tiles : 0)) * partition->worker_blocks;
+  partition->sums_bytes = launcher_align_workspace(
+      (size_t)(buffers * kernel->tile_m * kernel->tile_n * job->operation->sum_bytes));
+}
+
+// Completes a partition whose cluster is set. `splits` must lie between the kernel's least and
+// launcher_most_splits.
+static inline LauncherStatus launcher_set_splits(const LauncherJob *job,
+                                                 const LauncherKernel *kernel,
+                                                 const LauncherResidency *residency, int splits,
+                                                 LauncherPartition *partition) {
+  const long long k_tiles = partition->fit.k_tiles;
+  partition->variant.splits = splits;
+  partition->split_count = 0;
+  partition->sums_bytes = 0;
+  partition->whole_tiles = partition->cluster_tiles;
+  partition->k_tiles_per_split = 0;
+  partition->k_tiles_per_tile = 1;
+  partition->cluster_splits = 1;
+  partition->spans_tiles = false;
+  if (splits > 1 && k_tiles > 1) {
+    const long long tiles = launcher_tiles_to_split(kernel, partition);
+    if ((double)tiles * partition->worker_blocks * (double)(k_tiles + splits) >=
+        LAUNCHER_MAX_SPLIT_K_TILES)
+      return LAUNCHER_ERROR_TOO_LARGE;
+    launcher_cut(job, kernel, residency, tiles, partition);
+  }
+  if (partition->resident_workers == 0)
     return LAUNCHER_ERROR_RESOURCES;
-  const Problem *p = &job->problem;
-  return launcher_workspace_bytes(way) <= (p->workspace ? p->workspace_bytes : 0)
+  return launcher_workspace_bytes(partition) <= launcher_given_workspace_bytes(&job->problem)
              ? LAUNCHER_OK
              : LAUNCHER_ERROR_WORKSPACE_TOO_SMALL;
 }
 
-// At least what the kernel wants, however it splits, for this problem with any M up to its own.
+// The most buffers of sums that the kernel could want, for any M up to the problem's.
+static inline double launcher_most_sum_buffers(const Problem *p, const LauncherKernel *kernel,
+                                               const LauncherResidency *residency) {
+  if (kernel->least_splits != kernel->most_splits) {
+    const int blocks = residency->resident_blocks[kernel->cluster_m * kernel->cluster_n - 1];
+    return kernel->split == LAUNCHER_SPLIT_STREAM ? 2 * blocks : blocks;
+  }
+  const int cluster_m = kernel->auto_cluster ? LAUNCHER_MAX_AUTO_CLUSTER_BLOCKS : kernel->cluster_m;
+  const int cluster_n = kernel->auto_cluster ? LAUNCHER_MAX_AUTO_CLUSTER_BLOCKS : kernel->cluster_n;
+  const double tiles = (double)(launcher_divide_up(p->m, kernel->tile_m) + cluster_m - 1) *
+                       (double)(launcher_divide_up(p->n, kernel->tile_n) + cluster_n - 1) *
+                       (double)p->batch;
+  return launcher_smaller(tiles * kernel->most_splits, LAUNCHER_MAX_SPLIT_K_TILES);
+}
+
+// A workspace that is enough for every partition of this problem, with any M up to its own.
 static inline size_t launcher_workspace_bound(const LauncherJob *job, const LauncherKernel *kernel,
                                               const LauncherResidency *residency) {
   const Problem *p = &job->problem;
   double bytes = 0;
-  for (LauncherOperand i = LAUNCHER_A; i <= LAUNCHER_B && kernel->repacks && p->k > 0; ++i) {
-    // Where A's lines run along M, a smaller packed A has another leading dimension.
-    const LauncherMatrix *x = &job->matrices[i];
-    const double copy_bytes = launcher_repack_bytes(kernel, x, p->batch);
-    if ((i == LAUNCHER_A && !job->operation->a_row_major) ||
-        !launcher_is_aligned(x, kernel->input_align_bytes))
-      bytes += LAUNCHER_WORKSPACE_ALIGN_BYTES +
-               (copy_bytes < LAUNCHER_MAX_REPACK_BYTES ? copy_bytes : LAUNCHER_MAX_REPACK_BYTES);
+  for (int i = 0; i < job->operand_count && kernel->repacks && p->k > 0; ++i) {
+    const int operand = job->operands[i];
+    const LauncherTensor *tensor = &job->operation->tensors[operand];
+    // Where the lines run along M, a smaller M gives a packed operand another leading dimension,
+    // which may not be aligned.
+    const bool ld_follows_m = tensor->row_axis == LAUNCHER_AXIS_M && !tensor->row_major;
+    if (ld_follows_m || !launcher_reads_in_place(job, kernel, operand))
+      bytes +=
+          LAUNCHER_WORKSPACE_ALIGN_BYTES +
+          launcher_smaller(launcher_repack_bytes(job, kernel, operand), LAUNCHER_MAX_REPACK_BYTES);
   }
-  if (launcher_has_pass(kernel, LAUNCHER_REDUCE)) {
-    const int overhang_m = kernel->auto_cluster ? 3 : kernel->cluster_m - 1;
-    const int overhang_n = kernel->auto_cluster ? 3 : kernel->cluster_n - 1;
-    const double tiles = (double)(launcher_divide_up(p->m, kernel->tile_m) + overhang_m) *
-                         (double)(launcher_divide_up(p->n, kernel->tile_n) + overhang_n) *
-                         (double)p->batch;
-    const int resident = residency->resident_blocks[kernel->cluster_m * kernel->cluster_n - 1];
-    const double fixed = tiles * kernel->most_splits;
-    const double slots = kernel->least_splits == kernel->most_splits
-                             ? (fixed < LAUNCHER_MAX_SPLIT_STEPS ? fixed : LAUNCHER_MAX_SPLIT_STEPS)
-                         : kernel->split == LAUNCHER_SPLIT_STREAM ? 2 * resident
-                                                                  : resident;
-    bytes += LAUNCHER_WORKSPACE_ALIGN_BYTES +
-             slots * kernel->tile_m * kernel->tile_n * job->operation->sum_bytes;
-  }
+  if (launcher_has_pass(kernel, LAUNCHER_REDUCE))
+    bytes += LAUNCHER_WORKSPACE_ALIGN_BYTES + launcher_most_sum_buffers(p, kernel, residency) *
+                                                  kernel->tile_m * kernel->tile_n *
+                                                  job->operation->sum_bytes;
   return launcher_align_workspace((size_t)bytes);
 }
 

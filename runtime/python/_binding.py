@@ -4,37 +4,17 @@ import ctypes
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor
 
 _DEVICE_TYPES = ("cuda", "meta")
 _MOST_LAYOUTS = 4096
-_C_TYPES: dict[torch.dtype, Any] = {
-    torch.float32: ctypes.c_float,
-    torch.float64: ctypes.c_double,
-    torch.int32: ctypes.c_int32,
-}
 
 
 @dataclass(frozen=True)
-class Matrix:
-    dtype: torch.dtype
-    row_major: bool
-
-
-@dataclass(frozen=True)
-class Extra:
-    """An input of the epilogue, or an output beside D."""
-
-    name: str
-    kind: Literal["value", "scalar", "row", "column", "element", "output"]
-    dtype: torch.dtype
-
-
-@dataclass(frozen=True)
-class _Operand:
+class Operand:
     """A tensor that a call reads or writes, and its fields in the C arguments."""
 
     name: str
@@ -43,6 +23,25 @@ class _Operand:
     row_major: bool
     ld: str  # empty unless it is a matrix
     stride: str
+    strides_from: str  # the tensor that those two fields belong to; usually its own name
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field of the C arguments. The catalog's C code asserts that it has this offset."""
+
+    name: str
+    ctype: str
+    offset: int
+
+
+def _structure(fields: list[Field]) -> Any:
+    members = [(x.name, getattr(ctypes, x.ctype)) for x in fields]
+    structure = type("Arguments", (ctypes.Structure,), {"_fields_": members})
+    for x in fields:
+        if getattr(structure, x.name).offset != x.offset:
+            raise RuntimeError(f"ctypes does not put {x.name} where the C header does")
+    return structure
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,11 @@ class Library:
         return ctypes.CFUNCTYPE(result, *parameters)((f"{self.name}_{name}", self._handle))
 
     def require(self, kernel: str) -> None:
-        """A kernel's name changes with its operation, and so with the layout of the arguments."""
+        """Refuses a library that was built from another config.
+
+        A kernel's name has a hash of its operation, so a library that has this kernel also has
+        this layout of the arguments.
+        """
         count = ctypes.c_int()
         listing = self.function("kernels", ctypes.POINTER(_Kernel), ctypes.c_void_p)
         kernels = listing(ctypes.byref(count))
@@ -88,46 +91,24 @@ class Operation:
         library: Library,
         name: str,
         kernel: str,
-        a: Matrix,
-        b: Matrix,
-        d: Matrix,
         *,
-        scalar: torch.dtype,
-        factors: list[str],
-        c_use: Literal["with_beta", "always", "never"],
-        gated: bool,
-        extras: list[Extra],
+        inputs: list[Operand],
+        outputs: list[Operand],
+        values: list[str],
+        beta_needs_c: bool,
+        fields: list[Field],
     ) -> None:
-        self._library, self._name, self._kernel, self._c_use = library, name, kernel, c_use
+        """`values` names the parameters that are numbers, and not tensors."""
+        self._library = library
+        self._name = name
+        self._kernel = kernel
         self._label = f"{library.name}.{name}"
-        self._values = dict.fromkeys(factors, scalar)
-        self._inputs = [
-            _Operand("a", a.dtype, "mk", a.row_major, "lda", "stride_a"),
-            _Operand("b", b.dtype, "kn", b.row_major, "ldb", "stride_b"),
-            _Operand("b2", b.dtype, "kn", b.row_major, "ldb", "stride_b"),
-            _Operand("c", d.dtype, "mn", d.row_major, "ldc", "stride_c"),
-        ]
-        self._outputs = [_Operand("d", d.dtype, "mn", d.row_major, "ldd", "stride_d")]
-
-        # In the order of the C header.
-        pointers = ["a", "b", "b2", "c", "d"] if gated else ["a", "b", "c", "d"]
-        fields: list[tuple[str, Any]] = [(x, ctypes.c_int64) for x in ("m", "n", "k", "batch")]
-        fields += [(x, ctypes.c_void_p) for x in pointers]
-        fields += [(prefix + x, ctypes.c_int64) for prefix in ("ld", "stride_") for x in "abcd"]
-        fields += [(x, _C_TYPES[scalar]) for x in factors]
-        for x in extras:
-            if x.kind == "value":
-                self._values[x.name] = x.dtype
-                fields.append((x.name, _C_TYPES[x.dtype]))
-                continue
-            axes = {"scalar": "", "row": "m", "column": "n"}.get(x.kind, "mn")
-            ld = f"ld_{x.name}" if axes == "mn" else ""
-            operand = _Operand(x.name, x.dtype, axes, d.row_major, ld, f"stride_{x.name}")
-            (self._outputs if x.kind == "output" else self._inputs).append(operand)
-            fields.append((x.name, ctypes.c_void_p))
-            fields += [(field, ctypes.c_int64) for field in (ld, operand.stride) if field]
-        fields += [("workspace", ctypes.c_void_p), ("workspace_bytes", ctypes.c_size_t)]
-        self._arguments: Any = type("Arguments", (ctypes.Structure,), {"_fields_": fields})
+        self._inputs = inputs
+        self._outputs = outputs
+        self._values = values
+        self._beta_needs_c = beta_needs_c
+        self._int32_values = [x.name for x in fields if x.ctype == "c_int32"]
+        self._arguments = _structure(fields)
         self._layouts: dict[tuple[Any, ...], _Layout] = {}
 
     @cached_property
@@ -188,8 +169,8 @@ class Operation:
             self._read_values(given)
         return self._new(given["a"], *self._check(given))
 
-    def _place(self, fields: dict[str, Any], operand: _Operand, tensor: Tensor) -> None:
-        """Sets an operand's strides. That of a dimension of one element means nothing."""
+    def _place(self, fields: dict[str, Any], operand: Operand, tensor: Tensor) -> None:
+        """Sets an operand's strides. A dimension of one element may have any stride."""
         shape, strides, rank = tensor.shape, tensor.stride(), len(operand.axes)
         place = {operand.stride: strides[0] if len(shape) > rank and shape[0] > 1 else 0}
         along, across = (-1, -2) if operand.row_major or rank < 2 else (-2, -1)
@@ -203,12 +184,19 @@ class Operation:
                 f"{self._label}: {operand.name} has strides {strides}; "
                 f"it must be {order if operand.ld else 'contiguous'}"
             )
-        if operand.name == "b2" and any(fields[key] != place[key] for key in place):
-            raise ValueError(f"{self._label}: b and b2 must have the same batch and strides")
+        owner = operand.strides_from
+        if owner != operand.name and any(fields[key] != place[key] for key in place):
+            raise ValueError(
+                f"{self._label}: {owner} and {operand.name} must have the same batch and strides"
+            )
         fields.update(place)
 
-    def _join_batches(self, fields: dict[str, Any], operands: list[_Operand]) -> None:
-        """Makes batches that share B into one tall product, which reads it only once."""
+    def _join_batches(self, fields: dict[str, Any], operands: list[Operand]) -> None:
+        """Turns the batches into one tall product, which reads B only once.
+
+        That is possible if every tensor without an M axis is the same for all batches, and in
+        every other tensor each batch's rows continue those of the batch before.
+        """
         m, lds = fields["m"], {}
         for x in operands:
             stride = fields[x.stride]
@@ -228,10 +216,10 @@ class Operation:
         has_c = given.get("c") is not None
         if values.get("beta", 0) is None:
             values["beta"] = int(has_c)
-        if self._c_use == "with_beta" and values["beta"] != 0 and not has_c:
+        if self._beta_needs_c and values["beta"] != 0 and not has_c:
             raise ValueError(f"{self._label}: beta is {values['beta']}, so it needs c")
-        for name, dtype in self._values.items():
-            if dtype == torch.int32 and not -(2**31) <= values[name] < 2**31:
+        for name in self._int32_values:
+            if not -(2**31) <= values[name] < 2**31:
                 raise ValueError(f"{self._label}: {name} is {values[name]}, which is no int32")
         return values
 
@@ -273,7 +261,8 @@ class Operation:
         call, size_workspace, strerror = self._functions
         address, index = ctypes.addressof(arguments), a.get_device()
         with torch.cuda.device(index):
-            # The allocator gives it to no other stream, so it can be let go once it is enqueued.
+            # PyTorch reuses the workspace only on this stream, so it may be freed once the call is
+            # enqueued.
             if workspace_bytes := size_workspace(address):
                 workspace = a.new_empty(workspace_bytes, dtype=torch.uint8)
                 arguments.workspace = workspace.data_ptr()

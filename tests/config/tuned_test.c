@@ -79,9 +79,9 @@ START_TEST(a_config_reads_back_as_it_was_written) {
   ck_assert_str_eq(config_format(&arena, &again, "test.yaml"), written);
   ck_assert(strcmp(generate_all(written), generated) == 0);
   ASSERT_CONTAINS(written, "      - 1-16x64x64\n      - 8x8x8x2\n");
-  ASSERT_CONTAINS(
-      generated,
-      "{\"x\\042\\175\\054 \\134 \\077\\077\\057 \\012\\043 \\303\\251\", 1, 16, 64, 64, 3,");
+  ASSERT_CONTAINS(generated,
+                  "{.card = \"x\\042\\175\\054 \\134 \\077\\077\\057 \\012\\043 \\303\\251\", "
+                  ".least_m = 1, .m = 16, .n = 64, .k = 64, .batch = 3,");
 }
 
 void add_tuned_tests(TCase *tests) {

@@ -11,8 +11,8 @@ typedef struct {
 // The default kernels on a card that holds as many clusters as an H100 does.
 static Selector *selector_of(const char *matrices, const LauncherDevice *device) {
   static const LauncherResidency kHeld[] = {
-      {LAUNCHER_OK, {132, 132, 117, 120, 110, 102, 105, 120}},
-      {LAUNCHER_OK, {264, 264, 237, 248, 235, 234, 224, 240}}};
+      {.resident_blocks = {132, 132, 117, 120, 110, 102, 105, 120}},
+      {.resident_blocks = {264, 264, 237, 248, 235, 234, 224, 240}}};
   Selector *s = ARENA_ARRAY(&arena, Selector, 1);
   s->catalog = plan_kernels(matrices, "default").catalog;
   const KernelRange *range = s->catalog.ranges;
@@ -23,9 +23,13 @@ static Selector *selector_of(const char *matrices, const LauncherDevice *device)
     residency[i] = kHeld[kernels[i].blocks_per_sm - 1];
   }
   s->operation = plan_launcher_operation(s->catalog.config.operations);
-  s->choices = (LauncherChoices){kernels,      range->count,       range->general_count,
-                                 range->tuned, range->tuned_count, device,
-                                 residency};
+  s->choices = (LauncherChoices){.kernels = kernels,
+                                 .count = range->count,
+                                 .general_count = range->general_count,
+                                 .tuned = range->tuned,
+                                 .tuned_count = range->tuned_count,
+                                 .device = device,
+                                 .residency = residency};
   return s;
 }
 
@@ -34,7 +38,11 @@ static LauncherJob job_of(const Selector *s, Size size, size_t workspace_bytes) 
   return launcher_with_workspace(launcher_job(&s->operation, &problem), workspace_bytes);
 }
 
-static const LauncherDevice kUntuned = {90, 132, 232448, 1910, "another Hopper card"};
+static const LauncherDevice kUntuned = {.compute_capability = 90,
+                                        .sm_count = 132,
+                                        .shared_limit_bytes = 232448,
+                                        .memory_bytes_per_cycle = 1910,
+                                        .name = "another Hopper card"};
 
 static const struct {
   long long m, n, k;
@@ -58,7 +66,7 @@ START_TEST(the_estimate_picks_what_suits) {
   LauncherChoice choice;
   ck_assert_int_eq(launcher_select(&s->choices, &job, &choice), LAUNCHER_OK);
   ASSERT_CONTAINS(s->catalog.kernels[choice.kernel].name, kSelections[_i].kernel);
-  ck_assert(!choice.tuned && (!kSelections[_i].splits || choice.way.runs > 0));
+  ck_assert(!choice.tuned && (!kSelections[_i].splits || choice.partition.split_count > 0));
 }
 
 static const char *const kTunedOperations[] = {BF16,
@@ -81,17 +89,17 @@ START_TEST(the_defaults_tuned_sizes_are_found_and_add_no_kernel) {
     LauncherChoice choice = {0};
     ck_assert_int_eq(launcher_select(&s->choices, &job, &choice), LAUNCHER_OK);
     ck_assert(choice.tuned && choice.kernel == t->kernel);
-    ck_assert_mem_eq(&choice.way.variant, &t->variant, sizeof t->variant);
+    ck_assert_mem_eq(&choice.partition.variant, &t->variant, sizeof t->variant);
   }
 }
 
 static Size draw_size(uint64_t *state) {
   const long long m = 1 + draw(state, 1 << draw(state, 14)),
                   n = 1 + draw(state, 1 << draw(state, 14));
-  const long long k = draw(state, 1 << draw(state, 17)), unit = draw(state, 3) ? 8 : 1;
+  const long long k = draw(state, 1 << draw(state, 17)), multiple = draw(state, 3) ? 8 : 1;
   return (Size){.m = m,
-                .n = (n + unit - 1) / unit * unit,
-                .k = k / unit * unit,
+                .n = (n + multiple - 1) / multiple * multiple,
+                .k = k / multiple * multiple,
                 .batch = draw(state, 4) ? 1 : 1 + draw(state, 40)};
 }
 
@@ -105,17 +113,18 @@ START_TEST(selection_agrees_with_itself) {
     const LauncherJob job =
         job_of(s, draw_size(&state), draw(&state, 3) ? SIZE_MAX : (size_t)draw(&state, 1 << 20));
     LauncherChoice first, again, own;
-    bool sound = launcher_recall(memo, 0, &s->choices, &job, &first) == LAUNCHER_OK &&
-                 launcher_recall(memo, 0, &s->choices, &job, &again) == LAUNCHER_OK &&
-                 again.cycles == 0 && first.kernel == again.kernel &&
-                 first.way.runs == again.way.runs &&
-                 memcmp(&first.way.variant, &again.way.variant, sizeof(LauncherVariant)) == 0 &&
-                 launcher_workspace_bytes(&first.way) <= job.problem.workspace_bytes;
+    bool sound =
+        launcher_recall(memo, 0, &s->choices, &job, &first) == LAUNCHER_OK &&
+        launcher_recall(memo, 0, &s->choices, &job, &again) == LAUNCHER_OK && again.cycles == 0 &&
+        first.kernel == again.kernel &&
+        first.partition.split_count == again.partition.split_count &&
+        memcmp(&first.partition.variant, &again.partition.variant, sizeof(LauncherVariant)) == 0 &&
+        launcher_workspace_bytes(&first.partition) <= job.problem.workspace_bytes;
     for (int j = 0; sound && j < s->choices.count; ++j)
       sound =
           launcher_weigh(&s->choices, &job, j, (LauncherVariant){0}, &own) != LAUNCHER_OK ||
           (own.cycles >= first.cycles &&
-           launcher_workspace_bytes(&own.way) <=
+           launcher_workspace_bytes(&own.partition) <=
                launcher_workspace_bound(&job, &s->choices.kernels[j], &s->choices.residency[j]));
     if (!sound)
       ck_abort_msg("%lldx%lldx%lldx%lld", job.problem.m, job.problem.n, job.problem.k,

@@ -1,0 +1,78 @@
+#include "emit/interface.h"
+
+#include <stdint.h>
+
+#include "base/numbers.h"
+
+const char *interface_ld_field(Arena *arena, const Operation *operation, int tensor) {
+  const int owner = operation->tensors[tensor].strides_from;
+  if (tensor_per(&operation->tensors[owner]) != PER_ELEMENT)
+    return "";
+  return arena_format(arena, "%s%s", owner <= TENSOR_D ? "ld" : "ld_",
+                      operation->tensors[owner].name);
+}
+
+const char *interface_stride_field(Arena *arena, const Operation *operation, int tensor) {
+  const int owner = operation->tensors[tensor].strides_from;
+  return arena_format(arena, "stride_%s", operation->tensors[owner].name);
+}
+
+// Each type is aligned to its size.
+static void add(Arena *arena, Interface *interface, const char *name, InterfaceType type) {
+  static const int kBytes[] = {
+      [INTERFACE_INT64] = sizeof(int64_t),  [INTERFACE_SIZE] = sizeof(size_t),
+      [INTERFACE_POINTER] = sizeof(void *), [INTERFACE_INT32] = sizeof(int32_t),
+      [INTERFACE_FLOAT] = sizeof(float),    [INTERFACE_DOUBLE] = sizeof(double)};
+  const int offset_bytes = round_up(interface->bytes, kBytes[type]);
+  *ARENA_PUSH(arena, interface->fields, interface->count) = (InterfaceField){
+      .name = name, .type = type, .offset_bytes = offset_bytes, .bytes = kBytes[type]};
+  interface->bytes = offset_bytes + kBytes[type];
+}
+
+static InterfaceType value_type(TypeId type) {
+  return type == TYPE_S32 ? INTERFACE_INT32 : type == TYPE_F64 ? INTERFACE_DOUBLE : INTERFACE_FLOAT;
+}
+
+// The pointers of A, B, C and D, each followed by those of the tensors that have its strides; then
+// their leading dimensions, and then their batch strides.
+static void add_main_tensors(Arena *arena, Interface *interface, const Operation *op) {
+  for (int owner = TENSOR_A; owner <= TENSOR_D; ++owner)
+    for (int i = owner; i < op->tensor_count; ++i)
+      if (op->tensors[i].strides_from == owner)
+        add(arena, interface, op->tensors[i].name, INTERFACE_POINTER);
+  for (int i = TENSOR_A; i <= TENSOR_D; ++i)
+    add(arena, interface, interface_ld_field(arena, op, i), INTERFACE_INT64);
+  for (int i = TENSOR_A; i <= TENSOR_D; ++i)
+    add(arena, interface, interface_stride_field(arena, op, i), INTERFACE_INT64);
+}
+
+// Any other tensor has its fields side by side.
+static void add_other_tensor(Arena *arena, Interface *interface, const Operation *op, int index) {
+  const Tensor *tensor = &op->tensors[index];
+  if (tensor->by_value) {
+    add(arena, interface, tensor->name, value_type(tensor->type));
+    return;
+  }
+  const char *ld = interface_ld_field(arena, op, index);
+  add(arena, interface, tensor->name, INTERFACE_POINTER);
+  if (*ld)
+    add(arena, interface, ld, INTERFACE_INT64);
+  add(arena, interface, interface_stride_field(arena, op, index), INTERFACE_INT64);
+}
+
+Interface interface_of(Arena *arena, const Operation *operation) {
+  static const char *const kSizes[] = {"m", "n", "k", "batch"};
+  Interface interface = {0};
+  for (int i = 0; i < COUNT_OF(kSizes); ++i)
+    add(arena, &interface, kSizes[i], INTERFACE_INT64);
+  add_main_tensors(arena, &interface, operation);
+  for (TermKind factor = TERM_ALPHA; factor <= TERM_BETA; ++factor)
+    if (operation_has_factor(operation, factor))
+      add(arena, &interface, kTerms[factor].name, value_type(operation->scalar));
+  for (int i = TENSOR_D + 1; i < operation->tensor_count; ++i)
+    if (operation->tensors[i].strides_from == i)
+      add_other_tensor(arena, &interface, operation, i);
+  add(arena, &interface, "workspace", INTERFACE_POINTER);
+  add(arena, &interface, "workspace_bytes", INTERFACE_SIZE);
+  return interface;
+}

@@ -1,0 +1,130 @@
+// A problem with the shapes of its tensors worked out, once for all the kernels that are asked
+// about it. A job is made before the problem is validated, so making it must never overflow.
+#ifndef LAUNCHER_JOB_H
+#define LAUNCHER_JOB_H
+
+#include "numbers.h"
+#include "problem.h"
+
+// One tensor in memory: `lines` rows, or columns if it is column-major, of `length` elements each.
+// A vector is one line.
+typedef struct {
+  uintptr_t address;
+  long long length, lines;
+  long long ld, stride; // 0 where there is only one line, or only one batch
+  int element_bits;
+  // Tensors that have the same strides are aligned, and repacked, together or not at all. The one
+  // that owns the strides stands for all of them, with their number and the OR of their addresses.
+  // The others have 0 in both.
+  int matrix_count;
+  uintptr_t address_bits;
+} LauncherMatrix;
+
+typedef struct {
+  const LauncherOperation *operation;
+  Problem problem;
+  LauncherMatrix matrices[LAUNCHER_MAX_TENSORS];
+  // The rows of the operands that own their strides.
+  int operand_count;
+  int operands[LAUNCHER_MAX_TENSORS];
+  // The bytes of all batches. `epilogue_bytes` has the tensors like D, other than D, that a call
+  // touches whatever beta is.
+  double operand_bytes[LAUNCHER_SIDES], d_bytes, epilogue_bytes;
+} LauncherJob;
+
+// The memory that a number of adjacent elements take. The shape must have been validated.
+static inline long long launcher_bytes(const LauncherMatrix *x, long long elements) {
+  return (long long)(((uint64_t)elements * (uint64_t)x->element_bits + LAUNCHER_BYTE_BITS - 1) /
+                     LAUNCHER_BYTE_BITS);
+}
+
+static inline double launcher_element_bytes(const LauncherMatrix *x) {
+  return (double)x->element_bits / LAUNCHER_BYTE_BITS;
+}
+
+// A tensor that all batches share is in memory only once.
+static inline long long launcher_batches(const LauncherMatrix *x, long long batch) {
+  return x->stride != 0 ? batch : 1;
+}
+
+// How many elements a tensor has along an axis.
+static inline long long launcher_extent(const Problem *p, LauncherAxis axis, int block) {
+  const long long size = axis == LAUNCHER_AXIS_M   ? p->m
+                         : axis == LAUNCHER_AXIS_N ? p->n
+                         : axis == LAUNCHER_AXIS_K ? p->k
+                                                   : 1;
+  return block == 1 ? size : launcher_divide_up(size, block);
+}
+
+// One tensor by itself, as if no other had its strides.
+static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation, const Problem *p,
+                                             int index) {
+  const LauncherTensor *tensor = &operation->tensors[index];
+  const ProblemTensor *strides = &p->tensors[tensor->strides_from];
+  const long long rows = launcher_extent(p, tensor->row_axis, tensor->block_rows);
+  const long long columns = launcher_extent(p, tensor->column_axis, tensor->block_columns);
+  const long long lines = tensor->row_major ? rows : columns;
+  return (LauncherMatrix){.address = (uintptr_t)p->tensors[index].data,
+                          .length = tensor->row_major ? columns : rows,
+                          .lines = lines,
+                          .ld = lines > 1 ? strides->ld : 0,
+                          .stride = p->batch > 1 ? strides->stride : 0,
+                          .element_bits = tensor->element_bits};
+}
+
+// Whether a problem that is not empty touches a tensor's memory.
+static inline bool launcher_is_used(const LauncherTensor *tensor, const Problem *p) {
+  if (tensor->role == LAUNCHER_ROLE_OPERAND && p->k <= 0)
+    return false;
+  return tensor->use == LAUNCHER_USE_ALWAYS ||
+         (tensor->use == LAUNCHER_USE_WITH_BETA && p->beta != 0);
+}
+
+static inline double launcher_matrix_bytes(const LauncherMatrix *x, long long batch) {
+  return (double)x->length * (double)x->lines * (double)launcher_batches(x, batch) *
+         launcher_element_bytes(x);
+}
+
+// Fills in a job where it lies. Jobs are large, and a call has no time to copy one.
+static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *operation,
+                                     const Problem *p) {
+  job->operation = operation;
+  job->problem = *p;
+  job->operand_count = 0;
+  job->operand_bytes[LAUNCHER_SIDE_M] = 0;
+  job->operand_bytes[LAUNCHER_SIDE_N] = 0;
+  double epilogue_element_bytes = 0;
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    const LauncherTensor *tensor = &operation->tensors[i];
+    LauncherMatrix *x = &job->matrices[i];
+    *x = launcher_matrix(operation, p, i);
+    job->matrices[tensor->strides_from].matrix_count += 1;
+    job->matrices[tensor->strides_from].address_bits |= x->address;
+    if (tensor->role == LAUNCHER_ROLE_OPERAND) {
+      job->operand_bytes[launcher_side(tensor)] += launcher_matrix_bytes(x, p->batch);
+      if (tensor->strides_from == i)
+        job->operands[job->operand_count++] = i;
+    } else if (i == LAUNCHER_D) {
+      job->d_bytes = launcher_matrix_bytes(x, p->batch);
+    } else if (tensor->use == LAUNCHER_USE_ALWAYS && launcher_is_like_d(tensor)) {
+      epilogue_element_bytes += launcher_element_bytes(x);
+    }
+  }
+  job->epilogue_bytes = (double)p->m * (double)p->n * (double)p->batch * epilogue_element_bytes;
+}
+
+static inline LauncherJob launcher_job(const LauncherOperation *operation, const Problem *p) {
+  LauncherJob job = {0};
+  launcher_init_job(&job, operation, p);
+  return job;
+}
+
+// The same job, as if it had a workspace of this size. It can be weighed, but not launched.
+static inline LauncherJob launcher_with_workspace(LauncherJob job, size_t bytes) {
+  static char somewhere;
+  job.problem.workspace = &somewhere;
+  job.problem.workspace_bytes = bytes;
+  return job;
+}
+
+#endif
