@@ -114,13 +114,13 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
   return ok;
 }
 
-const char *const kExtraFieldPrefixes[3] = {"", "ld_", "stride_"};
+const char *const kTensorFieldPrefixes[3] = {"", "ld_", "stride_"};
 
-const char *name_extra_fault(Arena *arena, const char *name, int field) {
+const char *name_tensor_field_fault(Arena *arena, const char *name, int field) {
   static const char *const kFaults[] = {"is null or not aligned to its element size",
                                         "is shorter than a row (column, if D is column-major)",
                                         "is negative or makes batches of an output overlap"};
-  return arena_format(arena, "%s%s %s", kExtraFieldPrefixes[field], name, kFaults[field]);
+  return arena_format(arena, "%s%s %s", kTensorFieldPrefixes[field], name, kFaults[field]);
 }
 
 static const char *tensor_name_fault(Arena *arena, const char *name) {
@@ -149,10 +149,10 @@ bool name_check_tensor(Diagnostics *diagnostics, const Node *node, const char *c
   static const char kOwner[] = "an input or output";
   Arena scratch = {0};
   const char *fault = tensor_name_fault(&scratch, node->text);
-  for (int i = 0; !fault && i < COUNT_OF(kExtraFieldPrefixes); ++i) {
+  for (int i = 0; !fault && i < COUNT_OF(kTensorFieldPrefixes); ++i) {
     const char *symbol =
         text_upper(&scratch, arena_format(&scratch, "%s_error_invalid_%s%s", catalog,
-                                          kExtraFieldPrefixes[i], node->text));
+                                          kTensorFieldPrefixes[i], node->text));
     const char *owner = json_string_value(json_object_get(symbols, symbol));
     if (owner && strcmp(owner, kOwner) != 0)
       fault = arena_format(&scratch, "collides with %s over the symbol `%s`", owner, symbol);

@@ -19,9 +19,9 @@ bool name_check_tensor(Diagnostics *diagnostics, const Node *node, const char *c
 json_t *name_symbols(Arena *arena, const char *catalog);
 
 // The fields of a named tensor (pointer, leading dimension, stride) have these before its name.
-extern const char *const kExtraFieldPrefixes[3];
+extern const char *const kTensorFieldPrefixes[3];
 // The message for a bad value in one of those fields.
-const char *name_extra_fault(Arena *arena, const char *name, int field);
+const char *name_tensor_field_fault(Arena *arena, const char *name, int field);
 
 // For a catalog name that is legal, but is also that of a system header.
 void name_warn_of_header(Diagnostics *diagnostics, const char *name, Location location);

@@ -22,17 +22,17 @@ static json_t *bind_statuses(void) {
 static int own_status(Arena *arena, json_t *own, const Tensor *tensor) {
   const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", tensor->name));
   const int count = (int)json_array_size(own);
-  for (int i = 0; i < count; i += COUNT_OF(kExtraFieldPrefixes))
+  for (int i = 0; i < count; i += COUNT_OF(kTensorFieldPrefixes))
     if (strcmp(json_string_value(json_object_get(json_array_get(own, (size_t)i), "name")), first) ==
         0)
       return LAUNCHER_FIRST_OWN_STATUS + i;
-  for (int i = 0; i < COUNT_OF(kExtraFieldPrefixes); ++i) {
-    const char *field = arena_format(arena, "%s%s", kExtraFieldPrefixes[i], tensor->name);
+  for (int i = 0; i < COUNT_OF(kTensorFieldPrefixes); ++i) {
+    const char *field = arena_format(arena, "%s%s", kTensorFieldPrefixes[i], tensor->name);
     json_array_append_new(
         own, json_pack("{ss si ss}", "name",
                        text_upper(arena, arena_format(arena, "error_invalid_%s", field)), "value",
                        LAUNCHER_FIRST_OWN_STATUS + count + i, "message",
-                       name_extra_fault(arena, tensor->name, i)));
+                       name_tensor_field_fault(arena, tensor->name, i)));
   }
   return LAUNCHER_FIRST_OWN_STATUS + count;
 }

@@ -15,9 +15,9 @@ const char *tilegen_version(void) { return TILEGEN_VERSION; }
 // Gives a named tensor three statuses of its own.
 static LauncherFaults add_statuses(tilegen_catalog *catalog, const char *name) {
   const int first = TILEGEN_ERROR_FIRST_EXTRA + catalog->extra_message_count;
-  for (int field = 0; field < COUNT_OF(kExtraFieldPrefixes); ++field)
+  for (int field = 0; field < COUNT_OF(kTensorFieldPrefixes); ++field)
     *ARENA_PUSH(&catalog->arena, catalog->extra_messages, catalog->extra_message_count) =
-        name_extra_fault(&catalog->arena, name, field);
+        name_tensor_field_fault(&catalog->arena, name, field);
   return plan_own_faults(first);
 }
 
