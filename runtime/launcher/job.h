@@ -6,6 +6,8 @@
 #include "numbers.h"
 #include "problem.h"
 
+enum { LAUNCHER_NO_TENSOR = -1 };
+
 // One tensor in memory: `lines` rows, or columns if it is column-major, of `length` elements each.
 // A vector is one line.
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
   // The others have 0 in both.
   int matrix_count;
   uintptr_t address_bits;
+  int next; // the next row that has the same strides, or LAUNCHER_NO_TENSOR
 } LauncherMatrix;
 
 typedef struct {
@@ -69,7 +72,8 @@ static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation,
                           .lines = lines,
                           .ld = lines > 1 ? strides->ld : 0,
                           .stride = p->batch > 1 ? strides->stride : 0,
-                          .element_bits = tensor->element_bits};
+                          .element_bits = tensor->element_bits,
+                          .next = LAUNCHER_NO_TENSOR};
 }
 
 // Whether a problem that is not empty touches a tensor's memory.
@@ -85,6 +89,17 @@ static inline double launcher_matrix_bytes(const LauncherMatrix *x, long long ba
          launcher_element_bytes(x);
 }
 
+static inline void launcher_join_owner(LauncherJob *job, int index, int owner) {
+  LauncherMatrix *x = &job->matrices[owner];
+  x->matrix_count += 1;
+  x->address_bits |= job->matrices[index].address;
+  if (index == owner)
+    return;
+  while (x->next != LAUNCHER_NO_TENSOR)
+    x = &job->matrices[x->next];
+  x->next = index;
+}
+
 // Fills in a job where it lies. Jobs are large, and a call has no time to copy one.
 static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *operation,
                                      const Problem *p) {
@@ -98,8 +113,7 @@ static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *
     const LauncherTensor *tensor = &operation->tensors[i];
     LauncherMatrix *x = &job->matrices[i];
     *x = launcher_matrix(operation, p, i);
-    job->matrices[tensor->strides_from].matrix_count += 1;
-    job->matrices[tensor->strides_from].address_bits |= x->address;
+    launcher_join_owner(job, i, tensor->strides_from);
     if (tensor->role == LAUNCHER_ROLE_OPERAND) {
       job->operand_bytes[launcher_side(tensor)] += launcher_matrix_bytes(x, p->batch);
       if (tensor->strides_from == i)

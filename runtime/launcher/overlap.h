@@ -57,13 +57,18 @@ static inline bool launcher_meets(const LauncherFootprint *x, const LauncherFoot
   return false;
 }
 
-static inline bool launcher_overlaps(const LauncherMatrix *x, const LauncherMatrix *y,
-                                     long long batch) {
-  const LauncherFootprint first = launcher_footprint(x, batch);
+// Whether `matrices[index]`, or a later tensor that has its strides, shares a byte with `y`.
+static inline bool launcher_overlaps(const LauncherMatrix *matrices, int index,
+                                     const LauncherMatrix *y, long long batch) {
+  const LauncherFootprint first = launcher_footprint(&matrices[index], batch);
   const LauncherFootprint second = launcher_footprint(y, batch);
   int budget = LAUNCHER_OVERLAP_BUDGET;
-  return launcher_meets(&first, &second, LAUNCHER_LEVEL_ALL, (long long)(y->address - x->address),
-                        &budget);
+  for (int i = index; i != LAUNCHER_NO_TENSOR; i = matrices[i].next) {
+    const long long offset = (long long)(y->address - matrices[i].address);
+    if (launcher_meets(&first, &second, LAUNCHER_LEVEL_ALL, offset, &budget))
+      return true;
+  }
+  return false;
 }
 
 // Two lines of one tensor that are so many batches and lines apart start `gap` elements apart.

@@ -60,9 +60,7 @@ static inline long long launcher_place_copies(const LauncherJob *job, const Laun
   const long long pitch = pitch_bytes * LAUNCHER_BYTE_BITS / x->element_bits;
   const long long lines = x->lines * launcher_batches(x, p->batch);
   size_t bytes = 0;
-  for (int i = operand; i < job->operation->tensor_count; ++i) {
-    if (job->operation->tensors[i].strides_from != operand)
-      continue;
+  for (int i = operand; i != LAUNCHER_NO_TENSOR; i = job->matrices[i].next) {
     p->tensors[i] = (ProblemTensor){.data = (char *)p->workspace + bytes,
                                     .ld = x->ld ? pitch : 0,
                                     .stride = x->stride ? x->lines * pitch : 0};

@@ -42,25 +42,18 @@ static inline bool launcher_has_valid_pointer(const LauncherMatrix *x) {
   return x->address != 0 && (x->address & (uintptr_t)(launcher_bytes(x, 1) - 1)) == 0;
 }
 
-// Checks each tensor that owns its strides, in the table's order: first its pointer, then those of
-// the tensors that have its strides, and then the strides.
-static inline LauncherStatus launcher_validate_tensors(const LauncherJob *job) {
-  const LauncherOperation *operation = job->operation;
-  for (int i = 0; i < operation->tensor_count; ++i) {
-    if (!launcher_is_used(&operation->tensors[i], &job->problem))
-      continue;
-    for (int j = i, left = job->matrices[i].matrix_count; left > 0; ++j) {
-      if (operation->tensors[j].strides_from != i)
-        continue;
-      if (!launcher_has_valid_pointer(&job->matrices[j]))
-        return (LauncherStatus)operation->tensors[j].faults.pointer;
-      --left;
-    }
-    const LauncherStatus status = launcher_validate_strides(job, i);
-    if (status != LAUNCHER_OK)
-      return status;
-  }
-  return LAUNCHER_OK;
+// Whether the call touches this tensor, and it owns its strides. The checks of such a tensor cover
+// those that have its strides.
+static inline bool launcher_is_checked(const LauncherJob *job, int index) {
+  return job->matrices[index].matrix_count > 0 &&
+         launcher_is_used(&job->operation->tensors[index], &job->problem);
+}
+
+static inline LauncherStatus launcher_validate_tensor(const LauncherJob *job, int index) {
+  for (int i = index; i != LAUNCHER_NO_TENSOR; i = job->matrices[i].next)
+    if (!launcher_has_valid_pointer(&job->matrices[i]))
+      return (LauncherStatus)job->operation->tensors[i].faults.pointer;
+  return launcher_validate_strides(job, index);
 }
 
 // An output may lie exactly over an input that has one element for each of D's, because the
@@ -80,9 +73,8 @@ static inline LauncherStatus launcher_validate_output(const LauncherJob *job, in
   if (launcher_batches_overlap(&job->matrices[output], p->batch))
     return (LauncherStatus)operation->tensors[output].faults.stride;
   for (int i = 0; i < operation->tensor_count; ++i)
-    if (i != output && launcher_is_used(&operation->tensors[i], p) &&
-        !launcher_is_in_place(job, i, output) &&
-        launcher_overlaps(&job->matrices[i], &job->matrices[output], p->batch))
+    if (i != output && launcher_is_checked(job, i) && !launcher_is_in_place(job, i, output) &&
+        launcher_overlaps(job->matrices, i, &job->matrices[output], p->batch))
       return LAUNCHER_ERROR_OVERLAP;
   return LAUNCHER_OK;
 }
@@ -97,8 +89,7 @@ static inline bool launcher_workspace_overlaps(const LauncherJob *job) {
                                     .lines = 1,
                                     .element_bits = LAUNCHER_BYTE_BITS};
   for (int i = 0; bytes > 0 && i < job->operation->tensor_count; ++i)
-    if (launcher_is_used(&job->operation->tensors[i], p) &&
-        launcher_overlaps(&job->matrices[i], &workspace, p->batch))
+    if (launcher_is_checked(job, i) && launcher_overlaps(job->matrices, i, &workspace, p->batch))
       return true;
   return false;
 }
@@ -115,7 +106,9 @@ static inline LauncherStatus launcher_validate(const LauncherJob *job) {
   if (launcher_is_empty(p))
     return LAUNCHER_OK;
 
-  status = launcher_validate_tensors(job);
+  for (int i = 0; i < operation->tensor_count && status == LAUNCHER_OK; ++i)
+    if (launcher_is_checked(job, i))
+      status = launcher_validate_tensor(job, i);
   for (int i = 0; i < operation->tensor_count && status == LAUNCHER_OK; ++i)
     if (operation->tensors[i].role == LAUNCHER_ROLE_OUTPUT)
       status = launcher_validate_output(job, i);

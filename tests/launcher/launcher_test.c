@@ -33,6 +33,7 @@ START_TEST(overlap_of_operands_is_exact) {
       LauncherMatrix *m = &x[own];
       const int element_bytes = 1 << draw(&state, 2);
       m->element_bits = LAUNCHER_BYTE_BITS * element_bytes;
+      m->next = LAUNCHER_NO_TENSOR;
       m->address = (uintptr_t)draw(&state, 60);
       m->length = 1 + draw(&state, 3);
       m->lines = 1 + draw(&state, 4);
@@ -46,7 +47,7 @@ START_TEST(overlap_of_operands_is_exact) {
           shared |= (owner[byte] |= (unsigned char)(1 << own)) == 3;
       }
     }
-    if (launcher_overlaps(&x[0], &x[1], batch) != shared)
+    if (launcher_overlaps(x, 0, &x[1], batch) != shared)
       ck_abort_msg("draw %d is misjudged", i);
     overlapping += shared;
   }
@@ -54,11 +55,16 @@ START_TEST(overlap_of_operands_is_exact) {
 }
 
 START_TEST(a_shift_by_one_of_many_batches_is_seen) {
-  const LauncherMatrix c = {
-      .address = 1 << 20, .length = 64, .lines = 64, .ld = 64, .stride = 4096, .element_bits = 32};
+  const LauncherMatrix c = {.address = 1 << 20,
+                            .length = 64,
+                            .lines = 64,
+                            .ld = 64,
+                            .stride = 4096,
+                            .element_bits = 32,
+                            .next = LAUNCHER_NO_TENSOR};
   LauncherMatrix d = c;
   d.address += (uintptr_t)launcher_bytes(&c, 69999 * c.stride);
-  ck_assert(launcher_overlaps(&c, &d, 70000) && !launcher_overlaps(&c, &d, 69999));
+  ck_assert(launcher_overlaps(&c, 0, &d, 70000) && !launcher_overlaps(&c, 0, &d, 69999));
 }
 
 START_TEST(overlap_of_batches_is_exact) {
