@@ -59,21 +59,31 @@ static inline long long launcher_extent(const Problem *p, LauncherAxis axis, int
   return block == 1 ? size : launcher_divide_up(size, block);
 }
 
-// One tensor by itself, as if no other had its strides.
-static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation, const Problem *p,
-                                             int index) {
+// Describes one tensor by itself, as if no other had its strides. It sets the fields one by one
+// because copying a structure that was just built stalls the processor, for longer than the rest
+// takes.
+static inline void launcher_init_matrix(LauncherMatrix *x, const LauncherOperation *operation,
+                                        const Problem *p, int index) {
   const LauncherTensor *tensor = &operation->tensors[index];
   const ProblemTensor *strides = &p->tensors[tensor->strides_from];
   const long long rows = launcher_extent(p, tensor->row_axis, tensor->block_rows);
   const long long columns = launcher_extent(p, tensor->column_axis, tensor->block_columns);
-  const long long lines = tensor->row_major ? rows : columns;
-  return (LauncherMatrix){.address = (uintptr_t)p->tensors[index].data,
-                          .length = tensor->row_major ? columns : rows,
-                          .lines = lines,
-                          .ld = lines > 1 ? strides->ld : 0,
-                          .stride = p->batch > 1 ? strides->stride : 0,
-                          .element_bits = tensor->element_bits,
-                          .next = LAUNCHER_NO_TENSOR};
+  x->address = (uintptr_t)p->tensors[index].data;
+  x->length = tensor->row_major ? columns : rows;
+  x->lines = tensor->row_major ? rows : columns;
+  x->ld = x->lines > 1 ? strides->ld : 0;
+  x->stride = p->batch > 1 ? strides->stride : 0;
+  x->element_bits = tensor->element_bits;
+  x->matrix_count = 0;
+  x->address_bits = 0;
+  x->next = LAUNCHER_NO_TENSOR;
+}
+
+static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation, const Problem *p,
+                                             int index) {
+  LauncherMatrix x;
+  launcher_init_matrix(&x, operation, p, index);
+  return x;
 }
 
 // Whether a problem that is not empty touches a tensor's memory.
@@ -112,7 +122,7 @@ static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *
   for (int i = 0; i < operation->tensor_count; ++i) {
     const LauncherTensor *tensor = &operation->tensors[i];
     LauncherMatrix *x = &job->matrices[i];
-    *x = launcher_matrix(operation, p, i);
+    launcher_init_matrix(x, operation, p, i);
     launcher_join_owner(job, i, tensor->strides_from);
     if (tensor->role == LAUNCHER_ROLE_OPERAND) {
       job->operand_bytes[launcher_side(tensor)] += launcher_matrix_bytes(x, p->batch);
