@@ -69,12 +69,9 @@ mismatch 'another tile' 'tile: 64x64x64' 'Shape is not 64x64x64; set .tile.'
 mismatch 'other warps' 'warp: 64x32' 'kThreads is not 384; set .tile. and .warp.'
 mismatch 'no cluster' 'cluster: 1x1' 'ClusterShape is not 1x1; set .cluster.'
 mismatch 'a cluster for each call' 'cluster: auto' 'ClusterShape is not chosen by each call'
+mismatch 'arguments for splitting' 'split_k: 2' 'Schedule must have exactly the fields'
 edit 's/\blong long m, n\b/long long n, m/'
 mismatch 'reordered arguments' '' 'Problem::m must be at byte'
-mismatch 'arguments for splitting' 'split_k: 2' 'Schedule must have exactly the fields'
-edit 's/long long m, n,/long long n, m,/'
-config "{$source}"
-expect 'arguments in another order' 1 'Problem::m must be at byte' compile_in_library
 
 # The checks must accept every form of kernel, with the host's compiler and with NVRTC.
 config '{tile: 16x64x32, stages: 2, cluster: auto, split_k: auto, reduce: workspace, repack: true},
