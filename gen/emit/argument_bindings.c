@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "emit/bindings.h"
 #include "emit/interface.h"
+#include "launcher/numbers.h"
 #include "plan/arguments.h"
 
 // The kernel's structures have the names of the launcher's.
@@ -71,13 +72,18 @@ static json_t *bind_declarations(Arena *arena, const ArgumentList *list) {
     if (field->member && strcmp(field->member, "data") != 0)
       continue; // the first member has declared the whole tensor
     const Declaration next = declare(arena, field);
-    if (line.type && strcmp(line.type, next.type) == 0 && strcmp(line.comment, next.comment) == 0 &&
+    if (line.type && field->padding_bytes == 0 && strcmp(line.type, next.type) == 0 &&
+        strcmp(line.comment, next.comment) == 0 &&
         strlen(line.declarator) + strlen(next.declarator) <= kMostDeclaratorBytes) {
       line.declarator = arena_format(arena, "%s, %s", line.declarator, next.declarator);
       continue;
     }
     if (line.type)
       json_array_append_new(lines, bind_line(arena, line));
+    if (field->padding_bytes > 0)
+      json_array_append_new(lines, json_string(arena_format(
+                                       arena, "int : %d; // aligns what follows for 64-bit loads",
+                                       field->padding_bytes * LAUNCHER_BYTE_BITS)));
     line = next;
   }
   if (line.type)

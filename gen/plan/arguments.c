@@ -27,7 +27,7 @@ static void add(Builder *builder, bool wanted, ArgumentField field) {
   ArgumentList *list = &builder->list;
   if (!wanted)
     return;
-  field.place.to_bytes = (uint16_t)round_up(list->bytes, field.align_bytes);
+  field.place.to_bytes = (uint16_t)round_up(list->bytes + field.padding_bytes, field.align_bytes);
   list->bytes = field.place.to_bytes + field.place.bytes;
   list->align_bytes = max_int(list->align_bytes, field.align_bytes);
   list->fields[list->count++] = field;
@@ -172,8 +172,15 @@ static ArgumentList list_schedule(const Plan *plan) {
 #undef ROW
   };
   Builder b = {0};
-  for (int i = 0; i < COUNT_OF(rows); ++i)
-    add(&b, rows[i].wanted, rows[i].field);
+  for (int i = 0; i < COUNT_OF(rows); ++i) {
+    // ptxas loads two neighbouring words at once where they are aligned, and its allocation of
+    // registers follows from that. So each field keeps the alignment that it has in the launcher's
+    // Schedule, and a kernel's code does not depend on which other fields it takes.
+    enum { kWideLoadBytes = 8 };
+    ArgumentField field = rows[i].field;
+    field.padding_bytes = (field.place.from_bytes - b.list.bytes) % kWideLoadBytes;
+    add(&b, rows[i].wanted, field);
+  }
   return finish(&b);
 }
 

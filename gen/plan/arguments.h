@@ -10,6 +10,7 @@ typedef struct {
   const char *member; // if the field is part of an EpilogueTensor, that part's name; or null
   const char *type;   // in C++
   int type_bytes, align_bytes;
+  int padding_bytes;   // before it, beyond what its alignment asks for
   const char *comment; // adjacent fields that have the same one are declared together
 
   // The launcher's value is its member `source` or, for a tensor, `tensors[tensor].source`.

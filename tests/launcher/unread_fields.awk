@@ -23,6 +23,7 @@ standalone { next }
 { sub(/\/\/.*/, "") }
 $1 == "struct" && $2 in variables { structure = $2; next }
 /^};/ { structure = "" }
+structure && /^ *int :/ { next } # padding
 structure {
     count = split($0, declarators, ",")
     for (i = 1; i <= count; ++i) {
