@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "emit/bindings.h"
 #include "emit/interface.h"
-#include "launcher/numbers.h"
 #include "plan/arguments.h"
 
 // The kernel's structures have the names of the launcher's.
@@ -80,10 +79,9 @@ static json_t *bind_declarations(Arena *arena, const ArgumentList *list) {
     }
     if (line.type)
       json_array_append_new(lines, bind_line(arena, line));
-    if (field->padding_bytes > 0)
-      json_array_append_new(lines, json_string(arena_format(
-                                       arena, "int : %d; // aligns what follows for 64-bit loads",
-                                       field->padding_bytes * LAUNCHER_BYTE_BITS)));
+    for (size_t bytes = 0; bytes < (size_t)field->padding_bytes; bytes += sizeof(int))
+      json_array_append_new(lines,
+                            json_string("int : 32; // aligns what follows for 64-bit loads"));
     line = next;
   }
   if (line.type)

@@ -144,6 +144,14 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
   return list_problem(plan->operation, plan->swapped, use);
 }
 
+// ptxas loads two aligned words at once where it can, and its allocation of registers follows from
+// that. So where fields are left out, the next one starts a pair of words afresh, at the place that
+// it has in the launcher's Schedule. A kernel's code then does not depend on what it leaves out.
+static int padding_to_keep_pairs(const ArgumentList *list, const ArgumentField *field) {
+  enum { kPairBytes = 8 };
+  return round_up(list->bytes, kPairBytes) + field->place.from_bytes % kPairBytes - list->bytes;
+}
+
 static ArgumentList list_schedule(const Plan *plan) {
   const bool persistent = plan_traits(plan)->persistent;
   const bool splits = plan->split != LAUNCHER_SPLIT_NONE;
@@ -173,12 +181,9 @@ static ArgumentList list_schedule(const Plan *plan) {
   };
   Builder b = {0};
   for (int i = 0; i < COUNT_OF(rows); ++i) {
-    // ptxas loads two neighbouring words at once where they are aligned, and its allocation of
-    // registers follows from that. So each field keeps the alignment that it has in the launcher's
-    // Schedule, and a kernel's code does not depend on which other fields it takes.
-    enum { kWideLoadBytes = 8 };
     ArgumentField field = rows[i].field;
-    field.padding_bytes = (field.place.from_bytes - b.list.bytes) % kWideLoadBytes;
+    if (i > 0 && !rows[i - 1].wanted)
+      field.padding_bytes = padding_to_keep_pairs(&b.list, &field);
     add(&b, rows[i].wanted, field);
   }
   return finish(&b);

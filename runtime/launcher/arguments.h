@@ -18,7 +18,8 @@
 // worker here, and their tiles as one tile.
 //
 // The first `whole_tiles` are each multiplied by one worker. The k-tiles of all the other tiles are
-// laid end to end and cut into splits, one for each worker.
+// laid end to end and cut into splits, one for each worker. The order of the fields decides which
+// of them a kernel can load together.
 typedef struct {
   long long whole_tiles;
   int total_split_k_tiles, k_tiles_per_split;
