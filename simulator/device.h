@@ -174,8 +174,9 @@ template <typename T> T shuffle(T value, int lane) {
   model::shuffle(&value, sizeof value, lane);
   return value;
 }
-template <bool kTransposed> void ldmatrix(unsigned *to, unsigned line) {
-  model::load_matrices(to, line, kTransposed);
+inline void ldmatrix(unsigned *to, unsigned line) { model::load_matrices(to, line, false); }
+inline void ldmatrix_transposed(unsigned *to, unsigned line) {
+  model::load_matrices(to, line, true);
 }
 inline void stmatrix(unsigned line, const unsigned (&pairs)[4]) {
   model::store_matrices(line, pairs, false);

@@ -156,9 +156,6 @@ json_t *bind_standalone(Arena *arena, const Plan *plan) {
       json_array_append_new(named, json_string(arena_format(arena, "%s_%s", prefix, tensor->name)));
   }
   return BIND(json_object(), {"align_bytes", json_integer(plan->align * plan_input_bytes(plan))},
-              {"cluster_tile_m", json_integer(plan->tile.m * plan->cluster_m)},
-              {"cluster_tile_n", json_integer(plan->tile.n * plan->cluster_n)},
-              {"cluster_blocks", json_integer(plan->cluster_m * plan->cluster_n)},
               {"operands", operands}, {"named", named},
               {"divisors_of_one", bind_divisors_of_one(plan)},
               {"output_type", json_string(tensor_map_type(arena, op->d.type))},

@@ -16,8 +16,12 @@ json_t *bind_operation(const Operation *operation);
 // {threads, shared_bytes, registers, accumulators, blocks_per_sm}
 json_t *bind_resources(const Plan *plan);
 
-// A kernel's A or B, with its thread maps or TMA boxes, its layout in a stage and its fragments.
-json_t *bind_operand(Arena *arena, const Plan *plan, int index);
+// These two add names to a kernel's `object`, and return it. The first has its streams, with their
+// thread maps or TMA boxes, their layouts and their fragments. The second has its shared memory.
+json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan);
+json_t *bind_regions(json_t *object, const Plan *plan);
+// How a kernel writes D.
+json_t *bind_store(const Plan *plan);
 // A kernel's matrix instruction: its shape, types and asm operands.
 json_t *bind_instruction(Arena *arena, const Plan *plan);
 
@@ -26,7 +30,7 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan);
 // The kernel that applies an operation's epilogue to products of type `sums` in memory.
 json_t *bind_elementwise(Arena *arena, const Operation *operation, TypeId sums,
                          int compute_capability);
-// The C++ type that holds an element of C, D or an extra.
+// The C++ type that holds an element of C, D or a named tensor.
 const char *bind_storage(TypeId type);
 
 // One name of an object. Jansson's format strings get hard to read beyond a few.
@@ -40,6 +44,19 @@ json_t *bind_all(json_t *object, const Binding *names, int count);
 #define BIND(object, ...)                                                                          \
   bind_all(object, (Binding[]){__VA_ARGS__},                                                       \
            (int)(sizeof((Binding[]){__VA_ARGS__}) / sizeof(Binding)))
+
+// Which answers a kernel's tensors give to one question. A template that is shared among them
+// spells out both cases only if both occur.
+typedef struct {
+  bool yes, no;
+} Tally;
+
+static inline void tally_add(Tally *tally, bool answer) {
+  tally->yes |= answer;
+  tally->no |= !answer;
+}
+// {any, all, none, mixed}
+json_t *bind_tally(Tally tally);
 
 // nvcc's flag for a kernel's architecture.
 const char *bind_gencode(Arena *arena, const Plan *plan);

@@ -6,6 +6,8 @@
 #include "emit/bindings.h"
 #include "emit/edited_kernel.h"
 #include "emit/manifest.h"
+#include "emit/prune.h"
+#include "emit/wrap.h"
 
 // The ptx:: functions that `code` calls, in order of first use.
 static json_t *find_wrappers(const char *code) {
@@ -31,14 +33,16 @@ static const char *emit_source(Arena *arena, Arena *scratch, const TemplateSet *
   const char *parts = template_render(scratch, templates, parts_path, context, error);
   const char *source = NULL;
   if (parts) {
+    parts = prune_unused(scratch, parts);
     json_object_set_new(context, "parts", json_string_nocheck(parts));
     json_object_set_new(context, "wrappers", find_wrappers(parts));
-    source = template_render(arena, templates, skeleton_path, context, error);
-  } else {
-    *error = arena_format(arena, "%s", *error);
+    source = template_render(scratch, templates, skeleton_path, context, error);
   }
   json_decref(context);
-  return source;
+  if (source)
+    return wrap_lines(arena, prune_unused(scratch, source));
+  *error = arena_format(arena, "%s", *error);
+  return NULL;
 }
 
 static const char *emit_edited_kernel(Arena *arena, Arena *scratch, const TemplateSet *templates,

@@ -44,8 +44,8 @@ static const char *spell_leaf(Arena *arena, const Term *term, const void *contex
 typedef struct {
   Arena *arena;
   const Plan *plan;
-  json_t *uses; // the functions of epilogue/functions.cuh.in that the kernel needs
-  int buffer_bytes;
+  json_t *uses;                // the functions of epilogue/functions.cuh.in that the kernel needs
+  const char *previous_matrix; // in the order of the buffers
 } Binder;
 
 static const char *use(Binder *binder, const char *function) {
@@ -97,12 +97,15 @@ static json_t *bind_value(Binder *binder, const char *name, const char *source, 
       is_short_float(type) ? arena_format(binder->arena, "ptx::widen_%s", kTypes[type].name) : "");
 }
 
-// Gives it the next of a wgmma warp's buffers.
-static json_t *bind_matrix(Binder *binder, json_t *value, TypeId type, bool optional) {
-  const int offset_bytes = binder->buffer_bytes;
-  binder->buffer_bytes += 16 * binder->plan->epilogue.subtile_columns * type_bytes(type);
-  return BIND(value, {"optional", json_boolean(optional)},
-              {"offset_bytes", json_integer(offset_bytes)});
+// Matrices are bound in the order of the table, which is also that of their buffers.
+static json_t *bind_matrix(Binder *binder, json_t *value, const Tensor *tensor) {
+  const Plan *plan = binder->plan;
+  const char *previous = binder->previous_matrix;
+  binder->previous_matrix = json_string_value(json_object_get(value, "name"));
+  return BIND(value, {"optional", json_boolean(tensor->use == LAUNCHER_USE_WITH_BETA)},
+              {"follows", json_string(previous)},
+              {"offset_bytes",
+               json_integer(plan->epilogue.buffer_offsets_bytes[tensor - plan->product.tensors])});
 }
 
 static json_t *bind_uses(const Operation *op) {
@@ -129,33 +132,31 @@ static json_t *bind_config_lines(Arena *arena, const Operation *op) {
   return lines;
 }
 
-// Sorts the extras into the lists of `object`.
-static void bind_extra(Binder *binder, json_t *object, const Tensor *extra) {
+// Adds a named tensor to the lists of `object` that it belongs in.
+static void bind_named(Binder *binder, json_t *object, const Tensor *tensor) {
   static const char *const kLists[] = {[PER_SCALAR] = "scalars",
                                        [PER_ROW] = "vectors",
                                        [PER_COLUMN] = "vectors",
                                        [PER_ELEMENT] = "matrices"};
   Arena *arena = binder->arena;
-  const char *name = arena_format(arena, "%s_%s", extra->value ? "out" : "in", extra->name);
-  if (!tensor_is_used(extra))
+  const char *name = arena_format(arena, "%s_%s", tensor->value ? "out" : "in", tensor->name);
+  if (!tensor_is_used(tensor))
     return;
-  const Per per = tensor_per(extra);
+  const Per per = tensor_per(tensor);
   json_t *value =
-      BIND(bind_value(binder, name, arena_format(arena, "problem.%s", name), extra->type),
-           {"by_value", json_boolean(extra->by_value)},
+      BIND(bind_value(binder, name, arena_format(arena, "problem.%s", name), tensor->type),
+           {"by_value", json_boolean(tensor->by_value)},
            {"side", json_string(per == PER_ROW ? "Row" : "Column")},
            {"axis", json_string(per == PER_ROW ? "row" : "column")},
            {"per_row", json_boolean(per == PER_ROW)},
-           {"along_lines", json_boolean((per == PER_COLUMN) == binder->plan->product.d.row_major)},
-           {"size", json_string(per == PER_ROW ? "m" : "n")},
-           {"extent", json_string(per == PER_ROW ? "M" : "N")});
+           {"along_lines", json_boolean((per == PER_COLUMN) == binder->plan->product.d.row_major)});
   if (per == PER_ELEMENT)
-    bind_matrix(binder, value, extra->type, false);
-  if (extra->value)
-    bind_result(binder, value, extra->value, extra->type);
+    bind_matrix(binder, value, tensor);
+  if (tensor->value)
+    bind_result(binder, value, tensor->value, tensor->type);
   else
     json_array_append(json_object_get(object, "values"), value);
-  json_array_append_new(json_object_get(object, extra->value ? "outputs" : kLists[per]), value);
+  json_array_append_new(json_object_get(object, tensor->value ? "outputs" : kLists[per]), value);
 }
 
 static void bind_built_ins(Binder *binder, json_t *object) {
@@ -170,40 +171,74 @@ static void bind_built_ins(Binder *binder, json_t *object) {
   }
   if (op->c.use == LAUNCHER_USE_NEVER)
     return;
-  json_t *c = bind_matrix(binder, bind_value(binder, "c", "c_of(problem)", op->d.type), op->d.type,
-                          op->c.use == LAUNCHER_USE_WITH_BETA);
+  json_t *c = bind_matrix(binder, bind_value(binder, "c", "c_of(problem)", op->d.type), &op->c);
   json_array_append(values, c);
   json_array_append_new(json_object_get(object, "matrices"), c);
 }
 
-json_t *bind_epilogue(Arena *arena, const Plan *plan) {
+// The sides along which each thread loads its own elements of a vector. An early epilogue has no
+// registers for all of a thread's columns.
+static json_t *bind_own_vectors(const Plan *plan) {
+  json_t *sides = json_array();
+  for (Side side = SIDE_A; side < (plan->epilogue.early ? SIDE_B : SIDE_COUNT); ++side)
+    json_array_append_new(sides, json_pack("{ss ss sb}", "name", side == SIDE_A ? "Row" : "Column",
+                                           "axis", side == SIDE_A ? "row" : "column", "has_vectors",
+                                           plan->ownership[side].vector_elements > 1));
+  return sides;
+}
+
+static json_t *bind_ldmatrix_loads(const Plan *plan) {
   const Operation *op = &plan->product;
+  Tally ldmatrix = {0};
+  for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
+    if (fusion_is_matrix(op, x) && x->role == LAUNCHER_ROLE_INPUT)
+      tally_add(&ldmatrix, plan->epilogue.ldmatrix && kTypes[x->type].bits == 16);
+  return bind_tally(ldmatrix);
+}
+
+// What the plan has decided. The linear epilogue has these names too.
+static json_t *bind_timing(const EpiloguePlan *epilogue) {
+  return BIND(json_object(), {"early", json_boolean(epilogue->early)},
+              {"prefetches", json_boolean(epilogue->prefetches)},
+              {"buffered", json_boolean(epilogue->buffered)},
+              {"fetches", json_boolean(epilogue->fetches)},
+              {"subtile_columns", json_integer(epilogue->subtile_columns)});
+}
+
+static json_t *join_lists(json_t *first, json_t *second) {
+  json_t *both = json_copy(first);
+  json_array_extend(both, second);
+  return both;
+}
+
+json_t *bind_epilogue(Arena *arena, const Plan *plan) {
+  static const char *const kLists[] = {"values",  "factors",  "scalars",
+                                       "vectors", "matrices", "outputs"};
+  const Operation *op = &plan->product;
+  json_t *object = bind_timing(&plan->epilogue);
   if (!op->fused)
-    return json_pack("{sb sb}", "fetches", false, "prefetches", false);
-  json_t *object = json_pack("{s[] s[] s[] s[] s[] s[]}", "values", "factors", "scalars", "vectors",
-                             "matrices", "outputs");
-  Binder binder = {arena, plan, bind_uses(op), 0};
+    return object;
+  for (int i = 0; i < COUNT_OF(kLists); ++i)
+    json_object_set_new(object, kLists[i], json_array());
+  Binder binder = {.arena = arena, .plan = plan, .uses = bind_uses(op), .previous_matrix = ""};
   bind_built_ins(&binder, object);
   for (int i = 0; i < op->named_count; ++i)
-    bind_extra(&binder, object, operation_named(op, i));
-  json_t *streams = json_copy(json_object_get(object, "matrices"));
-  json_array_extend(streams, json_object_get(object, "outputs"));
-  const Region *patch = &plan->regions[REGION_EPILOGUE_BUFFERS];
-  const bool reads_matrices = fusion_reads_matrix(op);
-  const bool has_vectors = json_array_size(json_object_get(object, "vectors")) > 0;
-  return BIND(
-      object, {"d", bind_result(&binder, json_object(), op->d.value, op->d.type)},
-      {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, plan->operation)},
-      {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
-      {"has_vectors", json_boolean(has_vectors)}, {"reads_matrices", json_boolean(reads_matrices)},
-      {"fetches", json_boolean(plan->epilogue.fetches)},
-      {"prefetches", json_boolean(plan->epilogue.prefetches)},
-      {"has_matrices", json_boolean(fusion_matrix_bytes(op).total > 0)},
-      {"has_outputs", json_boolean(json_array_size(json_object_get(object, "outputs")) > 0)},
-      {"reads_c", json_boolean(op->c.use != LAUNCHER_USE_NEVER)},
-      {"c_needs_beta", json_boolean(op->c.use == LAUNCHER_USE_WITH_BETA)},
-      {"patch", json_pack("{si si si}", "columns", plan->epilogue.subtile_columns, "offset_bytes",
-                          patch->offset_bytes, "warp_bytes", patch->item_bytes)});
+    bind_named(&binder, object, operation_named(op, i));
+  json_t *outputs = json_object_get(object, "outputs");
+  json_t *streams = join_lists(json_object_get(object, "matrices"), outputs);
+  json_t *members = join_lists(json_object_get(object, "vectors"), streams);
+  return BIND(object, {"d", bind_result(&binder, json_object(), op->d.value, op->d.type)},
+              {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, plan->operation)},
+              {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
+              {"members", members}, {"has_members", json_boolean(json_array_size(members) > 0)},
+              {"has_vectors", json_boolean(fusion_reads_vector(op))},
+              {"own_vectors", bind_own_vectors(plan)},
+              {"reads_matrices", json_boolean(fusion_reads_matrix(op))},
+              {"ldmatrix_loads", bind_ldmatrix_loads(plan)},
+              {"has_matrices", json_boolean(json_array_size(streams) > 0)},
+              {"has_outputs", json_boolean(json_array_size(outputs) > 0)},
+              {"reads_c", json_boolean(op->c.use != LAUNCHER_USE_NEVER)},
+              {"c_needs_beta", json_boolean(op->c.use == LAUNCHER_USE_WITH_BETA)});
 }
 
 json_t *bind_elementwise(Arena *arena, const Operation *op, TypeId sums, int compute_capability) {
@@ -219,5 +254,5 @@ json_t *bind_elementwise(Arena *arena, const Operation *op, TypeId sums, int com
       {"lines", json_string(op->d.row_major ? "m" : "n")},
       {"vector_elements", json_integer(kElementwiseVector)},
       {"from_ampere", json_boolean(compute_capability >= kTypes[TYPE_BF16].mma_sync_capability)},
-      {"converts_fp8", json_boolean(compute_capability >= kTypes[TYPE_E4M3].mma_sync_capability)});
+      {"converts_fp8", json_boolean(capability_converts_fp8(compute_capability))});
 }

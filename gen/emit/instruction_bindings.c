@@ -30,7 +30,7 @@ static json_t *bind_warp_operands(const Plan *plan) {
 
 // wgmma's accumulators, in rows that fit a line of source, and then its other operands.
 static json_t *bind_warpgroup_operands(const Plan *plan) {
-  enum { kRowRegisters = 8 };
+  enum { kRowRegisters = 6 };
   const int registers = plan->instruction.n / 2;
   json_t *rows = json_array();
   for (int i = 0; i < registers; i += kRowRegisters)

@@ -1,7 +1,10 @@
+// A plan's streams as templates see them.
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "emit/bindings.h"
+#include "plan/accesses.h"
 #include "plan/layout.h"
 
 static json_t *bind_pitch(PitchCoord x) {
@@ -28,56 +31,126 @@ static json_t *bind_map(const ThreadMap *map) {
               {"warps_along", json_integer(map->digits[DIGIT_WARP_ALONG].count)});
 }
 
-// The type of the registers that hold `elements` of `type`. Narrow ones share a word.
+// Whether several of an instruction's `elements` share a register.
+static bool is_packed(TypeId type, int elements) {
+  return type_bytes(type) < kWordBytes && elements > 1;
+}
+
+// The type of the registers that hold them.
 static const char *word_of(TypeId type, int elements) {
-  const int bytes = type_bytes(type);
-  if (bytes >= 4 || elements == 1)
+  if (!is_packed(type, elements))
     return kTypes[type].storage;
-  return bytes * elements >= 4 ? "unsigned" : "unsigned short";
+  return type_bytes(type) * elements >= kWordBytes ? "unsigned" : "unsigned short";
 }
 
-static json_t *bind_thread_stream(const Plan *plan, const Stream *stream, TypeId type) {
+static int piece_elements(const Stream *stream) {
+  return stream->copy.piece.mn * stream->copy.piece.k;
+}
+
+static json_t *bind_thread_copy(json_t *object, const Plan *plan, const Stream *stream) {
   const ThreadCopy *copy = &stream->copy;
-  const FragmentLoads *fragments = &stream->fragments;
-  return BIND(
-      json_object(), {"widens", json_boolean(stream->stage_type != stream->type)},
-      {"type", json_string(kTypes[type].name)}, {"load", bind_map(&copy->load)},
-      {"store", bind_map(&copy->store)}, {"transposes", json_boolean(stream_transposes(stream))},
-      {"load_elements", json_integer(copy->load_elements)},
-      {"load_word", json_string(word_of(plan->product.a.type, copy->load_elements))},
-      {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
-      {"piece_word", json_string(word_of(stream->stage_type, copy->piece.mn * copy->piece.k))},
-      {"stage_k_major", json_boolean(stream->layout.k_major)},
-      {"interleave", json_integer(stream->layout.interleave)},
-      {"interleaved", json_boolean(stream->layout.interleave > 1)},
-      {"swizzled", json_boolean(stream->layout.swizzle_bytes != 0)},
-      {"chunk_bytes", json_integer(stream->layout.swizzle_bytes)},
-      {"fragment_loads", json_integer(fragments->loads)},
-      {"fragment_load_bytes", json_integer(fragments->load_bytes)},
-      {"ldmatrix", json_boolean(fragments->ldmatrix)},
-      {"run", json_integer(plan->ownership[stream->side].vector_elements)},
-      {"period", json_integer(plan->ownership[stream->side].period)});
+  const StageLayout *layout = &stream->layout;
+  const Ownership own = plan->ownership[stream->side];
+  return BIND(object, {"widens", json_boolean(stream->stage_type != stream->type)},
+              {"staged_storage", json_string(kTypes[stream->stage_type].storage)},
+              {"load", bind_map(&copy->load)}, {"store", bind_map(&copy->store)},
+              {"transposes", json_boolean(stream_transposes(stream))},
+              {"exchanges_lanes", json_boolean(copy->store.id == MAP_TRANSPOSED_WARP)},
+              {"load_elements", json_integer(copy->load_elements)},
+              {"load_word", json_string(word_of(stream->type, copy->load_elements))},
+              {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
+              {"piece_word", json_string(word_of(stream->stage_type, piece_elements(stream)))},
+              {"stage_k_major", json_boolean(layout->k_major)},
+              {"interleave", json_integer(layout->interleave)},
+              {"interleaved", json_boolean(layout->interleave > 1)},
+              {"swizzled", json_boolean(layout->swizzle_bytes != 0)},
+              {"chunk_bytes", json_integer(layout->swizzle_bytes)},
+              {"pad_bytes", json_integer(layout->line_bytes - stream_line_bytes(plan, stream))},
+              {"ldmatrix", json_boolean(stream->fragments.ldmatrix)},
+              {"vector_elements", json_integer(own.vector_elements)},
+              {"lanes", json_integer(own.period / own.vector_elements)});
 }
 
-static json_t *bind_tma_stream(Arena *arena, const Stream *stream) {
-  return json_pack("{si si ss}", "box_lines", stream->tma.box_lines, "panel_elements",
-                   stream->layout.line_bytes / stream_staged_bytes(stream), "descriptor",
-                   arena_format(arena, "0x%016" PRIX64, stream->tma.descriptor));
+static json_t *bind_tma_copy(json_t *object, Arena *arena, const Stream *stream) {
+  return BIND(
+      object, {"box_lines", json_integer(stream->tma.box_lines)},
+      {"panel_boxes", json_integer(stream->layout.lines / stream->tma.box_lines)},
+      {"descriptor", json_string(arena_format(arena, "0x%016" PRIX64, stream->tma.descriptor))});
 }
 
-json_t *bind_operand(Arena *arena, const Plan *plan, int index) {
-  const Stream *stream = &plan->streams[index];
-  return BIND(
-      stream->loader == LOADER_TMA
-          ? bind_tma_stream(arena, stream)
-          : bind_thread_stream(plan, stream, index ? plan->product.b.type : plan->product.a.type),
-      {"name", json_string(index ? "B" : "A")}, {"is_a", json_boolean(index == 0)},
-      {"axis", json_string(index ? "N" : "M")}, {"other_axis", json_string(index ? "m" : "n")},
-      {"line_name", json_string(index ? "column" : "row")},
-      {"k_major", json_boolean(stream->k_major)},
-      {"offset_bytes", json_integer(stream->offset_bytes)},
-      {"panels", json_integer(stream->layout.panels)},
-      {"lines", json_integer(stream->layout.lines)},
-      {"panel_bytes", json_integer(stream->layout.panel_pitch_lines * stream->layout.line_bytes)},
-      {"line_bytes", json_integer(stream->layout.line_bytes)});
+// A kernel calls a stream by the operation's name for its row of the table. In a swapped kernel,
+// "a" is therefore the operation's B.
+static const char *member_name(const Plan *plan, const Stream *stream) {
+  return plan->operation->tensors[stream->tensor].name;
+}
+
+// `previous` is the name of the stream before it in a stage.
+static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
+                           const char *previous) {
+  const bool on_a = stream->side == SIDE_A;
+  json_t *object =
+      BIND(json_object(), {"name", json_string(text_upper(arena, member_name(plan, stream)))},
+           {"member", json_string(member_name(plan, stream))},
+           {"first", json_string(member_name(plan, &plan->streams[stream->side]))},
+           {"follows", json_string(previous)}, {"side", json_string(on_a ? "A" : "B")},
+           {"is_a", json_boolean(on_a)}, {"axis", json_string(on_a ? "M" : "N")},
+           {"size", json_string(on_a ? "m" : "n")}, {"other_axis", json_string(on_a ? "n" : "m")},
+           {"line_name", json_string(on_a ? "row" : "column")},
+           {"type", json_string(kTypes[stream->type].name)},
+           {"storage", json_string(kTypes[stream->type].storage)},
+           {"k_major", json_boolean(stream->k_major)}, {"extent", json_integer(stream->extent)},
+           {"offset_bytes", json_integer(stream->offset_bytes)},
+           {"lines", json_integer(stream->layout.lines)},
+           {"line_bytes", json_integer(stream->layout.line_bytes)});
+  return stream->loader == LOADER_TMA ? bind_tma_copy(object, arena, stream)
+                                      : bind_thread_copy(object, plan, stream);
+}
+
+// `streams` is in the order of the plan. `operands` has the first stream of each side, with the
+// others as its `later_streams`, which is the order of a stage.
+static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
+  json_t *bound[kMaxStreams] = {0}, *operands = json_array(), *streams = json_array();
+  const char *previous = "";
+  for (Side side = SIDE_A; side < SIDE_COUNT; ++side) {
+    json_t *later_streams = json_array();
+    for (int i = 0; i < plan->stream_count; ++i) {
+      if (plan->streams[i].side != side)
+        continue;
+      bound[i] = bind_stream(arena, plan, &plan->streams[i], previous);
+      previous = text_upper(arena, member_name(plan, &plan->streams[i]));
+      json_array_append(i < SIDE_COUNT ? operands : later_streams, bound[i]);
+    }
+    const int count = plan_side_streams(plan, side);
+    BIND(bound[side], {"later_streams", later_streams}, {"stream_count", json_integer(count)},
+         {"stacked", json_boolean(count > 1)});
+  }
+  for (int i = 0; i < plan->stream_count; ++i)
+    json_array_append_new(streams, bound[i]);
+  BIND(object, {"operands", operands}, {"streams", streams},
+       {"last_operand", json_string(previous)});
+}
+
+json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
+  Tally k_major = {0}, stage_k_major = {0}, packed = {0}, ldmatrix = {0}, overruns = {0};
+  FOR_EACH_STREAM (stream, plan) {
+    tally_add(&k_major, stream->k_major);
+    tally_add(&stage_k_major, stream->layout.k_major);
+    if (stream->loader == LOADER_TMA)
+      continue;
+    tally_add(&packed, is_packed(stream->type, stream->copy.load_elements));
+    tally_add(&packed, is_packed(stream->stage_type, piece_elements(stream)));
+    tally_add(&ldmatrix, stream->fragments.ldmatrix);
+    tally_add(&overruns, thread_map_overruns(&stream->copy.load));
+  }
+  bind_lists(object, arena, plan);
+  const Stream *a = &plan->streams[SIDE_A];
+  return BIND(object, {"k_major_streams", bind_tally(k_major)},
+              {"k_major_stages", bind_tally(stage_k_major)}, {"packed", bind_tally(packed)},
+              {"uses_ldmatrix", json_boolean(ldmatrix.yes)},
+              {"maps_overrun", json_boolean(overruns.yes)},
+              {"uses_tma", json_boolean(a->loader == LOADER_TMA)},
+              {"uses_cp_async", json_boolean(a->loader == LOADER_CP_ASYNC)},
+              {"rounds_fragments", json_boolean(a->fragments.rounds)},
+              {"second", json_pack("{sb sb}", "on_a", plan_side_streams(plan, SIDE_A) > 1, "on_b",
+                                   plan_side_streams(plan, SIDE_B) > 1)});
 }

@@ -55,6 +55,11 @@ static inline int type_bytes(TypeId type) { return (int)type_span_bytes(type, 1)
 static inline bool type_is_integer(TypeId type) { return kTypes[type].exponent_bits == 0; }
 static inline bool type_is_fp8(TypeId type) { return type == TYPE_E4M3 || type == TYPE_E5M2; }
 
+// Whether an architecture has instructions that convert to the 8-bit floats.
+static inline bool capability_converts_fp8(int compute_capability) {
+  return compute_capability >= kTypes[TYPE_E4M3].mma_sync_capability;
+}
+
 // Tensor cores keep only 13 fraction bits when they add products of 8-bit floats. Unless
 // `fast_accum` is set, kernels move those sums into true f32 after at most this much of K.
 enum { kFp8SumFractionBits = 13, kFp8PromotionK = 128 };

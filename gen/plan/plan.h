@@ -23,6 +23,7 @@ typedef struct {
   int group_warps, group_buffers;
   int deferred_subtiles; // these wait in registers until the next tile's products are under way
   bool stmatrix;
+  bool plain_path; // a call with no C and an aligned D has a copy of the store to itself
   // It waits for a free buffer before the epilogue starts to fetch, since the hardware counts
   // cp.async with TMA's stores, and a later wait would be for both.
   bool waits_early;
@@ -40,6 +41,7 @@ typedef struct {
   bool prefetches; // it asks the L2 for its vectors before the main loop, and loads them after
   bool buffered;   // its matrices pass through REGION_EPILOGUE_BUFFERS
   bool fetches;    // cp.async brings each subtile of its inputs while the one before is computed
+  bool ldmatrix;   // those of 16 bits leave their buffers by ldmatrix
   int subtile_columns;                   // for a warpgroup, which finishes 16 rows a warp at a time
   int buffer_offsets_bytes[kMaxTensors]; // of each matrix, within a warp's buffer
 } EpiloguePlan;

@@ -5,6 +5,9 @@
 #include "plan/layout.h"
 #include "plan/warpgroups.h"
 
+// ldmatrix and stmatrix move four 8x8 matrices of 16-bit elements: a warp's rows by 16 columns.
+enum { kMatrixInstructionBits = 16, kMatrixInstructionColumns = 16 };
+
 // Each warp has one subtile of each of the epilogue's matrices.
 static void plan_epilogue(Plan *plan) {
   const Operation *op = &plan->product;
@@ -19,6 +22,7 @@ static void plan_epilogue(Plan *plan) {
   epilogue->early = op->fused;
   epilogue->buffered = warp_bytes > 0;
   epilogue->fetches = fusion_reads_matrix(op);
+  epilogue->ldmatrix = epilogue->subtile_columns >= kMatrixInstructionColumns;
   if (epilogue->buffered)
     plan->regions[REGION_EPILOGUE_BUFFERS] = (Region){
         .count = plan_mma_warps(plan), .item_bytes = warp_bytes, .align_bytes = kSharedRowBytes};
@@ -43,7 +47,6 @@ static int store_group_warps(const Plan *plan) {
 }
 
 bool plan_subtile_store(Planner *planner) {
-  enum { kStmatrixBits = 16, kStmatrixColumns = 16 };
   Plan *plan = planner->plan;
   plan_epilogue(plan);
   const Store best = best_store(plan), given = request_get(planner->request, KEY_STORE, STORE_AUTO);
@@ -52,8 +55,9 @@ bool plan_subtile_store(Planner *planner) {
     return true;
   plan->subtile_store =
       (SubtileStore){.group_warps = store_group_warps(plan),
-                     .stmatrix = kTypes[plan->product.d.type].bits == kStmatrixBits &&
-                                 plan->epilogue.subtile_columns >= kStmatrixColumns,
+                     .stmatrix = kTypes[plan->product.d.type].bits == kMatrixInstructionBits &&
+                                 plan->epilogue.subtile_columns >= kMatrixInstructionColumns,
+                     .plain_path = plan_stores_by_tma(plan) && !plan->product.fused,
                      .waits_early = plan_stores_by_tma(plan) && plan->epilogue.fetches};
   return best == STORE_AUTO || best == plan->store ||
          planner_refuse(planner, KEY_STORE,

@@ -11,6 +11,9 @@ static const struct {
     {"simulator/", "cpu/"},
     {"reference/", "check/"},
     {"bench/", "check/"},
+    {"epilogue/subtile.cuh.in", "epilogue/panel.cuh.in"},
+    {"epilogue/matrix_buffered.cuh.in", "epilogue/patch_buffer.cuh.in"},
+    {"epilogue/matrix_direct.cuh.in", "epilogue/patch_window.cuh.in"},
 };
 
 const char *template_former_path(Arena *arena, const char *path) {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "emit/emit.h"
 #include "emit/manifest.h"
+#include "emit/wrap.h"
 #include "support.h"
 
 static const char *source_of(const Planned *planned) {
@@ -22,15 +23,19 @@ static const char *const kKernels[][2] = {
     {MATRICES("s8", "row", "row"), "{}"},
     {MATRICES("e4m3", "row", "col") ", fast_accum: true", "{}"}};
 
-START_TEST(the_banner_regenerates_the_file) {
-  const Planned planned = plan_kernels(kKernels[_i][0], kKernels[_i][1]);
-  const char *source = source_of(&planned);
+static Planned plan_banner(const char *source) {
   Text yaml;
   text_open(&yaml);
   for (const char *line = strstr(source, "//   name:"); text_starts_with(line, "//   ");
        line = strchr(line, '\n') + 1)
     fprintf(yaml.stream, "%.*s", (int)strcspn(line, "\n") - 4, line + 5);
-  const Planned again = plan_yaml(text_close(&yaml, &arena));
+  return plan_yaml(text_close(&yaml, &arena));
+}
+
+START_TEST(the_banner_regenerates_the_file) {
+  const Planned planned = plan_kernels(kKernels[_i][0], kKernels[_i][1]);
+  const char *source = source_of(&planned);
+  const Planned again = plan_banner(source);
   ck_assert(strcmp(source_of(&again), source) == 0);
 }
 
@@ -88,10 +93,29 @@ START_TEST(a_chosen_part_shows_by_name) {
   ASSERT_CONTAINS(source_of(&planned), kParts[_i][2]);
 }
 
+START_TEST(a_long_expression_is_wrapped_and_still_regenerates_the_file) {
+  Text terms;
+  text_open(&terms);
+  for (int i = 0; i < 8; ++i)
+    fprintf(terms.stream, "%s relu(acc * %d - a_rather_long_name)", i % 2 ? " -" : " +", i + 2);
+  const char *sum = text_close(&terms, &arena);
+  const char *keys = arena_format(&arena,
+                                  BF16 ", inputs: {a_rather_long_name: column}, "
+                                       "outputs: {y: 'acc%s'}, epilogue: 'acc%s'",
+                                  sum, sum);
+  const Planned planned = plan_kernels(keys, "{tile: 64x64x64}");
+  const char *source = source_of(&planned);
+  for (const char *line = source; *line; line = strchr(line, '\n') + 1)
+    ck_assert_int_le(strcspn(line, "\n"), kSourceColumns);
+  const Planned again = plan_banner(source);
+  ck_assert(strcmp(source_of(&again), source) == 0);
+}
+
 void add_kernel_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_chosen_part_shows_by_name, kParts);
   ADD_TABLE_TEST(tests, the_banner_regenerates_the_file, kKernels);
   ADD_TABLE_TEST(tests, the_manifest_holds_a_config_for_each_kernel, kKernels);
+  tcase_add_test(tests, a_long_expression_is_wrapped_and_still_regenerates_the_file);
   tcase_add_test(tests, a_kernel_holds_only_what_it_uses);
   ADD_TABLE_TEST(tests, only_the_standalone_launcher_includes_a_header, kKernels);
 }
