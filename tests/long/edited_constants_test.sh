@@ -16,7 +16,7 @@ outcome() {
         echo asserted
     else
         # The planner may refuse the keys that go with the edit.
-        grep -q '^config.yaml:.* error: ' verdict && echo refused
+        grep '^config.yaml:.* error: ' verdict && echo refused
     fi || ! cat verdict
 }
 
@@ -50,7 +50,7 @@ edit() {
     operation=$1 kernel=$2
     config "$operation" "$kernel"
     rm -rf out
-    tilegen generate config.yaml -o out >/dev/null 2>&1
+    expect "$kernel is generated" 0 '' tilegen generate config.yaml -o out
     cp out/kernels/*.cu emitted.cu
     stages=$(sed -n 's/^constexpr int kStages = \(.*\);/\1/p' emitted.cu)
     for count in 1 $((stages - 1)) $((stages + 1)); do
@@ -71,7 +71,7 @@ edit() {
 }
 
 nt='a: {type: bf16, layout: row}, b: {type: bf16, layout: col}'
-tn='a: {type: f16, layout: col}, b: {type: f16, layout: row}'
+tn='a: {type: f16, layout: col}, b: {type: f16, layout: row}, d: {layout: col}'
 edit "$nt" '{tile: 128x32x64, stages: 3, cluster: 2x1}'
 edit "$tn" '{tile: 128x32x32, stages: 3, split_k: 2}'
 edit "$nt, inputs: {r: element}, epilogue: acc * acc2 + r" '{tile: 64x16x32, stages: 3, schedule: ping_pong}'
