@@ -58,6 +58,10 @@ expect "and not from its cache after an edit; errors have the file's own name an
 edit 's/\(problem\|p\)\.alpha/(\1.alpha + 1)/'
 expect 'a fault fails verify' 1 '^FAILED .*_edited_.*wrong' verify
 
+edit 's/kStages = 3;/kStages = 4;/'
+config "{$source, stages: 4}"
+expect 'a stage more, which the entry declares, is right' 0 '^1 passed, 0 failed' verify
+
 # mismatch NAME ENTRY_KEYS MESSAGE: the entry claims what the file does not have.
 mismatch() {
     config "{$source, $2}"
