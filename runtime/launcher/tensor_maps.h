@@ -76,8 +76,8 @@ static inline int launcher_map_operand(const LauncherOperation *operation, const
   const LauncherSide side = launcher_side(tensor);
   MappedTensor *mapped = &maps->tensors[index];
 
-  // An operand that is read once should not push the other out of the L2. Among batches where both
-  // are, neither gives way.
+  // An operand that is read once should not push the other out of the L2. In a batched problem
+  // where both are read once, neither is marked.
   const bool read_once =
       launcher_has_one_reader(p, partition, side) &&
       (p->batch == 1 || !launcher_has_one_reader(p, partition, launcher_other_side(side)));

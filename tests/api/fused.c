@@ -67,9 +67,11 @@ static api_gate_args gate_make(Gate *x) {
   api_gate_args g = api_gate_init(kM, kN, kK);
   g.batch = kBatch;
   g.a = on_device(x->a, sizeof x->a);
-  g.b = on_device(x->b[0], sizeof x->b[0]), g.b2 = on_device(x->b[1], sizeof x->b[1]);
+  g.b = on_device(x->b[0], sizeof x->b[0]);
+  g.b2 = on_device(x->b[1], sizeof x->b[1]);
   g.bias = on_device(x->bias, sizeof x->bias);
-  g.gain = on_device(x->gain, sizeof x->gain), g.stride_gain = kM;
+  g.gain = on_device(x->gain, sizeof x->gain);
+  g.stride_gain = kM;
   g.skip = g.d = on_device(x->skip, sizeof x->skip);
   g.shift = on_device(&x->shift, sizeof x->shift);
   g.pre = on_device(NULL, sizeof x->pre);
@@ -149,7 +151,10 @@ static void activations_match_libm(void) {
   for (int i = 0; i < kCount; ++i) // half of them evenly, and half by their exponents
     x[i] = i % 2 ? (float)i * (24.0F / kCount) - 12
                  : (float)(i % 4 - 1) * exp2f((float)i * (36.0F / kCount) - 30);
-  x[0] = NAN, x[1] = 1e30F, x[2] = -1e30F, x[3] = INFINITY;
+  x[0] = NAN;
+  x[1] = 1e30F;
+  x[2] = -1e30F;
+  x[3] = INFINITY;
   api_curves_args g = api_curves_init(kSide, kSide, 0);
   g.x = on_device(x, sizeof x);
   void **outputs[kCurves] = {&g.by_erf, &g.by_tanh, &g.hyperbolic, &g.logistic, &g.d};
@@ -211,8 +216,11 @@ static void conversions_round_to_even_and_saturate(void) {
     int8_t s8[kCount];
     uint8_t e4m3[kCount], e5m2[kCount];
     int32_t s32[kCount];
-    download(s8, g.d, kCount), download(e4m3, g.e4m3, kCount), download(e5m2, g.e5m2, kCount);
-    download(s32, g.word, sizeof s32), download(bounded, g.bounded, sizeof bounded);
+    download(s8, g.d, kCount);
+    download(e4m3, g.e4m3, kCount);
+    download(e5m2, g.e5m2, kCount);
+    download(s32, g.word, sizeof s32);
+    download(bounded, g.bounded, sizeof bounded);
     for (int i = 0; i < kCount; ++i) {
       EXPECT(s8[i] == kCases[i].s8 && s32[i] == kCases[i].s32);
       EXPECT(e4m3[i] == kCases[i].e4m3 && e5m2[i] == kCases[i].e5m2);
@@ -223,8 +231,8 @@ static void conversions_round_to_even_and_saturate(void) {
 }
 
 const Test kFusedTests[] = {
-    {"every kind of input reaches its place", NULL, every_kind_of_input_reaches_its_place},
-    {"a bad input or output is named", NULL, bad_inputs_are_named},
-    {"activations match libm", NULL, activations_match_libm},
-    {"conversions round to even and saturate", NULL, conversions_round_to_even_and_saturate},
-    {NULL, NULL, NULL}};
+    {"every kind of input reaches its place", .run_once = every_kind_of_input_reaches_its_place},
+    {"a bad input or output is named", .run_once = bad_inputs_are_named},
+    {"activations match libm", .run_once = activations_match_libm},
+    {"conversions round to even and saturate", .run_once = conversions_round_to_even_and_saturate},
+    {.name = NULL}};

@@ -50,7 +50,7 @@ static void expect_lines(Pool *pool, const Args *g, int64_t first_line, int64_t 
 static void huge_d(void) {
   enum { kOrder = 46400, kChecked = 100 };
   const Operation *op = &kOperations[OP_BF16];
-  Pool pool = pool_make(op, (Layout){kChecked, kOrder, 8, 1, 0, 0}, false);
+  Pool pool = pool_make(op, (Layout){.m = kChecked, .n = kOrder, .k = 8, .batch = 1}, false);
   Args g = pool.args;
   unsigned char *a = NULL;
   const size_t row_bytes = 16;
@@ -64,7 +64,8 @@ static void huge_d(void) {
                cudaMemcpyDeviceToDevice);
     g.a = a;
     expect_lines(&pool, &g, kOrder - kChecked, kChecked, kOrder);
-    cudaFree(g.d), cudaFree(a);
+    cudaFree(g.d);
+    cudaFree(a);
   } else {
     skip("the device has too little memory");
   }
@@ -81,7 +82,7 @@ static void huge_leading_dimensions(const Operation *op) {
     skip("the device has too little memory");
     return;
   }
-  Pool pool = pool_make(op, (Layout){kOrder, kOrder, kOrder, 1, 0, 0}, true);
+  Pool pool = pool_make(op, (Layout){.m = kOrder, .n = kOrder, .k = kOrder, .batch = 1}, true);
   pool.args.beta = 1;
   pool_upload(&pool);
   pool_multiply(&pool);
@@ -93,8 +94,12 @@ static void huge_leading_dimensions(const Operation *op) {
       cudaMemcpy(far + line * pitch_bytes + 256 * (size_t)i, near[i] + line * line_bytes,
                  line_bytes, cudaMemcpyDeviceToDevice);
   }
-  g.a = far, g.b = far + 256, g.c = far + 512, g.d = far + 768;
-  g.lda = g.ldb = (int64_t)pitch_bytes / element_bytes(op, A), g.ldc = g.ldd = ld;
+  g.a = far;
+  g.b = far + 256;
+  g.c = far + 512;
+  g.d = far + 768;
+  g.lda = g.ldb = (int64_t)pitch_bytes / element_bytes(op, A);
+  g.ldc = g.ldd = ld;
   expect_lines(&pool, &g, 0, kOrder, kOrder);
   cudaFree(far);
   pool_free(&pool);
@@ -124,17 +129,19 @@ static void expect_same_bits(const Operation *op, Layout layout) {
     }
     EXPECT(same && (i == kRepeats || (i == 0 && kernel != selected)));
   }
-  cudaFreeHost(first), cudaFreeHost(again);
+  cudaFreeHost(first);
+  cudaFreeHost(again);
   pool_free(&pool);
 }
 
 static void same_call_same_bits(const Operation *op) {
-  expect_same_bits(op, (Layout){2200, 2104, 328, 1, 0, 0});
-  expect_same_bits(op, (Layout){130, 136, 4104, 1, 0, 0}); // which kernels split
+  expect_same_bits(op, (Layout){.m = 2200, .n = 2104, .k = 328, .batch = 1});
+  expect_same_bits(op, (Layout){.m = 130, .n = 136, .k = 4104, .batch = 1}); // which kernels split
 }
 
 static void three_splits_of_a_long_k(void) {
-  Pool pool = pool_make(&kOperations[OP_SPLITS], (Layout){512, 512, 14336, 1, 0, 0}, false);
+  Pool pool = pool_make(&kOperations[OP_SPLITS],
+                        (Layout){.m = 512, .n = 512, .k = 14336, .batch = 1}, false);
   expect_right(&pool);
   pool_free(&pool);
 }
@@ -142,17 +149,22 @@ static void three_splits_of_a_long_k(void) {
 // Each launch reads what the one before wrote, while it may already start beside it.
 static void graph_of_dependent_calls(const Operation *op) {
   // With a workspace, these sizes are repacked and split. Most of A is zero, so that D stays exact.
-  Pool pool = pool_make(
-      op, op->gets_workspace ? (Layout){64, 72, 20001, 1, 0, 0} : (Layout){256, 264, 8, 1, 0, 0},
-      true);
+  Pool pool = pool_make(op,
+                        op->gets_workspace ? (Layout){.m = 64, .n = 72, .k = 20001, .batch = 1}
+                                           : (Layout){.m = 256, .n = 264, .k = 8, .batch = 1},
+                        true);
   for (int64_t i = 0; op->gets_workspace && i < pool.args.m * pool.args.k; ++i)
     if (i % 2503 != 0)
       put(op->input, pool_at(&pool, A, 0, i / pool.args.k, i % pool.args.k), 0);
   Args add = pool.args, subtract;
-  add.c = add.d, add.beta = 1;
-  if (!op->gets_workspace)
-    add.workspace = pool.device, add.workspace_bytes = 1024;
-  subtract = add, subtract.alpha = -1;
+  add.c = add.d;
+  add.beta = 1;
+  if (!op->gets_workspace) {
+    add.workspace = pool.device;
+    add.workspace_bytes = 1024;
+  }
+  subtract = add;
+  subtract.alpha = -1;
   pool_upload(&pool);
   cudaStream_t stream = NULL;
   cudaGraph_t graph = NULL;
@@ -169,7 +181,9 @@ static void graph_of_dependent_calls(const Operation *op) {
   pool.args = add;
   pool_multiply(&pool);
   EXPECT(pool_matches(&pool));
-  cudaGraphExecDestroy(executable), cudaGraphDestroy(graph), cudaStreamDestroy(stream);
+  cudaGraphExecDestroy(executable);
+  cudaGraphDestroy(graph);
+  cudaStreamDestroy(stream);
   pool_free(&pool);
 }
 
@@ -178,12 +192,13 @@ static void chain_through_a(const Operation *op) {
   enum { kOrder = 256 };
   if (op->input != op->output)
     return;
-  Pool pool = pool_make(op, (Layout){8192, kOrder, kOrder, 1, 0, 0}, false);
+  Pool pool = pool_make(op, (Layout){.m = 8192, .n = kOrder, .k = kOrder, .batch = 1}, false);
   for (int i = 0; i < kOrder * kOrder; ++i)
     put(op->input, pool_at(&pool, B, 0, i / kOrder, i % kOrder),
         (i / kOrder + 1) % kOrder == i % kOrder);
   Args back = pool.args;
-  back.a = pool.args.d, back.d = (void *)pool.args.a;
+  back.a = pool.args.d;
+  back.d = (void *)pool.args.a;
   pool_upload(&pool);
   for (int i = 0; i <= 4 * kOrder; ++i)
     EXPECT(op->call(NULL, i % 2 ? &back : &pool.args, NULL) == API_OK);
@@ -211,12 +226,13 @@ static void threads_and_streams(void) {
   Caller callers[kCallers];
   pthread_t threads[kCallers];
   for (int i = 0; i < kCallers; ++i) {
-    callers[i] =
-        (Caller){pool_make(&kOperations[i / 2],
-                           (Layout){200 + 8 * i, 136, kOperations[i / 2].gets_workspace ? 4099 : 72,
-                                    1, 0, 0},
-                           false),
-                 NULL, API_OK};
+    callers[i] = (Caller){pool_make(&kOperations[i / 2],
+                                    (Layout){.m = 200 + 8 * i,
+                                             .n = 136,
+                                             .k = kOperations[i / 2].gets_workspace ? 4099 : 72,
+                                             .batch = 1},
+                                    false),
+                          NULL, API_OK};
     cudaStreamCreateWithFlags(&callers[i].stream, cudaStreamNonBlocking);
     pool_upload(&callers[i].pool);
     pool_multiply(&callers[i].pool);
@@ -233,7 +249,8 @@ static void threads_and_streams(void) {
 
 static void prepare_after_a_reset(void) {
   EXPECT(cudaDeviceReset() == cudaSuccess && api_prepare() == API_OK);
-  Pool pool = pool_make(&kOperations[OP_BF16], (Layout){64, 64, 64, 1, 0, 0}, false);
+  Pool pool =
+      pool_make(&kOperations[OP_BF16], (Layout){.m = 64, .n = 64, .k = 64, .batch = 1}, false);
   expect_right(&pool);
   pool_free(&pool);
 }
@@ -250,4 +267,4 @@ const Test kGpuTests[] = {
     GPU_TEST("a call may read the D of the call before as its A", chain_through_a, NULL),
     GPU_TEST("threads and streams do not meet", NULL, threads_and_streams),
     GPU_TEST("prepare works after a device reset", NULL, prepare_after_a_reset),
-    {NULL, NULL, NULL}};
+    {.name = NULL}};

@@ -70,8 +70,13 @@ static Type type_of(const Operation *op, int operand) {
 
 static const struct {
   int bytes, fraction_bits, bias; // the last two of narrow floats only
-} kFormats[] = {[F64] = {8, 0, 0},  [F32] = {4, 0, 0}, [F16] = {2, 10, 15}, [BF16] = {2, 7, 127},
-                [E4M3] = {1, 3, 7}, [S8] = {1, 0, 0},  [S32] = {4, 0, 0}};
+} kFormats[] = {[F64] = {.bytes = 8},
+                [F32] = {.bytes = 4},
+                [F16] = {.bytes = 2, .fraction_bits = 10, .bias = 15},
+                [BF16] = {.bytes = 2, .fraction_bits = 7, .bias = 127},
+                [E4M3] = {.bytes = 1, .fraction_bits = 3, .bias = 7},
+                [S8] = {.bytes = 1},
+                [S32] = {.bytes = 4}};
 
 int element_bytes(const Operation *op, int operand) { return kFormats[type_of(op, operand)].bytes; }
 
@@ -163,13 +168,16 @@ Pool pool_make(const Operation *op, Layout layout, bool fill_outputs) {
     exit(1);
   }
   memset(pool.host, 0xFF, pool.bytes);
-  g->a = pool.device + offsets[A], g->b = pool.device + offsets[B];
-  g->c = pool.device + offsets[C], g->d = pool.device + offsets[D];
+  g->a = pool.device + offsets[A];
+  g->b = pool.device + offsets[B];
+  g->c = pool.device + offsets[C];
+  g->d = pool.device + offsets[D];
   for (int i = A; i <= (fill_outputs ? D : B); ++i)
     fill(&pool, i);
   if (op->gets_workspace) { // enough for a test that misaligns the operands later
     Args misaligned = *g;
-    misaligned.a = (const char *)g->a + 2, misaligned.b = (const char *)g->b + 2;
+    misaligned.a = (const char *)g->a + 2;
+    misaligned.b = (const char *)g->b + 2;
     g->workspace_bytes = op->workspace(&misaligned, true) + op->workspace(g, true) + 256;
     EXPECT(cudaMalloc(&pool.workspace, g->workspace_bytes) == cudaSuccess);
     g->workspace = pool.workspace;
@@ -212,7 +220,8 @@ void pool_multiply(Pool *pool) {
       }
     }
   }
-  free(a), free(b);
+  free(a);
+  free(b);
 }
 
 bool pool_matches(const Pool *pool) {

@@ -28,13 +28,23 @@ static int find(const Table *table, const void *key) {
 
 static void remember(Table *table, const void *key, size_t bytes) {
   const int i = table->keys[find(table, key)] == key ? find(table, key) : find(table, NULL);
-  table->keys[i] = key, table->bytes[i] = bytes;
+  table->keys[i] = key;
+  table->bytes[i] = bytes;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's names are camelCase.
-cudaError_t cudaGetDeviceCount(int *count) { return *count = kDevices, cudaSuccess; }
-cudaError_t cudaGetDevice(int *device) { return *device = current, cudaSuccess; }
-cudaError_t cudaSetDevice(int device) { return current = device, cudaSuccess; }
+cudaError_t cudaGetDeviceCount(int *count) {
+  *count = kDevices;
+  return cudaSuccess;
+}
+cudaError_t cudaGetDevice(int *device) {
+  *device = current;
+  return cudaSuccess;
+}
+cudaError_t cudaSetDevice(int device) {
+  current = device;
+  return cudaSuccess;
+}
 cudaError_t cudaGetLastError(void) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize(void) { return cudaSuccess; }
 
@@ -107,13 +117,15 @@ static int cluster_blocks(const cudaLaunchConfig_t *config) {
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel,
                                                           int threads, size_t shared_bytes) {
   (void)kernel, (void)threads, (void)shared_bytes;
-  return *blocks = 1, cudaSuccess;
+  *blocks = 1;
+  return cudaSuccess;
 }
 
 cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *kernel,
                                            const cudaLaunchConfig_t *config) {
   (void)kernel;
-  return *clusters = kSms / cluster_blocks(config), cudaSuccess;
+  *clusters = kSms / cluster_blocks(config);
+  return cudaSuccess;
 }
 
 #if CUDART_VERSION >= 12050
@@ -139,15 +151,14 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *ke
   if (shared_bytes > kDefaultSharedBytes &&
       shared_bytes > permitted[current].bytes[find(&permitted[current], kernel)])
     return cudaErrorInvalidValue;
-  ModelLaunch launch = {NULL,
-                        {arguments[0], arguments[1], arguments[2]},
-                        config->gridDim.x,
-                        config->gridDim.y,
-                        (int)config->blockDim.x,
-                        cluster_blocks(config),
-                        (int)shared_bytes,
-                        ++launches,
-                        120};
+  ModelLaunch launch = {.arguments = {arguments[0], arguments[1], arguments[2]},
+                        .grid_x = config->gridDim.x,
+                        .grid_y = config->gridDim.y,
+                        .threads = (int)config->blockDim.x,
+                        .cluster_blocks = cluster_blocks(config),
+                        .shared_bytes = (int)shared_bytes,
+                        .seed = ++launches,
+                        .timeout_seconds = 120};
   memcpy(&launch.entry, &kernel, sizeof kernel);
   char fault[4096];
   if (model_launch(&launch, fault, sizeof fault) == 0)

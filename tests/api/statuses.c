@@ -13,7 +13,7 @@
   } while (0)
 
 static void bad_arguments_are_named(const Operation *op) {
-  Pool pool = pool_make(op, (Layout){16, 24, 32, 2, 0, 0}, true);
+  Pool pool = pool_make(op, (Layout){.m = 16, .n = 24, .k = 32, .batch = 2}, true);
   pool.args.beta = 1;
   pool_upload(&pool);
   EXPECT_REFUSED(g.m = -1, API_ERROR_INVALID_M, "m ");
@@ -58,7 +58,7 @@ static void null_and_foreign_arguments(void) {
 
 static void explicit_kernels_say_why_not(void) {
   const Operation *op = &kOperations[OP_STRICT];
-  Pool pool = pool_make(op, (Layout){64, 64, 64, 1, 8, 0}, false);
+  Pool pool = pool_make(op, (Layout){.m = 64, .n = 64, .k = 64, .batch = 1, .padding = 8}, false);
   pool_upload(&pool);
   EXPECT_REFUSED(--g.lda, API_ERROR_ALIGNMENT_A, "a, lda ");
   EXPECT_REFUSED(g.b = (const char *)g.b + 2, API_ERROR_ALIGNMENT_B, "b, b2, ldb ");
@@ -75,7 +75,7 @@ static void other_architectures_are_passed_over(void) {
     return;
   }
   const Operation *op = &kOperations[OP_FUTURE];
-  Pool pool = pool_make(op, (Layout){8, 8, 8, 1, 0, 0}, false);
+  Pool pool = pool_make(op, (Layout){.m = 8, .n = 8, .k = 8, .batch = 1}, false);
   EXPECT_REFUSED(g.alpha = 1, API_ERROR_ARCH, "the kernel was built for ");
   pool.op = &kOperations[OP_MIXED];
   EXPECT(strcmp(pool.op->select(&pool.args)->arch, "sm_80") == 0);
@@ -88,9 +88,11 @@ static void selection_explains_itself(void) {
     skip("this device has no wgmma");
     return;
   }
-  Pool pool = pool_make(&kOperations[OP_BF16], (Layout){8, 8, 8, 1, 0, 0}, false);
+  Pool pool = pool_make(&kOperations[OP_BF16], (Layout){.m = 8, .n = 8, .k = 8, .batch = 1}, false);
   api_bf16_args g = api_bf16_init(8, 8, 8);
-  g.a = pool.args.a, g.b = pool.args.b, g.d = pool.args.d;
+  g.a = pool.args.a;
+  g.b = pool.args.b;
+  g.d = pool.args.d;
   EXPECT(strcmp(api_bf16_select(&g)->mma, "wgmma") == 0);
   EXPECT(api_bf16_workspace(&g) == 0);
 
@@ -139,12 +141,13 @@ static void workspace_is_asked_for_before_allocating(void) {
 static void a_short_workspace_is_named(void) {
   const Operation *op = &kOperations[OP_SPLITS];
   const api_kernel *kernel = find_kernel("splits", "mma_sync");
-  Pool pool = pool_make(op, (Layout){32, 32, 96, 1, 0, 0}, false);
+  Pool pool = pool_make(op, (Layout){.m = 32, .n = 32, .k = 96, .batch = 1}, false);
   Args g = pool.args;
   pool_upload(&pool);
   g.workspace_bytes = 3 * sizeof(float[32][32]) - 1;
   EXPECT(op->call(kernel, &g, NULL) == API_ERROR_WORKSPACE_TOO_SMALL);
-  ++g.workspace_bytes, g.workspace = NULL;
+  ++g.workspace_bytes;
+  g.workspace = NULL;
   EXPECT(op->call(kernel, &g, NULL) == API_ERROR_WORKSPACE_TOO_SMALL && pool_matches(&pool));
   g.workspace = pool.workspace;
   pool_multiply(&pool);
@@ -160,13 +163,23 @@ static void tuned_sizes_get_their_kernels(void) {
     skip("the table has no entry for this card");
     return;
   }
-  // M, the padding, and the tile's M that is expected; 0 for the kernel that serves all else.
-  const int cases[][3] = {{1, 0, 32}, {16, 0, 16}, {32, 0, 32}, {33, 0, 0}, {64, 0, 0}, {16, 1, 0}};
-  for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; ++i) { // the second time, from memory
-    const int *own = cases[i / 2];
-    Pool pool = pool_make(&kOperations[OP_TUNED], (Layout){own[0], 64, 256, 1, own[1], 0}, false);
+  const struct {
+    int m, padding;
+    int tile_m; // of the kernel that is expected; 0 for the one that serves all other sizes
+  } cases[] = {{.m = 1, .tile_m = 32},
+               {.m = 16, .tile_m = 16},
+               {.m = 32, .tile_m = 32},
+               {.m = 33},
+               {.m = 64},
+               {.m = 16, .padding = 1}};
+  // Each case comes twice, so that the second selection is a remembered one.
+  for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; ++i) {
+    const int tile_m = cases[i / 2].tile_m;
+    const Layout layout = {
+        .m = cases[i / 2].m, .n = 64, .k = 256, .batch = 1, .padding = cases[i / 2].padding};
+    Pool pool = pool_make(&kOperations[OP_TUNED], layout, false);
     const api_kernel *kernel = pool.op->select(&pool.args);
-    EXPECT(own[2] ? kernel->tile_m == own[2] && kernel->tile_n == 64
+    EXPECT(tile_m ? kernel->tile_m == tile_m && kernel->tile_n == 64
                   : kernel == find_kernel("tuned", "mma_sync"));
     expect_right(&pool);
     pool_free(&pool);
@@ -183,14 +196,15 @@ static void init_packs_the_matrices(void) {
 }
 
 const Test kStatusTests[] = {
-    {"a bad argument is named, and D is untouched", bad_arguments_are_named, NULL},
-    {"null arguments and foreign kernels are refused", NULL, null_and_foreign_arguments},
-    {"explicit kernels say why they cannot serve", NULL, explicit_kernels_say_why_not},
-    {"kernels for other architectures are passed over", NULL, other_architectures_are_passed_over},
-    {"selection explains itself", NULL, selection_explains_itself},
-    {"a workspace can be sized before anything is allocated", NULL,
-     workspace_is_asked_for_before_allocating},
-    {"a workspace that is too small is named", NULL, a_short_workspace_is_named},
-    {"tuned sizes get their kernels, and no others do", NULL, tuned_sizes_get_their_kernels},
-    {"init packs the matrices", NULL, init_packs_the_matrices},
-    {NULL, NULL, NULL}};
+    {"a bad argument is named, and D is untouched", .run = bad_arguments_are_named},
+    {"null arguments and foreign kernels are refused", .run_once = null_and_foreign_arguments},
+    {"explicit kernels say why they cannot serve", .run_once = explicit_kernels_say_why_not},
+    {"kernels for other architectures are passed over",
+     .run_once = other_architectures_are_passed_over},
+    {"selection explains itself", .run_once = selection_explains_itself},
+    {"a workspace can be sized before anything is allocated",
+     .run_once = workspace_is_asked_for_before_allocating},
+    {"a workspace that is too small is named", .run_once = a_short_workspace_is_named},
+    {"tuned sizes get their kernels, and no others do", .run_once = tuned_sizes_get_their_kernels},
+    {"init packs the matrices", .run_once = init_packs_the_matrices},
+    {.name = NULL}};
