@@ -132,7 +132,9 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
   // whether all batches share it.
   const bool addresses_operands = !plan_is_warp_specialized(plan) || plan->repacks;
   const bool addresses_d = plan->store != STORE_TMA || reduces;
-  ProblemUse use = {.k = true, .batch = addresses_operands, .workspace = reduces};
+  // A schedule says how many tiles there are. Without one, the kernel counts them.
+  const bool counts_batches = !plan_is_scheduled(plan) || plan->repacks;
+  ProblemUse use = {.k = true, .batch = counts_batches, .workspace = reduces};
   for (int i = 0; i < op->tensor_count; ++i) {
     const bool owns_strides = op->tensors[i].strides_from == i;
     if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)

@@ -113,6 +113,8 @@ static inline void launcher_join_owner(LauncherJob *job, int index, int owner) {
 // Fills in a job where it lies. Jobs are large, and a call has no time to copy one.
 static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *operation,
                                      const Problem *p) {
+  if (operation->tensor_count <= LAUNCHER_D)
+    __builtin_unreachable(); // every table has A, B, C and D, which static analysis cannot know
   job->operation = operation;
   job->problem = *p;
   job->operand_count = 0;

@@ -135,10 +135,9 @@ START_TEST(a_grid_past_its_first_dimension_counts_on_in_the_second) {
   const LauncherJob job = launcher_job(&operation, &problem);
   const LauncherChoices choices = only_choice(&kernel);
   LauncherChoice choice;
-  LauncherLaunch launch;
   ck_assert_int_eq(launcher_select(&choices, &job, &choice), LAUNCHER_OK);
-  ck_assert_int_eq(launcher_prepare_launch(&job, &kernel, &choice.partition, NULL, &launch), 0);
-  const LauncherGrid grid = launch.grids[LAUNCHER_MULTIPLY];
+  const long long blocks = launcher_multiply_blocks(&kernel, &choice.partition);
+  const LauncherGrid grid = launcher_grid(&kernel, LAUNCHER_MULTIPLY, blocks, 1);
   ck_assert_uint_eq(grid.y, 5);
   ck_assert_int_lt((long long)grid.x * grid.y - problem.batch, 5);
   ck_assert_int_ge((long long)grid.x * grid.y, problem.batch);
