@@ -74,7 +74,8 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
     return command->run(&(Runner){.arena = arena}, options);
 
   Catalog catalog;
-  if (!command_load(arena, options->subject, &catalog))
+  if (!command_load(arena, options->subject, options->machine,
+                    /*takes_card=*/command->run == command_tune, &catalog))
     return EXIT_FAILED;
   const TemplateSet templates = {.files = kBuiltinTemplates,
                                  .directory = options->template_directory};
@@ -121,7 +122,7 @@ static bool read_options(Arena *arena, int argc, char **argv, Options *options,
 }
 
 static ExitStatus run_arguments(Arena *arena, int argc, char **argv) {
-  Options options = {0};
+  Options options = {.machine = ARENA_ARRAY(arena, Machine, 1)};
   bool given[OPTION_COUNT] = {0};
   if (!read_options(arena, argc, argv, &options, given))
     return EXIT_USAGE;

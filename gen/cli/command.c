@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "config/load.h"
+#include "plan/cards.h"
 
 ExitStatus command_usage_error(const char *format, ...) {
   va_list values;
@@ -42,9 +43,26 @@ void command_show_progress(int done, int total) {
   command_show_count("compiled", done, total, "files");
 }
 
-bool command_load(Arena *arena, const char *path, Catalog *catalog) {
+static void apply_cards(Arena *arena, const char *path, Machine *machine, bool takes_card,
+                        Config *config) {
+  const bool says_native = cards_are_asked_for(config);
+  if (!says_native && !takes_card)
+    return;
+  machine_search(machine);
+  if (says_native && !machine_archs(machine))
+    fprintf(stderr, "%s: note: this machine has no GPU%s, so `arch: native` means `all`\n", path,
+            machine->count > 0 ? " from sm_70 on" : "");
+  cards_apply_to_native(arena, config, machine_archs(machine));
+  if (takes_card && machine->count > 0)
+    cards_apply_to_default(arena, config, arch_serving(machine->cards[0].compute_capability));
+}
+
+bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_card,
+                  Catalog *catalog) {
   Diagnostics diagnostics = {.arena = arena, .path = path};
-  *catalog = catalog_plan(config_load(&diagnostics), &diagnostics);
+  Config config = config_load(&diagnostics);
+  apply_cards(arena, path, machine, takes_card, &config);
+  *catalog = catalog_plan(config, &diagnostics);
   diagnostics_write(&diagnostics, stderr);
   return diagnostics.error_count == 0;
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include "cuda/runner.h"
+#include "cli/machine.h"
 
 typedef enum { EXIT_OK, EXIT_FAILED, EXIT_USAGE, EXIT_MISSING } ExitStatus;
 
@@ -17,6 +17,7 @@ typedef struct {
   char *const *others; // the paths of any further configs
   int other_count;
   const char *output, *template_directory, *svg_path, *budget, *shard;
+  Machine *machine; // searched by whoever first needs it
   MapOptions map;
   Size *sizes;
   int size_count;
@@ -34,8 +35,10 @@ ExitStatus command_bench(Runner *runner, const Options *options);
 ExitStatus command_tune(Runner *runner, const Options *options);
 ExitStatus command_merge(Runner *runner, const Options *options);
 
-// Plans a config, and prints what is wrong with it.
-bool command_load(Arena *arena, const char *path, Catalog *catalog);
+// Plans a config for the machine, and prints what is wrong with it. With `takes_card`, a config
+// without `arch` has that of the machine's first card.
+bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_card,
+                  Catalog *catalog);
 // Prints the runner's error, and returns the status that goes with it.
 ExitStatus command_fail(const Runner *runner);
 ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -9,7 +9,8 @@ ExitStatus command_merge(Runner *runner, const Options *options) {
     return command_fail(runner);
   for (int i = 0; i < options->other_count; ++i) {
     Catalog other;
-    if (!command_load(runner->arena, options->others[i], &other))
+    if (!command_load(runner->arena, options->others[i], options->machine, /*takes_card=*/false,
+                      &other))
       return EXIT_FAILED;
     if (!tuned_file_merge(runner, &file, options->others[i], &other.config))
       return command_fail(runner);

@@ -6,7 +6,6 @@
 #include "config/epilogue_keys.h"
 #include "config/names.h"
 #include "config/operands.h"
-#include "hw/arch.h"
 
 enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
 const Vocabulary kTopKeys = {.noun = "top-level key",
@@ -167,14 +166,14 @@ Config config_parse(const char *bytes, size_t length, Diagnostics *diagnostics) 
   name_warn_of_header(diagnostics, config.name,
                       fields[TOP_NAME] ? fields[TOP_NAME]->value->location : root->location);
   Reader reader = {.diagnostics = diagnostics,
-                   .archs = {.values = ARENA_ARRAY(arena, Setting, 1), .count = 1},
+                   .archs = choices_of_archs(arena, arch_bit(ARCH_SM90A)),
                    .archs_valid = true,
                    .catalog = config.name};
-  reader.archs.values[0] = setting_of_one(ARCH_SM90A);
   if (fields[TOP_ARCH])
     reader.archs_valid =
         choices_read(diagnostics, fields[TOP_ARCH]->value, KEY_ARCH, &reader.archs);
   config.archs = reader.archs;
+  config.names_arch = fields[TOP_ARCH] != NULL;
   if (fields[TOP_OPERATIONS])
     read_operations(&reader, fields[TOP_OPERATIONS]->value, &config);
   else

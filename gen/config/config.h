@@ -8,7 +8,8 @@ enum { kConfigVersion = 1, kMaxOperations = 1000 };
 
 typedef struct {
   const char *name;
-  Choices archs; // the kernels' default
+  Choices archs;   // the kernels' default
+  bool names_arch; // false if `archs` is sm_90a only because the top level has no `arch`
   Operation *operations;
   int operation_count;
 } Config;

@@ -28,11 +28,8 @@ static void write_identifier(const Writer *writer, const char *name) {
 }
 
 static void write_choices(const Writer *writer, KernelKey key, Choices choices, bool list) {
-  fprintf(writer->out, "%s: %s", kKernelKeys[key].name, list ? "[" : "");
-  for (int i = 0; i < choices.count; ++i)
-    fprintf(writer->out, "%s%s", i ? ", " : "",
-            setting_format(writer->arena, key, &choices.values[i]));
-  fputs(list ? "]" : "", writer->out);
+  fprintf(writer->out, "%s: %s", kKernelKeys[key].name,
+          choices_format(writer->arena, key, choices, list));
 }
 
 // An explicit kernel, or the inside of a sweep, as "{key: value, ...}".
@@ -49,7 +46,7 @@ static void write_keys(const Writer *writer, const KernelEntry *entry) {
     if (choices.count == 0)
       continue;
     fputs(separator, writer->out);
-    write_choices(writer, key, choices, entry->kind == ENTRY_SWEEP || choices.count > 1);
+    write_choices(writer, key, choices, entry->kind == ENTRY_SWEEP);
     separator = ", ";
   }
   fputc('}', writer->out);
@@ -124,7 +121,7 @@ const char *config_format(Arena *arena, const Config *config, const char *path) 
   fprintf(text.stream, "version: %d\nname: ", kConfigVersion);
   write_identifier(&writer, config->name);
   fputc('\n', text.stream);
-  write_choices(&writer, KEY_ARCH, config->archs, config->archs.count > 1);
+  write_choices(&writer, KEY_ARCH, config->archs, /*list=*/false);
   fputs("\noperations:\n", text.stream);
   for (int i = 0; i < config->operation_count; ++i)
     write_operation(&writer, &config->operations[i]);

@@ -11,19 +11,6 @@ Vocabulary kernel_entry_keys(bool in_sweep) {
   return keys;
 }
 
-bool choices_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Choices *choices) {
-  const bool is_shape = kKernelKeys[key].kind == KIND_SHAPE;
-  choices->count = choice_count(node, is_shape);
-  choices->values = ARENA_ARRAY(diagnostics->arena, Setting, choices->count);
-  bool ok = choices->count > 0;
-  if (!ok)
-    diagnose_error(diagnostics, node->location, "the list for `%s` is empty",
-                   kKernelKeys[key].name);
-  for (int i = 0; i < choices->count; ++i)
-    ok &= setting_read(diagnostics, choice_at(node, is_shape, i), key, &choices->values[i]);
-  return ok;
-}
-
 KernelEntry kernel_entry_default(Choices archs, Location location) {
   return (KernelEntry){
       .kind = ENTRY_DEFAULT, .location = location, .choices = {[KEY_ARCH] = archs}};

@@ -2,16 +2,11 @@
 #ifndef CONFIG_KERNEL_ENTRY_H
 #define CONFIG_KERNEL_ENTRY_H
 
+#include "config/choices.h"
 #include "config/kernel_source.h"
 
 // The most kernels in one config, counting each sweep point and each architecture.
 enum { kMaxKernels = 10000 };
-
-// The values that an entry lists for one key.
-typedef struct {
-  Setting *values;
-  int count; // 0 if the key is left out
-} Choices;
 
 typedef enum { ENTRY_EXPLICIT, ENTRY_SWEEP, ENTRY_DEFAULT } EntryKind;
 
@@ -25,9 +20,6 @@ typedef struct {
 // An entry's keys are the kernel keys and then these. A sweep has only the kernel keys.
 enum { FIELD_SWEEP = KEY_COUNT, FIELD_SOURCE, ENTRY_FIELD_COUNT };
 Vocabulary kernel_entry_keys(bool in_sweep);
-
-// Reads one value or a list of them.
-bool choices_read(Diagnostics *diagnostics, const Node *node, KernelKey key, Choices *choices);
 
 KernelEntry kernel_entry_default(Choices archs, Location location);
 // The explicit entry that asks for `request`. It points into the request.

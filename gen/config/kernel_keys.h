@@ -3,6 +3,7 @@
 #define CONFIG_KERNEL_KEYS_H
 
 #include "config/values.h"
+#include "hw/arch.h"
 
 typedef enum {
   KEY_ARCH,
@@ -22,6 +23,9 @@ typedef enum {
   KEY_REPACK,
   KEY_COUNT
 } KernelKey;
+
+// The keywords of `arch` are the ArchIds, and then these.
+enum { kArchWordNative = ARCH_COUNT, kArchWordAll };
 
 // From the slowest to the fastest.
 typedef enum { MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_WGMMA, MMA_COUNT } MmaId;

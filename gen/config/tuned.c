@@ -56,7 +56,8 @@ static bool read_entry(Diagnostics *diagnostics, const Item *item, Choices defau
     return false;
   if (kernel.kind != ENTRY_EXPLICIT || kernel_entry_points(&kernel) != 1) {
     diagnose_error(diagnostics, kernel.location,
-                   "a tuned size names one kernel for one `arch`, not a set of them");
+                   "a tuned size names one kernel for one `arch`, not a set of them; give the "
+                   "kernel its own, such as `arch: sm_90a`");
     return false;
   }
   entry->request = kernel_entry_point(&kernel, 0);

@@ -1,6 +1,7 @@
 #include "hw/arch.h"
 
 #include "base/numbers.h"
+#include "launcher/arch.h"
 
 enum { kKiB = 1024 };
 
@@ -83,6 +84,13 @@ const Arch kArchs[ARCH_COUNT] = {
                     .f64_mma_lanes = 2,
                     .from_ampere = true},
 };
+
+ArchSet arch_serving(int compute_capability) {
+  for (ArchId arch = 0; arch < ARCH_COUNT; ++arch)
+    if (kArchs[arch].compute_capability == launcher_arch_for(compute_capability).compute_capability)
+      return arch_bit(arch);
+  return 0;
+}
 
 int arch_registers_per_thread(int sm_threads) {
   // Each quarter of an SM has its own register file, and gives a thread a multiple of 8 registers.

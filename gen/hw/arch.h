@@ -37,6 +37,13 @@ typedef enum {
   ARCH_COUNT
 } ArchId;
 
+typedef unsigned ArchSet; // a bit for each ArchId
+
+static inline ArchSet arch_bit(ArchId arch) { return 1U << arch; }
+
+// What `arch: all` means. It leaves out sm_70, for which CUDA 13 cannot build.
+enum { kAllArchs = (1 << ARCH_COUNT) - (1 << ARCH_SM75) };
+
 typedef struct {
   const char *name;
   int compute_capability;                  // 90 for 9.0
@@ -49,6 +56,9 @@ typedef struct {
 } Arch;
 
 extern const Arch kArchs[ARCH_COUNT];
+
+// The one architecture that serves a card best, or none if the card is older than them all.
+ArchSet arch_serving(int compute_capability);
 
 // The registers that a thread can have when an SM holds this many threads.
 int arch_registers_per_thread(int sm_threads);

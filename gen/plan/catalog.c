@@ -150,13 +150,22 @@ static void report_refusal(Builder *builder, const KernelRequest *request, const
                            kKernelKeys[KEY_MMA].keywords->words[refusal->mma], fallback->message);
     first_to_change = fallback->key == KEY_ALIGN ? KEY_ALIGN : cause->key;
   }
-  // Advice must hold on all of an entry's architectures, but a sweep needs only one legal point.
+  // Advice must hold on all of an entry's architectures, but a sweep, `native` and `all` need only
+  // one legal point.
   Choices archs = builder->entry->choices[KEY_ARCH];
-  if (builder->entry->kind == ENTRY_SWEEP)
-    archs.count = 1;
+  if (builder->entry->kind == ENTRY_SWEEP || archs.implied)
+    archs = choices_of_archs(diagnostics->arena, arch_bit(request->settings[KEY_ARCH].part[0]));
   diagnose_advice(
       diagnostics, blamed->given ? blamed->location : builder->entry->location, message,
       suggest_change(diagnostics->arena, builder->operation, request, archs, first_to_change));
+}
+
+// `all` brings architectures that have no tensor cores for a type, which is no news to anyone.
+static bool expects_simt(const Builder *builder, const Plan *plan) {
+  const ArchSet implied = builder->entry->choices[KEY_ARCH].implied;
+  const ArchSet own = arch_serving(plan->arch->compute_capability);
+  return (implied & own) && implied != own &&
+         plan->arch->compute_capability < kTypes[builder->operation->a.type].mma_sync_capability;
 }
 
 static bool try_request(Builder *builder, const KernelRequest *request, Refusal *refusal) {
@@ -167,7 +176,7 @@ static bool try_request(Builder *builder, const KernelRequest *request, Refusal 
   if (request->source)
     warn_of_unchecked_keys(builder, &plan.resolved);
   if (*refusal->fallback.message && !plan_traits(&plan)->tensor_cores &&
-      kTypes[builder->operation->a.type].bits <= 16)
+      kTypes[builder->operation->a.type].bits <= 16 && !expects_simt(builder, &plan))
     warn_of_simt(builder, refusal->fallback.message);
   // After an error the catalog will not be used, so its proofs, the slow part, are skipped.
   if (builder->diagnostics->error_count == 0)
@@ -185,39 +194,99 @@ static void plan_explicit(Builder *builder, const KernelRequest *requests, int c
   }
 }
 
-static void plan_sweep(Builder *builder, int points) {
+static void skip_point(Builder *builder, const KernelRequest *request, const Refusal *refusal) {
   Arena *arena = builder->diagnostics->arena;
   Catalog *catalog = &builder->catalog;
-  Refusal refusal, first_refusal = {0};
-  unsigned asked_archs = 0; // a bit for each ArchId
-  unsigned served_archs = 0;
+  *ARENA_PUSH(arena, catalog->skipped, catalog->skipped_count) =
+      (SkippedPoint){.operation = builder->operation,
+                     .request = request_format(arena, request),
+                     .reason = arena_format(arena, "%s", refusal->cause.message)};
+}
+
+static void plan_sweep(Builder *builder, int points) {
+  Arena *arena = builder->diagnostics->arena;
+  const Choices *archs = &builder->entry->choices[KEY_ARCH];
+  ArchSet served = 0;
   for (int i = 0; i < points; ++i) {
     const KernelRequest request = kernel_entry_point(builder->entry, i);
-    const unsigned arch = 1U << request.settings[KEY_ARCH].part[0];
-    asked_archs |= arch;
-    if (try_request(builder, &request, &refusal)) {
-      served_archs |= arch;
-      continue;
-    }
-    if (i == 0)
-      first_refusal = refusal;
-    *ARENA_PUSH(arena, catalog->skipped, catalog->skipped_count) =
-        (SkippedPoint){.operation = builder->operation,
-                       .request = request_format(arena, &request),
-                       .reason = arena_format(arena, "%s", refusal.cause.message)};
+    Refusal refusal;
+    if (try_request(builder, &request, &refusal))
+      served |= arch_bit(request.settings[KEY_ARCH].part[0]);
+    else
+      skip_point(builder, &request, &refusal);
   }
-  for (int arch = 0; served_archs && arch < ARCH_COUNT; ++arch)
-    if (asked_archs & ~served_archs & (1U << arch))
+  for (ArchId arch = 0; arch < ARCH_COUNT; ++arch)
+    if (choices_archs(*archs) & ~archs->implied & ~served & arch_bit(arch))
       diagnose_warning(
           builder->diagnostics, builder->entry->location,
           arena_format(arena, "no point of this sweep is legal on %s", kArchs[arch].name), NULL);
-  if (!served_archs && points > 0) {
-    const KernelRequest first = kernel_entry_point(builder->entry, 0);
-    report_refusal(
-        builder, &first, &first_refusal,
-        arena_format(arena, "this sweep is empty: none of its %d points is legal. In the first, ",
-                     points));
+}
+
+// An explicit kernel must be legal on each architecture that it has by name.
+static void plan_on_each_arch(Builder *builder, int points) {
+  const ArchSet implied = builder->entry->choices[KEY_ARCH].implied;
+  for (int i = 0; i < points; ++i) {
+    const KernelRequest request = kernel_entry_point(builder->entry, i);
+    Refusal refusal;
+    if (try_request(builder, &request, &refusal))
+      continue;
+    if (!(implied & arch_bit(request.settings[KEY_ARCH].part[0]))) {
+      report_refusal(builder, &request, &refusal, "");
+      return;
+    }
+    skip_point(builder, &request, &refusal);
   }
+}
+
+bool catalog_entry_is_legal(const Operation *operation, const KernelEntry *entry) {
+  bool legal = entry->kind == ENTRY_DEFAULT;
+  for (int i = 0; !legal && i < kernel_entry_points(entry); ++i) {
+    const KernelRequest request = kernel_entry_point(entry, i);
+    Plan plan;
+    Refusal refusal;
+    legal = plan_kernel(operation, &request, &plan, &refusal);
+  }
+  return legal;
+}
+
+// The first point of an entry that has no legal one, and why it is illegal. Of implied
+// architectures it takes sm_90a, which allows the most, so that the reason is the kernel's own.
+static KernelRequest first_refused(const Builder *builder, Refusal *refusal) {
+  KernelRequest request = kernel_entry_point(builder->entry, 0);
+  const Choices *archs = &builder->entry->choices[KEY_ARCH];
+  if (archs->implied == choices_archs(*archs) && (archs->implied & arch_bit(ARCH_SM90A)))
+    request.settings[KEY_ARCH] = setting_of_one(ARCH_SM90A);
+  Plan plan;
+  plan_kernel(builder->operation, &request, &plan, refusal);
+  return request;
+}
+
+static void report_illegal_entry(Builder *builder, int points) {
+  Refusal refusal;
+  const KernelRequest first = first_refused(builder, &refusal);
+  report_refusal(
+      builder, &first, &refusal,
+      builder->entry->kind != ENTRY_SWEEP
+          ? ""
+          : arena_format(builder->diagnostics->arena,
+                         "this sweep is empty: none of its %d points is legal. In the first, ",
+                         points));
+}
+
+// A config must open on every machine. So where the cards that `native` found allow nothing of the
+// entry, it is planned as on a machine with none.
+static void widen_native(Builder *builder, KernelEntry *entry) {
+  Arena *arena = builder->diagnostics->arena;
+  Refusal refusal;
+  first_refused(builder, &refusal);
+  entry->choices[KEY_ARCH] = choices_for_cards(arena, entry->choices[KEY_ARCH], /*cards=*/0);
+  if (catalog_entry_is_legal(builder->operation, entry))
+    diagnose_warning(builder->diagnostics, entry->location,
+                     arena_format(arena,
+                                  "this entry is illegal on this machine's cards, so for it `arch: "
+                                  "native` means `all`: %s",
+                                  refusal.cause.message),
+                     NULL);
 }
 
 static void plan_defaults(Builder *builder, Setting arch) {
@@ -246,21 +315,24 @@ static void plan_entry(Builder *builder, const KernelEntry *entry) {
     plan_single(builder, kernel_entry_point(entry, 0), entry->location);
     return;
   }
-  builder->entry = entry;
-  const int points = (int)kernel_entry_points(entry);
-  if (entry->kind == ENTRY_SWEEP) {
-    plan_sweep(builder, points);
-    return;
-  }
+  KernelEntry own = *entry;
+  builder->entry = &own;
+  const Choices *archs = &own.choices[KEY_ARCH];
+  if (archs->says_native && !catalog_entry_is_legal(builder->operation, &own))
+    widen_native(builder, &own);
+  const int points = (int)kernel_entry_points(&own);
   // Outside a sweep, the points differ only in `arch`. The entry's first error is enough.
   const int errors_before = builder->diagnostics->error_count;
-  for (int i = 0; i < points && builder->diagnostics->error_count == errors_before; ++i) {
-    const KernelRequest request = kernel_entry_point(entry, i);
-    if (entry->kind == ENTRY_DEFAULT)
-      plan_defaults(builder, request.settings[KEY_ARCH]);
-    else
-      plan_explicit(builder, &request, 1);
-  }
+  if (own.kind == ENTRY_DEFAULT)
+    for (int i = 0; i < points && builder->diagnostics->error_count == errors_before; ++i)
+      plan_defaults(builder, archs->values[i]);
+  else if (!catalog_entry_is_legal(builder->operation, &own))
+    report_illegal_entry(builder, points);
+  else if (own.kind == ENTRY_SWEEP)
+    plan_sweep(builder, points);
+  else
+    plan_on_each_arch(builder, points);
+  builder->entry = NULL;
 }
 
 static void plan_tuned(Builder *builder, const TunedSize *tuned) {

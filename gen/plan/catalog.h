@@ -13,7 +13,7 @@ typedef struct {
   bool given[KEY_COUNT]; // by the config, rather than derived
 } Kernel;
 
-// A sweep point that was left out.
+// A sweep's point, or a kernel on an architecture of `native` or `all`, that was left out.
 typedef struct {
   const Operation *operation;
   const char *request, *reason;
@@ -38,6 +38,9 @@ typedef struct {
 
 // The catalog is only usable if the diagnostics hold no error afterwards.
 Catalog catalog_plan(Config config, Diagnostics *diagnostics);
+
+// Whether any of its points is legal. The entry has no source.
+bool catalog_entry_is_legal(const Operation *operation, const KernelEntry *entry);
 
 // Names a plan. It is not proved here.
 Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan);
