@@ -75,6 +75,17 @@ def check_commands():
                 expect(b"libmlp.so" in dry.stdout, f"{page.name}: {line}: {dry.stderr}")
 
 
+def check_excerpts():
+    """A page's C++ is what its first config emits, with `...` for what it leaves out."""
+    for page in PAGES[0], ROOT / "docs/hopper-kernel.md":
+        Path("shown.yaml").write_text(blocks(page, "yaml")[0])
+        tilegen("generate", "shown.yaml", "-o", page.stem)
+        emitted = [path.read_text() for path in Path(page.stem).glob("kernels/*wgmma*.cu")]
+        for block in blocks(page, "cpp"):
+            for excerpt in re.split(r"^ *\.\.\.\n", block, flags=re.M):
+                expect(any(excerpt in text for text in emitted), f"{page.name} shows\n{excerpt}")
+
+
 def check_options():
     manual = (ROOT / "docs/commands.md").read_text()
     for command in re.findall(r"^  (\w+) ", tilegen("--help").stdout, re.M):
@@ -104,6 +115,7 @@ if __name__ == "__main__":
         os.chdir(scratch)
         check_configs()
         check_commands()
+        check_excerpts()
         check_options()
         check_links()
     print(", ".join(f"{count} {word}" for word, count in counts.items()))

@@ -79,7 +79,7 @@ plant 'deferred subtiles misplaced in an unaligned D' deferring epilogue/subtile
 
 plant 'sums sent before the stages are free' gather split/cluster.cuh.in '/mbarrier_wait(pipeline.drained/d' "$wrong|has exited"
 plant 'no wait for the sums of other splits' gather split/cluster.cuh.in '/mbarrier_wait_cluster/d' 'no one has waited for|has exited'
-plant 'two splits sent to one place' gather split/cluster.cuh.in 's/(split - (split > owner))/0/' "$wrong"
+plant 'two splits sent to one place' gather split/cluster.cuh.in 's/split - (split > owner)/0/' "$wrong"
 plant 'a consumer that does not wait its turn' turns mainloop/consumer_ping_pong.cuh.in \
     's/if (turn > 0 &&/if (false \&\&/' "$wrong|deadlock|arrivals"
 plant 'splits that share a buffer' turns split/workspace.cuh.in 's/tile \* schedule.spans_tiles/0/' "$wrong"
