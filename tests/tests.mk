@@ -43,7 +43,7 @@ LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) configs/thread_maps.yaml,$(SHIPPE
 
 # The scripts may link programs with the model, whose objects api_on_model brings.
 test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
-           build/tests/every_part.yaml
+           build/tests/every_part.yaml build/tests/compile_for
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  $(call scripts_in,tests/long) \
@@ -82,7 +82,9 @@ build/tests/random_configs build/tests/every_part build/tests/shifts build/tests
 
 build/tests/library: tests/library/api.c
 build/tests/runtime_example: examples/runtime.c
-build/tests/library build/tests/runtime_example: build/libtilegen.a build/link-flags | need-cuda
+build/tests/compile_for: tests/cuda/compile_for.c
+build/tests/library build/tests/runtime_example build/tests/compile_for: \
+    build/libtilegen.a build/link-flags | need-cuda
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_CFLAGS) -isystem "$(CUDA_ROOT)/include" $(CFLAGS) $(filter %.c,$^) build/libtilegen.a $(LIBS) \
 	  -L"$(CUDA_ROOT)/lib64" -lcudart_static -lrt -o $@

@@ -8,8 +8,9 @@
 #   lint       clang-format, clang-tidy, ShellCheck
 #   python     ruff, mypy, jsonschema and PyYAML in .python; with conda also PyTorch for the CPU
 #   fuzz       clang, libFuzzer
-#   cuda       g++, and CUDA in .toolkit if the machine has no toolkit
-#   cuda-12    CUDA 12.9, the last for sm_70, in .toolkit-12 if the machine has conda
+#   cuda       g++, and CUDA in .toolkit if no toolkit here suits the driver and the cards
+#   cuda-12    the compiler of the oldest supported CUDA, in .toolkit-12, if the machine has conda
+#   wheels     NVRTC's wheels, each alone in a folder of .toolkit-wheels, for the tests
 #   cuda-home  installs nothing; prints the root of the toolkit to use, if any
 #
 # Exit status: 1 an install failed, 2 bad usage, 3 the user has to install.
@@ -18,7 +19,8 @@ set -eu
 CC=${CC:-cc}
 CXX=${CXX:-c++}
 SYSTEM_CUDA=${SYSTEM_CUDA:-/usr/local/cuda}
-cuda_version=13.0
+oldest_cuda=12.4
+newest_cuda=13.0
 toolkit=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)/.toolkit
 python=${toolkit%/*}/.python
 
@@ -27,15 +29,66 @@ die() { say "$2"; exit "$1"; }
 have() { command -v "$1" >/dev/null 2>&1; }
 need() { case "$missing " in *" $1 "*) ;; *) missing="$missing $1" ;; esac; }
 
-cuda_home() {
+# at_least A B, for releases such as 12.4.
+at_least() { [ "${1%.*}" -gt "${2%.*}" ] || { [ "${1%.*}" = "${2%.*}" ] && [ "${1#*.}" -ge "${2#*.}" ]; }; }
+
+release_of() { "$1/bin/nvcc" --version 2>/dev/null | sed -n 's/.*release \([0-9]*\.[0-9]*\),.*/\1/p'; }
+
+# Sets driver_cuda to the newest release that the driver knows, and capabilities to those of the
+# cards. Both are empty without a driver. The driver's own number would mislead where NVIDIA's
+# compatibility package is installed.
+read_gpus() {
+    driver_cuda=$(nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]*Version: *\([0-9]*\.[0-9]*\).*/\1/p')
+    capabilities=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n '/^[0-9]*\.[0-9]*$/p')
+}
+
+# objection RELEASE: prints why that toolkit does not suit this machine, or nothing if it does.
+objection() {
+    if ! at_least "$1" $oldest_cuda; then
+        echo "tilegen needs $oldest_cuda or newer"
+    elif [ -n "$driver_cuda" ] && ! at_least "$driver_cuda" "${1%.*}.0"; then
+        # A driver runs every release of its own major version and of older ones.
+        echo "the driver is for CUDA $driver_cuda"
+    else
+        for capability in $capabilities; do
+            if at_least "$1" 13.0 && ! at_least "$capability" 7.5; then
+                echo "a card of compute capability $capability needs CUDA 12" && return
+            elif at_least "$capability" 10.0 && ! at_least "$1" 12.8; then
+                echo "a card of compute capability $capability needs 12.8 or newer" && return
+            fi
+        done
+    fi
+}
+
+# Prints the root of each toolkit here, the preferred one first.
+toolkits() {
     # The nvcc on PATH may be a link into its toolkit.
     nvcc=$(command -v nvcc) && nvcc=$(readlink -f "$nvcc")
     for root in "${CUDA_HOME-}" "${nvcc%/bin/nvcc}" "$SYSTEM_CUDA" "$toolkit"; do
-        if [ -n "$root" ] && [ -x "$root/bin/nvcc" ]; then
-            printf '%s\n' "$root"
-            return
-        fi
+        if [ -n "$root" ] && [ -x "$root/bin/nvcc" ]; then printf '%s\n' "$root"; fi
     done
+}
+
+suitable_toolkits() {
+    toolkits | while IFS= read -r root; do
+        release=$(release_of "$root")
+        if [ -n "$release" ] && [ -z "$(objection "$release")" ]; then printf '%s\n' "$root"; fi
+    done
+}
+
+# With SETUP=no there may be no suitable toolkit, and an old one still builds many catalogs.
+cuda_home() { { suitable_toolkits && toolkits; } | sed -n 1p; }
+
+# Prefers a release that is no newer than the driver, which can then also compile its PTX.
+release_to_install() {
+    choice=
+    for release in $newest_cuda 12.9 12.8 $oldest_cuda; do
+        [ -z "$(objection "$release")" ] || continue
+        choice=$release
+        ! at_least "${driver_cuda:-$release}" "$release" || break
+    done
+    [ -n "$choice" ] || die 3 "the NVIDIA driver is too old: it is for CUDA $driver_cuda; install 550 or newer"
+    echo "$choice"
 }
 
 find_conda() { command -v micromamba || command -v mamba || command -v conda; }
@@ -59,6 +112,8 @@ need_cxx() {
     need_compiler "$1"
     has_header "$1" c++ cstddef || need g++
 }
+
+need_pip() { python3 -m pip --version >/dev/null 2>&1 || need python3-pip; }
 
 # need_runtime COMPILER LIBRARY. The package is named after the compiler's
 # version, so a compiler that is itself missing is left to the next round.
@@ -107,11 +162,10 @@ probe() {
             ;;
         cuda)
             need_cxx g++ # nvcc runs GCC whatever $CXX is
-            if [ -z "$(cuda_home)" ] && ! find_conda >/dev/null; then
-                python3 -m pip --version >/dev/null 2>&1 || need python3-pip
-            fi
+            [ -n "$(suitable_toolkits)" ] || find_conda >/dev/null || need_pip
             ;;
         cuda-12) need_cxx g++ ;;
+        wheels) [ -d "$toolkit-wheels" ] || need_pip ;;
         python)
             if [ ! -e "$python/ready" ] && ! find_conda >/dev/null; then
                 python3 -c 'import ensurepip' 2>/dev/null || need python3-venv
@@ -142,45 +196,42 @@ install_packages() {
     $sudo env DEBIAN_FRONTEND=noninteractive $install || die 1 "apt-get could not install$missing"
 }
 
-# The wheel's NVRTC has no run path, so it would find its builtins library only
-# through LD_LIBRARY_PATH. This renames NVRTC, and gives its name to an empty
-# library that depends on both. dlsym also searches a library's dependencies.
-# The wrapper is linked against an empty file of the new name, because the real
-# NVRTC's soname would make the wrapper depend on itself.
-wrap_nvrtc() (
-    cd "$1"
-    nvrtc=libnvrtc.so.${cuda_version%.*}
-    gcc -shared -x c /dev/null -o "$nvrtc.real"
-    gcc -shared -o wrapper -Wl,--no-as-needed,-rpath,\$ORIGIN -L. \
-        "-l:$nvrtc.real" "-l:libnvrtc-builtins.so.$cuda_version"
-    mv "$nvrtc" "$nvrtc.real"
-    mv wrapper "$nvrtc"
-)
+# from_conda FOLDER RELEASE [PACKAGE]...: nvcc and the runtime, and those packages.
+from_conda() {
+    folder=$1 release=$2
+    shift 2
+    # cuda-nvcc would bring a second GCC; cuda-nvcc-impl uses the system's.
+    "$(find_conda)" create -q -y -p "$folder" --override-channels -c conda-forge \
+        "cuda-version=$release" cuda-nvcc-impl "$@" || die 1 "conda could not install CUDA"
+    # Not lib/, where conda's libstdc++ and libgcc_s would shadow the system's.
+    target=$(cd "$folder" && echo targets/*-linux)
+    ln -s "$target/lib" "$folder/lib64"
+    ln -s "$target/include" "$folder/include"
+}
 
-# Works in a folder beside .toolkit and renames it last, so that an interrupted
-# install is never taken for a toolkit.
+# from_pip FOLDER REQUIREMENT
+from_pip() {
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install -q --only-binary :all: --target "$1" "$2" ||
+        die 1 "pip could not install $2"
+}
+
+# Each install works in a folder beside its own and renames it last, so that an interrupted one is
+# never taken for a toolkit.
 install_toolkit() {
+    release=$(release_to_install)
     stage=$toolkit.partial
     rm -rf "$stage"
-    if conda=$(find_conda); then
-        say "no CUDA toolkit; installing CUDA $cuda_version (600 MB) from conda-forge into $toolkit"
-        # cuda-nvcc would bring a second GCC; cuda-nvcc-impl uses the system's.
-        "$conda" create -q -y -p "$stage" --override-channels -c conda-forge \
-            "cuda-version=$cuda_version" cuda-nvcc-impl cuda-nvrtc-dev ||
-            die 1 "$conda could not install CUDA"
+    if find_conda >/dev/null; then
+        say "no suitable CUDA toolkit; installing CUDA $release (600 MB) from conda-forge into $toolkit"
         root=$stage
-        # Not lib/, where conda's libstdc++ and libgcc_s would shadow the system's.
-        target=$(cd "$root" && echo targets/*-linux)
-        ln -s "$target/lib" "$root/lib64"
-        ln -s "$target/include" "$root/include"
-    else
-        say "no CUDA toolkit; installing CUDA $cuda_version (500 MB) from NVIDIA's wheels into $toolkit"
-        PIP_ROOT_USER_ACTION=ignore python3 -m pip install -q --only-binary :all: --target "$stage" \
-            "cuda-toolkit[nvcc,nvvm,crt,cccl,cudart,nvrtc]==$cuda_version.*" ||
-            die 1 "pip could not install CUDA"
-        root=$stage/nvidia/cu${cuda_version%.*}
+        from_conda "$root" "$release" cuda-nvrtc-dev
+    elif at_least "$release" 13.0; then
+        say "no suitable CUDA toolkit; installing CUDA $release (500 MB) from NVIDIA's wheels into $toolkit"
+        from_pip "$stage" "cuda-toolkit[nvcc,nvvm,crt,cccl,cudart,nvrtc]==$release.*"
+        root=$stage/nvidia/cu${release%.*}
         ln -s lib "$root/lib64" # where nvcc looks for the runtime
-        wrap_nvrtc "$root/lib"
+    else
+        die 3 "this machine needs CUDA $release, whose wheels lack nvcc; install that toolkit, or conda, then try again"
     fi
     "$root/bin/nvcc" --version >/dev/null || die 1 "the installed nvcc does not run"
     rm -rf "$toolkit"
@@ -188,13 +239,35 @@ install_toolkit() {
     rm -rf "$stage"
 }
 
-install_old_toolkit() {
+ensure_toolkit() {
+    preferred=$(toolkits | sed -n 1p)
+    suitable=$(suitable_toolkits | sed -n 1p)
+    # Passing over a toolkit is worth a line when it costs a download, or when the user named it.
+    if [ "$preferred" != "$suitable" ] && { [ -z "$suitable" ] || [ "$preferred" = "${CUDA_HOME-}" ]; }; then
+        release=$(release_of "$preferred")
+        say "not using $preferred, which is CUDA ${release:-of no known release}: $(objection "${release:-0.0}")"
+    fi
+    [ -n "$suitable" ] || install_toolkit
+}
+
+install_oldest_toolkit() {
     stage=$toolkit-12.partial
     rm -rf "$stage"
-    say "installing CUDA 12.9's compiler from conda-forge into $toolkit-12, to build for sm_70"
-    "$(find_conda)" create -q -y -p "$stage" --override-channels -c conda-forge \
-        cuda-version=12.9 cuda-nvcc-impl || die 1 "conda could not install CUDA 12.9"
+    say "installing CUDA $oldest_cuda's compiler from conda-forge into $toolkit-12, for the tests"
+    from_conda "$stage" $oldest_cuda
+    rm -rf "$toolkit-12"
     mv "$stage" "$toolkit-12"
+}
+
+# The newest layout, the oldest supported release, and one that is too old for some kernels.
+install_wheels() {
+    stage=$toolkit-wheels.partial
+    rm -rf "$stage"
+    say "installing NVRTC's wheels into $toolkit-wheels, for the tests"
+    from_pip "$stage/newest" "nvidia-cuda-nvrtc==$newest_cuda.*"
+    from_pip "$stage/oldest" "nvidia-cuda-nvrtc-cu12==$oldest_cuda.*"
+    from_pip "$stage/unsupported" 'nvidia-cuda-nvrtc-cu12==12.0.*'
+    mv "$stage" "$toolkit-wheels"
 }
 
 # A Python environment's scripts contain its path, so it cannot be renamed into
@@ -213,8 +286,11 @@ install_python() {
     touch "$python/ready"
 }
 
-usage='usage: setup.sh {generator|tests|lint|python|fuzz|cuda|cuda-12}... | cuda-home'
+usage='usage: setup.sh {generator|tests|lint|python|fuzz|cuda|cuda-12|wheels}... | cuda-home'
 [ $# -gt 0 ] || die 2 "$usage"
+case " $* " in
+*" cuda "* | " cuda-home ") read_gpus ;;
+esac
 if [ "$*" = cuda-home ]; then
     cuda_home
     exit
@@ -237,10 +313,13 @@ done
 [ -z "$missing" ] || die 1 "installed but still not usable:$missing"
 
 case " $* " in
-*" cuda "*) [ -n "$(cuda_home)" ] || install_toolkit ;;
+*" cuda "*) ensure_toolkit ;;
 esac
 case " $* " in
-*" cuda-12 "*) [ -d "$toolkit-12" ] || ! find_conda >/dev/null || install_old_toolkit ;;
+*" cuda-12 "*) [ "$(release_of "$toolkit-12")" = $oldest_cuda ] || ! find_conda >/dev/null || install_oldest_toolkit ;;
+esac
+case " $* " in
+*" wheels "*) [ -d "$toolkit-wheels" ] || install_wheels ;;
 esac
 case " $* " in
 *" python "*) [ -e "$python/ready" ] || install_python ;;

@@ -37,7 +37,8 @@ CublasLt *cublaslt_open(Gpu *gpu) {
   static const Library kLibrary = {
       .description =
           "cuBLASLt, which bench compares with; install the CUDA toolkit, or set CUDA_HOME to it",
-      .files = {"libcublasLt.so.13", "libcublasLt.so.12"},
+      .files = {{.soname = "libcublasLt.so.13", .cuda_major = 13},
+                {.soname = "libcublasLt.so.12", .cuda_major = 12}},
       .symbols = kSymbols,
       .symbol_count = COUNT_OF(kSymbols)};
   Runner *runner = gpu->device.runner;

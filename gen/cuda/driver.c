@@ -3,10 +3,10 @@
 bool driver_open(Runner *runner, Driver *driver) {
   static const char *const kSymbols[] = {DRIVER_FUNCTIONS(LIBRARY_NAME)};
   static const Library kLibrary = {.description = "the NVIDIA driver; this needs a GPU",
-                                   .files = {"libcuda.so.1"},
+                                   .files = {{.soname = kDriverFile}},
                                    .symbols = kSymbols,
                                    .symbol_count = COUNT_OF(kSymbols)};
-  if (!library_load(runner, &kLibrary, driver))
+  if (!library_check_driver(runner) || !library_load(runner, &kLibrary, driver))
     return false;
   const int code = driver->cuInit(0);
   return code == 0 || runner_lacks(runner, "no GPU is available: %s",

@@ -1,14 +1,18 @@
 #include "cuda/nvrtc.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/parallel.h"
 #include "cuda/cache.h"
 #include "cuda/shared_library.h"
 #include "emit/emit.h"
+#include "hw/toolkit.h"
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
   X(nvrtcVersion, (int *major, int *minor))                                                        \
+  X(nvrtcGetNumSupportedArchs, (int *count))                                                       \
+  X(nvrtcGetSupportedArchs, (int *capabilities))                                                   \
   X(nvrtcCreateProgram, (void **program, const char *source, const char *name, int header_count,   \
                          const char *const *headers, const char *const *names))                    \
   X(nvrtcCompileProgram, (void *program, int option_count, const char *const *options))            \
@@ -16,14 +20,13 @@
   X(nvrtcGetProgramLog, (void *program, char *log))                                                \
   X(nvrtcGetCUBINSize, (void *program, size_t *bytes))                                             \
   X(nvrtcGetCUBIN, (void *program, char *cubin))                                                   \
+  X(nvrtcGetPTXSize, (void *program, size_t *bytes))                                               \
+  X(nvrtcGetPTX, (void *program, char *ptx))                                                       \
   X(nvrtcDestroyProgram, (void **program))
 
 typedef struct {
   NVRTC_FUNCTIONS(LIBRARY_POINTER)
 } Nvrtc;
-
-static const char kToolkitAdvice[] =
-    "sm_70 needs CUDA 12.9 or older, and sm_100 and sm_120 need 12.8 or newer";
 
 // Each job has its own arena, since jobs run in parallel.
 typedef struct {
@@ -33,19 +36,71 @@ typedef struct {
 } Outcome;
 
 typedef struct {
+  Arena *arena; // not for jobs
   Nvrtc nvrtc;
   const char *cache_directory, *compiler;
   const Compilation *compilations;
+  int count;
   Outcome *outcomes;
 } Batch;
+
+static int release_of(const Nvrtc *nvrtc) {
+  int major = 0, minor = 0;
+  nvrtc->nvrtcVersion(&major, &minor);
+  return cuda_release(major, minor);
+}
+
+static int capability_of(const Compilation *compilation) {
+  return (int)strtol(compilation->arch + strlen("sm_"), NULL, 10);
+}
+
+static bool knows_capability(Arena *arena, const Nvrtc *nvrtc, int capability) {
+  int count = 0;
+  nvrtc->nvrtcGetNumSupportedArchs(&count);
+  int *known = ARENA_ARRAY(arena, int, count);
+  nvrtc->nvrtcGetSupportedArchs(known);
+  for (int i = 0; i < count; ++i)
+    if (known[i] == capability)
+      return true;
+  return false;
+}
+
+// An NVRTC that is older than the supported ones compiles most kernels, and one that is older than
+// the card gives it PTX. Both are used only for want of a better one.
+static LibraryFit judge_nvrtc(void *context, const char **objection) {
+  const Batch *batch = context;
+  const int release = release_of(&batch->nvrtc);
+  LibraryFit fit = release >= kOldestSupportedCuda ? LIBRARY_FIT : LIBRARY_FIT_WITH_LIMITS;
+  for (int i = 0; i < batch->count; ++i) {
+    const int capability = capability_of(&batch->compilations[i]);
+    if (knows_capability(batch->arena, &batch->nvrtc, capability))
+      continue;
+    if (capability < kPortableCapability) {
+      *objection = arena_format(batch->arena,
+                                "NVRTC %s cannot compile for sm_%d; cards older than sm_75 need "
+                                "CUDA 12, so set CUDA_HOME to such a toolkit",
+                                cuda_release_name(batch->arena, release), capability);
+      return LIBRARY_UNFIT;
+    }
+    fit = LIBRARY_FIT_WITH_LIMITS;
+  }
+  return fit;
+}
 
 static void compile_one(void *context, int index) {
   const Batch *batch = context;
   const Nvrtc *nvrtc = &batch->nvrtc;
   const Compilation *compilation = &batch->compilations[index];
   Outcome *outcome = &batch->outcomes[index];
-  const char *const options[] = {"-std=c++17",
-                                 arena_format(&outcome->arena, "-arch=%s", compilation->arch)};
+  // For a card that NVRTC does not know, the result is PTX, which the driver compiles as it loads.
+  const bool to_machine_code = knows_capability(&outcome->arena, nvrtc, capability_of(compilation));
+  int (*get_size)(void *, size_t *) =
+      to_machine_code ? nvrtc->nvrtcGetCUBINSize : nvrtc->nvrtcGetPTXSize;
+  int (*get_code)(void *, char *) = to_machine_code ? nvrtc->nvrtcGetCUBIN : nvrtc->nvrtcGetPTX;
+  const char *const options[] = {
+      "-std=c++17", to_machine_code
+                        ? arena_format(&outcome->arena, "-arch=%s", compilation->arch)
+                        : arena_format(&outcome->arena, "-arch=compute_%d", kPortableCapability)};
   const char *key = arena_format(&outcome->arena, "%s\n%s %s\n%s", batch->compiler, options[0],
                                  options[1], compilation->source);
   if (batch->cache_directory &&
@@ -64,10 +119,9 @@ static void compile_one(void *context, int index) {
   nvrtc->nvrtcGetProgramLog(program, outcome->log);
   // ptxas reports that it serialised the wgmma instructions with a mere note, C75xx. That can halve
   // a kernel's speed, so here it is a failure.
-  if (!error && !strstr(outcome->log, "(C75") &&
-      nvrtc->nvrtcGetCUBINSize(program, &outcome->cubin_bytes) == 0) {
+  if (!error && !strstr(outcome->log, "(C75") && get_size(program, &outcome->cubin_bytes) == 0) {
     outcome->cubin = arena_alloc(&outcome->arena, outcome->cubin_bytes);
-    nvrtc->nvrtcGetCUBIN(program, outcome->cubin);
+    get_code(program, outcome->cubin);
     if (batch->cache_directory)
       cache_store(&outcome->arena, batch->cache_directory, key, outcome->cubin,
                   outcome->cubin_bytes);
@@ -75,12 +129,43 @@ static void compile_one(void *context, int index) {
   nvrtc->nvrtcDestroyProgram(&program);
 }
 
-// Names the compiler for the cache's keys. NVRTC does not report its patch level, so the size of
-// its file serves in place of that.
-static const char *identify(Arena *arena, const Nvrtc *nvrtc) {
-  int major = 0, minor = 0;
-  nvrtc->nvrtcVersion(&major, &minor);
-  return arena_format(arena, "NVRTC %d.%d, %lld bytes", major, minor, library_file_bytes(nvrtc));
+static bool open_nvrtc(Runner *runner, Batch *batch) {
+  static const char *const kSymbols[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
+  Arena *arena = runner->arena;
+  const Library library = {
+      .description = arena_format(
+          arena, "NVRTC; install CUDA %s or newer, or NVRTC's wheel, and set CUDA_HOME to it",
+          cuda_release_name(arena, kOldestSupportedCuda)),
+      .files = {{.soname = "libnvrtc.so.13", .cuda_major = 13},
+                {.soname = "libnvrtc.so.12", .cuda_major = 12}},
+      .symbols = kSymbols,
+      .symbol_count = COUNT_OF(kSymbols),
+      .judge = judge_nvrtc,
+      .context = batch};
+  if (!library_load(runner, &library, &batch->nvrtc))
+    return false;
+  const char *release = cuda_release_name(arena, release_of(&batch->nvrtc));
+  // NVRTC opens this by its bare name, and some wheels have no run path by which to find it.
+  library_load_neighbour(arena, &batch->nvrtc,
+                         arena_format(arena, "libnvrtc-builtins.so.%s", release));
+  // For the cache's keys. NVRTC does not report its patch level, so its size serves for that.
+  batch->compiler =
+      arena_format(arena, "NVRTC %s, %lld bytes", release, library_file_bytes(&batch->nvrtc));
+  return true;
+}
+
+// A kernel's #error, such as for too old a toolkit, says all that there is to say.
+static bool report_failure(Runner *runner, const Batch *batch, int index) {
+  static const char kDirective[] = "#error directive: ";
+  const Compilation *compilation = &batch->compilations[index];
+  const char *log = batch->outcomes[index].log;
+  const char *directive = strstr(log, kDirective);
+  const char *message = directive ? directive + strlen(kDirective) : NULL;
+  const char *reason =
+      message ? arena_format(runner->arena, " %.*s", (int)strcspn(message, "\n"), message)
+              : arena_format(runner->arena, "\n%s", log);
+  return runner_fail(runner, "NVRTC cannot compile %s for %s:%s", compilation->name,
+                     compilation->arch, reason);
 }
 
 // A kernel that was planned for an older architecture is compiled for the device's, just as the
@@ -111,18 +196,13 @@ int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void 
 }
 
 bool nvrtc_compile(Runner *runner, Compilation *compilations, int count) {
-  static const char *const kSymbols[] = {NVRTC_FUNCTIONS(LIBRARY_NAME)};
-  static const Library kLibrary = {.description =
-                                       "NVRTC; install the CUDA toolkit, or set CUDA_HOME to it",
-                                   .files = {"libnvrtc.so.13", "libnvrtc.so.12"},
-                                   .symbols = kSymbols,
-                                   .symbol_count = COUNT_OF(kSymbols)};
-  Batch batch = {.compilations = compilations,
+  Batch batch = {.arena = runner->arena,
+                 .cache_directory = runner->cache_directory,
+                 .compilations = compilations,
+                 .count = count,
                  .outcomes = ARENA_ARRAY(runner->arena, Outcome, count)};
-  if (!library_load(runner, &kLibrary, &batch.nvrtc))
+  if (!open_nvrtc(runner, &batch))
     return false;
-  batch.cache_directory = runner->cache_directory;
-  batch.compiler = identify(runner->arena, &batch.nvrtc);
   parallel_for(count, compile_one, &batch, runner->progress);
 
   bool ok = true;
@@ -131,9 +211,7 @@ bool nvrtc_compile(Runner *runner, Compilation *compilations, int count) {
     if (outcome->cubin)
       *compilations[i].cubin = arena_copy(runner->arena, outcome->cubin, outcome->cubin_bytes);
     else if (ok)
-      ok = runner_fail(runner, "NVRTC cannot compile %s for %s:\n%s%s", compilations[i].name,
-                       compilations[i].arch, outcome->log,
-                       strstr(outcome->log, "gpu-architecture") ? kToolkitAdvice : "");
+      ok = report_failure(runner, &batch, i);
     arena_free(&outcome->arena);
   }
   return ok;

@@ -1,4 +1,5 @@
-// Compiles CUDA source to machine code in memory. It needs no GPU.
+// Compiles CUDA source to machine code in memory, or to PTX for a card that is newer than NVRTC.
+// It needs no GPU.
 #ifndef CUDA_NVRTC_H
 #define CUDA_NVRTC_H
 

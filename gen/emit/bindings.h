@@ -60,5 +60,8 @@ json_t *bind_tally(Tally tally);
 
 // nvcc's flag for a kernel's architecture.
 const char *bind_gencode(Arena *arena, const Plan *plan);
+// The oldest CUDA release that compiles a kernel or a catalog, and the oldest that is supported.
+json_t *bind_kernel_toolkit(Arena *arena, const Plan *plan);
+json_t *bind_catalog_toolkit(Arena *arena, const Catalog *catalog);
 
 #endif

@@ -240,5 +240,6 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
       {"NAME", json_string(text_upper(arena, catalog->config.name))}, {"statuses", statuses},
       {"has_own_statuses", json_boolean(json_array_size(own_statuses) > 0)},
       {"own_statuses", own_statuses}, {"kernel_count", json_integer(catalog->kernel_count)},
-      {"kernels", kernels}, {"operations", operations});
+      {"kernels", kernels}, {"operations", operations},
+      {"toolkit", bind_catalog_toolkit(arena, catalog)});
 }

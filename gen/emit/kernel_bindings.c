@@ -34,14 +34,6 @@ json_t *bind_resources(const Plan *plan) {
                    "blocks_per_sm", plan->blocks_per_sm);
 }
 
-const char *bind_gencode(Arena *arena, const Plan *plan) {
-  const int capability = plan->arch->compute_capability;
-  // -arch=sm_90a would also build plain sm_90, which has no wgmma. -arch=sm_NN embeds PTX too.
-  return plan_traits(plan)->exact_architecture
-             ? arena_format(arena, "-gencode=arch=compute_%da,code=sm_%da", capability, capability)
-             : arena_format(arena, "-arch=sm_%d", capability);
-}
-
 // For the linear epilogue: the function that converts a type to another, or that type's alias
 // where a cast will do.
 static json_t *bind_conversion(Arena *arena, const char *verb, TypeId narrow, TypeId wide,
@@ -127,6 +119,7 @@ static void bind_product(json_t *object, Arena *arena, const Plan *plan) {
        {"sums_name", json_string(op->gated ? "Product" : "Mma")}, {"epilogue", epilogue},
        {"output", bind_output(arena, plan, epilogue)}, {"accumulator", bind_accumulator(plan)},
        {"gencode", json_string(bind_gencode(arena, plan))},
+       {"toolkit", bind_kernel_toolkit(arena, plan)},
        {"arch", json_pack("{ss si}", "name", arch->name, "shared_bytes", arch->block_shared_bytes)},
        {"from_ampere", json_boolean(arch->from_ampere)},
        {"converts_fp8", json_boolean(capability_converts_fp8(arch->compute_capability))});

@@ -6,6 +6,22 @@
 
 #include "explain.h"
 
+#if CUDART_VERSION >= 13000
+#define LAUNCHER_OLD_DRIVER_MESSAGE                                                                \
+  "the NVIDIA driver is too old for this library; install 580 or newer, or build with CUDA 12"
+#else
+#define LAUNCHER_OLD_DRIVER_MESSAGE "the NVIDIA driver is too old; install 550 or newer"
+#endif
+
+// A driver runs every release of its own major version and of older ones. Without a driver, the
+// runtime gives the same error as for an old one, but a version of 0.
+static inline bool launcher_driver_is_too_old(void) {
+  enum { kMajorStep = 1000 };
+  int version = 0;
+  return cudaDriverGetVersion(&version) == cudaSuccess && version > 0 &&
+         version / kMajorStep < CUDART_VERSION / kMajorStep;
+}
+
 // The runtime knows a kernel by the address of its host stub, as a data pointer.
 static inline const void *launcher_stub(const LauncherCatalog *catalog, int index,
                                         LauncherPass pass) {

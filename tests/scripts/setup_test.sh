@@ -13,7 +13,7 @@ passed=0
 failed=0
 
 mkdir "$tmp/utils"
-for tool in sh cat dirname env flock ln mkdir mv readlink rm sleep true; do
+for tool in sh cat dirname env flock ln mkdir mv readlink rm sed sleep true; do
     for dir in /usr/bin /bin; do
         [ -x "$dir/$tool" ] && ln -s "$dir/$tool" "$tmp/utils/" && break
     done
@@ -46,10 +46,11 @@ add() {
     done
 }
 record() { echo "$name $*" >>"$M/log" && echo "RUNNING $name"; }
+# unpack ROOT TARGET RELEASE
 unpack() {
     mkdir -p "$1/bin" "$1/$2/lib" "$1/$2/include"
     ln -s "$M/../mock" "$1/bin/nvcc"
-    echo nvrtc >"$1/$2/lib/libnvrtc.so.13"
+    echo "$3" >"$1/bin/nvcc.release"
 }
 case $name:$1 in
 mock:*) add "$@" ;;
@@ -63,12 +64,14 @@ apt-get:install)
     if has slow; then sleep 0.2; fi
     ! has offline && { has useless || add "$@"; }
     ;;
-micromamba:* | mamba:* | conda:*) record "$@" && unpack "$5" targets/x86_64-linux && ! has offline ;;
-python3:*) [ "$3" = --version ] || { record "$@" && unpack "$8/nvidia/cu13" . && ! has offline; } ;;
+micromamba:* | mamba:* | conda:*) record "$@" && unpack "$5" targets/x86_64-linux "${9#*=}" && ! has offline ;;
+python3:*) [ "$3" = --version ] || { record "$@" && unpack "$8/nvidia/cu13" . 13.0 && ! has offline; } ;;
 pkg-config:*) has "$2" ;;
+nvcc:--version) echo "Cuda compilation tools, release $(cat "$0.release"), V0" ;;
+nvidia-smi:) echo "| NVIDIA-SMI 1.2.3    Driver Version: 1.2.3    CUDA Version: $(cat "$M/driver") |" ;;
+nvidia-smi:--query-gpu=compute_cap) cat "$M/cards" ;;
 *:--version) ;;
 clang:-print-resource-dir) echo "$M/14.0.6" ;;
-gcc:-shared) while [ "$1" != -o ]; do shift; done && : >"$2" ;;
 *:-dumpversion) echo 12 ;;
 *:-print-file-name=*) has libgcc-12-dev && echo "$0" || echo "${1#*=}" ;;
 *:-E)
@@ -123,6 +126,21 @@ ended() { [ "$status" = "$1" ] && matches "$out" "$2"; }
 silent() { ended 0 '' && [ -z "$log" ]; }
 installed() { [ "$status" = 0 ] && matches "$log" "*$apt $*"; }
 apt='apt-get install -y --no-install-recommends'
+
+# toolkit ROOT RELEASE
+toolkit() {
+    mkdir -p "$1/bin"
+    cp "$tmp/mock" "$1/bin/nvcc"
+    echo "$2" >"$1/bin/nvcc.release"
+}
+
+# gpus RELEASE CAPABILITY...: a driver for that release of CUDA, and cards.
+gpus() {
+    M=$machine "$tmp/mock" nvidia-smi
+    echo "$1" >"$machine/driver"
+    shift
+    printf '%s\n' "$@" >"$machine/cards"
+}
 
 given 'bare machine' root apt-get
 run generator
@@ -204,18 +222,72 @@ expect silent
 given 'toolkit from wheels' root apt-get
 run cuda
 expect installed 'g++ python3-pip*python3 -m pip install *'
-expect grep -q nvrtc "$checkout/.toolkit/lib64/libnvrtc.so.13.real"
+expect [ -d "$checkout/.toolkit/lib64" ]
 expect [ ! -e "$checkout/.toolkit.partial" ]
 
 title='cuda-home order'
 vars=CUDA_HOME=$machine/chosen
 expect [ "$(setup cuda-home)" = "$checkout/.toolkit" ]
 for root in system linked chosen; do
-    mkdir -p "$machine/$root/bin"
-    cp "$tmp/mock" "$machine/$root/bin/nvcc"
+    toolkit "$machine/$root" 13.0
     [ "$root" = linked ] && ln -s "$machine/linked/bin/nvcc" "$machine/bin/nvcc"
     expect [ "$(setup cuda-home)" = "$machine/$root" ]
 done
+
+# Each row is the release to install, the driver's, and the cards.
+for row in '13.0 13.2 9.0' '12.9 12.9 9.0' '12.8 12.8 12.0' '12.4 12.6 8.9' '12.4 12.2 8.0' \
+    '12.9 13.0 7.0' '12.9 13.0 12.0 7.0'; do
+    given "installing $row" g++ micromamba
+    # shellcheck disable=SC2086 # several arguments
+    gpus ${row#* }
+    run cuda
+    expect matches "$log" "* cuda-version=${row%% *} *"
+    run cuda
+    expect silent
+done
+
+# Each row is the machine's toolkit, the driver's release, a card, and the objection.
+for row in '12.0 13.0 8.0 12.4 or newer' '11.8 12.4 8.0 12.4 or newer' '13.0 12.8 9.0 the driver is for CUDA 12.8' \
+    '13.0 13.0 7.0 needs CUDA 12' '12.6 12.8 12.0 12.8 or newer'; do
+    given "replacing $row" g++ micromamba
+    # shellcheck disable=SC2086 # several arguments
+    set -- $row
+    toolkit "$machine/system" "$1"
+    gpus "$2" "$3"
+    shift 3
+    expect [ "$(setup cuda-home)" = "$machine/system" ]
+    run cuda
+    expect ended 0 "setup: not using $machine/system*$**installing CUDA*"
+    expect [ "$(setup cuda-home)" = "$checkout/.toolkit" ]
+done
+vars=CUDA_HOME=$machine/system
+run cuda
+expect ended 0 'setup: not using *12.8 or newer'
+
+given 'a newer toolkit of the same major version as the driver' g++ micromamba
+toolkit "$machine/system" 12.9
+gpus 12.2 9.0
+run cuda
+expect silent
+
+given 'a driver for CUDA 11' g++ micromamba
+gpus 11.4 8.0
+run cuda
+expect ended 3 '*driver is too old*550 or newer*'
+expect [ -z "$log" ]
+
+given 'CUDA 12 without conda' g++ python3-pip
+gpus 12.4 8.0
+run cuda
+expect ended 3 '*needs CUDA 12.4*conda*'
+expect [ -z "$log" ]
+
+given 'for the tests' g++ micromamba python3-pip
+toolkit "$checkout/.toolkit-12" 12.9
+run cuda-12 wheels
+expect matches "$log" '* cuda-version=12.4 *nvidia-cuda-nvrtc==13.0*nvidia-cuda-nvrtc-cu12==12.4*'
+run cuda-12 wheels
+expect silent
 
 echo "$passed passed, $failed failed"
 [ "$failed" = 0 ]
