@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -34,6 +35,28 @@ bool file_write(const char *path, const char *text) {
     return false;
   const bool written = fputs(text, file) != EOF;
   return fclose(file) == 0 && written;
+}
+
+const char *path_file_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+const char *path_folder(Arena *arena, const char *path) {
+  return arena_copy(arena, path, (size_t)(path_file_name(path) - path));
+}
+
+const char *path_follow_links(Arena *arena, const char *path) {
+  enum { kMaxLinks = 40 }; // as in Linux; it ends a circle of links
+  char target[PATH_MAX];
+  for (int i = 0; i < kMaxLinks; ++i) {
+    const int length = (int)readlink(path, target, sizeof target);
+    if (length <= 0)
+      break;
+    const char *folder = target[0] == '/' ? "" : path_folder(arena, path);
+    path = arena_format(arena, "%s%.*s", folder, length, target);
+  }
+  return path;
 }
 
 bool directory_make(Arena *arena, const char *path) {

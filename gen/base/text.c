@@ -37,11 +37,11 @@ char *text_upper(Arena *arena, const char *text) {
   return upper;
 }
 
-const char *text_printable(Arena *arena, const char *text) {
+static const char *printable(Arena *arena, const char *text, ptrdiff_t most_bytes) {
   Text out;
   text_open(&out);
   const unsigned char *c = (const unsigned char *)text;
-  while (*c && (const char *)c - text < kMaxQuotedBytes) {
+  while (*c && (const char *)c - text < most_bytes) {
     if (*c >= ' ' && *c <= '~') {
       fputc(*c++, out.stream);
       continue;
@@ -55,6 +55,14 @@ const char *text_printable(Arena *arena, const char *text) {
   }
   fputs(*c ? "..." : "", out.stream);
   return text_close(&out, arena);
+}
+
+const char *text_printable(Arena *arena, const char *text) {
+  return printable(arena, text, kMaxQuotedBytes);
+}
+
+const char *text_printable_whole(Arena *arena, const char *text) {
+  return printable(arena, text, PTRDIFF_MAX);
 }
 
 // The fewest insertions, deletions, replacements and swaps of neighbours that turn x into y,

@@ -27,6 +27,8 @@ char *text_upper(Arena *arena, const char *text);
 // ASCII is spelled like <U+00A0>, since look-alike spaces, quotes and dashes are a common cause of
 // errors.
 const char *text_printable(Arena *arena, const char *text);
+// The same, without shortening.
+const char *text_printable_whole(Arena *arena, const char *text);
 
 // The index of the word that `typo` most plausibly stands for, or -1.
 int text_nearest(const char *typo, const char *const *words, int count);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/replace.h"
 #include "config/load.h"
 #include "plan/cards.h"
 
@@ -18,9 +20,24 @@ ExitStatus command_usage_error(const char *format, ...) {
   return EXIT_USAGE;
 }
 
-bool command_write_picture(const char *path, const char *svg) {
-  const bool ok = file_write(path, svg);
-  if (!ok)
+// Whether a path names a pipe or a terminal, as /dev/stdout may. Neither can be replaced.
+static bool is_stream(const char *path) {
+  struct stat file;
+  return stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+bool command_write_picture(Arena *arena, const char *path, const char *svg) {
+  const char *error = NULL;
+  bool ok = false;
+  if (is_stream(path)) {
+    ok = file_write(path, svg);
+  } else {
+    const char *destination = replace_destination(arena, path, &error);
+    ok = destination && replace_file(arena, destination, svg, strlen(svg));
+  }
+  if (error)
+    fprintf(stderr, "tilegen: %s\n", error);
+  else if (!ok)
     fprintf(stderr, "tilegen: cannot write %s: %s\n", path, strerror(errno));
   return ok;
 }

@@ -43,7 +43,7 @@ bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_c
 ExitStatus command_fail(const Runner *runner);
 ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
 // Prints the reason if it fails.
-bool command_write_picture(const char *path, const char *svg);
+bool command_write_picture(Arena *arena, const char *path, const char *svg);
 // Prints progress, such as "compiled 3 of 8 files".
 void command_show_count(const char *verb, int done, int total, const char *noun);
 void command_show_progress(int done, int total);

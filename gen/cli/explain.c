@@ -10,18 +10,18 @@
 static bool draw_kernel(Arena *arena, const char *directory, const Kernel *kernel) {
   const Plan *plan = &kernel->plan;
   const char *stem = arena_format(arena, "%s/%s", directory, kernel->name);
-  bool ok = command_write_picture(arena_format(arena, "%s-accumulators.svg", stem),
+  bool ok = command_write_picture(arena, arena_format(arena, "%s-accumulators.svg", stem),
                                   picture_accumulators(arena, plan));
   for (int i = 0; ok && i < 2; ++i) {
     const Stream *stream = &plan->streams[i];
     const char *prefix = arena_format(arena, "%s-%c", stem, 'a' + i);
-    ok = command_write_picture(arena_format(arena, "%s-stage.svg", prefix),
+    ok = command_write_picture(arena, arena_format(arena, "%s-stage.svg", prefix),
                                picture_stage(arena, plan, i));
     if (ok && stream->loader != LOADER_TMA)
-      ok = command_write_picture(arena_format(arena, "%s-load.svg", prefix),
+      ok = command_write_picture(arena, arena_format(arena, "%s-load.svg", prefix),
                                  picture_thread_map(arena, &stream->copy.load));
     if (ok && stream_transposes(stream))
-      ok = command_write_picture(arena_format(arena, "%s-store.svg", prefix),
+      ok = command_write_picture(arena, arena_format(arena, "%s-store.svg", prefix),
                                  picture_thread_map(arena, &stream->copy.store));
   }
   return ok;

@@ -151,8 +151,8 @@ ExitStatus command_map(Runner *runner, const Options *options) {
     print_json(&map);
   else
     print_text(runner->arena, &map);
-  if (options->svg_path &&
-      !command_write_picture(options->svg_path, picture_thread_map(runner->arena, &map)))
+  if (options->svg_path && !command_write_picture(runner->arena, options->svg_path,
+                                                  picture_thread_map(runner->arena, &map)))
     return EXIT_FAILED;
   return EXIT_OK;
 }

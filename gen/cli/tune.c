@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/parallel.h"
@@ -31,6 +32,12 @@ typedef struct {
 
 static void show_candidates(int done, int total) {
   command_show_count("tried", done, total, "candidates");
+}
+
+// On a terminal this ends the line that show_candidates left open.
+static void show_cut_short(int done, int total) {
+  fprintf(stderr, "%stried %d of %d candidates, and left the rest\n",
+          isatty(STDERR_FILENO) ? "\r" : "", done, total);
 }
 
 static void show_rejection(const Kernel *kernel, const char *reason) {
@@ -105,6 +112,7 @@ static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double dea
                                    .size = *size,
                                    .deadline_seconds = deadline_seconds,
                                    .progress = show_candidates,
+                                   .cut_short = show_cut_short,
                                    .reject = show_rejection};
   const CandidateTime *times = measure_candidates(&measurement, out_of_time);
   if (!times)
@@ -123,17 +131,17 @@ static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double dea
   return true;
 }
 
-static ExitStatus tune_tasks(Tuner *tuner, const Task *tasks, int count, double end_seconds) {
+// `left` of the tasks are not tuned yet.
+static ExitStatus tune_tasks(Tuner *tuner, const Task *tasks, int count, int left,
+                             double end_seconds) {
   ExitStatus status = EXIT_OK;
   int unfinished = 0;
   for (int i = 0; i < count; ++i) {
     if (is_tuned(tuner, &tasks[i]))
       continue;
-    int left = 0;
-    for (int j = i; j < count; ++j)
-      left += !is_tuned(tuner, &tasks[j]);
     const double now = clock_seconds();
     const double share = fmin(kMostSeconds, fmax(kLeastSeconds, (end_seconds - now) / left));
+    --left;
     Arena arena = {0};
     Runner runner = *tuner->runner;
     runner.arena = &arena;
@@ -190,5 +198,5 @@ ExitStatus command_tune(Runner *runner, const Options *options) {
   printf("%s: %d size%s to tune, and %d already in %s\n", tuner.device.name, count - done,
          plural(count - done), done, options->output);
   fflush(stdout);
-  return tune_tasks(&tuner, tasks, count, start_seconds + budget_seconds);
+  return tune_tasks(&tuner, tasks, count, count - done, start_seconds + budget_seconds);
 }

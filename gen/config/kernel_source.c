@@ -4,16 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/text.h"
 
-static const char *file_name(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
-// With its final slash. Empty for a path that has no folder.
-static const char *folder_of(Arena *arena, const char *path) {
-  return arena_copy(arena, path, (size_t)(file_name(path) - path));
+// The folder that a config's relative paths start from. A link to the config does not change it.
+static const char *config_folder(Arena *arena, const char *config_path) {
+  return path_folder(arena, path_follow_links(arena, config_path));
 }
 
 static bool has_control_character(const char *text) {
@@ -31,7 +27,7 @@ KernelSource *kernel_source_read(Diagnostics *diagnostics, const Node *node) {
                    node_describe(arena, node));
     return NULL;
   }
-  const char *folder = node->text[0] == '/' ? "" : folder_of(arena, diagnostics->path);
+  const char *folder = node->text[0] == '/' ? "" : config_folder(arena, diagnostics->path);
   KernelSource *source = ARENA_ARRAY(arena, KernelSource, 1);
   *source = (KernelSource){.path = node->text,
                            .local_path = arena_format(arena, "%s%s", folder, node->text),
@@ -39,21 +35,23 @@ KernelSource *kernel_source_read(Diagnostics *diagnostics, const Node *node) {
   return source;
 }
 
-const char *kernel_source_file_name(const KernelSource *source) { return file_name(source->path); }
+const char *kernel_source_file_name(const KernelSource *source) {
+  return path_file_name(source->path);
+}
 
-// The absolute path of a file's folder, with a final slash. Links are followed, because `..` leads
+// The absolute path of a folder, with a final slash. Links are followed, because `..` leads
 // to the parent of a link's target. Null if there is no such folder.
-static const char *real_folder_of(Arena *arena, const char *path) {
+static const char *real_folder(Arena *arena, const char *folder) {
   char real[PATH_MAX];
-  if (!realpath(arena_format(arena, "%s.", folder_of(arena, path)), real))
+  if (!realpath(arena_format(arena, "%s.", folder), real))
     return NULL;
   return arena_format(arena, "%s%s", real, strcmp(real, "/") == 0 ? "" : "/");
 }
 
 const char *kernel_source_path_from(Arena *arena, const KernelSource *source,
                                     const char *config_path) {
-  const char *from = real_folder_of(arena, config_path);
-  const char *to = real_folder_of(arena, source->local_path);
+  const char *from = real_folder(arena, config_folder(arena, config_path));
+  const char *to = real_folder(arena, path_folder(arena, source->local_path));
   if (source->path[0] == '/' || !from || !to)
     return source->path;
 
@@ -66,7 +64,7 @@ const char *kernel_source_path_from(Arena *arena, const KernelSource *source,
   for (const char *c = from + shared; *c; ++c)
     if (*c == '/')
       fputs("../", path.stream);
-  fprintf(path.stream, "%s%s", to + shared, file_name(source->path));
+  fprintf(path.stream, "%s%s", to + shared, path_file_name(source->path));
   return text_close(&path, arena);
 }
 

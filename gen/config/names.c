@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "config/values.h"
 #include "launcher/status.h"
@@ -166,7 +167,7 @@ bool name_check_tensor(Diagnostics *diagnostics, const Node *node, const char *c
 
 const char *name_from_path(Arena *arena, const char *path) {
   static const char kPrefix[] = "gemm_";
-  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+  const char *file = path_file_name(path);
   const char *dot = strrchr(file, '.');
   const size_t length = dot && dot > file ? (size_t)(dot - file) : strlen(file);
   char *stem = arena_copy(arena, file, length < kMaxNameBytes ? length : kMaxNameBytes);

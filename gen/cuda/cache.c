@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
+#include "base/replace.h"
 #include "base/text.h"
 
 enum { kMaxEntryBytes = 64 << 20 };
@@ -39,18 +39,16 @@ char *cache_find(Arena *arena, const char *directory, const char *key, size_t *b
   return checksum == bytes_hash(entry + head_bytes, *bytes) ? entry + head_bytes : NULL;
 }
 
-// A reader sees the entry whole or not at all, because it is renamed into place.
+// Other users may be able to write in the folder, so a link in an entry's place is not followed.
 void cache_store(Arena *arena, const char *directory, const char *key, const char *data,
                  size_t bytes) {
-  const char *path = entry_path(arena, directory, key);
-  char *partial = arena_format(arena, "%s.XXXXXX", path);
-  const int descriptor = directory_make(arena, directory) ? mkstemp(partial) : -1;
-  FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-  if (!file)
-    return;
   const uint64_t checksum = bytes_hash(data, bytes);
-  const bool written = fwrite(&checksum, sizeof checksum, 1, file) &&
-                       fwrite(key, strlen(key) + 1, 1, file) && fwrite(data, bytes, 1, file);
-  if (fclose(file) != 0 || !written || rename(partial, path) != 0)
-    unlink(partial);
+  Text entry;
+  text_open(&entry);
+  fwrite(&checksum, sizeof checksum, 1, entry.stream);
+  fwrite(key, strlen(key) + 1, 1, entry.stream);
+  fwrite(data, bytes, 1, entry.stream);
+  const char *contents = text_close(&entry, arena);
+  if (directory_make(arena, directory))
+    replace_file(arena, entry_path(arena, directory, key), contents, entry.length);
 }

@@ -24,11 +24,20 @@ typedef struct {
 } OutputFiles;
 
 typedef struct {
-  int written, unchanged, removed;
-  bool lost_track; // the old manifest is damaged, so files that it listed may remain
+  const char **items; // within the folder
+  int count;
+} OutputPaths;
+
+typedef struct {
+  int written, unchanged;
+  OutputPaths removed;
+  OutputPaths removed_products; // what the folder's Makefile had built from those
+  OutputPaths behind_links;     // unused, but left alone since they may lie outside the folder
+  const char *former_name;      // of the catalog that the folder held, or null
+  bool lost_track;              // the old manifest is damaged, so files that it listed may remain
 } OutputSummary;
 
-// Writes the files that differ, and removes those that only the folder's old manifest lists. On
+// Writes the files that differ, and removes those that only earlier runs wrote. On
 // failure the folder's files are as they were, and `error` says why.
 bool output_update(Arena *arena, const char *directory, const OutputFiles *files,
                    OutputSummary *summary, const char **error);

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
   const Measurement *measurement;
   double screening_deadline_seconds;
+  int tried; // candidates, as last reported
   // In memory that the parent shares with its children.
   Score *scores;      // one for each candidate
   JobResult *results; // one for each job, and a last one for starting a child
@@ -137,11 +138,11 @@ static bool must_start_final(const Measurer *measurer, double now_seconds) {
           now_seconds + final_seconds > measurer->measurement->deadline_seconds);
 }
 
-// A candidate that is skipped is done, and has no score.
+// A candidate that is ruled out without running is done, and has no score.
 static JobState screen_candidate(Measurer *measurer, int index, JobResult *result) {
   const double start_seconds = clock_seconds();
   if (must_start_final(measurer, start_seconds))
-    return JOB_DONE;
+    return JOB_SKIPPED;
   Pick *pick = &measurer->picks[index];
   if (has_failed(measurer, pick->kernel, index))
     return JOB_DONE; // another fault would mean starting another child, which takes seconds
@@ -231,10 +232,13 @@ static JobState work(void *context, int job, JobResult *result) {
                                                   : run_final(measurer, result);
 }
 
-static void report_progress(void *context, int ended) {
-  const Measurement *measurement = ((const Measurer *)context)->measurement;
-  if (measurement->progress && ended > 0)
-    measurement->progress(ended, measurement->list->count);
+static void report_progress(void *context) {
+  Measurer *measurer = context;
+  const Measurement *measurement = measurer->measurement;
+  const int tried = supervisor_count_tried(measurer->results, measurement->list->count);
+  if (measurement->progress && tried > measurer->tried)
+    measurement->progress(tried, measurement->list->count);
+  measurer->tried = tried;
 }
 
 static const CandidateTime *collect_times(const Measurer *measurer, bool *out_of_time) {
@@ -288,6 +292,9 @@ const CandidateTime *measure_candidates(const Measurement *measurement, bool *ou
                                      .patience_seconds = kPatienceSeconds,
                                      .deadline_seconds = measurement->deadline_seconds};
     supervisor_run(&supervision, job_count, measurer.results);
+    report_progress(&measurer);
+    if (measurement->cut_short && measurer.tried > 0 && measurer.tried < count)
+      measurement->cut_short(measurer.tried, count);
     times = collect_times(&measurer, out_of_time);
   } else {
     runner_fail(measurement->runner, "out of memory");

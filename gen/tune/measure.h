@@ -16,6 +16,8 @@ typedef struct {
   double deadline_seconds; // on clock_seconds
   // Optional. Called as candidates finish their screening.
   void (*progress)(int done, int total);
+  // Optional. Called at the end, if only some were screened.
+  void (*cut_short)(int done, int total);
   // Optional. Called at the end, once for each kernel that was wrong, faulted or hung.
   void (*reject)(const Kernel *kernel, const char *reason);
 } Measurement;

@@ -56,7 +56,7 @@ static JobState watch(const Supervision *s, pid_t child, const atomic_int *curre
       if (job != kStarting)
         *longest_seconds = fmax(*longest_seconds, now - since);
       if (s->progress)
-        s->progress(s->context, latest);
+        s->progress(s->context);
       job = latest;
       since = now;
     }
@@ -100,4 +100,11 @@ void supervisor_run(const Supervision *s, int count, JobResult *results) {
       break;
   }
   supervisor_unshare(current, sizeof *current);
+}
+
+int supervisor_count_tried(const JobResult *results, int count) {
+  int tried = 0;
+  for (int i = 0; i < count; ++i)
+    tried += results[i].state >= JOB_DONE;
+  return tried;
 }

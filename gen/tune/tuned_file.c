@@ -1,10 +1,11 @@
 #include "tune/tuned_file.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
+#include "base/replace.h"
 #include "config/load.h"
 
 // A file is recognised as ours by this mark, within its first bytes.
@@ -60,10 +61,29 @@ static const char *comparable_text(Arena *arena, const Config *input, const char
   return config_format(arena, &config, path);
 }
 
-static void take_tables(Arena *arena, TunedFile *file, const Config *other) {
-  for (int i = 0; i < other->operation_count; ++i)
+// Adds the sizes of `other` that the operation lacks, after its own.
+static void take_sizes(Arena *arena, Operation *op, const Operation *other) {
+  Size *sizes = ARENA_ARRAY(arena, Size, op->size_count + other->size_count);
+  int count = 0;
+  json_t *seen = json_object();
+  for (int i = 0; i < op->size_count + other->size_count; ++i) {
+    const Size *size = i < op->size_count ? &op->sizes[i] : &other->sizes[i - op->size_count];
+    if (!json_object_get(seen, size->text))
+      sizes[count++] = *size;
+    json_object_set_new(seen, size->text, json_true());
+  }
+  json_decref(seen);
+  op->sizes = sizes;
+  op->size_count = count;
+}
+
+static void take_sizes_and_tables(Arena *arena, TunedFile *file, const Config *other) {
+  for (int i = 0; i < other->operation_count; ++i) {
+    Operation *op = &file->config.operations[i];
+    take_sizes(arena, op, &other->operations[i]);
     for (int j = 0; j < other->operations[i].tuned.count; ++j)
-      tuned_put(arena, &file->config.operations[i].tuned, other->operations[i].tuned.items[j]);
+      tuned_put(arena, &op->tuned, other->operations[i].tuned.items[j]);
+  }
 }
 
 bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const Config *other) {
@@ -74,12 +94,15 @@ bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const C
         "%s has another name, other operations or other kernels than the first config, "
         "so their tables cannot be joined",
         path);
-  take_tables(runner->arena, file, other);
+  take_sizes_and_tables(runner->arena, file, other);
   return true;
 }
 
 bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Config *input) {
   *file = (TunedFile){.path = path, .config = without_sweeps_and_tables(runner->arena, input)};
+  file->destination = replace_destination(runner->arena, path, &runner->error);
+  if (!file->destination)
+    return false;
   size_t length = 0;
   const char *earlier = file_read(runner->arena, path, kMaxConfigBytes + 1, &length);
   if (!earlier && errno != ENOENT)
@@ -101,7 +124,7 @@ bool tuned_file_open(Runner *runner, TunedFile *file, const char *path, const Co
                          "it, or give -o another file",
                          path);
   }
-  take_tables(runner->arena, file, input);
+  take_sizes_and_tables(runner->arena, file, input);
   return true;
 }
 
@@ -109,17 +132,14 @@ bool tuned_file_save(Runner *runner, const TunedFile *file) {
   Arena scratch = {0};
   const char *text =
       arena_format(&scratch, "%s%s", kBanner, config_format(&scratch, &file->config, file->path));
-  const char *temporary = arena_format(&scratch, "%s.%d.tmp", file->path, (int)getpid());
   // A file that could not be read again must not replace one that can.
   Diagnostics diagnostics = {.arena = &scratch, .path = file->path};
   config_parse(text, strlen(text), &diagnostics);
   const Diagnostic *error = diagnostics_first_error(&diagnostics);
   const bool ok =
       error ? runner_fail(runner, "%s cannot grow further: %s", file->path, error->message)
-            : (file_write(temporary, text) && rename(temporary, file->path) == 0) ||
+            : replace_file(&scratch, file->destination, text, strlen(text)) ||
                   runner_fail(runner, "cannot write %s: %s", file->path, strerror(errno));
-  if (!ok)
-    unlink(temporary);
   arena_free(&scratch);
   return ok;
 }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/interrupts.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "emit/emit.h"
@@ -34,10 +35,12 @@ typedef struct {
 typedef struct {
   Runner *runner;
   const char *folder;
+  Interrupts interrupts; // held while the folder exists
   Command *commands;
   int count;
 } Build;
 
+// The command does not hold interrupts, so Ctrl-C ends it at once.
 static void execute(void *context, int index) {
   const Build *build = context;
   Command *command = &build->commands[index];
@@ -47,15 +50,22 @@ static void execute(void *context, int index) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command->log, O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setsigmask(&attributes, &build->interrupts.earlier_mask);
   pid_t child = 0;
   int status = -1;
-  if (posix_spawn(&child, "/bin/sh", &actions, NULL, (char *const *)arguments, environ) == 0)
+  if (posix_spawn(&child, "/bin/sh", &actions, &attributes, (char *const *)arguments, environ) == 0)
     waitpid(child, &status, 0);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   command->status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 static bool succeeded(const Build *build, const Command *command) {
+  if (interrupts_pending(&build->interrupts))
+    return runner_fail(build->runner, "interrupted");
   if (command->status == 0)
     return true;
   const char *log = file_read(build->runner->arena, command->log, kMaxLogBytes, NULL);
@@ -108,7 +118,7 @@ static void *build_and_load(Build *build) {
   Runner *runner = build->runner;
   if (!write_sources(build))
     return NULL;
-  parallel_for(build->count, execute, build, runner->progress);
+  parallel_for_until(&build->interrupts, build->count, execute, build, runner->progress);
   for (int i = 0; i < build->count; ++i)
     if (!succeeded(build, &build->commands[i]))
       return NULL;
@@ -129,11 +139,14 @@ static void *build_and_load(Build *build) {
 void *host_compile(Runner *runner) {
   const char *root = getenv("TMPDIR");
   char *folder = arena_format(runner->arena, "%s/tilegen-XXXXXX", root && *root ? root : "/tmp");
-  if (!mkdtemp(folder)) {
+  Build build = {.runner = runner, .folder = folder, .interrupts = interrupts_hold()};
+  void *library = NULL;
+  if (mkdtemp(folder)) {
+    library = build_and_load(&build);
+    directory_remove(folder);
+  } else {
     runner_fail(runner, "cannot create %s: %s", folder, strerror(errno));
-    return NULL;
   }
-  void *library = build_and_load(&(Build){.runner = runner, .folder = folder});
-  directory_remove(folder);
+  interrupts_release(&build.interrupts);
   return library;
 }

@@ -51,7 +51,7 @@ static void assert_untouched(void) {
   ck_assert_str_eq(contents("out/a.h"), MARKED("a"));
   ck_assert_str_eq(contents("out/kernels/old.cu"), MARKED("old"));
   ASSERT_CONTAINS(contents("out/manifest.json"), "old.cu");
-  ck_assert_int_ne(access(at("out/.tilegen-staging"), F_OK), 0);
+  ck_assert_int_ne(access(at("out/.tilegen-journal"), F_OK), 0);
 }
 
 START_TEST(only_changed_files_are_written_and_only_its_own_removed) {
@@ -59,7 +59,7 @@ START_TEST(only_changed_files_are_written_and_only_its_own_removed) {
   ck_assert(stat(at("out/a.h"), &before) == 0 &&
             file_write(at("out/kernels/copy.cu"), MARKED("the user's")));
   ck_assert(update("a.h", MARKED("a"), "kernels/new.cu", MARKED("new")));
-  ck_assert(summary.written == 2 && summary.unchanged == 1 && summary.removed == 1);
+  ck_assert(summary.written == 2 && summary.unchanged == 1 && summary.removed.count == 1);
   ck_assert(stat(at("out/a.h"), &after) == 0 && before.st_ino == after.st_ino);
   ck_assert_str_eq(contents("out/kernels/old.cu"), "absent");
   ck_assert_str_eq(contents("out/kernels/copy.cu"), MARKED("the user's"));
@@ -87,7 +87,7 @@ START_TEST(an_edited_manifest_cannot_reach_outside) {
                                     "\"kernels/../../outside\", \"%s\", \"./a.h\", 7]}",
                                     kGeneratedMark, at("outside"))));
   ck_assert(update("a.h", MARKED("a"), "kernels/new.cu", MARKED("new")));
-  ck_assert_int_eq(summary.removed, 0);
+  ck_assert_int_eq(summary.removed.count, 0);
   ck_assert_str_eq(contents("outside"), MARKED("x"));
 }
 
@@ -97,7 +97,7 @@ START_TEST(a_reordered_manifest_still_opens) {
                  arena_format(&arena, "{\"files\": [\"kernels/old.cu\"],%300s\"note\": \"%s\"}", "",
                               kGeneratedMark)));
   ck_assert(update("a.h", MARKED("a"), "kernels/new.cu", MARKED("new")));
-  ck_assert_int_eq(summary.removed, 1);
+  ck_assert_int_eq(summary.removed.count, 1);
 }
 
 START_TEST(a_newer_manifest_is_refused) {

@@ -17,7 +17,9 @@ compile() {
 is_right() { cmp clean/*.kernel "$1"/*.kernel; }
 inode() { stat -c %i "$1"/*.kernel; }
 
+umask 027
 expect 'a new cache is filled' 0 '' compile clean
+expect 'with the modes that the umask allows' 0 '^750 640$' sh -c 'stat -c %a clean clean/*.kernel | xargs'
 before=$(inode clean)
 compile clean >/dev/null
 expect 'and then only read' 0 '' test "$(inode clean)" = "$before"
@@ -50,6 +52,11 @@ damage 'a short entry' truncate -s -100
 damage 'a changed byte of code' overwrite $(($(cat clean/*.kernel | wc -c) - 2000))
 version_offset=14 # after the checksum's 8 bytes and "NVRTC "
 damage "another compiler's entry" overwrite "$version_offset"
+
+echo mine >mine
+rm -rf linked && cp -r clean linked && ln -sf ../mine linked/*.kernel
+compile linked >/dev/null
+expect "a link in an entry's place is not written through" 0 '^mine$' cat mine
 
 touch file
 expect 'a cache that cannot be written costs a compilation' 0 '' compile file/cache
