@@ -10,6 +10,7 @@ enum {
   kCudaMinorStep = 10,
   kCudaOfRuntimeCalls = 12000, // the first with wgmma, tensor maps and cuLibraryLoadData
   kCudaOfStAsync = 12010,
+  kCudaOfFp8ConversionOnSm89 = 12010,
   kCudaOfFp8MmaSync = 12040,
   kOldestSupportedCuda = kCudaOfFp8MmaSync, // the first that compiles every kernel
 };

@@ -47,6 +47,8 @@ expect 'an unsupported one compiles what it can' 0 'NVRTC 12.0' \
 expect 'and says what st.async needs' 1 'use CUDA 12.4 or newer' compile 90 bf16 "$hopper" CUDA_HOME="$unsupported"
 expect 'in one line' 0 '' test "$(wc -l <output)" = 1
 expect 'and FP8 mma.sync' 1 'use CUDA 12.4 or newer' compile 89 e4m3 "$ada" CUDA_HOME="$unsupported"
+expect 'and FP8 outputs on sm_89' 1 'use CUDA 12.4 or newer' \
+    compile 89 bf16 "$ada, d: {type: e4m3}, epilogue: 2 * acc" CUDA_HOME="$unsupported"
 
 search_path=$cuda13/lib:$cuda12/lib
 expect 'a driver for CUDA 13 gets NVRTC 13' 0 'NVRTC 13' compile 90 bf16 "$hopper" CUDA_HOME=none DRIVER_VERSION=13000
