@@ -121,9 +121,11 @@ static bool bench_operation(Gpu *gpu, CublasLt *cublaslt, const Options *options
 }
 
 ExitStatus command_bench(Runner *runner, const Options *options) {
+  runner->skips_spares = !options->all;
   Device *device = gpu_open(runner);
   if (!device)
     return command_fail(runner);
+  command_warn_of_card(runner, &device->limits);
   CublasLt *cublaslt = cublaslt_open((Gpu *)device);
   if (!cublaslt) {
     device->close(device);

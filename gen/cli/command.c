@@ -9,6 +9,7 @@
 #include "base/replace.h"
 #include "config/load.h"
 #include "plan/cards.h"
+#include "plan/standing.h"
 
 ExitStatus command_usage_error(const char *format, ...) {
   va_list values;
@@ -63,7 +64,7 @@ void command_show_progress(int done, int total) {
 static void apply_cards(Arena *arena, const char *path, Machine *machine, bool takes_card,
                         Config *config) {
   const bool says_native = cards_are_asked_for(config);
-  if (!says_native && !takes_card)
+  if (!says_native && (!takes_card || config->names_arch))
     return;
   machine_search(machine);
   if (says_native && !machine_archs(machine))
@@ -82,4 +83,21 @@ bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_c
   *catalog = catalog_plan(config, &diagnostics);
   diagnostics_write(&diagnostics, stderr);
   return diagnostics.error_count == 0;
+}
+
+void command_warn_of_card(const Runner *runner, const LauncherDevice *card) {
+  const char *complaint = standing_complaint(runner->arena, runner->catalog, card);
+  if (complaint)
+    fprintf(stderr, "tilegen: warning: %s\n", complaint);
+}
+
+void command_warn_of_machine(const Runner *runner, Machine *machine) {
+  machine_search(machine);
+  ArchSet seen = 0;
+  for (int i = 0; i < machine->count; ++i) {
+    const ArchSet arch = arch_serving(machine->cards[i].compute_capability);
+    if (arch & ~seen)
+      command_warn_of_card(runner, &machine->cards[i]);
+    seen |= arch;
+  }
 }

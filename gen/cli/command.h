@@ -39,6 +39,9 @@ ExitStatus command_merge(Runner *runner, const Options *options);
 // without `arch` has that of the machine's first card.
 bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_card,
                   Catalog *catalog);
+// Both warn if the catalog has no kernels of a card's own architecture.
+void command_warn_of_card(const Runner *runner, const LauncherDevice *card);
+void command_warn_of_machine(const Runner *runner, Machine *machine);
 // Prints the runner's error, and returns the status that goes with it.
 ExitStatus command_fail(const Runner *runner);
 ExitStatus command_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);

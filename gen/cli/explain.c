@@ -42,5 +42,6 @@ ExitStatus command_explain(Runner *runner, const Options *options) {
   }
   if (ok && options->svg_path)
     printf("\nThe pictures are in %s\n", options->svg_path);
+  command_warn_of_machine(runner, options->machine);
   return ok ? EXIT_OK : EXIT_FAILED;
 }

@@ -76,6 +76,7 @@ ExitStatus command_generate(Runner *runner, const Options *options) {
     return command_fail(runner);
   warn_of_losses(runner, directory, &summary);
   warn_of_leftovers(runner->arena, directory, &summary);
+  command_warn_of_machine(runner, options->machine);
   printf("%s: %d kernel%s; %d file%s written, %d unchanged, %d removed\n", directory,
          catalog->kernel_count, plural(catalog->kernel_count), summary.written,
          plural(summary.written), summary.unchanged, summary.removed.count);

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "plan/standing.h"
 #include "tune/tuned_file.h"
 #include "tune/winner.h"
 #include "verify/device.h"
@@ -95,7 +96,8 @@ static bool tune_task(Tuner *tuner, Runner *runner, const Task *task, double dea
     tuner->space =
         search_space(tuner->runner->arena, runner->catalog, task->operation, &tuner->device);
   if (tuner->space.count == 0)
-    return runner_lacks(runner, "none of its kernels can run on this GPU, %s", tuner->device.name);
+    return runner_lacks(runner, "none of its kernels can run on this GPU, %s; %s",
+                        tuner->device.name, standing_advice(runner->arena, &tuner->device));
   if (size->m == 0 || size->n == 0 || size->k == 0 || size->batch == 0)
     return runner_fail(runner, "an empty product has no time to measure");
   if (((double)size->m * (double)size->n + (double)(size->m + size->n) * (double)size->k) *
@@ -193,6 +195,7 @@ ExitStatus command_tune(Runner *runner, const Options *options) {
   if (!tuned_file_open(runner, &tuner.file, options->output, &runner->catalog->config) ||
       !measure_find_device(runner, &tuner.device) || !tuned_file_save(runner, &tuner.file))
     return command_fail(runner);
+  command_warn_of_card(runner, &tuner.device);
   for (int i = 0; i < count; ++i)
     done += is_tuned(&tuner, &tasks[i]);
   printf("%s: %d size%s to tune, and %d already in %s\n", tuner.device.name, count - done,

@@ -61,6 +61,8 @@ ExitStatus command_verify(Runner *runner, const Options *options) {
   Device *device = options->cpu ? model_open(runner) : gpu_open(runner);
   if (!device)
     return command_fail(runner);
+  if (!device->is_model)
+    command_warn_of_card(runner, &device->limits);
   Tally tally = {0};
   for (int i = 0; i < options->size_count; ++i)
     for (int op = 0; op < runner->catalog->config.operation_count; ++op)

@@ -46,3 +46,14 @@ bool driver_read_limits(const Driver *driver, int device, LauncherDevice *limits
   limits->memory_bytes_per_cycle = launcher_memory_rate(memory_khz, bus_bits, sm_khz);
   return ok;
 }
+
+LauncherGetResource driver_find_get_resource(const Driver *driver) {
+  union {
+    void *data;
+    LauncherGetResource function;
+  } entry = {NULL};
+  int found = 0;
+  const int code = driver->cuGetProcAddress_v2("cuCtxGetDevResource", &entry.data,
+                                               LAUNCHER_RESOURCE_VERSION, /*flags=*/0, &found);
+  return code == 0 ? entry.function : NULL;
+}

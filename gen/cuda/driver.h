@@ -6,9 +6,10 @@
 #define CUDA_DRIVER_H
 
 #include "cuda/shared_library.h"
+#include "launcher/context.h"
 #include "launcher/launch.h"
 
-enum { kDriverNotReady = 600 }; // an error code
+enum { kDriverNotReady = 600, kDriverInvalidClusterSize = 912 }; // error codes
 
 // Attributes of a device.
 enum {
@@ -43,6 +44,8 @@ typedef struct {
 #define DRIVER_FUNCTIONS(X) \
   X(cuInit, (unsigned flags)) \
   X(cuGetErrorString, (int error, const char **text)) \
+  X(cuGetProcAddress_v2, \
+    (const char *name, void **function, int version, uint64_t flags, int *found)) \
   X(cuDeviceGet, (int *device, int ordinal)) \
   X(cuDeviceGetName, (char *name, int bytes, int device)) \
   X(cuDeviceGetAttribute, (int *value, int attribute, int device)) \
@@ -50,6 +53,7 @@ typedef struct {
   X(cuDevicePrimaryCtxRetain, (void **context, int device)) \
   X(cuDevicePrimaryCtxRelease_v2, (int device)) \
   X(cuCtxSetCurrent, (void *context)) \
+  X(cuCtxGetCurrent, (void **context)) \
   X(cuCtxGetDevice, (int *device)) \
   X(cuLibraryLoadData, \
     (void **library, const void *image, void *, void *, unsigned, void *, void *, unsigned)) \
@@ -113,5 +117,7 @@ const char *driver_describe_error(Arena *arena, const Driver *driver, int code);
 bool driver_use_first_device(const Driver *driver, int *device, DriverError *error);
 bool driver_read_limits(const Driver *driver, int device, LauncherDevice *limits,
                         DriverError *error);
+// Null if the driver is too old to have it.
+LauncherGetResource driver_find_get_resource(const Driver *driver);
 
 #endif

@@ -60,8 +60,9 @@ static bool count_resident_blocks(const Driver *driver, void *function, const La
   int clusters = 0;
   const bool ok =
       DRIVER_CALL(driver, error, cuOccupancyMaxActiveClusters, &clusters, function, &config);
-  *blocks = clusters * grid->cluster_blocks;
-  return ok;
+  *blocks = ok ? clusters * grid->cluster_blocks : 0;
+  // A MIG slice or a green context may have too few SMs for this size, but enough for others.
+  return ok || error->code == kDriverInvalidClusterSize;
 }
 
 bool module_prepare_kernel(const Driver *driver, const Module *module, const LauncherKernel *kernel,

@@ -8,6 +8,7 @@
 #include "cuda/shared_library.h"
 #include "emit/emit.h"
 #include "hw/toolkit.h"
+#include "plan/standing.h"
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
   X(nvrtcVersion, (int *major, int *minor))                                                        \
@@ -168,17 +169,28 @@ static bool report_failure(Runner *runner, const Batch *batch, int index) {
                      compilation->arch, reason);
 }
 
+// A kernel that was tuned on the device's own architecture is compiled even if it is spare, since
+// another card of the same compute capability may select it.
+static bool is_skipped(const LauncherDevice *device, const LauncherKernel *kernel,
+                       const LauncherResidency *standing) {
+  return standing->spare && kernel->compute_capability !=
+                                launcher_arch_for(device->compute_capability).compute_capability;
+}
+
 // A kernel that was planned for an older architecture is compiled for the device's, just as the
 // driver would compile it from PTX.
 int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,
                        Compilation *compilations) {
   const Catalog *catalog = runner->catalog;
   const char *arch = arena_format(runner->arena, "sm_%d", device->compute_capability);
+  const LauncherResidency *standing =
+      runner->skips_spares ? standing_of_kernels(runner->arena, catalog, device) : NULL;
   int count = 0;
   for (int i = 0; i < catalog->kernel_count; ++i) {
     const Kernel *kernel = &catalog->kernels[i];
     const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
-    if (launcher_check_device(&descriptor, device) != LAUNCHER_OK)
+    if (launcher_check_device(&descriptor, device) != LAUNCHER_OK ||
+        (standing && is_skipped(device, &descriptor, &standing[i])))
       continue;
     const char *source =
         emit_kernel(runner->arena, runner->templates, catalog, kernel, &runner->error);
@@ -191,7 +203,8 @@ int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void 
                       .cubin = &cubins[i]};
   }
   if (count == 0)
-    runner_lacks(runner, "none of the kernels can run on this GPU, %s (%s)", device->name, arch);
+    runner_lacks(runner, "none of the kernels can run on this GPU, %s (%s); %s", device->name, arch,
+                 standing_advice(runner->arena, device));
   return count;
 }
 

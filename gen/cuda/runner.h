@@ -10,6 +10,7 @@ typedef struct {
   const TemplateSet *templates;
   const Catalog *catalog;
   const char *cache_directory; // optional, for NVRTC's machine code
+  bool skips_spares;           // only kernels that a call can select are compiled for a device
   // Optional. Called as each file finishes compiling, by one thread at a time.
   void (*progress)(int done, int total);
 

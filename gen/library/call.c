@@ -72,7 +72,8 @@ const char *tilegen_strerror(const tilegen_catalog *catalog, int status) {
   case TILEGEN_ERROR_OPERATION:
     return "the catalog has no operation of that name";
   default:
-    return launcher_strerror(status);
+    return catalog ? launcher_describe_status(&catalog->launcher, status)
+                   : launcher_strerror(status);
   }
 }
 

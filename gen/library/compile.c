@@ -9,6 +9,8 @@
 #include "cuda/cache.h"
 #include "cuda/nvrtc.h"
 #include "library/launcher_hooks.h"
+#include "plan/cards.h"
+#include "plan/standing.h"
 
 const char *tilegen_version(void) { return TILEGEN_VERSION; }
 
@@ -51,8 +53,14 @@ static void describe(tilegen_catalog *catalog) {
   catalog->modules = ARENA_ARRAY(arena, Module, planned->kernel_count);
   catalog->operations =
       ARENA_ARRAY(arena, struct tilegen_operation, planned->config.operation_count);
-  for (int i = 0; i < planned->config.operation_count; ++i)
+  const LauncherFunction **functions =
+      ARENA_ARRAY(arena, const LauncherFunction *, planned->config.operation_count);
+  for (int i = 0; i < planned->config.operation_count; ++i) {
     describe_operation(catalog, i);
+    functions[i] = &catalog->operations[i].function;
+  }
+  catalog->launcher.functions = functions;
+  catalog->launcher.function_count = planned->config.operation_count;
 }
 
 // Describes the device to compile for. If the caller names a compute capability, no GPU is needed.
@@ -66,10 +74,10 @@ static bool find_target(tilegen_catalog *catalog, Runner *runner, int compute_ca
     return true;
   if (!catalog->has_driver)
     return false;
-  int ordinal = 0;
+  LauncherPlace place;
   DriverError error;
-  return (launcher_current_device(&catalog->launcher, &ordinal) &&
-          driver_read_limits(&catalog->driver, ordinal, target, &error)) ||
+  return (launcher_current_place(&catalog->launcher, &place) &&
+          driver_read_limits(&catalog->driver, place.ordinal, target, &error)) ||
          runner_lacks(runner, "no GPU is available");
 }
 
@@ -83,23 +91,35 @@ static bool load_kernel(tilegen_catalog *catalog, Runner *runner, int index, con
                      kernel->name, error.code);
 }
 
-static int build(tilegen_catalog *catalog, Runner *runner, int compute_capability) {
+static int build(tilegen_catalog *catalog, Runner *runner, const LauncherDevice *target) {
   const int kernels = catalog->planned.kernel_count;
-  LauncherDevice target;
-  if (!find_target(catalog, runner, compute_capability, &target))
-    return TILEGEN_ERROR_NO_DEVICE;
-  catalog->compute_capability = target.compute_capability;
+  catalog->compute_capability = target->compute_capability;
   const void **cubins = ARENA_ARRAY(runner->arena, const void *, kernels);
   Compilation *compilations = ARENA_ARRAY(runner->arena, Compilation, kernels);
-  const int count = nvrtc_list_kernels(runner, &target, cubins, compilations);
+  const int count = nvrtc_list_kernels(runner, target, cubins, compilations);
   if (count == 0)
-    return TILEGEN_ERROR_ARCH;
+    return (int)launcher_note_status(&catalog->launcher, target, LAUNCHER_ERROR_ARCH);
   if (!nvrtc_compile(runner, compilations, count))
     return TILEGEN_ERROR_COMPILER;
   for (int i = 0; catalog->has_driver && i < kernels; ++i)
     if (cubins[i] && !load_kernel(catalog, runner, i, cubins[i]))
       return TILEGEN_ERROR_CUDA;
   return TILEGEN_OK;
+}
+
+// `card` is what `arch: native` means, and the default of `arch`.
+static bool plan(tilegen_catalog *catalog, const char *text, const tilegen_options *options,
+                 ArchSet card, FILE *report) {
+  Arena *arena = &catalog->arena;
+  Diagnostics diagnostics = {
+      .arena = arena,
+      .path = arena_format(arena, "%s", options->source_name ? options->source_name : "config")};
+  Config config = config_load_text(text, strnlen(text, kMaxConfigBytes + 1), &diagnostics);
+  cards_apply_to_native(arena, &config, card);
+  cards_apply_to_default(arena, &config, card);
+  catalog->planned = catalog_plan(config, &diagnostics);
+  diagnostics_write(&diagnostics, report);
+  return diagnostics.error_count == 0;
 }
 
 // Returns a status, and writes errors and warnings to `report`.
@@ -112,24 +132,27 @@ static int compile(tilegen_catalog *catalog, const char *config, const tilegen_o
           report);
     return TILEGEN_ERROR_INVALID_ARGS;
   }
-  Diagnostics diagnostics = {
-      .arena = arena,
-      .path = arena_format(arena, "%s", options->source_name ? options->source_name : "config")};
-  catalog->planned = catalog_plan(
-      config_load_text(config, strnlen(config, kMaxConfigBytes + 1), &diagnostics), &diagnostics);
-  diagnostics_write(&diagnostics, report);
-  if (diagnostics.error_count > 0)
-    return TILEGEN_ERROR_CONFIG;
-  describe(catalog);
-
   const TemplateSet templates = {.files = kBuiltinTemplates};
   const char *directory =
       options->cache_directory ? options->cache_directory : cache_default_directory(arena);
   Runner runner = {.arena = arena,
                    .templates = &templates,
                    .catalog = &catalog->planned,
-                   .cache_directory = directory && *directory ? directory : NULL};
-  const int status = build(catalog, &runner, options->compute_capability);
+                   .cache_directory = directory && *directory ? directory : NULL,
+                   .skips_spares = true};
+  // A missing GPU is only reported for a config that has no errors.
+  LauncherDevice target;
+  const bool has_target = find_target(catalog, &runner, options->compute_capability, &target);
+  const ArchSet card = has_target ? arch_serving(target.compute_capability) : 0;
+  if (!plan(catalog, config, options, card, report))
+    return TILEGEN_ERROR_CONFIG;
+  describe(catalog);
+
+  const int status = has_target ? build(catalog, &runner, &target) : TILEGEN_ERROR_NO_DEVICE;
+  const char *complaint =
+      status == TILEGEN_OK ? standing_complaint(arena, &catalog->planned, &target) : NULL;
+  if (complaint)
+    fprintf(report, "warning: %s\n", complaint);
   if (status != TILEGEN_OK)
     fprintf(report, "error: %s\n", runner.error);
   return status;
@@ -166,7 +189,7 @@ void tilegen_destroy(tilegen_catalog *catalog) {
   for (int i = 0; i < catalog->launcher.count; ++i)
     module_unload(&catalog->driver, &catalog->modules[i]);
   for (int i = 0; i < LAUNCHER_MAX_DEVICES; ++i)
-    free(catalog->launcher.loaded[i]);
+    launcher_free_loaded(catalog->launcher.loaded[i]);
   pthread_mutex_destroy(&catalog->launcher.loading);
   Arena arena = catalog->arena;
   arena_free(&arena);

@@ -1,36 +1,44 @@
-// The three functions that launcher/load.h leaves to its user, on top of gen/cuda. A generated
-// catalog defines the same three on the CUDA runtime, in runtime/catalog/runtime.h.
+// The functions that launcher/load.h leaves to its user, on top of gen/cuda. A generated
+// catalog defines the same on the CUDA runtime, in runtime/catalog/runtime.h.
 #ifndef LIBRARY_LAUNCHER_HOOKS_H
 #define LIBRARY_LAUNCHER_HOOKS_H
 
 #include "library/catalog.h"
 
 // A thread without a context gets the first device's, as it would from the CUDA runtime.
-static inline bool launcher_current_device(const LauncherCatalog *catalog, int *ordinal) {
+static inline bool launcher_current_place(const LauncherCatalog *catalog, LauncherPlace *place) {
   const tilegen_catalog *owner = catalog_owner(catalog);
+  const Driver *driver = &owner->driver;
   DriverError error;
-  return owner->has_driver && (DRIVER_CALL(&owner->driver, &error, cuCtxGetDevice, ordinal) ||
-                               driver_use_first_device(&owner->driver, ordinal, &error));
+  return owner->has_driver &&
+         (DRIVER_CALL(driver, &error, cuCtxGetDevice, &place->ordinal) ||
+          driver_use_first_device(driver, &place->ordinal, &error)) &&
+         DRIVER_CALL(driver, &error, cuCtxGetCurrent, &place->context);
 }
 
-static inline bool launcher_load_device(const LauncherCatalog *catalog, LauncherLoaded *loaded) {
-  const tilegen_catalog *owner = catalog_owner(catalog);
-  const LauncherDevice *device = &loaded->device;
+static inline bool launcher_read_device(const LauncherCatalog *catalog, LauncherLoaded *loaded) {
+  const Driver *driver = &catalog_owner(catalog)->driver;
   DriverError error;
-  loaded->encode = owner->driver.cuTensorMapEncodeTiled;
-  bool ok = driver_read_limits(&owner->driver, loaded->ordinal, &loaded->device, &error);
-  for (int i = 0; ok && i < catalog->count; ++i) {
-    LauncherResidency *residency = &loaded->residency[i];
-    const bool has_machine_code =
-        owner->modules[i].library && device->compute_capability == owner->compute_capability;
-    residency->status = launcher_check_device(&catalog->kernels[i], device);
-    if (residency->status == LAUNCHER_OK && !has_machine_code)
-      residency->status = LAUNCHER_ERROR_ARCH;
-    if (residency->status == LAUNCHER_OK)
-      ok = module_prepare_kernel(&owner->driver, &owner->modules[i], &catalog->kernels[i],
-                                 loaded->ordinal, device, residency, &error);
+  loaded->encode = driver->cuTensorMapEncodeTiled;
+  if (!driver_read_limits(driver, loaded->place.ordinal, &loaded->device, &error))
+    return false;
+  launcher_narrow_to_context(driver_find_get_resource(driver), loaded->place.context,
+                             &loaded->device);
+  return true;
+}
+
+static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
+                                        const LauncherLoaded *loaded, int index,
+                                        LauncherResidency *residency) {
+  const tilegen_catalog *owner = catalog_owner(catalog);
+  const Module *module = &owner->modules[index];
+  if (!module->library || loaded->device.compute_capability != owner->compute_capability) {
+    residency->status = LAUNCHER_ERROR_ARCH; // it has no machine code for this device
+    return true;
   }
-  return ok;
+  DriverError error;
+  return module_prepare_kernel(&owner->driver, module, &catalog->kernels[index],
+                               loaded->place.ordinal, &loaded->device, residency, &error);
 }
 
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,

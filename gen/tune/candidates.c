@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "bench/timing.h"
+#include "launcher/rank.h"
 #include "plan/recipe.h"
 
 enum {
@@ -82,20 +83,18 @@ SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
   const SearchSpace empty = {.catalog = catalog, .operation = operation, .device = device};
   SearchSpace space = empty;
   const KernelRange *range = &catalog->ranges[operation];
-  const Plan *newest = NULL;
+  bool runs = false;
   for (int i = range->first; i < range->first + range->count; ++i) {
     const Plan *plan = &catalog->kernels[i].plan;
     const LauncherKernel kernel = plan_launcher_kernel(plan);
     *ARENA_PUSH(arena, space.plans, space.count) = *plan;
-    if (launcher_check_device(&kernel, device) == LAUNCHER_OK &&
-        (!newest || plan->arch > newest->arch))
-      newest = plan;
+    runs |= launcher_check_device(&kernel, device) == LAUNCHER_OK;
   }
-  if (!newest)
+  if (!runs)
     return empty;
-  const Setting arch = newest->resolved.settings[KEY_ARCH];
+  const Setting arch = choices_of_archs(arena, arch_serving(device->compute_capability)).values[0];
   Refusal refusal;
-  const MmaId mma = plan_derive_mma(newest->operation,
+  const MmaId mma = plan_derive_mma(&catalog->config.operations[operation],
                                     &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
   if (mma == MMA_WGMMA)
     add_wgmma_tiles(arena, &space, arch);
@@ -203,6 +202,8 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
                                    .device = space->device,
                                    .residency = residency};
 
+  launcher_rank(&choices, residency);
+
   Shortlist list = {.catalog = {.config = space->catalog->config}};
   LauncherChoice untuned;
   if (launcher_select(&choices, &job, &untuned) == LAUNCHER_OK)
@@ -213,8 +214,12 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
                   most_kernels);
   Candidates all = {
       .items = ARENA_ARRAY(arena, Candidate, (space->count + 1) * kMostVariants + kAllVariants)};
+  // Estimates of different architectures cannot be compared, so only the card's own are searched.
+  const int own_capability =
+      launcher_arch_for(space->device->compute_capability).compute_capability;
   for (int i = 0; i < space->count; ++i)
-    add_variants(&choices, &job, i, &all);
+    if (kernels[i].compute_capability == own_capability)
+      add_variants(&choices, &job, i, &all);
   if (all.count == 0)
     return list;
   qsort(all.items, (size_t)all.count, sizeof(Candidate), compare_cycles);

@@ -26,7 +26,8 @@ typedef struct {
   int count;
 } SearchSpace;
 
-// Empty if the device can run none of the operation's kernels.
+// The grid is for the device's own architecture. The space is empty if the device can run none of
+// the operation's kernels.
 SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
                          const LauncherDevice *device);
 

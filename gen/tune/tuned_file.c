@@ -15,14 +15,7 @@ static const char kBanner[] =
     "# Written by tilegen tune, which keeps no comments when it adds to this file.\n";
 
 static bool has_archs(Choices all, Choices some) {
-  int found = 0;
-  for (int i = 0; i < some.count; ++i) {
-    bool has = false;
-    for (int j = 0; j < all.count; ++j)
-      has |= all.values[j].part[0] == some.values[i].part[0];
-    found += has;
-  }
-  return found == some.count;
+  return (choices_archs(some) & ~choices_archs(all)) == 0;
 }
 
 // `default` serves every call that a sweep did, and so replaces it. A sweep stays only if it names
@@ -53,12 +46,29 @@ static Config without_sweeps_and_tables(Arena *arena, const Config *input) {
 }
 
 // The text of everything that two configs must have in common to share their tables. It leaves out
-// `sizes`, which a user may extend between runs.
+// `sizes`, which a user may extend between runs, and `arch`, which may follow the card.
 static const char *comparable_text(Arena *arena, const Config *input, const char *path) {
-  const Config config = without_sweeps_and_tables(arena, input);
-  for (int i = 0; i < config.operation_count; ++i)
-    config.operations[i].size_count = 0;
+  Config config = without_sweeps_and_tables(arena, input);
+  config.archs = (Choices){0};
+  for (Operation *op = config.operations; op < config.operations + config.operation_count; ++op) {
+    op->size_count = 0;
+    for (int i = 0; i < op->entry_count; ++i)
+      if (!op->entries[i].source)
+        op->entries[i].choices[KEY_ARCH] = (Choices){0};
+  }
   return config_format(arena, &config, path);
+}
+
+// Adds the architectures of a config that has the same entries.
+static void take_archs(Arena *arena, Config *config, const Config *input) {
+  const Config other = without_sweeps_and_tables(arena, input);
+  config->archs = choices_join_archs(arena, config->archs, other.archs);
+  for (int i = 0; i < config->operation_count; ++i) {
+    for (int j = 0; j < config->operations[i].entry_count; ++j) {
+      Choices *archs = &config->operations[i].entries[j].choices[KEY_ARCH];
+      *archs = choices_join_archs(arena, *archs, other.operations[i].entries[j].choices[KEY_ARCH]);
+    }
+  }
 }
 
 // Adds the sizes of `other` that the operation lacks, after its own.
@@ -94,6 +104,7 @@ bool tuned_file_merge(Runner *runner, TunedFile *file, const char *path, const C
         "%s has another name, other operations or other kernels than the first config, "
         "so their tables cannot be joined",
         path);
+  take_archs(runner->arena, &file->config, other);
   take_sizes_and_tables(runner->arena, file, other);
   return true;
 }

@@ -1,5 +1,7 @@
 #include "verify/device.h"
 
+#include "plan/standing.h"
+
 LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_bytes,
                           LauncherChoice *choice) {
   const Device *device = pick->device;
@@ -50,16 +52,10 @@ LauncherStatus device_select(Device *device, int index, Problem problem, size_t 
                              Pick *pick) {
   const Catalog *catalog = device->runner->catalog;
   const KernelRange *range = &catalog->ranges[index];
-  LauncherKernel *kernels = ARENA_ARRAY(device->runner->arena, LauncherKernel, range->count);
-  for (int i = 0; i < range->count; ++i)
-    kernels[i] = plan_launcher_kernel(&catalog->kernels[range->first + i].plan);
-  const LauncherChoices choices = {.kernels = kernels,
-                                   .count = range->count,
-                                   .general_count = range->general_count,
-                                   .tuned = range->tuned,
-                                   .tuned_count = range->tuned_count,
-                                   .device = &device->limits,
-                                   .residency = device->residency + range->first};
+  LauncherResidency *residency = device->residency + range->first;
+  const LauncherChoices choices =
+      standing_choices(device->runner->arena, catalog, index, &device->limits, residency);
+  launcher_rank(&choices, residency);
   const LauncherOperation operation = plan_launcher_operation(&catalog->config.operations[index]);
   const LauncherJob job =
       launcher_with_workspace(launcher_job(&operation, &problem), workspace_bytes);

@@ -1,4 +1,4 @@
-// Runs the launcher on the CUDA runtime: loads kernels once for each device, and launches them.
+// Runs the launcher on the CUDA runtime: loads kernels once for each context, and launches them.
 #ifndef LAUNCHER_RUNTIME_H
 #define LAUNCHER_RUNTIME_H
 
@@ -63,19 +63,22 @@ static inline cudaError_t launcher_count_resident(const LauncherGrid *grid, cons
     cudaLaunchAttribute attributes[2];
     const cudaLaunchConfig_t config = launcher_config(grid, attributes);
     error = cudaOccupancyMaxActiveClusters(&count, stub, &config);
-    *blocks = count * grid->cluster_blocks;
+    *blocks = error == cudaSuccess ? count * grid->cluster_blocks : 0;
+    // A MIG slice or a green context may have too few SMs for this size, but enough for others.
+    if (error == cudaErrorInvalidClusterSize) {
+      (void)cudaGetLastError(); // handled here, so the application must not see it
+      error = cudaSuccess;
+    }
   }
   return error;
 }
 
-static inline cudaError_t launcher_load_kernel(const LauncherCatalog *catalog, int index,
-                                               const LauncherDevice *device,
-                                               LauncherResidency *residency) {
+static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
+                                        const LauncherLoaded *loaded, int index,
+                                        LauncherResidency *residency) {
+  const LauncherDevice *device = &loaded->device;
   const LauncherKernel *kernel = &catalog->kernels[index];
   const void *stub = launcher_stub(catalog, index, LAUNCHER_MULTIPLY);
-  residency->status = launcher_check_device(kernel, device);
-  if (residency->status != LAUNCHER_OK)
-    return cudaSuccess;
   cudaError_t error =
       cudaFuncSetAttribute(stub, cudaFuncAttributeMaxDynamicSharedMemorySize, kernel->shared_bytes);
   for (int blocks = 1; blocks <= LAUNCHER_MAX_CLUSTER_BLOCKS && error == cudaSuccess; ++blocks) {
@@ -94,28 +97,42 @@ static inline cudaError_t launcher_load_kernel(const LauncherCatalog *catalog, i
       error == cudaErrorJitCompilationDisabled) {
     residency->status = LAUNCHER_ERROR_ARCH;
     (void)cudaGetLastError(); // handled here, so the application must not see it
-    return cudaSuccess;
+    return true;
   }
   if (residency->resident_blocks[kernel->cluster_m * kernel->cluster_n - 1] == 0)
     residency->status = LAUNCHER_ERROR_RESOURCES;
-  return error;
+  return error == cudaSuccess;
 }
 
-// Found at run time, so that the library loads on a machine with no driver.
-static inline cudaError_t launcher_find_encode(LauncherEncode *encode) {
+// The version of the driver's interface from which a catalog takes cuCtxGetCurrent and
+// cuTensorMapEncodeTiled.
+enum { LAUNCHER_DRIVER_VERSION = 12000 };
+
+// A function of the driver, or null. They are found at run time, so that the library loads on a
+// machine with no driver.
+static inline LauncherEntry launcher_find_in_driver(const char *name, unsigned version) {
+  union {
+    void *data;
+    LauncherEntry function;
+  } entry = {NULL};
   enum cudaDriverEntryPointQueryResult found;
 #if CUDART_VERSION >= 12050
-  return cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", (void **)encode, 12000,
-                                          cudaEnableDefault, &found);
+  const cudaError_t error =
+      cudaGetDriverEntryPointByVersion(name, &entry.data, version, cudaEnableDefault, &found);
 #else
-  return cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", (void **)encode, cudaEnableDefault,
-                                 &found);
+  (void)version;
+  const cudaError_t error = cudaGetDriverEntryPoint(name, &entry.data, cudaEnableDefault, &found);
 #endif
+  if (error != cudaSuccess)
+    (void)cudaGetLastError(); // handled by the caller, so the application must not see it
+  return error == cudaSuccess ? entry.function : NULL;
 }
 
-static inline bool launcher_load_device(const LauncherCatalog *catalog, LauncherLoaded *loaded) {
+static inline bool launcher_read_device(const LauncherCatalog *catalog, LauncherLoaded *loaded) {
   LauncherDevice *device = &loaded->device;
-  const int ordinal = loaded->ordinal;
+  const int ordinal = loaded->place.ordinal;
+  loaded->encode =
+      (LauncherEncode)launcher_find_in_driver("cuTensorMapEncodeTiled", LAUNCHER_DRIVER_VERSION);
   int major = 0, minor = 0, memory_khz = 0, bus_bits = 0, sm_khz = 0;
   if (cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal) ||
       cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal) ||
@@ -124,8 +141,7 @@ static inline bool launcher_load_device(const LauncherCatalog *catalog, Launcher
                              ordinal) ||
       cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, ordinal) ||
       cudaDeviceGetAttribute(&bus_bits, cudaDevAttrGlobalMemoryBusWidth, ordinal) ||
-      cudaDeviceGetAttribute(&sm_khz, cudaDevAttrClockRate, ordinal) ||
-      launcher_find_encode(&loaded->encode) || !loaded->encode)
+      cudaDeviceGetAttribute(&sm_khz, cudaDevAttrClockRate, ordinal) || !loaded->encode)
     return false;
   device->compute_capability = 10 * major + minor;
   device->memory_bytes_per_cycle = launcher_memory_rate(memory_khz, bus_bits, sm_khz);
@@ -135,15 +151,28 @@ static inline bool launcher_load_device(const LauncherCatalog *catalog, Launcher
       return false;
     memcpy(device->name, properties.name, sizeof device->name);
   }
-  for (int i = 0; i < catalog->count; ++i)
-    if (launcher_load_kernel(catalog, i, device, &loaded->residency[i]) != cudaSuccess)
-      return false;
+  launcher_narrow_to_context((LauncherGetResource)launcher_find_in_driver(
+                                 "cuCtxGetDevResource", LAUNCHER_RESOURCE_VERSION),
+                             loaded->place.context, device);
   return true;
 }
 
-static inline bool launcher_current_device(const LauncherCatalog *catalog, int *ordinal) {
+static inline bool launcher_current_place(const LauncherCatalog *catalog, LauncherPlace *place) {
+  static _Atomic(LauncherGetContext) found;
   (void)catalog;
-  return cudaGetDevice(ordinal) == cudaSuccess;
+  if (cudaGetDevice(&place->ordinal) != cudaSuccess)
+    return false;
+  LauncherGetContext get_context = atomic_load(&found);
+  if (!get_context) {
+    get_context =
+        (LauncherGetContext)launcher_find_in_driver("cuCtxGetCurrent", LAUNCHER_DRIVER_VERSION);
+    atomic_store(&found, get_context);
+  }
+  if (!get_context || get_context(&place->context) != 0)
+    return false;
+  // A thread has no context until it has used the runtime.
+  return place->context ||
+         (cudaSetDevice(place->ordinal) == cudaSuccess && get_context(&place->context) == 0);
 }
 
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
@@ -153,9 +182,6 @@ static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
   const LauncherKernel *kernel = &catalog->kernels[index];
   LauncherLaunch launch;
   int error = launcher_prepare_launch(job, kernel, partition, loaded->encode, &launch);
-  // The driver wants a context, which a thread lacks until it has used the runtime.
-  if (error == cudaErrorDeviceUninitialized && cudaSetDevice(loaded->ordinal) == cudaSuccess)
-    error = launcher_prepare_launch(job, kernel, partition, loaded->encode, &launch);
 
   for (LauncherPass pass = 0; pass < LAUNCHER_PASSES && !error; ++pass) {
     if (launch.grids[pass].x == 0)

@@ -2,23 +2,34 @@
 #ifndef LAUNCHER_ARCH_H
 #define LAUNCHER_ARCH_H
 
-#include <stddef.h>
-
 typedef struct {
   int compute_capability; // that the value's kernels are built for; 90 for 9.0
   const char *name;
+  const char *refusal; // what ERROR_ARCH means on a device that this value serves
 } LauncherArch;
 
-// The newest architecture that is no newer than the device. It is all zeros for a device that is
-// older than any.
+#define LAUNCHER_ARCH(capability, value)                                                           \
+  {                                                                                                \
+    .compute_capability = (capability), .name = #value,                                            \
+    .refusal = "the kernel was built for an architecture that this device cannot run; it needs "   \
+               "`arch: " #value "` in the config"                                                  \
+  }
+
+// From the oldest to the newest.
+static const LauncherArch launcher_archs[] = {
+    LAUNCHER_ARCH(70, sm_70),   LAUNCHER_ARCH(75, sm_75),  LAUNCHER_ARCH(80, sm_80),
+    LAUNCHER_ARCH(86, sm_86),   LAUNCHER_ARCH(89, sm_89),  LAUNCHER_ARCH(90, sm_90a),
+    LAUNCHER_ARCH(100, sm_100), LAUNCHER_ARCH(120, sm_120)};
+
+enum { LAUNCHER_ARCH_COUNT = sizeof launcher_archs / sizeof *launcher_archs };
+
+// The newest architecture that is no newer than the device. For a device that is older than them
+// all, only `refusal` is set.
 static inline LauncherArch launcher_arch_for(int compute_capability) {
-  static const LauncherArch newest_first[] = {{120, "sm_120"}, {100, "sm_100"}, {90, "sm_90a"},
-                                              {89, "sm_89"},   {86, "sm_86"},   {80, "sm_80"},
-                                              {75, "sm_75"},   {70, "sm_70"}};
-  for (size_t i = 0; i < sizeof newest_first / sizeof *newest_first; ++i)
-    if (newest_first[i].compute_capability <= compute_capability)
-      return newest_first[i];
-  return (LauncherArch){0};
+  for (int i = LAUNCHER_ARCH_COUNT - 1; i >= 0; --i)
+    if (launcher_archs[i].compute_capability <= compute_capability)
+      return launcher_archs[i];
+  return (LauncherArch){.refusal = "this device is older than sm_70, so no `arch` serves it"};
 }
 
 #endif

@@ -6,15 +6,6 @@
 #include "load.h"
 #include "validate.h"
 
-// An operation's share of the catalog.
-typedef struct {
-  LauncherCatalog *catalog;
-  LauncherOperation operation;
-  int first, count, general_count; // of the catalog's kernels
-  const LauncherTuned *tuned;
-  int tuned_count;
-} LauncherFunction;
-
 typedef struct {
   const LauncherFunction *function;
   LauncherStatus status; // of the arguments
@@ -64,25 +55,38 @@ static inline LauncherStatus launcher_ask_device(const LauncherFunction *functio
   if (status != LAUNCHER_OK)
     return status;
   decision->loaded = loaded;
-  decision->choices = (LauncherChoices){.kernels = function->catalog->kernels + function->first,
-                                        .count = function->count,
-                                        .general_count = function->general_count,
-                                        .tuned = function->tuned,
-                                        .tuned_count = function->tuned_count,
-                                        .device = &loaded->device,
-                                        .residency = loaded->residency + function->first};
+  decision->choices = launcher_choices(function, loaded);
   return LAUNCHER_OK;
 }
 
+// The variant of the kernel that the caller insists on.
+static inline LauncherStatus launcher_choose_forced(const LauncherCall *call,
+                                                    LauncherDecision *decision) {
+  const LauncherChoices *choices = &decision->choices;
+  if (!choices->residency[call->kernel].spare)
+    return launcher_select_variant(choices, &call->job, call->kernel, &decision->choice);
+  const LauncherChoices alone = {.kernels = &choices->kernels[call->kernel],
+                                 .device = choices->device,
+                                 .residency =
+                                     launcher_load_spare(call->function->catalog, decision->loaded,
+                                                         call->function->first + call->kernel)};
+  if (!alone.residency)
+    return LAUNCHER_ERROR_CUDA;
+  const LauncherStatus status =
+      launcher_weigh(&alone, &call->job, 0, (LauncherVariant){0}, &decision->choice);
+  decision->choice.kernel = call->kernel;
+  return status;
+}
+
 static inline LauncherStatus launcher_choose(const LauncherCall *call, LauncherDecision *decision) {
-  const LauncherStatus status = launcher_ask_device(call->function, decision);
+  LauncherStatus status = launcher_ask_device(call->function, decision);
   if (status != LAUNCHER_OK)
     return status;
   const LauncherChoices choices = decision->choices;
-  return call->forced
-             ? launcher_select_variant(&choices, &call->job, call->kernel, &decision->choice)
-             : launcher_recall(&decision->loaded->memo, call->function->first, &choices, &call->job,
-                               &decision->choice);
+  status = call->forced ? launcher_choose_forced(call, decision)
+                        : launcher_recall(&decision->loaded->memo, call->function->first, &choices,
+                                          &call->job, &decision->choice);
+  return launcher_note_status(call->function->catalog, choices.device, status);
 }
 
 static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherDecision *decision) {

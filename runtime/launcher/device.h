@@ -11,9 +11,11 @@ typedef struct {
   char name[256];
 } LauncherDevice;
 
-// A kernel's standing on one device.
+// A kernel's standing in one context of a device.
 typedef struct {
   LauncherStatus status;
+  int rank;   // it only gets calls that no kernel of a higher rank serves
+  bool spare; // it would get none, so it is not loaded
   // How many of its blocks the device holds at once, in clusters of 1, 2, ... blocks.
   int resident_blocks[LAUNCHER_MAX_CLUSTER_BLOCKS];
 } LauncherResidency;

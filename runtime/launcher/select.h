@@ -163,8 +163,8 @@ static inline bool launcher_is_outclassed(const LauncherChoices *choices, const 
          launcher_least_cycles(job, kernel, choices->device, &fit) > best->cycles;
 }
 
-// Takes the tuned kernel if it serves the call. Otherwise takes the cheapest; among equals, the one
-// for the newest architecture, and then the first.
+// Takes the tuned kernel if it serves the call. Otherwise, of the kernels that serve it and have
+// the highest rank, takes the cheapest; among equals, the first.
 //
 // When no kernel serves, the status is the one that helps the caller most: that of a kernel that
 // only lacks a workspace, or else that of a kernel that the device could run.
@@ -178,18 +178,18 @@ static inline LauncherStatus launcher_select(const LauncherChoices *choices, con
   LauncherStatus refusal = LAUNCHER_ERROR_ARCH;
   bool found = false;
   for (int i = 0; i < choices->count && !(found && i == choices->general_count); ++i) {
-    if (found && launcher_is_outclassed(choices, job, i, best))
+    const LauncherResidency *residency = &choices->residency[i];
+    const int lead = found ? residency->rank - choices->residency[best->kernel].rank : 1;
+    if (residency->spare || lead < 0 ||
+        (lead == 0 && launcher_is_outclassed(choices, job, i, best)))
       continue;
     LauncherChoice choice;
     const LauncherStatus status = launcher_weigh(choices, job, i, (LauncherVariant){0}, &choice);
     if (status != LAUNCHER_OK) {
-      if (refusal == LAUNCHER_ERROR_ARCH || (choices->residency[i].status == LAUNCHER_OK &&
-                                             refusal != LAUNCHER_ERROR_WORKSPACE_TOO_SMALL))
+      if (refusal == LAUNCHER_ERROR_ARCH ||
+          (residency->status == LAUNCHER_OK && refusal != LAUNCHER_ERROR_WORKSPACE_TOO_SMALL))
         refusal = status;
-    } else if (!found || choice.cycles < best->cycles ||
-               (choice.cycles == best->cycles &&
-                choices->kernels[i].compute_capability >
-                    choices->kernels[best->kernel].compute_capability)) {
+    } else if (lead > 0 || choice.cycles < best->cycles) {
       *best = choice;
       found = true;
     }

@@ -30,8 +30,10 @@
   X(ERROR_ALIGNMENT_B, "b, b2, ldb or stride_b is less aligned than the kernel needs") \
   X(ERROR_ALIGNMENT_D, "d, ldd, stride_d or the row length is less aligned than store: tma needs") \
   X(ERROR_NO_DEVICE, "no CUDA device is available, or its driver is missing or too old") \
-  X(ERROR_ARCH, "the kernel was built for an architecture that this device cannot run") \
-  X(ERROR_RESOURCES, "the device lacks the shared memory or cluster size that the kernel needs") \
+  X(ERROR_ARCH, "the kernel was built for an architecture that this device cannot run; " \
+                "generate it on this machine with `arch: native`") \
+  X(ERROR_RESOURCES, "the device lacks the shared memory or cluster size that the kernel needs; " \
+                     "`arch: native` plans kernels for this machine's cards") \
   X(ERROR_CUDA, "a CUDA call failed; the stream may be invalid, or earlier work may have faulted") \
   X(ERROR_WORKSPACE_TOO_SMALL, "the kernel needs a larger workspace") \
   X(ERROR_INVALID_B2, "b2 is null or not aligned to its element size")

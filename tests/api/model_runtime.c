@@ -132,6 +132,12 @@ cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *kernel,
   return cudaSuccess;
 }
 
+// Each device has one context.
+static int get_context(void **context) {
+  *context = &permitted[current];
+  return 0;
+}
+
 #if CUDART_VERSION >= 12050
 cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **function, unsigned version,
                                              unsigned long long flags,
@@ -141,11 +147,15 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **function
 cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **function, unsigned long long flags,
                                     enum cudaDriverEntryPointQueryResult *found) {
 #endif
-  void (*const encode)(void) = (void (*)(void))model_encode;
+  void (*entry)(void) = NULL;
+  if (strcmp(symbol, "cuTensorMapEncodeTiled") == 0)
+    entry = (void (*)(void))model_encode;
+  if (strcmp(symbol, "cuCtxGetCurrent") == 0)
+    entry = (void (*)(void))get_context;
   (void)flags;
-  memcpy(function, &encode, sizeof encode);
-  *found = cudaDriverEntryPointSuccess;
-  return strcmp(symbol, "cuTensorMapEncodeTiled") == 0 ? cudaSuccess : cudaErrorInvalidValue;
+  memcpy(function, &entry, sizeof entry);
+  *found = entry ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
+  return cudaSuccess;
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *kernel,

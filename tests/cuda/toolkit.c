@@ -16,6 +16,7 @@
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours)
 
 SAME(kDriverNotReady, CUDA_ERROR_NOT_READY);
+SAME(kDriverInvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE);
 SAME(kDriverSmCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 SAME(kDriverSmKhz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
 SAME(kDriverMemoryKhz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
@@ -32,6 +33,11 @@ SAME(offsetof(DriverLaunchAttribute, value), offsetof(CUlaunchAttribute, value))
 SAME(sizeof(DriverLaunchConfig), sizeof(CUlaunchConfig));
 SAME(offsetof(DriverLaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
 SAME(sizeof(TensorMap), sizeof(CUtensorMap));
+#if CUDA_VERSION >= 12040
+SAME(LAUNCHER_RESOURCE_SMS, CU_DEV_RESOURCE_TYPE_SM);
+SAME(offsetof(LauncherResource, sm_count), offsetof(CUdevResource, sm.smCount));
+_Static_assert(sizeof(LauncherResource) >= sizeof(CUdevResource), "LauncherResource");
+#endif
 
 #if __has_include(<cublasLt.h>)
 #include <cublasLt.h>

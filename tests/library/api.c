@@ -44,9 +44,12 @@ static void errors_come_back_as_text(void) {
   EXPECT(tilegen_why(&g, NULL, 0) > 0 && !tilegen_extra_of(&g, "bias"));
   tilegen_destroy(catalog);
 
-  EXPECT(tilegen_compile(
-             kConfig, &(tilegen_options){.size = sizeof(tilegen_options), .compute_capability = 80},
-             &catalog) == TILEGEN_ERROR_ARCH);
+  char for_hopper[2 * sizeof kConfig];
+  snprintf(for_hopper, sizeof for_hopper, "arch: sm_90a\n%s", kConfig);
+  EXPECT(
+      tilegen_compile(for_hopper,
+                      &(tilegen_options){.size = sizeof(tilegen_options), .compute_capability = 80},
+                      &catalog) == TILEGEN_ERROR_ARCH);
   EXPECT(strstr(tilegen_diagnostics(catalog), "none of the kernels can run") != NULL);
   tilegen_destroy(catalog);
   EXPECT(tilegen_compile(kConfig, &(tilegen_options){0}, &catalog) == TILEGEN_ERROR_INVALID_ARGS);
