@@ -13,7 +13,6 @@
 enum {
   kMinStages = 2,
   kMaxStages = 32,
-  kMaxDerivedStages = 4,
   kFragmentSets = 2,        // one step loads while the step before it multiplies
   kMaxSteps = 64,           // the main loop is unrolled over them
   kOverheadRegisters = 32,  // addresses, bounds and counters
@@ -199,12 +198,12 @@ static bool registers_hold_two_blocks(const Plan *plan) {
 // Gives up a fourth stage to make room for a second block on the SM, but keeps a third.
 static int derive_stages(const Plan *plan) {
   const Arch *arch = plan->arch;
-  for (int stages = kMaxDerivedStages; stages > kMinStages; --stages)
+  for (int stages = kMaxDerivedBlockStages; stages > kMinStages; --stages)
     if (registers_hold_two_blocks(plan) &&
         arch_blocks_by_shared(arch, stages * plan_stage_bytes(plan)) >= 2)
       return stages;
-  return max_int(kMinStages,
-                 min_int(kMaxDerivedStages, arch->block_shared_bytes / plan_stage_bytes(plan)));
+  return max_int(kMinStages, min_int(kMaxDerivedBlockStages,
+                                     arch->block_shared_bytes / plan_stage_bytes(plan)));
 }
 
 // Why a kernel has no cp.async.

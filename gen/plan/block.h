@@ -5,6 +5,8 @@
 
 #include "plan/planner.h"
 
+enum { kMaxDerivedBlockStages = 4 };
+
 // Completes a plan that has its tile, its instruction, and the order and swizzle of each stream's
 // layout. `fmas_per_cycle` is an SM's rate with that instruction.
 bool plan_block(Planner *planner, int fmas_per_cycle);

@@ -11,109 +11,149 @@ enum {
   kTiny = kPlain | RECIPE_PING_PONG | RECIPE_TWO_BLOCKS,
 };
 
+// mma.sync kernels that repack and can split K.
+enum {
+  kDeep = RECIPE_PIPELINED | RECIPE_REPACK | RECIPE_SPLIT,
+  kPaired = kDeep | RECIPE_TWO_BLOCKS,
+};
+
 // clang-format off
+#define TILE(rows, columns, steps) .tile = {.m = (rows), .n = (columns), .k = (steps)}
+#define RECIPE(rows, columns, steps, bytes, flags) \
+  {TILE(rows, columns, steps), .align_bytes = (bytes), .options = (flags)}
+#define ALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, kMaxVectorBytes, flags)
+#define WORD_ALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, kWordBytes, flags)
+#define UNALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, 1, flags)
+#define END {.options = 0}
+
 const Recipe kWgmmaAlongK[] = {
-    {{128, 256, 4}, 16, kWhole}, {{128, 224, 4}, 16, kWhole},
-    {{128, 192, 4}, 16, kPingPong}, {{192, 128, 4}, 16, kPingPong},
-    {{128, 176, 4}, 16, kPingPong}, {{128, 160, 4}, 16, kPingPong},
-    {{128, 144, 4}, 16, kPingPong}, {{128, 128, 4}, 16, kPingPong},
-    {{128, 96, 4}, 16, kSplit}, {{128, 80, 4}, 16, kSplit}, {{192, 64, 4}, 16, kSplit},
-    {{64, 192, 4}, 16, kSplit}, {{64, 160, 4}, 16, kSplit}, {{64, 128, 4}, 16, kWhole},
-    {{64, 96, 4}, 16, kSplit}, {{64, 64, 8}, 16, kStream}, {{64, 64, 4}, 16, kTiny},
-    {{64, 48, 8}, 16, kSplit}, {{64, 32, 8}, 16, kSplit},
-    {{16, 64, 16}, 16, kThin}, {{16, 64, 8}, 16, kThin | RECIPE_TWO_BLOCKS},
-    {{0}, 0, 0}};
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole),
+    ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
+    ALIGNED(128, 176, 4, kPingPong), ALIGNED(128, 160, 4, kPingPong),
+    ALIGNED(128, 144, 4, kPingPong), ALIGNED(128, 128, 4, kPingPong),
+    ALIGNED(128, 96, 4, kSplit), ALIGNED(128, 80, 4, kSplit), ALIGNED(192, 64, 4, kSplit),
+    ALIGNED(64, 192, 4, kSplit), ALIGNED(64, 160, 4, kSplit), ALIGNED(64, 128, 4, kWhole),
+    ALIGNED(64, 96, 4, kSplit), ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 4, kTiny),
+    ALIGNED(64, 48, 8, kSplit), ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(16, 64, 16, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    END};
 const Recipe kWgmmaAlongN[] = {
-    {{128, 256, 4}, 16, kWhole}, {{128, 256, 4}, 16, kStream},
-    {{128, 224, 4}, 16, kWhole}, {{192, 192, 4}, 16, kWhole},
-    {{128, 192, 4}, 16, kPingPong}, {{192, 128, 4}, 16, kPingPong},
-    {{128, 160, 4}, 16, kPingPong}, {{192, 96, 4}, 16, kPingPong},
-    {{128, 128, 4}, 16, kPingPong}, {{128, 128, 4}, 16, kSplit}, {{128, 128, 4}, 16, kStream},
-    {{128, 64, 4}, 16, kSplit}, {{64, 192, 4}, 16, kSplit},
-    {{64, 128, 4}, 16, kPingPong}, {{64, 128, 4}, 16, kSplit},
-    {{64, 96, 8}, 16, kSplit}, {{64, 64, 8}, 16, kStream}, {{64, 64, 4}, 16, kTiny},
-    {{64, 32, 8}, 16, kSplit},
-    {{16, 128, 8}, 16, kThin}, {{16, 64, 8}, 16, kThin | RECIPE_TWO_BLOCKS},
-    {{0}, 0, 0}};
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kStream),
+    ALIGNED(128, 224, 4, kWhole), ALIGNED(192, 192, 4, kWhole),
+    ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
+    ALIGNED(128, 160, 4, kPingPong), ALIGNED(192, 96, 4, kPingPong),
+    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 128, 4, kStream),
+    ALIGNED(128, 64, 4, kSplit), ALIGNED(64, 192, 4, kSplit),
+    ALIGNED(64, 128, 4, kPingPong), ALIGNED(64, 128, 4, kSplit),
+    ALIGNED(64, 96, 8, kSplit), ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 4, kTiny),
+    ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    END};
 const Recipe kWgmmaPromoting[] = {
-    {{128, 256, 4}, 16, kWhole}, {{128, 192, 4}, 16, kWhole}, {{192, 128, 4}, 16, kWhole},
-    {{128, 176, 4}, 16, kWhole}, {{128, 160, 4}, 16, kWhole},
-    {{128, 128, 4}, 16, kSplit}, {{128, 96, 4}, 16, kSplit}, {{128, 64, 4}, 16, kSplit},
-    {{64, 128, 4}, 16, kSplit}, {{64, 64, 8}, 16, kStream}, {{64, 32, 8}, 16, kSplit},
-    {{64, 64, 4}, 16, kPlain | RECIPE_TWO_BLOCKS},
-    {{32, 128, 8}, 16, kThin}, {{16, 128, 8}, 16, kThin},
-    {{16, 64, 8}, 16, kThin | RECIPE_TWO_BLOCKS},
-    {{0}, 0, 0}};
-// clang-format on
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole), ALIGNED(192, 128, 4, kWhole),
+    ALIGNED(128, 176, 4, kWhole), ALIGNED(128, 160, 4, kWhole),
+    ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 96, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
+    ALIGNED(64, 128, 4, kSplit), ALIGNED(64, 64, 8, kStream), ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(64, 64, 4, kPlain | RECIPE_TWO_BLOCKS),
+    ALIGNED(32, 128, 8, kThin), ALIGNED(16, 128, 8, kThin),
+    ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    END};
 
 const Recipe kMmaSync[] = {
-    {{128, 256, 4}, 16, 0}, {{128, 128, 2}, 16, 0}, {{64, 64, 4}, 16, RECIPE_SPLIT}, {{0}, 0, 0}};
-const Recipe kMmaSyncF64[] = {{{128, 128, 4}, 16, 0}, {{64, 64, 4}, 16, RECIPE_SPLIT}, {{0}, 0, 0}};
-const Recipe kVolta[] = {{{128, 128, 4}, 16, 0}, {{64, 64, 4}, 16, RECIPE_SPLIT}, {{0}, 0, 0}};
+    ALIGNED(128, 256, 4, RECIPE_PIPELINED), ALIGNED(256, 128, 2, kDeep), ALIGNED(128, 128, 2, 0),
+    ALIGNED(96, 128, 4, kPaired), ALIGNED(64, 128, 4, kPaired), ALIGNED(64, 64, 4, RECIPE_SPLIT),
+    ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 48, 8, kPaired), ALIGNED(16, 32, 8, kPaired),
+    END};
+const Recipe kMmaSyncTuring[] = {
+    ALIGNED(128, 256, 4, 0), ALIGNED(128, 128, 2, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT),
+    ALIGNED(16, 64, 4, RECIPE_SPLIT),
+    END};
+const Recipe kMmaSyncF64[] = {
+    ALIGNED(128, 128, 4, RECIPE_PIPELINED), ALIGNED(64, 64, 4, RECIPE_SPLIT),
+    ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 32, 8, kPaired),
+    END};
+const Recipe kVolta[] = {ALIGNED(128, 128, 4, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT), END};
 const Recipe kSimt[] = {
-    {{128, 128, 8}, 16, 0}, {{128, 128, 8}, 1, 0}, {{64, 64, 8}, 1, RECIPE_SPLIT}, {{0}, 0, 0}};
-const Recipe kWordAligned[] = {{{128, 128, 4}, 4, 0}, {{128, 64, 2}, 4, 0}, {{0}, 0, 0}};
+    ALIGNED(128, 128, 8, 0), ALIGNED(64, 128, 8, RECIPE_SPLIT), ALIGNED(64, 64, 16, RECIPE_SPLIT),
+    ALIGNED(16, 64, 16, RECIPE_SPLIT),
+    UNALIGNED(128, 128, 8, 0), UNALIGNED(64, 64, 8, RECIPE_SPLIT),
+    END};
+const Recipe kWordAligned[] = {WORD_ALIGNED(128, 128, 4, 0), WORD_ALIGNED(128, 64, 2, 0), END};
 // The last is small enough for the shared memory of every later GPU.
-const Recipe kUnaligned[] = {{{128, 64, 2}, 1, 0}, {{64, 64, 2}, 1, 0}, {{0}, 0, 0}};
+const Recipe kUnaligned[] = {UNALIGNED(128, 64, 2, 0), UNALIGNED(64, 64, 2, 0), END};
 
 const char kDefaultCard[] = "NVIDIA H100 80GB HBM3";
 
-// clang-format off
+#define FAMILY(list, k_major, input, output) \
+  {.recipes = (list), .a_k_major = (k_major), .input_bytes = (input), .output_bytes = (output)}
+// The numbers in their names are the bits of the inputs, and of D.
+static const Family kAlongK16 = FAMILY(kWgmmaAlongK, true, 2, 2);
+static const Family kAlongK8To32 = FAMILY(kWgmmaAlongK, true, 1, 4);
+static const Family kAlongK32 = FAMILY(kWgmmaAlongK, true, 4, 4);
+static const Family kAlongN16 = FAMILY(kWgmmaAlongN, true, 2, 2);
+static const Family kAlongMn16 = FAMILY(kWgmmaAlongN, false, 2, 2);
+static const Family kPromoting8To16 = FAMILY(kWgmmaPromoting, true, 1, 2);
+
+#define SIZE(rows, columns, depth, count) \
+  .size = {.m = (rows), .n = (columns), .k = (depth), .batch = (count)}
+#define CLUSTER(rows, columns) .variant.cluster_m = (rows), .variant.cluster_n = (columns)
+#define SPLITS(count) .variant.splits = (count)
+
 const DefaultSize kDefaultSizes[] = {
-    {kWgmmaAlongK, true, 2, 2, 1024, 1024, 1024, 1, {64, 128, 4}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 2, 2, 2048, 2048, 2048, 1, {128, 128, 4}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 2, 2, 4096, 4096, 4096, 1, {128, 256, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 8192, 8192, 8192, 1, {128, 192, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 512, 6144, 4096, 1, {128, 192, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 512, 4096, 4096, 1, {128, 128, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 512, 28672, 4096, 1, {128, 176, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 512, 4096, 14336, 1, {128, 128, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 2048, 6144, 4096, 1, {128, 192, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 2048, 4096, 4096, 1, {128, 256, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 2048, 28672, 4096, 1, {128, 176, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 2048, 4096, 14336, 1, {128, 256, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 1, 6144, 4096, 1, {16, 64, 8}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 1, 4096, 4096, 1, {16, 64, 16}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 1, 28672, 4096, 1, {64, 64, 8}, {1, 4, 1}},
-    {kWgmmaAlongK, true, 2, 2, 1, 4096, 14336, 1, {16, 64, 16}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 16, 6144, 4096, 1, {16, 64, 8}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 16, 4096, 4096, 1, {16, 64, 16}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 16, 28672, 4096, 1, {64, 64, 8}, {1, 4, 1}},
-    {kWgmmaAlongK, true, 2, 2, 16, 4096, 14336, 1, {16, 64, 16}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 128, 6144, 4096, 1, {64, 96, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 128, 4096, 4096, 1, {64, 64, 8}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 128, 28672, 4096, 1, {128, 128, 4}, {1, 4, 1}},
-    {kWgmmaAlongK, true, 2, 2, 128, 4096, 14336, 1, {64, 64, 8}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 7000, 1760, 1760, 1, {192, 128, 4}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 2, 2, 64, 2560, 2560, 1, {64, 32, 8}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 128, 7680, 2560, 1, {64, 128, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 1500, 3072, 1024, 1, {128, 144, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 16, 512, 500000, 1, {64, 32, 8}, {1, 1, 6}},
-    {kWgmmaAlongK, true, 2, 2, 9124, 5124, 2048, 1, {128, 192, 4}, {2, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 8457, 35, 4096, 1, {64, 64, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 8192, 50257, 768, 1, {128, 192, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 1000, 1000, 1000, 1, {64, 160, 4}, {4, 1, 1}},
-    {kWgmmaAlongK, true, 2, 2, 512, 512, 64, 96, {128, 256, 4}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 2, 2, 64, 64, 64, 4096, {64, 64, 4}, {1, 1, 1}},
-    {kWgmmaAlongK, true, 1, 4, 4096, 4096, 4096, 1, {128, 176, 4}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 4, 4, 4096, 4096, 4096, 1, {128, 256, 4}, {1, 1, 1}},
-    {kWgmmaAlongN, true, 2, 2, 4096, 4096, 4096, 1, {128, 256, 4}, {1, 1, 1}},
-    {kWgmmaAlongN, false, 2, 2, 4096, 4096, 4096, 1, {128, 256, 4}, {1, 2, 1}},
-    {kWgmmaAlongN, true, 2, 2, 1024, 128, 1024, 32, {64, 64, 8}, {1, 2, 1}},
-    {kWgmmaPromoting, true, 1, 2, 4096, 4096, 4096, 1, {128, 256, 4}, {1, 1, 1}},
-    {kWgmmaPromoting, true, 1, 2, 8192, 8192, 8192, 1, {192, 128, 4}, {1, 2, 1}},
-    {kWgmmaPromoting, true, 1, 2, 16, 28672, 4096, 1, {64, 128, 4}, {1, 4, 1}},
+    {&kAlongK16, SIZE(1024, 1024, 1024, 1), TILE(64, 128, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 2048, 2048, 1), TILE(128, 128, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(8192, 8192, 8192, 1), TILE(128, 192, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(512, 6144, 4096, 1), TILE(128, 192, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(512, 4096, 4096, 1), TILE(128, 128, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(512, 28672, 4096, 1), TILE(128, 176, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(512, 4096, 14336, 1), TILE(128, 128, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 6144, 4096, 1), TILE(128, 192, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 28672, 4096, 1), TILE(128, 176, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 4096, 14336, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(1, 6144, 4096, 1), TILE(16, 64, 8), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(1, 4096, 4096, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(1, 28672, 4096, 1), TILE(64, 64, 8), CLUSTER(1, 4), SPLITS(1)},
+    {&kAlongK16, SIZE(1, 4096, 14336, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(16, 6144, 4096, 1), TILE(16, 64, 8), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(16, 4096, 4096, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(16, 28672, 4096, 1), TILE(64, 64, 8), CLUSTER(1, 4), SPLITS(1)},
+    {&kAlongK16, SIZE(16, 4096, 14336, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(128, 6144, 4096, 1), TILE(64, 96, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(128, 4096, 4096, 1), TILE(64, 64, 8), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(128, 28672, 4096, 1), TILE(128, 128, 4), CLUSTER(1, 4), SPLITS(1)},
+    {&kAlongK16, SIZE(128, 4096, 14336, 1), TILE(64, 64, 8), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(7000, 1760, 1760, 1), TILE(192, 128, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(64, 2560, 2560, 1), TILE(64, 32, 8), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(128, 7680, 2560, 1), TILE(64, 128, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(1500, 3072, 1024, 1), TILE(128, 144, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(16, 512, 500000, 1), TILE(64, 32, 8), CLUSTER(1, 1), SPLITS(6)},
+    {&kAlongK16, SIZE(9124, 5124, 2048, 1), TILE(128, 192, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(8457, 35, 4096, 1), TILE(64, 64, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(8192, 50257, 768, 1), TILE(128, 192, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(1000, 1000, 1000, 1), TILE(64, 160, 4), CLUSTER(4, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(512, 512, 64, 96), TILE(128, 256, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(64, 64, 64, 4096), TILE(64, 64, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK8To32, SIZE(4096, 4096, 4096, 1), TILE(128, 176, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK32, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongN16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongMn16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongN16, SIZE(1024, 128, 1024, 32), TILE(64, 64, 8), CLUSTER(1, 2), SPLITS(1)},
+    {&kPromoting8To16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kPromoting8To16, SIZE(8192, 8192, 8192, 1), TILE(192, 128, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kPromoting8To16, SIZE(16, 28672, 4096, 1), TILE(64, 128, 4), CLUSTER(1, 4), SPLITS(1)},
     {0}};
 
 const DefaultSize kHeavySizes[] = {
     // These use every SM. The winners above use half, and take a third longer when they start
     // behind another layer's kernel.
-    {kWgmmaAlongK, true, 2, 2, 1, 4096, 14336, 1, {64, 32, 8}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 2, 2, 16, 4096, 14336, 1, {64, 32, 8}, {1, 2, 1}},
-    {kWgmmaAlongK, true, 2, 2, 4096, 4096, 4096, 1, {128, 128, 4}, {1, 2, 1}},
+    {&kAlongK16, SIZE(1, 4096, 14336, 1), TILE(64, 32, 8), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(16, 4096, 14336, 1), TILE(64, 32, 8), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(4096, 4096, 4096, 1), TILE(128, 128, 4), CLUSTER(1, 2), SPLITS(1)},
     {0}};
 
 const DefaultSize kGatedSizes[] = {
-    {kWgmmaAlongK, true, 2, 2, 2048, 28672, 4096, 1, {192, 128, 4}, {1, 2, 1}},
+    {&kAlongK16, SIZE(2048, 28672, 4096, 1), TILE(192, 128, 4), CLUSTER(1, 2), SPLITS(1)},
     {0}};
 // clang-format on

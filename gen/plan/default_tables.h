@@ -6,17 +6,23 @@
 
 // For wgmma, by whether B's lines run along K or along N, and for 8-bit floats that are promoted.
 extern const Recipe kWgmmaAlongK[], kWgmmaAlongN[], kWgmmaPromoting[];
-extern const Recipe kMmaSync[], kMmaSyncF64[], kVolta[], kSimt[];
+// For mma.sync from Ampere on, on Turing, and in f64; for Volta; and for SIMT.
+extern const Recipe kMmaSync[], kMmaSyncTuring[], kMmaSyncF64[], kVolta[], kSimt[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];
 
-// The fastest of a list for one size, on kDefaultCard.
+// The operations that move the same bytes in the same way, and so share their tuned sizes.
 typedef struct {
   const Recipe *recipes;
   bool a_k_major;
   int input_bytes, output_bytes;
-  int m, n, k, batch;
-  Shape tile; // of the first such recipe
+} Family;
+
+// The fastest of a family's recipes for one size, on kDefaultCard.
+typedef struct {
+  const Family *family;
+  Size size;
+  Shape tile; // names the first recipe that has it
   LauncherVariant variant;
 } DefaultSize;
 

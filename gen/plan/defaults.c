@@ -16,34 +16,50 @@ static void add(const Recipe *recipe, int most, const Operation *operation, Sett
         recipe_request(*recipe, operation, arch, &defaults->requests[defaults->count]);
 }
 
-// Small tiles win where a block has only one, and then no schedule hides its epilogue.
+// Whether a costly epilogue would slow the kernel down. That is not held against a small tile,
+// which wins where each block has only one tile, so that no schedule could hide the epilogue.
 static bool exposes_epilogue(const Recipe *recipe) {
   return !(recipe->options & RECIPE_PING_PONG) && recipe->tile.m * recipe->tile.n > 128 * 128;
 }
 
-// A size counts only for operations that move the same bytes in the same way as the one it was
-// tuned on, or for their mirror images. A gated operation does so at half of N, unless mirrored.
-static void add_sizes(const DefaultSize *sizes, const Recipe *recipes, const Operation *op,
+// For a column-major D, that is the family of the mirror image.
+static bool is_in_family(const Operation *op, const Recipe *recipes, const Family *family) {
+  const Tensor *a = op->d.row_major ? &op->a : &op->b;
+  return family->recipes == recipes && family->a_k_major == tensor_is_k_major(a) &&
+         family->input_bytes == type_bytes(op->a.type) &&
+         family->output_bytes == type_bytes(op->d.type);
+}
+
+// An entry's size and variant for this operation. A gated one does the same work at half of N.
+static TunedSize translate(const DefaultSize *entry, const Operation *op) {
+  TunedSize tuned = {.card = kDefaultCard, .size = entry->size, .variant = entry->variant};
+  if (op->d.row_major) {
+    tuned.size.n /= operation_products(op);
+    return tuned;
+  }
+  tuned.size.m = entry->size.n;
+  tuned.size.n = entry->size.m;
+  tuned.variant.cluster_m = entry->variant.cluster_n;
+  tuned.variant.cluster_n = entry->variant.cluster_m;
+  return tuned;
+}
+
+static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const Operation *op,
                       Setting arch, Defaults *defaults) {
-  const bool mirrored = !op->d.row_major;
-  const bool a_k_major = mirrored ? !op->b.row_major : op->a.row_major;
-  for (const DefaultSize *size = sizes; size->m != 0 && !(mirrored && op->gated); ++size) {
-    TunedSize *tuned = &defaults->tuned[defaults->tuned_count];
-    if (size->recipes != recipes || size->a_k_major != a_k_major ||
-        size->input_bytes != type_bytes(op->a.type) || size->output_bytes != type_bytes(op->d.type))
+  // In a mirror image the second B is on the other side, so no entry says anything about it.
+  if (op->gated && !op->d.row_major)
+    return;
+  for (const DefaultSize *entry = entries; entry->family; ++entry) {
+    if (!is_in_family(op, recipes, entry->family))
       continue;
     const Recipe *recipe = recipes;
-    while (memcmp(&recipe->tile, &size->tile, sizeof(Shape)) != 0)
+    while (memcmp(&recipe->tile, &entry->tile, sizeof(Shape)) != 0)
       ++recipe;
-    if (size->n % operation_products(op) != 0 || (fusion_is_heavy(op) && exposes_epilogue(recipe)))
+    if (entry->size.n % operation_products(op) != 0 ||
+        (fusion_is_heavy(op) && exposes_epilogue(recipe)))
       continue;
-    const long long m = mirrored ? size->n : size->m,
-                    n = mirrored ? size->m : size->n / operation_products(op);
-    const LauncherVariant v = size->variant;
-    *tuned = (TunedSize){.card = kDefaultCard,
-                         .size = {.m = m, .n = n, .k = size->k, .batch = size->batch},
-                         .variant =
-                             mirrored ? (LauncherVariant){v.cluster_n, v.cluster_m, v.splits} : v};
+    TunedSize *tuned = &defaults->tuned[defaults->tuned_count];
+    *tuned = translate(entry, op);
     Plan plan;
     Refusal refusal;
     defaults->tuned_count += recipe_request(*recipe, op, arch, &tuned->request) &&
@@ -52,14 +68,14 @@ static void add_sizes(const DefaultSize *sizes, const Recipe *recipes, const Ope
   }
 }
 
-static const Recipe *aligned_recipes(const Operation *op, MmaId mma) {
+static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaId mma) {
   const bool b_k_major = op->d.row_major ? !op->b.row_major : op->a.row_major;
   if (mma == MMA_WGMMA)
     return type_is_fp8(op->a.type) && !op->fast_accum ? kWgmmaPromoting
            : b_k_major                                ? kWgmmaAlongK
                                                       : kWgmmaAlongN;
   if (mma == MMA_MMA_SYNC)
-    return op->a.type == TYPE_F64 ? kMmaSyncF64 : kMmaSync;
+    return op->a.type == TYPE_F64 ? kMmaSyncF64 : arch->from_ampere ? kMmaSync : kMmaSyncTuring;
   return mma == MMA_VOLTA ? kVolta : kSimt;
 }
 
@@ -68,7 +84,7 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
   Refusal refusal;
   const MmaId mma =
       plan_derive_mma(operation, &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
-  const Recipe *recipes = aligned_recipes(operation, mma);
+  const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
   defaults->count = defaults->tuned_count = 0;
   add(recipes, kMaxDefaultKernels - kFallbacks, operation, arch, defaults);
   add_sizes(kDefaultSizes, recipes, operation, arch, defaults);

@@ -1,22 +1,22 @@
 #include "plan/recipe.h"
 
 #include "base/numbers.h"
+#include "plan/block.h"
 #include "plan/derive.h"
 
-// wgmma's kernels take as many stages as fit, and the widest instruction that they can.
-static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequest *request) {
-  enum { kMostStages = 16, kLeastStages = 3 };
-  Setting *settings = request->settings;
-  const bool mirrored = !operation->d.row_major, thin = recipe.tile.m < kWgmmaRows;
-  if (mirrored)
-    settings[KEY_TILE] = setting_of(recipe.tile.n, recipe.tile.m, settings[KEY_TILE].part[2]);
-  settings[KEY_SWAP] = setting_of_one(thin != mirrored);
-  if (recipe.tile.m == kWgmmaRows)
-    settings[KEY_WARP] = settings[KEY_TILE];
+enum {
+  kLeastStages = 3,
+  kThinRows = kWgmmaRows, // a tile with fewer is for few tokens
+};
+
+// Gives the request as many stages as fit, or as leave room for a second block if the recipe asks
+// for that. False if those are too few to hide the loads.
+static bool fill_stages(Recipe recipe, const Operation *operation, int most_stages,
+                        KernelRequest *request) {
   Plan plan;
   Refusal refusal;
-  for (int stages = kMostStages; stages >= kLeastStages; --stages) {
-    settings[KEY_STAGES] = setting_of_one(stages);
+  for (int stages = most_stages; stages >= kLeastStages; --stages) {
+    request->settings[KEY_STAGES] = setting_of_one(stages);
     if (plan_kernel(operation, request, &plan, &refusal)) {
       if (plan.blocks_per_sm > 1 || !(recipe.options & RECIPE_TWO_BLOCKS))
         return true;
@@ -27,6 +27,46 @@ static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequ
   return false;
 }
 
+static void mirror_tile(KernelRequest *request) {
+  const int *tile = request->settings[KEY_TILE].part;
+  request->settings[KEY_TILE] = setting_of(tile[1], tile[0], tile[2]);
+}
+
+// A wgmma kernel takes the widest instruction that it can. Its mirror image is the same kernel,
+// swapped.
+static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequest *request) {
+  enum { kMostStages = 16 };
+  Setting *settings = request->settings;
+  const bool mirrored = !operation->d.row_major, thin = recipe.tile.m < kThinRows;
+  if (mirrored)
+    mirror_tile(request);
+  settings[KEY_SWAP] = setting_of_one(thin != mirrored);
+  if (recipe.tile.m == kWgmmaRows)
+    settings[KEY_WARP] = settings[KEY_TILE];
+  return fill_stages(recipe, operation, kMostStages, request);
+}
+
+// For the other back ends, whose large tiles serve either layout of D as they are.
+static bool complete_block(Recipe recipe, const Operation *operation, KernelRequest *request) {
+  enum { kLargeRows = 128, kMostStages = 8 };
+  if (!operation->d.row_major && recipe.tile.m < kLargeRows)
+    mirror_tile(request);
+  Plan plan;
+  Refusal refusal;
+  const bool legal = plan_kernel(operation, request, &plan, &refusal);
+  if (!(recipe.options & RECIPE_PIPELINED) || (legal && plan.mainloop != MAINLOOP_MULTISTAGE))
+    return legal;
+
+  // Only a second block is worth more stages than the planner derives.
+  const int most_stages = recipe.options & RECIPE_TWO_BLOCKS ? kMostStages : kMaxDerivedBlockStages;
+  KernelRequest halved = *request;
+  halved.settings[KEY_TILE].part[2] /= 2;
+  if (fill_stages(recipe, operation, most_stages, request))
+    return true;
+  *request = halved;
+  return fill_stages(recipe, operation, most_stages, request);
+}
+
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request) {
   const int align = max_int(1, recipe.align_bytes / type_bytes(operation->a.type));
@@ -34,9 +74,9 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   Setting *settings = request->settings;
   Refusal refusal;
   const MmaId mma = plan_derive_mma(operation, request, &refusal);
-  // With two B matrices, half the columns make as much work. A thin tile is swapped, and wgmma
-  // needs all its 64 columns, so it halves K instead.
-  if (mma == MMA_WGMMA && recipe.tile.m < kWgmmaRows)
+  // With two B matrices, half the columns make as much work. A thin tile has no columns to spare,
+  // so it halves K instead.
+  if (recipe.tile.m < kThinRows)
     recipe.tile.k /= operation_products(operation);
   else
     recipe.tile.n /= operation_products(operation);
@@ -51,7 +91,5 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
     settings[KEY_SCHEDULE] = setting_of_one(SCHEDULE_PING_PONG);
   if (recipe.options & RECIPE_REPACK)
     settings[KEY_REPACK] = setting_of_one(true);
-  Plan plan;
-  return mma == MMA_WGMMA ? complete_wgmma(recipe, operation, request)
-                          : plan_kernel(operation, request, &plan, &refusal);
+  return (mma == MMA_WGMMA ? complete_wgmma : complete_block)(recipe, operation, request);
 }

@@ -11,11 +11,13 @@ typedef enum {
   RECIPE_PING_PONG = 8,
   RECIPE_TWO_BLOCKS = 16, // few enough stages for an SM to hold a second block
   RECIPE_REPACK = 32,
+  // With cp.async, halve K if shared memory has no room for three stages, or for the second block.
+  RECIPE_PIPELINED = 64,
 } RecipeOption;
 
-// For a row-major D. A column-major one gets the mirror image, which is the same kernel.
+// For a row-major D. A column-major one gets the mirror image, with M and N exchanged.
 typedef struct {
-  Shape tile;      // K counts steps
+  Shape tile;      // K counts the steps of the back end, so that it suits every type
   int align_bytes; // at least one element
   unsigned options;
 } Recipe;
