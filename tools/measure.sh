@@ -4,6 +4,8 @@
 set -eu
 tilegen=$PWD/build/tilegen
 nvcc=$(sh tools/setup.sh cuda-home)/bin/nvcc
+# shellcheck source=tools/large_configs.sh
+. tools/large_configs.sh
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -35,6 +37,11 @@ sweep 1 >hundred.yaml
 sweep 10 >thousand.yaml
 measure 'generate 100 kernels' "$tilegen" generate hundred.yaml
 measure 'generate 1000 kernels' "$tilegen" generate thousand.yaml
+
+for count in 250 500 1000; do
+    named_inputs $count >inputs.yaml
+    measure "generate $count operations of 8 named inputs" "$tilegen" generate inputs.yaml
+done
 
 {
     echo 'x-0: &a0 [x]'

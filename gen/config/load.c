@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/index.h"
 #include "config/source_file.h"
 
 // The outcome of reading one file: what it holds, or its fault.
 typedef struct {
-  const char *real_path;
   const SourceFile *file;
   const char *fault;
 } Reading;
@@ -19,6 +19,7 @@ typedef struct {
   Diagnostics *diagnostics;
   Reading *readings;
   int count;
+  Index by_real_path;
 } Loader;
 
 // A tuned table may name one file thousands of times, so each is read only once.
@@ -26,10 +27,11 @@ static Reading read_once(Loader *loader, const char *path) {
   Arena *arena = loader->diagnostics->arena;
   char resolved[PATH_MAX];
   const char *real_path = realpath(path, resolved) ? resolved : path;
-  for (int i = 0; i < loader->count; ++i)
-    if (strcmp(loader->readings[i].real_path, real_path) == 0)
-      return loader->readings[i];
-  Reading reading = {.real_path = arena_format(arena, "%s", real_path)};
+  const int earlier = index_find(&loader->by_real_path, real_path);
+  if (earlier >= 0)
+    return loader->readings[earlier];
+  index_add(arena, &loader->by_real_path, real_path, loader->count);
+  Reading reading = {0};
   reading.file = source_file_read(arena, path, &reading.fault);
   *ARENA_PUSH(arena, loader->readings, loader->count) = reading;
   return reading;

@@ -5,19 +5,25 @@
 const Vocabulary kTunedKeys = {.noun = "tuned size's key",
                                .words = {"kernel", "cluster", "splits"}};
 
+static const char *key_of(Arena *arena, const char *card, Size size) {
+  return arena_format(arena, "%s %s", size_format(arena, size), card);
+}
+
 TunedSize *tuned_find(const TunedTable *table, const char *card, Size size) {
-  for (int i = 0; i < table->count; ++i) {
-    const Size *own = &table->items[i].size;
-    if (own->m == size.m && own->n == size.n && own->k == size.k && own->batch == size.batch &&
-        own->least_m == size.least_m && strcmp(table->items[i].card, card) == 0)
-      return &table->items[i];
-  }
-  return NULL;
+  Arena scratch = {0};
+  const int position = index_find(&table->index, key_of(&scratch, card, size));
+  arena_free(&scratch);
+  return position < 0 ? NULL : &table->items[position];
 }
 
 void tuned_put(Arena *arena, TunedTable *table, TunedSize entry) {
   TunedSize *earlier = tuned_find(table, entry.card, entry.size);
-  *(earlier ? earlier : ARENA_PUSH(arena, table->items, table->count)) = entry;
+  if (earlier) {
+    *earlier = entry;
+    return;
+  }
+  index_add(arena, &table->index, key_of(arena, entry.card, entry.size), table->count);
+  *ARENA_PUSH(arena, table->items, table->count) = entry;
 }
 
 static bool read_variant(Diagnostics *diagnostics, const Item *cluster, const Item *splits,
@@ -100,7 +106,7 @@ void tuned_read(Diagnostics *diagnostics, const Node *node, Choices default_arch
         diagnose_error(diagnostics, entry.location, "size %s is also on line %d", entry.size.text,
                        earlier->location.line);
       else
-        *ARENA_PUSH(diagnostics->arena, table->items, table->count) = entry;
+        tuned_put(diagnostics->arena, table, entry);
     }
   }
 }

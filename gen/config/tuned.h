@@ -2,6 +2,7 @@
 #ifndef CONFIG_TUNED_H
 #define CONFIG_TUNED_H
 
+#include "base/index.h"
 #include "config/kernel_entry.h"
 #include "config/size.h"
 #include "launcher/device.h"
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
   TunedSize *items;
   int count;
+  Index index; // by card and size
 } TunedTable;
 
 extern const Vocabulary kTunedKeys;

@@ -1,5 +1,6 @@
 #include <ctype.h>
 
+#include "base/index.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "config/names.h"
@@ -17,22 +18,27 @@ static json_t *bind_statuses(void) {
   return statuses;
 }
 
-// The first of a named tensor's three statuses. `own` collects them, and operations that use the
-// same name share them.
-static int own_status(Arena *arena, json_t *own, const Tensor *tensor) {
+// The statuses of the named tensors, numbered in the order in which the config first has them.
+typedef struct {
+  json_t *list;
+  Index firsts; // where a tensor's statuses start in the list, by the name of the first
+} OwnStatuses;
+
+// The first of a named tensor's three statuses. Operations that use the same name share them.
+static int own_status(Arena *arena, OwnStatuses *own, const Tensor *tensor) {
   const char *first = text_upper(arena, arena_format(arena, "error_invalid_%s", tensor->name));
-  const int count = (int)json_array_size(own);
-  for (int i = 0; i < count; i += COUNT_OF(kTensorFieldPrefixes))
-    if (strcmp(json_string_value(json_object_get(json_array_get(own, (size_t)i), "name")), first) ==
-        0)
-      return LAUNCHER_FIRST_OWN_STATUS + i;
+  const int earlier = index_find(&own->firsts, first);
+  if (earlier >= 0)
+    return LAUNCHER_FIRST_OWN_STATUS + earlier;
+  const int count = (int)json_array_size(own->list);
+  index_add(arena, &own->firsts, first, count);
   for (int i = 0; i < COUNT_OF(kTensorFieldPrefixes); ++i) {
     const char *field = arena_format(arena, "%s%s", kTensorFieldPrefixes[i], tensor->name);
     json_array_append_new(
-        own, json_pack("{ss si ss}", "name",
-                       text_upper(arena, arena_format(arena, "error_invalid_%s", field)), "value",
-                       LAUNCHER_FIRST_OWN_STATUS + count + i, "message",
-                       name_tensor_field_fault(arena, tensor->name, i)));
+        own->list, json_pack("{ss si ss}", "name",
+                             text_upper(arena, arena_format(arena, "error_invalid_%s", field)),
+                             "value", LAUNCHER_FIRST_OWN_STATUS + count + i, "message",
+                             name_tensor_field_fault(arena, tensor->name, i)));
   }
   return LAUNCHER_FIRST_OWN_STATUS + count;
 }
@@ -73,7 +79,7 @@ static const char *axis_size(LauncherAxis axis) {
 
 // A tensor's fields in the arguments, and its row in the launcher's table.
 static json_t *bind_tensor(Arena *arena, const Operation *op, int index, LauncherTensor row,
-                           json_t *own_statuses) {
+                           OwnStatuses *own_statuses) {
   static const char *const kShapes[] = {[PER_SCALAR] = "one value",
                                         [PER_ROW] = "m values",
                                         [PER_COLUMN] = "n values",
@@ -115,7 +121,7 @@ static json_t *bind_layout(Arena *arena, const Operation *op) {
 }
 
 static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
-                              json_t *own_statuses) {
+                              OwnStatuses *own_statuses) {
   static const char *const kNotes[] = {
       [LAUNCHER_USE_WITH_BETA] = "not read when beta is 0; may be d, with the same ld and stride",
       [LAUNCHER_USE_ALWAYS] = "may be d, with the same ld and stride",
@@ -208,7 +214,7 @@ static json_t *bind_tuned(Arena *arena, const KernelRange *range) {
 }
 
 static json_t *bind_function(Arena *arena, const Catalog *catalog, int index,
-                             json_t *own_statuses) {
+                             OwnStatuses *own_statuses) {
   const Operation *op = &catalog->config.operations[index];
   const KernelRange *range = &catalog->ranges[index];
   return BIND(
@@ -222,24 +228,25 @@ static json_t *bind_function(Arena *arena, const Catalog *catalog, int index,
 }
 
 json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
-  json_t *kernels = json_array(), *operations = json_array(), *own_statuses = json_array();
+  json_t *kernels = json_array(), *operations = json_array();
+  OwnStatuses own_statuses = {.list = json_array()};
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, bind_table_row(arena, &catalog->kernels[i]));
   bool tuned = false;
   int most_tensors = 0;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
-    json_array_append_new(operations, bind_function(arena, catalog, i, own_statuses));
+    json_array_append_new(operations, bind_function(arena, catalog, i, &own_statuses));
     most_tensors = max_int(most_tensors, catalog->config.operations[i].tensor_count);
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
   json_t *statuses = bind_statuses();
-  json_array_extend(statuses, own_statuses);
+  json_array_extend(statuses, own_statuses.list);
   return BIND(
       json_object(), {"tuned", json_boolean(tuned)}, {"most_tensors", json_integer(most_tensors)},
       {"name", json_string(catalog->config.name)},
       {"NAME", json_string(text_upper(arena, catalog->config.name))}, {"statuses", statuses},
-      {"has_own_statuses", json_boolean(json_array_size(own_statuses) > 0)},
-      {"own_statuses", own_statuses}, {"kernel_count", json_integer(catalog->kernel_count)},
+      {"has_own_statuses", json_boolean(json_array_size(own_statuses.list) > 0)},
+      {"own_statuses", own_statuses.list}, {"kernel_count", json_integer(catalog->kernel_count)},
       {"kernels", kernels}, {"operations", operations},
       {"toolkit", bind_catalog_toolkit(arena, catalog)});
 }

@@ -1,10 +1,10 @@
 #include "tune/tuned_file.h"
 
 #include <errno.h>
-#include <jansson.h>
 #include <string.h>
 
 #include "base/files.h"
+#include "base/index.h"
 #include "base/replace.h"
 #include "config/load.h"
 
@@ -75,14 +75,14 @@ static void take_archs(Arena *arena, Config *config, const Config *input) {
 static void take_sizes(Arena *arena, Operation *op, const Operation *other) {
   Size *sizes = ARENA_ARRAY(arena, Size, op->size_count + other->size_count);
   int count = 0;
-  json_t *seen = json_object();
+  Index seen = {0};
   for (int i = 0; i < op->size_count + other->size_count; ++i) {
     const Size *size = i < op->size_count ? &op->sizes[i] : &other->sizes[i - op->size_count];
-    if (!json_object_get(seen, size->text))
-      sizes[count++] = *size;
-    json_object_set_new(seen, size->text, json_true());
+    if (index_find(&seen, size->text) >= 0)
+      continue;
+    index_add(arena, &seen, size->text, count);
+    sizes[count++] = *size;
   }
-  json_decref(seen);
   op->sizes = sizes;
   op->size_count = count;
 }
