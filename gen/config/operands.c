@@ -1,5 +1,7 @@
 #include "config/operands.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 const Vocabulary kMatrixKeys = {.noun = "matrix key", .words = {"type", "layout"}};
@@ -16,17 +18,50 @@ const Vocabulary kTypeWords = {
               [TYPE_S8] = "s8|i8|int8|int8_t",
               [TYPE_U8] = "u8|uint8|uint8_t",
               [TYPE_S32] = "s32|i32|int32|int32_t|int"},
-    .reserved = "s4|u4|int4|uint4|e2m1|fp4"};
+    .never_guess = true};
 enum { LAYOUT_ROW, LAYOUT_COL };
 const Vocabulary kLayoutWords = {
     .noun = "layout",
     .words = {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"}};
+
+static bool is_complex(const Node *node) {
+  return node->kind == NODE_SCALAR &&
+         (strcasestr(node->text, "complex") ||
+          is_word(node, "c16|c32|c64|c128|cf16|cf32|cf64|cbf16|ctf32|chalf|cfloat|cdouble|z64|"
+                        "torch.chalf|torch.cfloat|torch.cdouble"));
+}
+
+// The type that is meant by a name such as torch.float16, tl.float16 or cutlass::half_t, or -1.
+static int find_library_type(Arena *arena, const Node *node) {
+  static const char *const kPrefixes[] = {"torch.", "tl.", "cutlass::", "float_"};
+  if (node->kind != NODE_SCALAR)
+    return -1;
+  Node bare = *node;
+  for (int i = 0; i < COUNT_OF(kPrefixes); ++i)
+    if (text_starts_with(bare.text, kPrefixes[i]))
+      bare.text += strlen(kPrefixes[i]);
+  const char *suffix = strrchr(bare.text, '_');
+  if (suffix && strcmp(suffix, "_t") == 0)
+    bare.text = arena_copy(arena, bare.text, (size_t)(suffix - bare.text));
+  return vocabulary_find(&kTypeWords, &bare);
+}
 
 static bool read_type(Diagnostics *diagnostics, const Node *node, TypeId *type) {
   int index = 0;
   if (is_word(node, "fp8|f8|float8"))
     return diagnose_advice(diagnostics, node->location,
                            "there are two 8-bit floats: give e4m3 or e5m2", NULL);
+  if (is_complex(node))
+    return diagnose_advice(diagnostics, node->location,
+                           "there are no complex types; multiply the real and imaginary parts as "
+                           "separate matrices",
+                           NULL);
+  const int meant = find_library_type(diagnostics->arena, node);
+  if (meant >= 0 && vocabulary_find(&kTypeWords, node) < 0) {
+    diagnose_error(diagnostics, node->location, "the type %s is written `%s` here",
+                   node_describe(diagnostics->arena, node), kTypes[meant].name);
+    return false;
+  }
   const bool ok = read_keyword(diagnostics, node, &kTypeWords, &index);
   *type = ok ? (TypeId)index : *type;
   return ok;

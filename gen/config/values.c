@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "config/foreign_keys.h"
 
 static const char kIgnored[] = "_-. \t\n";
 static const char kSpaces[] = " \t\n";
@@ -39,6 +40,13 @@ int vocabulary_count(const Vocabulary *vocabulary) {
 
 const char *vocabulary_word(Arena *arena, const Vocabulary *vocabulary, int index) {
   return arena_copy(arena, vocabulary->words[index], strcspn(vocabulary->words[index], "|"));
+}
+
+int vocabulary_find(const Vocabulary *vocabulary, const Node *node) {
+  for (int i = 0; i < vocabulary_count(vocabulary); ++i)
+    if (is_word(node, vocabulary->words[i]))
+      return i;
+  return -1;
 }
 
 const char *node_describe(Arena *arena, const Node *node) {
@@ -82,6 +90,9 @@ static void report_unknown(Diagnostics *diagnostics, const Node *node,
   else if (strchr(node->text, ','))
     diagnose_error(diagnostics, node->location,
                    "unknown %s %s; a list needs brackets, as in [a, b]", vocabulary->noun, found);
+  else if (vocabulary->never_guess)
+    diagnose_error(diagnostics, node->location, "there is no %s %s; expected %s", vocabulary->noun,
+                   found, all);
   else if (nearest >= 0)
     diagnose_error(diagnostics, node->location, "unknown %s %s; did you mean `%s`?",
                    vocabulary->noun, found, words[nearest]);
@@ -92,17 +103,30 @@ static void report_unknown(Diagnostics *diagnostics, const Node *node,
 
 bool read_keyword(Diagnostics *diagnostics, const Node *node, const Vocabulary *vocabulary,
                   int *index) {
-  for (int i = 0; i < vocabulary_count(vocabulary); ++i) {
-    if (is_word(node, vocabulary->words[i])) {
-      *index = i;
-      return true;
-    }
+  const int found = vocabulary_find(vocabulary, node);
+  if (found >= 0) {
+    *index = found;
+    return true;
   }
   if (diagnostics_full(diagnostics))
     ++diagnostics->error_count;
   else
     report_unknown(diagnostics, node, vocabulary);
   return false;
+}
+
+// Triton's or CUTLASS's name for one of our keys gets that key, and not the one that is spelled
+// most like it.
+static bool read_key(Diagnostics *diagnostics, const Node *node, const Vocabulary *keys,
+                     int *index) {
+  const bool needs_advice = vocabulary_find(keys, node) < 0 && !diagnostics_full(diagnostics);
+  for (const ForeignKey *key = kForeignKeys; needs_advice && key->spellings; ++key)
+    if (is_word(node, key->spellings))
+      return diagnose_advice(diagnostics, node->location,
+                             arena_format(diagnostics->arena, "unknown %s %s; %s", keys->noun,
+                                          node_describe(diagnostics->arena, node), key->advice),
+                             key->example);
+  return read_keyword(diagnostics, node, keys, index);
 }
 
 bool read_fields(Diagnostics *diagnostics, const Node *node, const char *what,
@@ -113,7 +137,7 @@ bool read_fields(Diagnostics *diagnostics, const Node *node, const char *what,
     return refuse(diagnostics, node, what, "a mapping of `key: value`");
   for (const Item *item = node->items; item && item < node->items + node->count; ++item) {
     int key = 0;
-    if (!read_keyword(diagnostics, item->key, keys, &key))
+    if (!read_key(diagnostics, item->key, keys, &key))
       continue;
     // The YAML reader has dealt with keys that are spelled alike, but not with `tile` and `Tile`.
     // As there, a mapping's own key overrides one that `<<` merged in.

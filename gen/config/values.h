@@ -13,6 +13,7 @@ typedef struct {
   // For each index, its spellings with the canonical one first, as in "f16|half|fp16".
   const char *words[kMaxVocabulary];
   const char *reserved; // spellings that this version recognises but cannot honour
+  bool never_guess;     // since a word that is nearly one of these means something else
 } Vocabulary;
 
 extern const Vocabulary kFlagWords; // false, then true
@@ -20,6 +21,9 @@ extern const Vocabulary kFlagWords; // false, then true
 int vocabulary_count(const Vocabulary *vocabulary);
 const char *vocabulary_word(Arena *arena, const Vocabulary *vocabulary, int index);
 bool is_word(const Node *node, const char *spellings);
+
+// The index of the word that a node spells, or -1.
+int vocabulary_find(const Vocabulary *vocabulary, const Node *node);
 
 bool read_keyword(Diagnostics *diagnostics, const Node *node, const Vocabulary *vocabulary,
                   int *index);

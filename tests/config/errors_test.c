@@ -1,4 +1,5 @@
 // Each kind of mistake in a config gets a message that gives its place and its cause.
+#include "config/foreign_keys.h"
 #include "support.h"
 
 #define OP(body) "operations:\n  op: {" body "}\n"
@@ -36,7 +37,29 @@ static const char *const kMistakes[][2] = {
     {OP(F32 ", kernels: [{sweep: {tile: []}}]"), "the list for `tile` is empty"},
     {OP(F32 ", kernels: [{sweep: {stages: [3, 4]}}]"), "none of its 2 points is legal"},
     {OP(F32 ", kernels: [{stages: 2, sweep: {stages: [2]}}]"), "both swept and fixed"},
-    {OP(MATRICES("int4", "row", "col")), "not supported by this version"},
+    {OP(MATRICES("int4", "row", "col")), "there is no type `int4`; expected f64, f32"},
+    {OP(MATRICES("fp4", "row", "col")), "there is no type `fp4`"},
+    {OP(MATRICES("u32", "row", "col")), "there is no type `u32`"},
+    {OP(MATRICES("s16", "row", "col")), "there is no type `s16`"},
+    {OP(MATRICES("e4m3fnuz", "row", "col")), "there is no type `e4m3fnuz`"},
+    {OP(MATRICES("c32", "row", "col")), "there are no complex types"},
+    {OP(MATRICES("cf32", "row", "col")), "there are no complex types"},
+    {OP(MATRICES("complex64", "row", "col")), "there are no complex types"},
+    {OP(MATRICES("cuComplex", "row", "col")), "there are no complex types"},
+    {OP(MATRICES("torch.bfloat16", "row", "col")), "is written `bf16` here"},
+    {OP(MATRICES("half_t", "row", "col")), "is written `f16` here"},
+    {OP(MATRICES("float_e4m3_t", "row", "col")), "is written `e4m3` here"},
+    // Triton's and CUTLASS's keys, wherever they are put.
+    {OP(F32 ", kernels: {num_warps: 4}"), "warps follows from a kernel's `tile` and its `warp`"},
+    {OP(F32 ", kernels: {BLOCK_M: 64}"), "are a kernel's `tile`\n  try: tile: 128x256x64"},
+    {OP(F32 ", kernels: {sweep: {BLOCK_SIZE_K: [32, 64]}}"), "are a kernel's `tile`"},
+    {OP(F32 ", kernels: {GROUP_M: 8}"), "no key sets the order of the tiles"},
+    {OP(F32 ", kernels: {num_ctas: 2}"), "try: cluster: 2x1"},
+    {OP(F32 ", kernels: {ThreadblockShape: 8x8x8}"), "are a kernel's `tile`"},
+    {OP(F32 ", kernels: {ClusterShape: 2x1x1}"), "try: cluster: 2x1"},
+    {OP(F32 ", num_stages: 3"), "unknown operation key `num_stages`; the number of K tiles"},
+    {OP(F32 ", ElementA: float"), "try: a: {type: bf16, layout: row}"},
+    {"ArchTag: Sm80\n" OP(F32), "try: arch: sm_80"},
     {OP(MATRICES("fp8", "row", "col")), "give e4m3 or e5m2"},
     {OP(MATRICES("s32", "row", "col")), "s32 is a type for sums and D"},
     {OP(BF16 ", fast_accum: true"), "`fast_accum` is for e4m3 and e5m2, not for bf16"},
@@ -110,7 +133,22 @@ START_TEST(a_system_headers_name_gets_a_warning) {
                   "1:7: warning: the catalog's math.h will hide the system header");
 }
 
+static bool is_legal_in_operation(const char *keys) {
+  return plan_yaml(arena_format(&arena, OP("<<: {" BF16 "}, %s"), keys)).error_count == 0;
+}
+
+START_TEST(the_example_for_a_foreign_key_is_legal) {
+  for (const ForeignKey *key = kForeignKeys; key->spellings; ++key) {
+    if (!key->example || strstr(key->example, "tf32")) // that one needs B to change too
+      continue;
+    const char *as_kernel = arena_format(&arena, "kernels: [%s]", key->example);
+    ck_assert_msg(is_legal_in_operation(as_kernel) || is_legal_in_operation(key->example), "%s",
+                  key->example);
+  }
+}
+
 void add_errors_tests(TCase *tests) {
+  tcase_add_test(tests, the_example_for_a_foreign_key_is_legal);
   tcase_add_test(tests, a_system_headers_name_gets_a_warning);
   ADD_TABLE_TEST(tests, a_mistake_is_named, kMistakes);
   tcase_add_test(tests, one_run_reports_reading_and_planning_errors_in_order);
