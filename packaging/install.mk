@@ -34,6 +34,11 @@ build/%: packaging/%.in include/tilegen.h
 	@mkdir -p $(@D)
 	@sed 's/@VERSION@/$(VERSION)/' $< >$@
 
+# install_tree FOLDER,PATHS,DESTINATION: the files at and below these paths from FOLDER. The templates
+# get the names that tools/embed.sh gives them.
+install_tree = to=$$(realpath -m "$$ROOT/$3") && cd $1 && find $2 -type f ! -name '.*' ! -name '*.pyc' | \
+  while read -r file; do install -C -D -m 644 "$$file" "$$to/$$file" || exit; done
+
 # No installed file holds the prefix, so the tree can be moved. It reaches the shell through the
 # environment, where any character is safe.
 install uninstall: export ROOT = $(DESTDIR)$(subst <start>,,$(subst <start>~/,$(HOME)/,<start>$(PREFIX)))
@@ -49,7 +54,11 @@ install: $(INSTALLED)
 	@install -C -D -m 644 -t "$$ROOT/share/man/man1" build/tilegen.1
 	@install -C -D -m 644 -t "$$ROOT/share/doc/tilegen" README.md LICENSE
 	@install -C -D -m 644 -t "$$ROOT/share/doc/tilegen/docs" docs/*
-	@cp -R configs examples "$$ROOT/share/doc/tilegen"
+	@$(call install_tree,.,configs examples bench/suite.yaml,share/doc/tilegen)
+	@for page in README.md docs/*.md; do sh tools/install_page.sh "$$page" "$$ROOT/share/doc/tilegen" || exit; done
+	@$(call install_tree,templates,.,share/tilegen/templates)
+	@$(call install_tree,runtime,.,share/tilegen/templates)
+	@$(call install_tree,.,simulator reference,share/tilegen/templates)
 	@echo "installed tilegen $(VERSION) in $$ROOT"
 
 uninstall:

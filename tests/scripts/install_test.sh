@@ -15,6 +15,26 @@ expect 'the header is C99' 0 '' cc -std=c99 -Wall -Wextra -pedantic -Werror -fsy
 expect 'the header is C++' 0 '' c++ -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ "$prefix/include/tilegen.h"
 expect 'the man page has the options' 0 '^\.B \\-\\-budget SECONDS' cat "$prefix/share/man/man1/tilegen.1"
 
+dead_links() {
+    find "$prefix" -name '*.md' | while read -r page; do
+        grep -o '\]([^)]*)' "$page" | sed 's/^](//; s/[#)].*//' | grep -v '^https:' | while read -r link; do
+            [ -e "${page%/*}/$link" ] || echo "$page: $link"
+        done
+    done | grep .
+}
+expect 'the manual has no dead link' 1 '' dead_links
+expect 'it names a source file in place of linking it' 0 'tools/setup.sh. in the source tree' \
+    cat "$prefix/share/doc/tilegen/docs/development.md"
+expect 'and keeps its other links' 0 '\]\(\.\./configs\)' cat "$prefix/share/doc/tilegen/docs/config.md"
+
+templates=$prefix/share/tilegen/templates
+sed -n 's/^  {"\(.*\)", kText.*/\1/p' "$project/build/templates.c" | sort >built_in
+find "$templates" -type f -printf '%P\n' | sort >installed
+expect 'each template is installed under its own name' 0 '' diff built_in installed
+tilegen generate "$project/examples/project/up.yaml" -o plain >/dev/null
+expect 'and --templates takes the folder' 0 ' 0 files written' \
+    tilegen generate "$project/examples/project/up.yaml" -o plain --templates "$templates"
+
 mkdir -p same_stem/a same_stem/b
 for name in a b; do
     { echo "name: $name" && cat "$project/examples/project/up.yaml"; } >same_stem/$name/gemm.yaml
