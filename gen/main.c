@@ -23,6 +23,7 @@ static const struct option kOptions[] = {
     {.name = "shard", .has_arg = required_argument, .val = OPTION_SHARD},
     {.name = "masked", .val = OPTION_MASKED},
     {.name = "json", .val = OPTION_JSON},
+    {.name = "list", .val = OPTION_LIST},
     {.name = "skipped", .val = OPTION_SKIPPED},
     {.name = "cpu", .val = OPTION_CPU},
     {.name = "all", .val = OPTION_ALL},
@@ -114,6 +115,7 @@ static bool read_options(Arena *arena, int argc, char **argv, Options *options,
                               .source_warp = values[OPTION_SOURCE_WARP],
                               .masked = given[OPTION_MASKED]};
   options->json = given[OPTION_JSON];
+  options->list = given[OPTION_LIST];
   options->skipped = given[OPTION_SKIPPED];
   options->cpu = given[OPTION_CPU];
   options->all = given[OPTION_ALL];

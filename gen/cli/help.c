@@ -11,9 +11,11 @@ const Command kCommands[kCommandCount] = {
      .run = command_generate},
     {.name = "check",
      .arguments = "CONFIG",
-     .summary = "plan and prove the kernels, and list them; writes nothing",
-     .takes = {[OPTION_TEMPLATES] = true, [OPTION_JSON] = true, [OPTION_SKIPPED] = true},
-     .help = "  --json              print the manifest instead\n"
+     .summary = "plan and prove the kernels; writes nothing",
+     .takes = {[OPTION_TEMPLATES] = true, [OPTION_JSON] = true, [OPTION_LIST] = true,
+               [OPTION_SKIPPED] = true},
+     .help = "  --list              list each kernel on a terminal too, in place of a summary\n"
+             "  --json              print the manifest instead\n"
              "  --skipped           say why each illegal sweep point is skipped\n",
      .run = command_check},
     {.name = "explain",

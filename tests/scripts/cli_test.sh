@@ -30,6 +30,20 @@ expect 'a folder as config' 1 'cannot read the config' tilegen check .
 expect 'an illegal kernel' 1 '^bad.yaml:6:15: error: tile 60x16x16' tilegen generate bad.yaml
 
 expect 'check lists the kernels' 0 '^my_net_up_sm90a_wgmma_64x16x16_' tilegen check "$config"
+# on_terminal ARGUMENTS: tilegen's output on a terminal, without the carriage returns.
+on_terminal() { PROGRAM=$program script -qec "\"\$PROGRAM\" $1" typescript </dev/null | tr -d '\r'; }
+if command -v script >/dev/null; then
+    echo 'operations: {up: {a: &x {type: f16, layout: row}, b: *x, kernels: [{}, {arch: [sm_80, sm_90a], mma: simt}]}}' >mixed.yaml
+    expect 'on a terminal it sums up each operation' 0 \
+        '^up  f16 x f16 -> f16; 3 kernels; sm_80: 1 simt; sm_90a: 1 wgmma, 1 simt$' on_terminal 'check mixed.yaml'
+    cp output summary
+    expect 'and lists no kernel' 0 '^2$' grep -c . summary
+    tilegen check mixed.yaml >piped
+    on_terminal 'check mixed.yaml --list' >listed
+    expect 'unless asked to' 0 '' cmp piped listed
+else
+    skip "check on a terminal: it needs util-linux's script"
+fi
 expect 'check explains skipped points' 0 'tile 60x16x16 is no multiple' tilegen check --skipped "$config"
 expect 'check prints JSON' 0 '"shared_bytes": [0-9]+' tilegen check "$config" --json
 expect 'explain marks what was derived' 0 '^  stages +[0-9]+ \(derived\)' tilegen explain "$config"
