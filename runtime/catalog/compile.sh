@@ -15,8 +15,9 @@ refuse() {
 
 log=$("$@" 2>&1)
 status=$?
+# Releases word their refusal of an architecture differently, but all quote its name.
 case $log in
-*"Unsupported gpu architecture '"*_1[0-9][0-9]\'*)
+*'nvcc fatal'*_1[0-9][0-9]\'*)
     # Kernels for sm_100 and newer use no instruction that sm_90 lacks.
     for argument; do
         shift
@@ -27,7 +28,7 @@ case $log in
     log=$("$@" 2>&1)
     status=$?
     ;;
-*"Unsupported gpu architecture '"*_70\'*)
+*'nvcc fatal'*_70\'*)
     refuse "sm_70 needs CUDA 12.9 or older; set CUDA_HOME, or CMake's CUDAToolkit_ROOT, to such a toolkit"
     ;;
 esac

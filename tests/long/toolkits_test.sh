@@ -17,7 +17,7 @@ build() {
     catalog=$(basename "$1" .yaml)
     tilegen generate "$1" -o "$catalog" >/dev/null
     expect "it builds $catalog" 0 "LINK lib$catalog.so" make -j"$(nproc)" -C "$catalog"
-    expect 'and the library loads' 1 '' sh -c "ldd -r $catalog/lib$catalog.so 2>&1 | grep undefined"
+    expect 'and the library loads' 0 '' loads "$catalog/lib$catalog.so"
 }
 
 build "$project/configs/gemm.yaml"

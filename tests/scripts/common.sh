@@ -34,6 +34,9 @@ skip() {
 
 has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
 
+# loads LIBRARY: the dynamic loader finds every symbol that it needs.
+loads() { [ -f "$1" ] && ! ldd -r "$1" 2>&1 | grep -E 'undefined|not found'; }
+
 python=$project/.python/bin/python
 [ -x "$python" ] || python=python3
 

@@ -36,7 +36,7 @@ SH
 chmod +x host-compiler
 expect 'a catalog builds with -rdc=true' 0 '' make -C hopper NVCCFLAGS=-rdc=true CUDAHOSTCXX="$work/host-compiler"
 expect 'with the compiler in CUDAHOSTCXX' 0 'hopper_op_sm90a' cat host-compiler.log
-expect 'and its library loads' 1 '' sh -c 'ldd -r hopper/libhopper.so 2>&1 | grep undefined'
+expect 'and its library loads' 0 '' loads hopper/libhopper.so
 expect 'other flags that need a device link are refused' 2 'error: .* without -dlto' \
     make -C ada NVCCFLAGS=-ewp "build/$(basename ada/kernels/*.cu .cu).o"
 
