@@ -64,9 +64,9 @@ const Recipe kMmaSync[] = {
     ALIGNED(96, 128, 4, kPaired), ALIGNED(64, 128, 4, kPaired), ALIGNED(64, 64, 4, RECIPE_SPLIT),
     ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 48, 8, kPaired), ALIGNED(16, 32, 8, kPaired),
     END};
-const Recipe kMmaSyncTuring[] = {
+const Recipe kMmaSyncDoubleBuffered[] = {
     ALIGNED(128, 256, 4, 0), ALIGNED(128, 128, 2, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT),
-    ALIGNED(16, 64, 4, RECIPE_SPLIT),
+    ALIGNED(32, 64, 4, RECIPE_SPLIT),
     END};
 const Recipe kMmaSyncF64[] = {
     ALIGNED(128, 128, 4, RECIPE_PIPELINED), ALIGNED(64, 64, 4, RECIPE_SPLIT),
@@ -74,11 +74,12 @@ const Recipe kMmaSyncF64[] = {
     END};
 const Recipe kVolta[] = {ALIGNED(128, 128, 4, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT), END};
 const Recipe kSimt[] = {
-    ALIGNED(128, 128, 8, 0), ALIGNED(64, 128, 8, RECIPE_SPLIT), ALIGNED(64, 64, 16, RECIPE_SPLIT),
-    ALIGNED(16, 64, 16, RECIPE_SPLIT),
+    ALIGNED(128, 128, 8, 0), ALIGNED(128, 128, 8, RECIPE_SPLIT), ALIGNED(64, 128, 8, RECIPE_SPLIT),
+    ALIGNED(32, 64, 16, RECIPE_SPLIT), ALIGNED(16, 128, 16, RECIPE_SPLIT),
     UNALIGNED(128, 128, 8, 0), UNALIGNED(64, 64, 8, RECIPE_SPLIT),
     END};
 const Recipe kWordAligned[] = {WORD_ALIGNED(128, 128, 4, 0), WORD_ALIGNED(128, 64, 2, 0), END};
+const Recipe kWordAlignedSmall[] = {WORD_ALIGNED(64, 64, 2, 0), END};
 // The last is small enough for the shared memory of every later GPU.
 const Recipe kUnaligned[] = {UNALIGNED(128, 64, 2, 0), UNALIGNED(64, 64, 2, 0), END};
 

@@ -6,10 +6,13 @@
 
 // For wgmma, by whether B's lines run along K or along N, and for 8-bit floats that are promoted.
 extern const Recipe kWgmmaAlongK[], kWgmmaAlongN[], kWgmmaPromoting[];
-// For mma.sync from Ampere on, on Turing, and in f64; for Volta; and for SIMT.
-extern const Recipe kMmaSync[], kMmaSyncTuring[], kMmaSyncF64[], kVolta[], kSimt[];
+// For mma.sync: with cp.async, without it, and in f64.
+extern const Recipe kMmaSync[], kMmaSyncDoubleBuffered[], kMmaSyncF64[];
+extern const Recipe kVolta[], kSimt[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];
+// In place of kWordAligned, where that would spill.
+extern const Recipe kWordAlignedSmall[];
 
 // The operations that move the same bytes in the same way, and so share their tuned sizes.
 typedef struct {

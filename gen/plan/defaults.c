@@ -68,14 +68,28 @@ static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const O
   }
 }
 
+// mma.sync wants 8-bit operands K-major. cp.async cannot transpose others, so they pass through
+// registers.
+static bool transposes_bytes(const Operation *op) {
+  return kTypes[op->a.type].bits == 8 && !(tensor_is_k_major(&op->a) && tensor_is_k_major(&op->b));
+}
+
+// From Blackwell on, ptxas needs more registers for such a copy than a large tile leaves.
+static const Recipe *word_aligned_recipes(const Operation *op, const Arch *arch) {
+  const bool is_blackwell = arch->compute_capability >= kArchs[ARCH_SM100].compute_capability;
+  return is_blackwell && transposes_bytes(op) ? kWordAlignedSmall : kWordAligned;
+}
+
 static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaId mma) {
   const bool b_k_major = op->d.row_major ? !op->b.row_major : op->a.row_major;
   if (mma == MMA_WGMMA)
     return type_is_fp8(op->a.type) && !op->fast_accum ? kWgmmaPromoting
            : b_k_major                                ? kWgmmaAlongK
                                                       : kWgmmaAlongN;
+  if (mma == MMA_MMA_SYNC && op->a.type == TYPE_F64)
+    return kMmaSyncF64;
   if (mma == MMA_MMA_SYNC)
-    return op->a.type == TYPE_F64 ? kMmaSyncF64 : arch->from_ampere ? kMmaSync : kMmaSyncTuring;
+    return arch->from_ampere && !transposes_bytes(op) ? kMmaSync : kMmaSyncDoubleBuffered;
   return mma == MMA_VOLTA ? kVolta : kSimt;
 }
 
@@ -94,6 +108,6 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
     add_sizes(kGatedSizes, recipes, operation, arch, defaults);
   if (mma == MMA_SIMT) // its list takes any alignment
     return;
-  add(kWordAligned, 1, operation, arch, defaults);
+  add(word_aligned_recipes(operation, &kArchs[arch.part[0]]), 1, operation, arch, defaults);
   add(kUnaligned, kFallbacks - 1, operation, arch, defaults);
 }

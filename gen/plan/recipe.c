@@ -53,9 +53,8 @@ static bool complete_block(Recipe recipe, const Operation *operation, KernelRequ
     mirror_tile(request);
   Plan plan;
   Refusal refusal;
-  const bool legal = plan_kernel(operation, request, &plan, &refusal);
-  if (!(recipe.options & RECIPE_PIPELINED) || (legal && plan.mainloop != MAINLOOP_MULTISTAGE))
-    return legal;
+  if (!(recipe.options & RECIPE_PIPELINED))
+    return plan_kernel(operation, request, &plan, &refusal);
 
   // Only a second block is worth more stages than the planner derives.
   const int most_stages = recipe.options & RECIPE_TWO_BLOCKS ? kMostStages : kMaxDerivedBlockStages;
