@@ -43,13 +43,13 @@ LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) configs/thread_maps.yaml,$(SHIPPE
 
 # The scripts may link programs with the model, whose objects api_on_model brings.
 test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
-           build/tests/every_part.yaml build/tests/compile_for
+           build/tests/every_part.yaml build/tests/gemm.yaml build/tests/compile_for
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  $(call scripts_in,tests/long) \
 	  '$(VERIFY_ON_MODEL) build/tests/every_part.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
-	  '$(VERIFY_ON_MODEL) $(DEFAULT_CONFIG) --size 200x136x200' \
+	  '$(VERIFY_ON_MODEL) build/tests/gemm.yaml --size 200x136x200' \
 	  $(patsubst %,'$(VERIFY_ON_MODEL) %',$(LONG_CONFIGS)) \
 	  'build/tests/toolkit configs/hopper.yaml' \
 	  'build/tests/toolkit tests/verify/fused.yaml'
@@ -92,6 +92,11 @@ build/tests/library build/tests/runtime_example build/tests/compile_for: \
 build/tests/every_part.yaml: build/tests/every_part
 	@$< >$@
 
+# The default config for one architecture, whatever cards the machine has.
+build/tests/gemm.yaml: $(DEFAULT_CONFIG)
+	@mkdir -p $(@D)
+	@sed 's/^arch: native/arch: sm_90a/' $< >$@
+
 build/api: $(TILEGEN) | need-cuda
 	@$(TILEGEN) generate tests/api/api.yaml -o $@
 
@@ -119,13 +124,14 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 # A release's stored files stay as they were, byte for byte.
 C_FILES = $(filter-out tests/release/%, \
   $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
-LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp
+LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp -Ibuild/example/fleet
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
 lint: build/tilegen build/api | need-lint need-tests need-python
 	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu examples/*.cu
 	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh runtime/*/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
+	@build/tilegen generate tests/cards/fleet.yaml -o build/example/fleet
 	@for config in examples/project/*.yaml examples/tutorial/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
 	@build/tilegen generate examples/pytorch/mlp.yaml --python -o build/python/mlp
 	@build/tilegen generate tests/python/ops.yaml --python -o build/python/ops

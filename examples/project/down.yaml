@@ -1,3 +1,4 @@
+arch: native
 operations:
   layer:
     a: {type: bf16, layout: row}
@@ -5,4 +6,4 @@ operations:
     inputs: {residual: element}
     epilogue: acc + residual
     kernels:
-      - {arch: sm_80, tile: 32x32x32}
+      - {tile: 32x32x32}

@@ -1,3 +1,4 @@
+arch: native
 operations:
   layer:
     a: {type: bf16, layout: row}

@@ -1,4 +1,5 @@
 # The feed-forward half of a Llama block, in two kernels.
+arch: native
 operations:
   gate_up:
     a: {type: bf16, layout: row}

@@ -90,8 +90,8 @@ ExitStatus command_check(Runner *runner, const Options *options) {
   if (!lists)
     fputs(" (--list shows each)", stdout);
   if (catalog->skipped_count > 0)
-    printf("; %d illegal sweep point%s skipped%s", catalog->skipped_count,
-           plural(catalog->skipped_count), options->skipped ? "" : " (--skipped says why)");
+    printf("; %s%s", command_count_skipped(runner),
+           options->skipped ? "" : " (--skipped says why)");
   putchar('\n');
   return EXIT_OK;
 }

@@ -85,6 +85,15 @@ bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_c
   return diagnostics.error_count == 0;
 }
 
+const char *command_count_skipped(const Runner *runner) {
+  const Catalog *catalog = runner->catalog;
+  bool only_sweeps = true;
+  for (int i = 0; i < catalog->skipped_count; ++i)
+    only_sweeps &= catalog->skipped[i].in_sweep;
+  return arena_format(runner->arena, "%d illegal %s%s skipped", catalog->skipped_count,
+                      only_sweeps ? "sweep point" : "kernel", plural(catalog->skipped_count));
+}
+
 void command_warn_of_card(const Runner *runner, const LauncherDevice *card) {
   const char *complaint = standing_complaint(runner->arena, runner->catalog, card);
   if (complaint)

@@ -39,6 +39,8 @@ ExitStatus command_merge(Runner *runner, const Options *options);
 // without `arch` has that of the machine's first card.
 bool command_load(Arena *arena, const char *path, Machine *machine, bool takes_card,
                   Catalog *catalog);
+// Such as "3 illegal sweep points skipped".
+const char *command_count_skipped(const Runner *runner);
 // Both warn if the catalog has no kernels of a card's own architecture.
 void command_warn_of_card(const Runner *runner, const LauncherDevice *card);
 void command_warn_of_machine(const Runner *runner, Machine *machine);

@@ -81,7 +81,6 @@ ExitStatus command_generate(Runner *runner, const Options *options) {
          catalog->kernel_count, plural(catalog->kernel_count), summary.written,
          plural(summary.written), summary.unchanged, summary.removed.count);
   if (catalog->skipped_count > 0)
-    printf("%d illegal sweep point%s skipped; `tilegen check --skipped` says why\n",
-           catalog->skipped_count, plural(catalog->skipped_count));
+    printf("%s; `tilegen check --skipped` says why\n", command_count_skipped(runner));
   return EXIT_OK;
 }

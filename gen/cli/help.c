@@ -16,7 +16,7 @@ const Command kCommands[kCommandCount] = {
                [OPTION_SKIPPED] = true},
      .help = "  --list              list each kernel on a terminal too, in place of a summary\n"
              "  --json              print the manifest instead\n"
-             "  --skipped           say why each illegal sweep point is skipped\n",
+             "  --skipped           say why each illegal kernel is skipped\n",
      .run = command_check},
     {.name = "explain",
      .arguments = "CONFIG",

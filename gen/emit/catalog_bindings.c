@@ -14,7 +14,7 @@ static json_t *bind_statuses(void) {
   json_t *statuses = json_array();
   for (int i = 0; i < COUNT_OF(kNames); ++i)
     json_array_append_new(statuses, json_pack("{ss si ss}", "name", kNames[i], "value", i,
-                                              "message", launcher_strerror(i)));
+                                              "message", launcher_status_meaning(i)));
   return statuses;
 }
 

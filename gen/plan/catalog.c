@@ -200,7 +200,8 @@ static void skip_point(Builder *builder, const KernelRequest *request, const Ref
   *ARENA_PUSH(arena, catalog->skipped, catalog->skipped_count) =
       (SkippedPoint){.operation = builder->operation,
                      .request = request_format(arena, request),
-                     .reason = arena_format(arena, "%s", refusal->cause.message)};
+                     .reason = arena_format(arena, "%s", refusal->cause.message),
+                     .in_sweep = builder->entry->kind == ENTRY_SWEEP};
 }
 
 static void plan_sweep(Builder *builder, int points) {

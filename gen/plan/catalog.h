@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   const Operation *operation;
   const char *request, *reason;
+  bool in_sweep;
 } SkippedPoint;
 
 // An operation's kernels, and the table that picks among them.

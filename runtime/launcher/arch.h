@@ -2,6 +2,8 @@
 #ifndef LAUNCHER_ARCH_H
 #define LAUNCHER_ARCH_H
 
+#include "status.h"
+
 typedef struct {
   int compute_capability; // that the value's kernels are built for; 90 for 9.0
   const char *name;
@@ -11,8 +13,7 @@ typedef struct {
 #define LAUNCHER_ARCH(capability, value)                                                           \
   {                                                                                                \
     .compute_capability = (capability), .name = #value,                                            \
-    .refusal = "the kernel was built for an architecture that this device cannot run; it needs "   \
-               "`arch: " #value "` in the config"                                                  \
+    .refusal = LAUNCHER_WRONG_ARCH "; it needs `arch: " #value "` in the config"                   \
   }
 
 // From the oldest to the newest.

@@ -2,6 +2,10 @@
 #ifndef LAUNCHER_STATUS_H
 #define LAUNCHER_STATUS_H
 
+#define LAUNCHER_WRONG_ARCH "the kernel was built for an architecture that this device cannot run"
+#define LAUNCHER_TOO_SMALL                                                                         \
+  "the device lacks the shared memory or cluster size that the kernel needs"
+
 // clang-format off
 #define LAUNCHER_STATUSES(X) \
   X(OK, "success") \
@@ -30,10 +34,8 @@
   X(ERROR_ALIGNMENT_B, "b, b2, ldb or stride_b is less aligned than the kernel needs") \
   X(ERROR_ALIGNMENT_D, "d, ldd, stride_d or the row length is less aligned than store: tma needs") \
   X(ERROR_NO_DEVICE, "no CUDA device is available, or its driver is missing or too old") \
-  X(ERROR_ARCH, "the kernel was built for an architecture that this device cannot run; " \
-                "generate it on this machine with `arch: native`") \
-  X(ERROR_RESOURCES, "the device lacks the shared memory or cluster size that the kernel needs; " \
-                     "`arch: native` plans kernels for this machine's cards") \
+  X(ERROR_ARCH, LAUNCHER_WRONG_ARCH) \
+  X(ERROR_RESOURCES, LAUNCHER_TOO_SMALL) \
   X(ERROR_CUDA, "a CUDA call failed; the stream may be invalid, or earlier work may have faulted") \
   X(ERROR_WORKSPACE_TOO_SMALL, "the kernel needs a larger workspace") \
   X(ERROR_INVALID_B2, "b2 is null or not aligned to its element size")
@@ -47,10 +49,20 @@ typedef enum {
   LAUNCHER_FIRST_OWN_STATUS = 1000
 } LauncherStatus;
 
-static inline const char *launcher_strerror(int status) {
+// What a status means, as the catalog's header lists it.
+static inline const char *launcher_status_meaning(int status) {
 #define LAUNCHER_MESSAGE(name, message) message,
   static const char *const messages[] = {LAUNCHER_STATUSES(LAUNCHER_MESSAGE)};
   return status >= 0 && status < LAUNCHER_STATUS_COUNT ? messages[status] : "unknown status";
+}
+
+// The same, and for a status that another `arch` would mend, which one.
+static inline const char *launcher_strerror(int status) {
+  if (status == LAUNCHER_ERROR_ARCH)
+    return LAUNCHER_WRONG_ARCH "; generate it on this machine with `arch: native`";
+  if (status == LAUNCHER_ERROR_RESOURCES)
+    return LAUNCHER_TOO_SMALL "; `arch: native` plans kernels for this machine's cards";
+  return launcher_status_meaning(status);
 }
 
 #endif

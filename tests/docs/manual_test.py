@@ -34,12 +34,17 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
+def for_hopper(config):
+    """The config as an H100 reads it, so that the results are the same on every machine."""
+    return config.replace("arch: native", "arch: sm_90a")
+
+
 def check_configs():
     schema = jsonschema.Draft7Validator(json.loads(tilegen("schema").stdout))
     jsonschema.Draft7Validator.check_schema(schema.schema)
     texts = [(page.name, text) for page in PAGES for text in blocks(page, "yaml")]
     for name, text in texts:
-        Path("block.yaml").write_text(text)
+        Path("block.yaml").write_text(for_hopper(text))
         result = tilegen("check", "block.yaml")
         expect(result.returncode == 0 and not result.stderr, f"{name}: {result.stderr}")
     for folder in "configs", "bench", "examples", "tests":
@@ -55,7 +60,7 @@ def check_configs():
 
 
 def check_commands():
-    Path("mlp.yaml").write_text(blocks(PAGES[0], "yaml")[0])
+    Path("mlp.yaml").write_text(for_hopper(blocks(PAGES[0], "yaml")[0]))
     Path("mlp_tuned.yaml").write_text(blocks(ROOT / "docs/tuning.md", "yaml")[0])
     Path("examples").symlink_to(ROOT / "examples")
     for page in PAGES:
@@ -78,7 +83,7 @@ def check_commands():
 def check_excerpts():
     """A page's C++ is what its first config emits, with `...` for what it leaves out."""
     for page in PAGES[0], ROOT / "docs/hopper-kernel.md":
-        Path("shown.yaml").write_text(blocks(page, "yaml")[0])
+        Path("shown.yaml").write_text(for_hopper(blocks(page, "yaml")[0]))
         tilegen("generate", "shown.yaml", "-o", page.stem)
         emitted = [path.read_text() for path in Path(page.stem).glob("kernels/*wgmma*.cu")]
         for block in blocks(page, "cpp"):

@@ -15,7 +15,8 @@ build() {
 
 for config in "$project"/configs/*.yaml; do
     catalog=$(basename "$config" .yaml)
-    tilegen generate "$config" -o "$catalog" >/dev/null
+    for_arch sm_90a "$config"
+    tilegen generate "$catalog.yaml" -o "$catalog" >/dev/null
     [ "$catalog" = volta ] || build "$catalog" "$CUDA_HOME"
 done
 

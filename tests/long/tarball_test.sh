@@ -15,6 +15,7 @@ fi
 tar xzf "$project/$tarball"
 mv tilegen-* 'the source'
 cp -r 'the source/examples' 'my examples'
+(cd 'my examples/project' && for_arch sm_80 "$project/examples/project/down.yaml")
 git init -q -b main 'the source'
 git -C 'the source' add -A
 git -C 'the source' -c user.name=test -c user.email=test@example.invalid commit -qm source

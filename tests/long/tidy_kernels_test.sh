@@ -20,9 +20,10 @@ cp "$project/tests/emit/plan_checks.cuh.in" checks/catalog_checks.cuh.in
 for config in build/tests/every_part.yaml configs/gemm.yaml configs/thread_maps.yaml \
     configs/epilogues.yaml tests/verify/fused.yaml; do
     rm -rf out
-    tilegen generate "$project/$config" -o out >/dev/null 2>&1
+    for_arch sm_90a "$project/$config"
+    tilegen generate "${config##*/}" -o out >/dev/null 2>&1
     expect "the kernels of $config are tidy" 0 '' tidy out/kernels/*.cu
-    expect "they derive the layouts of their plans" 0 '' agrees_with_plans "$project/$config"
+    expect "they derive the layouts of their plans" 0 '' agrees_with_plans "${config##*/}"
 done
 
 set -- out/kernels/*.cu

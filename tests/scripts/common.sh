@@ -32,6 +32,9 @@ skip() {
     echo "skipped $1"
 }
 
+# for_arch ARCH CONFIG: copies a config into the current folder with ARCH in place of `native`.
+for_arch() { sed "s/^arch: native/arch: $1/" "$2" >"${2##*/}"; }
+
 has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
 
 # loads LIBRARY: the dynamic loader finds every symbol that it needs.
