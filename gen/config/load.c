@@ -28,7 +28,7 @@ static Reading read_once(Loader *loader, const char *path) {
   char resolved[PATH_MAX];
   const char *real_path = realpath(path, resolved) ? resolved : path;
   const int earlier = index_find(&loader->by_real_path, real_path);
-  if (earlier >= 0)
+  if (loader->readings && earlier >= 0)
     return loader->readings[earlier];
   index_add(arena, &loader->by_real_path, real_path, loader->count);
   Reading reading = {0};
