@@ -27,7 +27,8 @@ static json_t *bind_subtile_store(json_t *object, const Plan *plan) {
       {"group_warps", json_integer(store->group_warps)},
       {"single_warp", json_boolean(store->group_warps == 1)},
       {"group_buffers", json_integer(store->group_buffers)},
-      {"stmatrix", json_boolean(store->stmatrix)}, {"box_lines", json_integer(shape.strided)},
+      {"stmatrix", json_boolean(store->stmatrix)},
+      {"packs_bytes", json_boolean(store->packs_bytes)}, {"box_lines", json_integer(shape.strided)},
       {"box_line_bytes", json_integer(shape.contiguous * plan_output_bytes(plan))});
 }
 

@@ -23,7 +23,8 @@ typedef struct {
   int group_warps, group_buffers;
   int deferred_subtiles; // these wait in registers until the next tile's products are under way
   bool stmatrix;
-  bool plain_path; // a call with no C and an aligned D has a copy of the store to itself
+  bool packs_bytes; // deferred 8-bit results are packed, four to a register
+  bool plain_path;  // a call with no C and an aligned D has a copy of the store to itself
   // It waits for a free buffer before the epilogue starts to fetch, since the hardware counts
   // cp.async with TMA's stores, and a later wait would be for both.
   bool waits_early;

@@ -92,4 +92,6 @@ void subtile_store_defer(Plan *plan) {
                     (plan->store == STORE_STAGED ? kThreadStoreRegisters : 0);
   plan->subtile_store.deferred_subtiles =
       max_int(0, min_int(subtile_count(plan) - 1, spare / subtile_registers));
+  plan->subtile_store.packs_bytes =
+      plan->subtile_store.deferred_subtiles > 0 && plan_output_bytes(plan) == 1;
 }
