@@ -194,6 +194,11 @@ static inline double launcher_combine_limits(const double *limits, size_t count)
   return most + launcher_costs.near_limits * (fourth_powers / (most * most * most) - most);
 }
 
+// The tensor cores' time for one k-tile of a persistent kernel.
+static inline double launcher_multiply_cycles(const LauncherKernel *kernel) {
+  return kernel->k_tile_cycles + (kernel->ping_pong ? 0 : launcher_costs.between_k_tiles_cycles);
+}
+
 // The time of one k-tile while `blocks` are at work, on whole tiles or on splits.
 static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
                                             const LauncherDevice *device,
@@ -205,8 +210,14 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
   const double full = launcher_smaller(busy, 1);
   double per_sm = (double)launcher_divide_up(blocks, device->sm_count);
   double memory = (double)blocks * load->memory;
-  if (!kernel->persistent)
-    return launcher_larger(per_sm * kernel->k_tile_cycles, memory);
+  // All stages but the one that is being multiplied have a load in flight.
+  const double latency =
+      (launcher_costs.latency_cycles + launcher_costs.busy_latency_cycles * full) /
+      (kernel->stages - 1);
+  if (!kernel->persistent) {
+    const double limits[] = {per_sm * kernel->k_tile_cycles, memory, latency};
+    return launcher_combine_limits(limits, sizeof limits / sizeof *limits);
+  }
 
   // Where an SM has room for two blocks, large clusters crowd onto few SMs.
   if (kernel->blocks_per_sm > 1 &&
@@ -216,16 +227,11 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
   if (split && partition->spans_tiles)
     memory += launcher_costs.spans_tiles * (double)blocks *
               launcher_larger(0, load->lone_memory - load->memory);
-  const double multiply =
-      kernel->k_tile_cycles + (kernel->ping_pong ? 0 : launcher_costs.between_k_tiles_cycles);
+  const double multiply = launcher_multiply_cycles(kernel);
   const double l2 =
       busy * load->requests *
       (launcher_costs.request_cycles + launcher_costs.lone_request_cycles * (1 - full)) *
       (split ? launcher_costs.split_requests : 1);
-  // All stages but the one that is being multiplied have a load in flight.
-  const double latency =
-      (launcher_costs.latency_cycles + launcher_costs.busy_latency_cycles * full) /
-      (kernel->stages - 1);
   const double power = busy * (launcher_costs.power_request_cycles * load->requests +
                                launcher_costs.power_delivery_cycles * load->delivered) +
                        launcher_costs.power_memory * memory;
@@ -242,18 +248,27 @@ static inline double launcher_tile_cycles(const LauncherKernel *kernel, const La
                                         : products + load->exposed;
 }
 
-// No variant's estimate is below this: the tensor cores' own time, in as many waves as it must
-// take.
+// No variant's estimate is below this: the start, the tensor cores' own time in as many waves as it
+// must take, and the fixed part of storing the last tile.
 static inline double launcher_least_cycles(const LauncherJob *job, const LauncherKernel *kernel,
                                            const LauncherDevice *device, const LauncherFit *fit) {
   const long long tiles = fit->down * fit->across * job->problem.batch;
+  if (tiles == 0)
+    return 0;
   const double waves = kernel->most_splits > 1
                            ? (double)tiles / device->sm_count
                            : (double)launcher_divide_up(tiles, device->sm_count);
-  return tiles == 0 ? 0
-                    : launcher_costs.start_cycles - launcher_costs.overlapped_start_cycles +
-                          waves * (double)fit->k_tiles * kernel->k_tile_cycles *
-                              (kernel->persistent ? 1 + launcher_costs.unhidden : 1);
+  const double k_tiles = waves * (double)fit->k_tiles;
+  if (!kernel->persistent)
+    return launcher_costs.start_cycles + k_tiles * kernel->k_tile_cycles;
+  // Two blocks on an SM may start early, and hide part of each other's k-tiles.
+  const double overlap = kernel->blocks_per_sm > 1 ? launcher_costs.overlapped_start_cycles : 0;
+  const double unhidden = launcher_costs.unhidden / kernel->blocks_per_sm;
+  const double store = launcher_has_pass(kernel, LAUNCHER_REDUCE)
+                           ? 0
+                           : launcher_costs.subtile_cycles * kernel->subtiles;
+  return launcher_costs.start_cycles - overlap + store +
+         k_tiles * launcher_multiply_cycles(kernel) * (1 + unhidden);
 }
 
 // What it takes to add up the splits, beyond storing the tile.

@@ -50,6 +50,14 @@ static inline LauncherStatus launcher_fit_operand(const LauncherJob *job,
   return LAUNCHER_OK;
 }
 
+// For a problem that is not empty.
+static inline void launcher_count_tiles(const Problem *p, const LauncherKernel *kernel,
+                                        LauncherFit *fit) {
+  fit->down = launcher_divide_up(p->m, kernel->tile_m);
+  fit->across = launcher_divide_up(p->n, kernel->tile_n);
+  fit->k_tiles = launcher_divide_up(p->k, kernel->tile_k);
+}
+
 // It does not look at the workspace.
 static inline LauncherStatus launcher_fit(const LauncherJob *job, const LauncherKernel *kernel,
                                           LauncherFit *fit) {
@@ -66,9 +74,7 @@ static inline LauncherStatus launcher_fit(const LauncherJob *job, const Launcher
       launcher_max(launcher_max(p->m, p->n), p->k) > LAUNCHER_MAX_TMA_EXTENT)
     return LAUNCHER_ERROR_TOO_LARGE;
 
-  fit->down = launcher_divide_up(p->m, kernel->tile_m);
-  fit->across = launcher_divide_up(p->n, kernel->tile_n);
-  fit->k_tiles = launcher_divide_up(p->k, kernel->tile_k);
+  launcher_count_tiles(p, kernel, fit);
   const double max_blocks = kernel->persistent ? LAUNCHER_MAX_PERSISTENT_BLOCKS
                                                : (double)LAUNCHER_MAX_GRID_X * LAUNCHER_MAX_GRID_Y;
   // Blocks that only fill up a cluster count too. With `cluster: auto` its shape is not yet known,

@@ -158,9 +158,10 @@ static inline LauncherStatus launcher_select_variant(const LauncherChoices *choi
 static inline bool launcher_is_outclassed(const LauncherChoices *choices, const LauncherJob *job,
                                           int index, const LauncherChoice *best) {
   const LauncherKernel *kernel = &choices->kernels[index];
-  LauncherFit fit;
-  return launcher_fit(job, kernel, &fit) != LAUNCHER_OK ||
-         launcher_least_cycles(job, kernel, choices->device, &fit) > best->cycles;
+  LauncherFit fit = {0};
+  if (!launcher_is_empty(&job->problem))
+    launcher_count_tiles(&job->problem, kernel, &fit);
+  return launcher_least_cycles(job, kernel, choices->device, &fit) > best->cycles;
 }
 
 // Takes the tuned kernel if it serves the call. Otherwise, of the kernels that serve it and have
