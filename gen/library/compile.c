@@ -54,13 +54,12 @@ static void describe(tilegen_catalog *catalog) {
   catalog->operations =
       ARENA_ARRAY(arena, struct tilegen_operation, planned->config.operation_count);
   const LauncherFunction **functions =
-      ARENA_ARRAY(arena, const LauncherFunction *, planned->config.operation_count);
+      ARENA_ARRAY(arena, const LauncherFunction *, planned->config.operation_count + 1);
   for (int i = 0; i < planned->config.operation_count; ++i) {
     describe_operation(catalog, i);
     functions[i] = &catalog->operations[i].function;
   }
   catalog->launcher.functions = functions;
-  catalog->launcher.function_count = planned->config.operation_count;
 }
 
 // Describes the device to compile for. If the caller names a compute capability, no GPU is needed.
@@ -97,8 +96,10 @@ static int build(tilegen_catalog *catalog, Runner *runner, const LauncherDevice 
   const void **cubins = ARENA_ARRAY(runner->arena, const void *, kernels);
   Compilation *compilations = ARENA_ARRAY(runner->arena, Compilation, kernels);
   const int count = nvrtc_list_kernels(runner, target, cubins, compilations);
-  if (count == 0)
-    return (int)launcher_note_status(&catalog->launcher, target, LAUNCHER_ERROR_ARCH);
+  if (count == 0) {
+    launcher_note_status(&catalog->launcher, target, LAUNCHER_ERROR_ARCH);
+    return TILEGEN_ERROR_ARCH;
+  }
   if (!nvrtc_compile(runner, compilations, count))
     return TILEGEN_ERROR_COMPILER;
   for (int i = 0; catalog->has_driver && i < kernels; ++i)

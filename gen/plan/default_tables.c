@@ -71,6 +71,7 @@ const Recipe kMmaSyncDoubleBuffered[] = {
 const Recipe kMmaSyncF64[] = {
     ALIGNED(128, 128, 4, RECIPE_PIPELINED), ALIGNED(64, 64, 4, RECIPE_SPLIT),
     ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 32, 8, kPaired),
+    ALIGNED(128, 64, 2, 0), // the fallback's tile, which would otherwise win where its waves fit
     END};
 const Recipe kVolta[] = {ALIGNED(128, 128, 4, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT), END};
 const Recipe kSimt[] = {

@@ -86,11 +86,13 @@ static inline LauncherStatus launcher_choose(const LauncherCall *call, LauncherD
   status = call->forced ? launcher_choose_forced(call, decision)
                         : launcher_recall(&decision->loaded->memo, call->function->first, &choices,
                                           &call->job, &decision->choice);
-  return launcher_note_status(call->function->catalog, choices.device, status);
+  launcher_note_status(call->function->catalog, choices.device, status);
+  return status;
 }
 
 static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherDecision *decision) {
   decision->loaded = NULL;
+  decision->choice.kernel = -1;
   if (call->status != LAUNCHER_OK)
     return call->status;
   const LauncherStatus status = launcher_choose(call, decision);

@@ -53,9 +53,8 @@ struct LauncherCatalog {
   const LauncherKernel *kernels;
   const LauncherEntry (*entries)[LAUNCHER_PASSES]; // null for a pass that a kernel lacks
   int count;
-  const LauncherFunction *const *functions;
-  int function_count;
-  bool tuned; // some operation has a table of sizes for some card
+  const LauncherFunction *const *functions; // ends with null
+  bool tuned;                               // some operation has a table of sizes for some card
   pthread_mutex_t loading;
   _Atomic(LauncherLoaded *) loaded[LAUNCHER_MAX_DEVICES];
   atomic_int refused_capability; // of the device that last got ERROR_ARCH, or 0
@@ -117,7 +116,7 @@ static inline LauncherLoaded *launcher_make_loaded(const LauncherCatalog *catalo
   loaded->place = place;
   loaded->forced = calloc(count, sizeof(LauncherForced));
   bool ok = loaded->forced && launcher_read_device(catalog, loaded);
-  for (int i = 0; ok && i < catalog->function_count; ++i) {
+  for (int i = 0; ok && catalog->functions[i]; ++i) {
     const LauncherFunction *function = catalog->functions[i];
     const LauncherChoices choices = launcher_choices(function, loaded);
     LauncherAdmission admission = {.function = function, .loaded = loaded};
@@ -193,13 +192,11 @@ static inline const LauncherResidency *launcher_load_spare(LauncherCatalog *cata
   return atomic_load(&forced->ready) ? &forced->residency : NULL;
 }
 
-// Passes on a status that a device has led to, and remembers the device if it is ERROR_ARCH.
-static inline LauncherStatus launcher_note_status(LauncherCatalog *catalog,
-                                                  const LauncherDevice *device,
-                                                  LauncherStatus status) {
+// Remembers a device that has led to ERROR_ARCH.
+static inline void launcher_note_status(LauncherCatalog *catalog, const LauncherDevice *device,
+                                        LauncherStatus status) {
   if (status == LAUNCHER_ERROR_ARCH)
     atomic_store(&catalog->refused_capability, device->compute_capability);
-  return status;
 }
 
 // As launcher_strerror, but for ERROR_ARCH it names the `arch` of the device that was refused.
@@ -219,7 +216,8 @@ static inline LauncherStatus launcher_prepare(LauncherCatalog *catalog) {
   for (int i = 0; i < catalog->count && status != LAUNCHER_OK; ++i)
     if (loaded->residency[i].status != LAUNCHER_ERROR_ARCH)
       status = loaded->residency[i].status;
-  return launcher_note_status(catalog, &loaded->device, status);
+  launcher_note_status(catalog, &loaded->device, status);
+  return status;
 }
 
 #endif

@@ -18,7 +18,7 @@ operations:
     kernels: [{arch: sm_90a}, {arch: sm_90a, align: 1}]
   ampere_and_hopper:
     <<: *bf16
-    kernels: [{arch: [sm_80, sm_90a], tile: 128x128x32}, {arch: [sm_80, sm_90a], align: 1}]
+    kernels: [{arch: sm_80, tile: 32x32x32}, {arch: sm_90a}, {arch: sm_90a, align: 1}]
   newest_aligned_only:
     <<: *bf16
     kernels: [{arch: sm_80, tile: 128x128x32}, {arch: sm_80, align: 1}, {arch: sm_120, tile: 32x32x32}]

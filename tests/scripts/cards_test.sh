@@ -105,7 +105,7 @@ aligned_selections() {
             align[name] = substr($0, RSTART + 7, RLENGTH - 7) + 0
             if (align[name] > most[part[2]]) most[part[2]] = align[name]
         }
-        FILENAME == "selected" { split($0, part, "_"); if (align[$0]) ++good; else print }
+        FILENAME == "selected" { split($0, part, "_"); if (align[$0] && (part[4] == "simt" || align[$0] == most[part[2]])) ++good; else print }
         END { print good + 0 " are right" }' listing selected
 }
 loaded_for_types() { on "$1" ./catalog loads | grep -E '^fleet_[a-z0-9]*[0-9]_'; }
@@ -114,7 +114,7 @@ for pair in a100:sm80 rtx3090:sm86 rtx4090:sm89 h100:sm90a mig:sm90a b200:sm100 
     expect "$card selects its own aligned kernels, for 9 types at 3 sizes" 0 '^27 are right' aligned_selections "$card" "$arch"
     expect "$card loads no others" 0 "^$arch\$" archs_of loaded_for_types "$card"
 done
-expect "an older card's aligned kernel comes before a newer one's fallback" 0 '_sm80_mma_sync_128x128x32_[0-9a-f]*$' on rtx5090 ./catalog ampere_and_hopper
+expect "an older card's aligned kernel comes before a newer one's fallback" 0 '_sm80_mma_sync_32x32x32_[0-9a-f]*$' on rtx5090 ./catalog ampere_and_hopper
 expect 'the newest architecture comes first, whatever the estimates' 0 '_sm120_[a-z0-9_]*$' on rtx5090 ./catalog newest_aligned_only
 expect 'an older one serves what it cannot' 0 '_sm80_[a-z0-9_]*$' on rtx5090 ./catalog newest_aligned_only 4095
 expect 'and only that kernel is loaded' 0 '^1$' sh -c 'CARDS=rtx5090 ./catalog loads | grep -c newest_aligned_only_sm80'
