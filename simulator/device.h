@@ -212,6 +212,7 @@ inline void fence_mbarrier_init() {}
 inline void fence_proxy_async() {}
 inline void wgmma_fence() {}
 template <typename T> void pin(T &) {}
+inline void pin_word(unsigned &) {}
 inline void prefetch_tensor_map(const void *) {}
 inline void prefetch_l2(const void *) {}
 inline void allow_next_grid() {}

@@ -64,6 +64,10 @@ const Recipe kMmaSync[] = {
     ALIGNED(96, 128, 4, kPaired), ALIGNED(64, 128, 4, kPaired), ALIGNED(64, 64, 4, RECIPE_SPLIT),
     ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 48, 8, kPaired), ALIGNED(16, 32, 8, kPaired),
     END};
+const Recipe kMmaSyncPromoting[] = {
+    ALIGNED(128, 128, 2, 0), ALIGNED(64, 128, 2, kPaired), ALIGNED(64, 64, 4, RECIPE_SPLIT),
+    ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 48, 8, kPaired), ALIGNED(16, 32, 8, kPaired),
+    END};
 const Recipe kMmaSyncDoubleBuffered[] = {
     ALIGNED(128, 256, 4, 0), ALIGNED(128, 128, 2, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT),
     ALIGNED(32, 64, 4, RECIPE_SPLIT),
@@ -83,6 +87,7 @@ const Recipe kWordAligned[] = {WORD_ALIGNED(128, 128, 4, 0), WORD_ALIGNED(128, 6
 const Recipe kWordAlignedSmall[] = {WORD_ALIGNED(64, 64, 2, 0), END};
 // The last is small enough for the shared memory of every later GPU.
 const Recipe kUnaligned[] = {UNALIGNED(128, 64, 2, 0), UNALIGNED(64, 64, 2, 0), END};
+const Recipe kUnalignedSmall[] = {UNALIGNED(64, 64, 2, 0), END};
 
 const char kDefaultCard[] = "NVIDIA H100 80GB HBM3";
 

@@ -6,13 +6,13 @@
 
 // For wgmma, by whether B's lines run along K or along N, and for 8-bit floats that are promoted.
 extern const Recipe kWgmmaAlongK[], kWgmmaAlongN[], kWgmmaPromoting[];
-// For mma.sync: with cp.async, without it, and in f64.
-extern const Recipe kMmaSync[], kMmaSyncDoubleBuffered[], kMmaSyncF64[];
+// For mma.sync: with cp.async; the same where promotion takes registers; without cp.async; in f64.
+extern const Recipe kMmaSync[], kMmaSyncPromoting[], kMmaSyncDoubleBuffered[], kMmaSyncF64[];
 extern const Recipe kVolta[], kSimt[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];
-// In place of kWordAligned, where that would spill.
-extern const Recipe kWordAlignedSmall[];
+// In their place, where they would spill.
+extern const Recipe kWordAlignedSmall[], kUnalignedSmall[];
 
 // The operations that move the same bytes in the same way, and so share their tuned sizes.
 typedef struct {

@@ -68,28 +68,28 @@ static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const O
   }
 }
 
+static bool promotes(const Operation *op) { return type_is_fp8(op->a.type) && !op->fast_accum; }
+
 // mma.sync wants 8-bit operands K-major. cp.async cannot transpose others, so they pass through
 // registers.
 static bool transposes_bytes(const Operation *op) {
   return kTypes[op->a.type].bits == 8 && !(tensor_is_k_major(&op->a) && tensor_is_k_major(&op->b));
 }
 
-// From Blackwell on, ptxas needs more registers for such a copy than a large tile leaves.
-static const Recipe *word_aligned_recipes(const Operation *op, const Arch *arch) {
-  const bool is_blackwell = arch->compute_capability >= kArchs[ARCH_SM100].compute_capability;
-  return is_blackwell && transposes_bytes(op) ? kWordAlignedSmall : kWordAligned;
+static const Recipe *mma_sync_recipes(const Operation *op, const Arch *arch) {
+  if (op->a.type == TYPE_F64)
+    return kMmaSyncF64;
+  if (!arch->from_ampere || transposes_bytes(op))
+    return kMmaSyncDoubleBuffered;
+  return promotes(op) ? kMmaSyncPromoting : kMmaSync;
 }
 
 static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaId mma) {
-  const bool b_k_major = op->d.row_major ? !op->b.row_major : op->a.row_major;
+  const bool b_k_major = tensor_is_k_major(op->d.row_major ? &op->b : &op->a);
   if (mma == MMA_WGMMA)
-    return type_is_fp8(op->a.type) && !op->fast_accum ? kWgmmaPromoting
-           : b_k_major                                ? kWgmmaAlongK
-                                                      : kWgmmaAlongN;
-  if (mma == MMA_MMA_SYNC && op->a.type == TYPE_F64)
-    return kMmaSyncF64;
+    return promotes(op) ? kWgmmaPromoting : b_k_major ? kWgmmaAlongK : kWgmmaAlongN;
   if (mma == MMA_MMA_SYNC)
-    return arch->from_ampere && !transposes_bytes(op) ? kMmaSync : kMmaSyncDoubleBuffered;
+    return mma_sync_recipes(op, arch);
   return mma == MMA_VOLTA ? kVolta : kSimt;
 }
 
@@ -108,6 +108,9 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
     add_sizes(kGatedSizes, recipes, operation, arch, defaults);
   if (mma == MMA_SIMT) // its list takes any alignment
     return;
-  add(word_aligned_recipes(operation, &kArchs[arch.part[0]]), 1, operation, arch, defaults);
-  add(kUnaligned, kFallbacks - 1, operation, arch, defaults);
+  // From Blackwell on, ptxas needs more registers for narrow copies than the larger tiles leave.
+  const bool is_blackwell = arch.part[0] >= ARCH_SM100;
+  add(is_blackwell && transposes_bytes(operation) ? kWordAlignedSmall : kWordAligned, 1, operation,
+      arch, defaults);
+  add(is_blackwell ? kUnalignedSmall : kUnaligned, kFallbacks - 1, operation, arch, defaults);
 }

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/block.h"
 #include "plan/derive.h"
+#include "plan/warpgroups.h"
 
 enum {
   kLeastStages = 3,
@@ -10,7 +11,7 @@ enum {
 };
 
 // Gives the request as many stages as fit, or as leave room for a second block if the recipe asks
-// for that. False if those are too few to hide the loads.
+// for that. False if those are too few to hide the loads, or if the kernel may spill.
 static bool fill_stages(Recipe recipe, const Operation *operation, int most_stages,
                         KernelRequest *request) {
   Plan plan;
@@ -18,6 +19,8 @@ static bool fill_stages(Recipe recipe, const Operation *operation, int most_stag
   for (int stages = most_stages; stages >= kLeastStages; --stages) {
     request->settings[KEY_STAGES] = setting_of_one(stages);
     if (plan_kernel(operation, request, &plan, &refusal)) {
+      if (warpgroups_may_spill(&plan))
+        return false;
       if (plan.blocks_per_sm > 1 || !(recipe.options & RECIPE_TWO_BLOCKS))
         return true;
     } else if (refusal.cause.key != KEY_STAGES) {

@@ -69,11 +69,24 @@ static int choose_subtile_columns(const Plan *plan) {
              : columns;
 }
 
-static int epilogue_registers(const Plan *plan) {
+// Those that hold one subtile of each of the epilogue's matrices.
+static int matrix_registers(const Plan *plan) {
   const int subtile_bytes =
       kWgmmaWarpRows * plan->epilogue.subtile_columns * fusion_matrix_bytes(&plan->product).total;
-  return kEpilogueRegisters + fusion_early_registers(plan) +
-         subtile_bytes / (kWarpThreads * kWordBytes);
+  return subtile_bytes / (kWarpThreads * kWordBytes);
+}
+
+static int epilogue_registers(const Plan *plan) {
+  return kEpilogueRegisters + fusion_early_registers(plan) + matrix_registers(plan);
+}
+
+// The bound is the tightest that was seen with ptxas 13.0, over random epilogues. A matrix takes
+// half as many registers again for its addresses and its widened elements.
+bool warpgroups_may_spill(const Plan *plan) {
+  enum { kLeastOtherRegisters = 28 };
+  const int registers =
+      plan->accumulators + fusion_early_registers(plan) + matrix_registers(plan) * 3 / 2;
+  return plan->producer_registers != 0 && registers + kLeastOtherRegisters > plan->registers;
 }
 
 int warpgroups_spare_registers(const Plan *plan) {

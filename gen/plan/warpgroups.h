@@ -13,6 +13,9 @@ void warpgroups_admit_second_block(Plan *plan);
 
 // The registers of a consumer that hold neither accumulators nor what the epilogue works with.
 int warpgroups_spare_registers(const Plan *plan);
+// Whether ptxas is likely to spill a consumer's registers in a fused epilogue. The kernel is right
+// all the same, so this only keeps it out of the default set and of `tune`'s search.
+bool warpgroups_may_spill(const Plan *plan);
 // The time that an SM's tensor cores take for one k-tile of a part of the tile.
 int warpgroups_multiply_cycles(const Plan *plan, Shape part);
 

@@ -178,6 +178,28 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
   ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
 }
 
+// Each has an aligned tile for few tokens, a middling one and a large one, and the first two split
+// K.
+START_TEST(default_sets_have_tiles_for_every_m) {
+  static const char *const kArchNames[] = {"sm_80", "sm_86", "sm_89", "sm_100", "sm_120"};
+  const char *type = kInputTypes[_i / COUNT_OF(kArchNames)];
+  const Planned planned = plan_yaml(arena_format(
+      &arena,
+      "arch: %s\noperations: {op: {a: {type: %s, layout: row}, b: {type: %s, layout: col}}}",
+      kArchNames[_i % COUNT_OF(kArchNames)], type, type));
+  bool thin = false, middling = false, large = false;
+  for (int i = 0; i < planned.catalog.kernel_count; ++i) {
+    const Plan *plan = &planned.catalog.kernels[i].plan;
+    if (plan->align * plan_input_bytes(plan) < kMaxVectorBytes)
+      continue;
+    thin |= plan->tile.m == 16 && plan->most_splits > 1;
+    middling |= plan->tile.m == 64 && plan->most_splits > 1;
+    large |= plan->tile.m >= 128 && plan->tile.n >= 128;
+    ck_assert(plan->mainloop != MAINLOOP_MULTISTAGE || plan->stages >= 3);
+  }
+  ck_assert(thin && middling && large);
+}
+
 // Programs look kernels up by name, so these must never change.
 START_TEST(names_are_stable) {
   const Planned planned = plan_yaml(
@@ -201,5 +223,6 @@ void add_planner_tests(TCase *tests) {
                       8 * COUNT_OF(kInputTypes));
   ADD_TABLE_TEST(tests, the_fastest_back_end_that_can_serve_is_derived, kDerived);
   tcase_add_test(tests, a_sweep_warns_of_an_architecture_that_it_leaves_out);
+  tcase_add_loop_test(tests, default_sets_have_tiles_for_every_m, 0, 5 * COUNT_OF(kInputTypes));
   tcase_add_test(tests, names_are_stable);
 }

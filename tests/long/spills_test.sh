@@ -1,0 +1,35 @@
+#!/bin/sh
+# The default kernels that come nearest to spilling registers do not spill. Needs CUDA_HOME.
+# shellcheck source=tests/scripts/common.sh
+. tests/scripts/common.sh
+
+# no_spills KERNEL...: prints what ptxas says of each kernel that spills or does not compile.
+no_spills() {
+    [ $# -gt 0 ] || return 1
+    # shellcheck disable=SC2016 # the inner shell expands them
+    printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 sh -c '
+        "$CUDA_HOME/bin/nvcc" -std=c++17 "$(sed -n "s|^// Compile with: .* ||p" "$1")" -cubin "$1" \
+            -Xptxas=--warn-on-spills,--warning-as-error -o "$1.cubin"' sh
+}
+
+tilegen generate "$project/tests/long/spills.yaml" -o fused >/dev/null
+# shellcheck disable=SC2046 # the names have no spaces
+expect 'large Hopper tiles with fused epilogues' 0 '' \
+    no_spills $(grep -lE 'kDeferred =|holds 1[6-9][0-9] accumulators' fused/kernels/*.cu)
+
+# try ARCH TYPE A_LAYOUT B_LAYOUT
+try() {
+    if ! "$CUDA_HOME/bin/nvcc" --list-gpu-code | grep -qx "$1"; then
+        skip "$2 on $1: this toolkit does not know it"
+        return
+    fi
+    echo "{arch: $1, operations: {op: {a: {type: $2, layout: $3}, b: {type: $2, layout: $4},
+          d: {layout: row}}}}" >plain.yaml
+    rm -rf plain
+    tilegen generate plain.yaml -o plain >/dev/null
+    expect "$2 $3 $4 on $1" 0 '' no_spills plain/kernels/*.cu
+}
+try sm_80 bf16 row row
+try sm_100 e4m3 row col
+try sm_120 s8 col row
+finish
