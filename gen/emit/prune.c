@@ -14,43 +14,55 @@ typedef struct {
   bool used;
 } Block;
 
+// The lines between one mark and the next.
 typedef struct {
-  const char *text, *code; // the latter without its comment
-  int block;               // the innermost one around it, or kOutside
-} Line;
+  size_t start, end;
+  int block;     // the innermost one around it, or kOutside
+  bool searched; // for the names of the blocks
+} Passage;
 
 typedef struct {
+  const char *code; // the text, with its comments blanked
   Block *blocks;
-  Line *lines; // without the marks
-  int block_count, line_count;
+  Passage *passages;
+  int block_count, passage_count;
 } Source;
 
+static const char *without_comments(Arena *arena, const char *text) {
+  char *code = arena_copy(arena, text, strlen(text));
+  for (char *comment = strstr(code, "//"); comment; comment = strstr(comment, "//"))
+    memset(comment, ' ', (size_t)(strchrnul(comment, '\n') - comment));
+  return code;
+}
+
 static Source parse(Arena *arena, const char *text) {
-  Source source = {0};
-  int block = kOutside;
-  while (*text) {
-    const size_t length = strcspn(text, "\n");
-    const char *line = arena_copy(arena, text, length);
-    text += length + (text[length] == '\n');
-    if (text_starts_with(line, kOpen)) {
+  Source source = {.code = without_comments(arena, text)};
+  Passage passage = {.block = kOutside};
+  for (const char *line = text, *next = NULL; *line; line = next) {
+    const char *end = strchrnul(line, '\n');
+    next = *end ? end + 1 : end;
+    int block = passage.block;
+    if (*line == '@' && text_starts_with(line, kOpen)) {
+      const char *name = line + strlen(kOpen);
       *ARENA_PUSH(arena, source.blocks, source.block_count) =
-          (Block){.name = line + strlen(kOpen), .parent = block};
+          (Block){.name = arena_copy(arena, name, (size_t)(end - name)), .parent = block};
       block = source.block_count - 1;
-    } else if (block != kOutside && strcmp(line, kClose) == 0) {
+    } else if (block != kOutside && text_starts_with(line, kClose)) {
       block = source.blocks[block].parent;
     } else {
-      const char *comment = strstr(line, "//");
-      *ARENA_PUSH(arena, source.lines, source.line_count) =
-          (Line){.text = line,
-                 .code = comment ? arena_copy(arena, line, (size_t)(comment - line)) : line,
-                 .block = block};
+      passage.end = (size_t)(next - text);
+      continue;
     }
+    *ARENA_PUSH(arena, source.passages, source.passage_count) = passage;
+    passage =
+        (Passage){.start = (size_t)(next - text), .end = (size_t)(next - text), .block = block};
   }
+  *ARENA_PUSH(arena, source.passages, source.passage_count) = passage;
   return source;
 }
 
-static bool is_kept(const Source *source, int block) {
-  for (; block != kOutside; block = source->blocks[block].parent)
+static bool is_kept(const Source *source, const Passage *passage) {
+  for (int block = passage->block; block != kOutside; block = source->blocks[block].parent)
     if (!source->blocks[block].used)
       return false;
   return true;
@@ -58,30 +70,29 @@ static bool is_kept(const Source *source, int block) {
 
 static bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
-static bool mentions(const char *code, const char *name) {
-  for (const char *at = strstr(code, name); at; at = strstr(at + 1, name)) {
-    const bool starts = at == code || !is_name_character(*name) || !is_name_character(at[-1]);
-    if (starts && !is_name_character(at[strlen(name)]))
+static bool mentions(const Source *source, const Passage *passage, const char *name) {
+  const char *first = source->code + passage->start, *end = source->code + passage->end;
+  const size_t length = strlen(name);
+  for (const char *at = first; (at = memmem(at, (size_t)(end - at), name, length)); ++at) {
+    const bool starts = at == first || !is_name_character(*name) || !is_name_character(at[-1]);
+    if (starts && !is_name_character(at[length]))
       return true;
   }
   return false;
 }
 
-static bool is_mentioned(const Source *source, const char *name) {
-  for (const Line *line = source->lines; line < source->lines + source->line_count; ++line)
-    if (is_kept(source, line->block) && mentions(line->code, name))
-      return true;
-  return false;
-}
-
 // Every block starts as unused, so none can keep itself, or another of its name, alive.
 static void find_used(Source *source) {
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (Block *block = source->blocks; block < source->blocks + source->block_count; ++block) {
-      if (!block->used && *block->name && is_mentioned(source, block->name)) {
-        block->used = true;
-        changed = true;
+  for (bool searched_more = true; searched_more;) {
+    searched_more = false;
+    for (int i = 0; i < source->passage_count; ++i) {
+      Passage *passage = &source->passages[i];
+      if (passage->searched || !is_kept(source, passage))
+        continue;
+      passage->searched = searched_more = true;
+      for (int j = 0; j < source->block_count; ++j) {
+        Block *block = &source->blocks[j];
+        block->used = block->used || (*block->name && mentions(source, passage, block->name));
       }
     }
   }
@@ -91,16 +102,16 @@ const char *prune_unused(Arena *arena, const char *text) {
   Arena scratch = {0};
   Source source = parse(&scratch, text);
   find_used(&source);
-  Text result;
-  text_open(&result);
-  bool after_blank = false;
-  for (int i = 0; i < source.line_count; ++i) {
-    const Line *line = &source.lines[i];
-    if (!is_kept(&source, line->block) || (after_blank && !*line->text))
+  char *result = arena_alloc(arena, strlen(text) + 1), *end = result;
+  for (int i = 0; i < source.passage_count; ++i) {
+    const Passage *passage = &source.passages[i];
+    if (!is_kept(&source, passage))
       continue;
-    fprintf(result.stream, "%s\n", line->text);
-    after_blank = !*line->text;
+    // A dropped definition leaves the blank lines from both of its sides, and one is enough.
+    for (const char *c = text + passage->start; c < text + passage->end; ++c)
+      if (*c != '\n' || end - result < 2 || end[-1] != '\n' || end[-2] != '\n')
+        *end++ = *c;
   }
   arena_free(&scratch);
-  return text_close(&result, arena);
+  return result;
 }

@@ -99,15 +99,15 @@ const char *wrap_lines(Arena *arena, const char *source) {
   Text result;
   text_open(&result);
   while (*source) {
-    const int length = (int)strcspn(source, "\n");
-    const char *first = source + indent_of(source);
-    if (length <= kSourceColumns || *first == '#')
-      fprintf(result.stream, "%.*s\n", length, source);
-    else if (text_starts_with(first, "//"))
-      wrap_comment(result.stream, arena_format(&scratch, "%.*s", length, source));
+    const size_t length = (size_t)(strchrnul(source, '\n') - source);
+    const size_t with_end = length + (source[length] == '\n');
+    if (length <= kSourceColumns || source[indent_of(source)] == '#')
+      fwrite(source, 1, with_end, result.stream);
+    else if (text_starts_with(source + indent_of(source), "//"))
+      wrap_comment(result.stream, arena_copy(&scratch, source, length));
     else
-      wrap_code(&scratch, result.stream, arena_format(&scratch, "%.*s", length, source));
-    source += length + (source[length] == '\n');
+      wrap_code(&scratch, result.stream, arena_copy(&scratch, source, length));
+    source += with_end;
   }
   arena_free(&scratch);
   return text_close(&result, arena);

@@ -58,14 +58,11 @@ edit() {
     done
     m=$(constant Shape kM) n=$(constant Shape kN) k=$(constant Shape kK)
     warp_m=$(constant WarpShape kM) warp_n=$(constant WarpShape kN)
-    for change in '* 2' '/ 2'; do
-        # shellcheck disable=SC2004 # the change is an operator and its operand
-        {
-            reshape $((m $change)) "$n" "$k" "$warp_m" "$warp_n"
-            reshape "$m" $((n $change)) "$k" "$warp_m" "$warp_n"
-            reshape "$m" "$n" $((k $change)) "$warp_m" "$warp_n"
-            reshape $((m $change)) "$n" "$k" $((warp_m $change)) "$warp_n"
-        }
+    for halves in 4 1; do
+        reshape $((m * halves / 2)) "$n" "$k" "$warp_m" "$warp_n"
+        reshape "$m" $((n * halves / 2)) "$k" "$warp_m" "$warp_n"
+        reshape "$m" "$n" $((k * halves / 2)) "$warp_m" "$warp_n"
+        reshape $((m * halves / 2)) "$n" "$k" $((warp_m * halves / 2)) "$warp_n"
     done
     reshape "$m" "$n" "$k" $((warp_m * 2)) $((warp_n / 2))
 }
