@@ -144,7 +144,7 @@ probe() {
         tests)
             need_compiler "$CC"
             need_cxx "$CXX"
-            for tool in pkg-config cmake ccache git; do
+            for tool in pkg-config cmake ccache git strace valgrind; do
                 have "$tool" || need "$tool"
             done
             pkg-config --exists check 2>/dev/null || need check

@@ -147,7 +147,7 @@ run generator
 expect ended 0 "setup: missing*setup: installing with: $apt gcc*RUNNING*"
 expect installed gcc libc6-dev libyaml-dev libjansson-dev
 run tests lint
-expect installed g++ pkg-config cmake ccache git check libgcc-12-dev clang-format clang-tidy shellcheck
+expect installed g++ pkg-config cmake ccache git strace valgrind check libgcc-12-dev clang-format clang-tidy shellcheck
 run fuzz
 expect installed "clang*$apt libclang-rt-14-dev"
 run generator tests lint fuzz
@@ -157,14 +157,14 @@ given 'one library missing' root apt-get gcc libc6-dev libyaml-dev stale-source
 run generator
 expect installed libjansson-dev
 
-given 'CC and CXX' root apt-get clang g++ pkg-config cmake ccache git check
+given 'CC and CXX' root apt-get clang g++ pkg-config cmake ccache git strace valgrind check
 vars=CC=clang
 run tests
 expect installed libclang-rt-14-dev
 vars=CC=/no/such/cc
 run generator
 expect ended 3 "*'/no/such/cc'"
-given 'CC and CXX' apt-get gcc g++ pkg-config cmake ccache git check libgcc-12-dev
+given 'CC and CXX' apt-get gcc g++ pkg-config cmake ccache git strace valgrind check libgcc-12-dev
 vars=CXX=clang++-15
 run tests
 expect ended 3 '*missing: clang-15*'
