@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/help.h"
+#include "cuda/cache.h"
 #include "tilegen.h"
 
 // getopt_long returns an option's id, or the letter of its short form.
@@ -27,6 +28,7 @@ static const struct option kOptions[] = {
     {.name = "skipped", .val = OPTION_SKIPPED},
     {.name = "cpu", .val = OPTION_CPU},
     {.name = "all", .val = OPTION_ALL},
+    {.name = "quick", .val = OPTION_QUICK},
     {.name = "python", .val = OPTION_PYTHON},
     {.name = "help", .val = OPTION_HELP},
     {.name = "version", .val = OPTION_VERSION},
@@ -83,6 +85,7 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
   Runner runner = {.arena = arena,
                    .templates = &templates,
                    .catalog = &catalog,
+                   .cache_directory = cache_named_directory(arena),
                    .progress = command_show_progress};
   return command->run(&runner, options);
 }
@@ -119,6 +122,7 @@ static bool read_options(Arena *arena, int argc, char **argv, Options *options,
   options->skipped = given[OPTION_SKIPPED];
   options->cpu = given[OPTION_CPU];
   options->all = given[OPTION_ALL];
+  options->quick = given[OPTION_QUICK];
   options->python = given[OPTION_PYTHON];
   return true;
 }

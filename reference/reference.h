@@ -17,7 +17,7 @@
 #define CHECK_COUNT(counter) (*(counter))++
 #endif
 
-enum { kCheckPoison = 0xFF };
+enum { kCheckPoison = 0xFF, kCheckWarpLanes = 32 };
 
 // A patch is the square of D that one index of CHECK_COMPARE computes. This is its side.
 enum { kCheckPatch = 4 };
@@ -70,6 +70,7 @@ enum {
 typedef struct CheckJob {
   CheckStep step;
   long long count; // of indices
+  int by_warps;    // only for CHECK_COMPARE on a GPU: the lanes of a warp share each index's K
   CheckMatrix x, a, b, c;
   int integers; // if not 0, the data are integers up to this size; else reals, or any integers
   double alpha, beta;
@@ -315,10 +316,29 @@ typedef struct CheckProducts {
   double sums[kCheckPatch][kCheckPatch], magnitudes[kCheckPatch][kCheckPatch];
 } CheckProducts;
 
-CHECK_FUNCTION CheckProducts check_multiply(const CheckMatrix *x, const CheckMatrix *y,
+// The threads that share an index, this one's place among them, and the sum of their values.
+CHECK_FUNCTION int check_lanes(const CheckJob *job) { return job->by_warps ? kCheckWarpLanes : 1; }
+#ifdef __CUDACC__
+CHECK_FUNCTION int check_lane(const CheckJob *job) { return threadIdx.x % check_lanes(job); }
+CHECK_FUNCTION double check_add_lanes(double value) {
+  for (int distance = kCheckWarpLanes / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(~0U, value, distance);
+  return value;
+}
+#else
+CHECK_FUNCTION int check_lane(const CheckJob *job) {
+  (void)job;
+  return 0;
+}
+CHECK_FUNCTION double check_add_lanes(double value) { return value; }
+#endif
+
+// A's product with `y`.
+CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, const CheckMatrix *y,
                                             long long batch, long long row, long long column) {
+  const CheckMatrix *x = &job->a;
   CheckProducts p = {{{0}}, {{0}}};
-  for (long long k = 0; k < x->columns; ++k) {
+  for (long long k = check_lane(job); k < x->columns; k += check_lanes(job)) {
     double a[kCheckPatch], b[kCheckPatch];
     for (int i = 0; i < kCheckPatch; ++i) {
       a[i] = row + i < x->rows ? check_load(x, check_at(x, batch, row + i, k)) : 0;
@@ -329,6 +349,14 @@ CHECK_FUNCTION CheckProducts check_multiply(const CheckMatrix *x, const CheckMat
         p.sums[i][j] += a[i] * b[j];
         p.magnitudes[i][j] += fabs(a[i]) * fabs(b[j]);
       }
+    }
+  }
+  if (!job->by_warps)
+    return p;
+  for (int i = 0; i < kCheckPatch; ++i) {
+    for (int j = 0; j < kCheckPatch; ++j) {
+      p.sums[i][j] = check_add_lanes(p.sums[i][j]);
+      p.magnitudes[i][j] = check_add_lanes(p.magnitudes[i][j]);
     }
   }
   return p;
@@ -343,9 +371,10 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   const long long column = index / kCheckPatch % across * kCheckPatch;
   if (row >= job->x.rows)
     return;
-  const CheckProducts p = check_multiply(&job->a, &job->b, batch, row, column);
-  const CheckProducts second =
-      job->gated ? check_multiply(&job->a, &job->b2, batch, row, column) : p;
+  const CheckProducts p = check_multiply(job, &job->b, batch, row, column);
+  const CheckProducts second = job->gated ? check_multiply(job, &job->b2, batch, row, column) : p;
+  if (check_lane(job) > 0)
+    return;
   CheckSample *copies = check_patch_samples(job, index);
   for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
     for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
@@ -405,7 +434,9 @@ CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long l
 #ifdef __CUDACC__
 extern "C" __global__ void check_kernel(const __grid_constant__ CheckJob job, CheckReport *report) {
   const long long threads = (long long)gridDim.x * blockDim.x;
-  for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < job.count; i += threads)
+  const int lanes = check_lanes(&job);
+  const long long first = ((long long)blockIdx.x * blockDim.x + threadIdx.x) / lanes;
+  for (long long i = first; i < job.count; i += threads / lanes)
     check_index(&job, report, i);
 }
 #else

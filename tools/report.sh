@@ -2,23 +2,23 @@
 # Turns the output of `tilegen bench` into what docs/performance.md shows.
 # usage: report.sh table|chart <OUTPUT
 #
-# The fields of bench's rows are: 1 operation, 2 size, 3 us, 6 cuBLASLt's us, 7 ratio, 8 kernel,
-# and then the variant.
+# The fields of bench's rows are: 1 operation, 2 size, 7 the ratio behind itself; between other
+# kernels, 8 us, 9 cuBLASLt's us and 10 the ratio; 11 kernel, and then the variant.
 set -eu
 case ${1:-} in
 table)
-    awk 'BEGIN { print "| Operation | Size | Kernel | µs | cuBLASLt µs | Ratio |\n|---|---|---|--:|--:|--:|" }
+    awk 'BEGIN { print "| Operation | Size | Kernel | µs | cuBLASLt µs | Ratio | Behind itself |\n|---|---|---|--:|--:|--:|--:|" }
          $2 ~ /^[0-9]+x/ {
-             parts = split($8, name, "_")
+             parts = split($11, name, "_")
              kernel = name[parts - 1]
-             for (i = 9; i <= NF; ++i) kernel = kernel (i == 9 ? ", " : " ") $i
+             for (i = 12; i <= NF; ++i) kernel = kernel (i == 12 ? ", " : " ") $i
              gsub("_", " ", $1)
-             printf "| %s | %s | %s | %.1f | %.1f | %.2f |\n", $1, $2, kernel, $3, $6, $7
+             printf "| %s | %s | %s | %.1f | %.1f | %.2f | %.2f |\n", $1, $2, kernel, $8, $9, $10, $7
          }'
     ;;
 chart)
     # Bars start from a ratio of 1. The few that leave the scale are cut short, and say so.
-    awk '$2 ~ /^[0-9]+x/ { gsub("_", " ", $1); print $7, $1, $2 }' | sort -rn | awk '
+    awk '$2 ~ /^[0-9]+x/ { gsub("_", " ", $1); print $10, $1, $2 }' | sort -rn | awk '
          { ratio[NR] = $1; $1 = ""; label[NR] = $0 }
          END {
              one = 360     # the x of a ratio of 1, in pixels

@@ -4,10 +4,12 @@
 #include "verify/verify.h"
 
 // Enough rounds to tell which of cuBLASLt's algorithms deserves the full number.
-enum { kScreeningRounds = 3 };
+enum { kScreeningRounds = 3, kQuickScreeningRounds = 1 };
+enum { kQuickRounds = 5 };
 enum { kMaxFinalists = 2 };
 
-// cuBLASLt's algorithms for one route. Only the finalists are timed beside tilegen's kernels.
+// cuBLASLt's algorithms for one route and one spacing. Only the finalists are timed beside
+// tilegen's kernels.
 typedef struct {
   TimedGraph graphs[kMaxAlgorithms];
   int count;
@@ -15,17 +17,27 @@ typedef struct {
   int finalist_count;
 } AlgorithmSet;
 
-static void list_algorithms(AlgorithmSet *set, Baseline *baseline, bool gemm_only) {
+// One set for each route, and a last one for a fused operation's bare GEMM.
+enum { kBareSet = kMaxRoutes, kSets };
+
+typedef struct {
+  AlgorithmSet of[kSets];
+} AlgorithmSets;
+
+static void list_algorithms(AlgorithmSet *set, Baseline *baseline, Spacing spacing,
+                            bool gemm_only) {
   set->count = baseline->algorithm_count;
   for (int i = 0; i < set->count; ++i)
-    set->graphs[i].implementation = baseline_implementation(baseline, i, gemm_only);
+    set->graphs[i] = (TimedGraph){.implementation = baseline_implementation(baseline, i, gemm_only),
+                                  .spacing = spacing};
 }
 
 // Times each algorithm briefly. The finalists are the heuristic's first that runs, and the fastest.
 static void screen_algorithms(const Workload *workload, AlgorithmSet *set) {
+  const int rounds = workload->timer->quick ? kQuickScreeningRounds : kScreeningRounds;
   TimedGraph *first = NULL, *fastest = NULL;
   for (TimedGraph *graph = set->graphs; graph < set->graphs + set->count; ++graph) {
-    if (!graph_capture(workload, graph) || !graphs_time(workload, &graph, 1, kScreeningRounds))
+    if (!graph_capture(workload, graph) || !graphs_time(workload, &graph, 1, rounds))
       continue;
     if (!first)
       first = graph;
@@ -47,84 +59,97 @@ static const TimedGraph *fastest_finalist(const AlgorithmSet *set) {
 }
 
 // Times the result's kernels and the finalists of every set, in the same rounds.
-static bool time_together(const Workload *workload, BenchResult *result, AlgorithmSet *sets,
-                          int set_count) {
+static bool time_together(const Workload *workload, BenchResult *result, Spacing spacing,
+                          AlgorithmSet sets[kSets]) {
   Arena *arena = workload->gpu->device.runner->arena;
   const int kernel_count = result->kernel_count;
   TimedGraph *kernels = ARENA_ARRAY(arena, TimedGraph, kernel_count);
-  TimedGraph **timed = ARENA_ARRAY(arena, TimedGraph *, kernel_count + kMaxFinalists * set_count);
+  TimedGraph **timed = ARENA_ARRAY(arena, TimedGraph *, kernel_count + kMaxFinalists * kSets);
   int timed_count = kernel_count;
-  for (AlgorithmSet *set = sets; set < sets + set_count; ++set) {
+  for (AlgorithmSet *set = sets; set < sets + kSets; ++set) {
     screen_algorithms(workload, set);
     for (int i = 0; i < set->finalist_count; ++i)
       timed[timed_count++] = set->finalists[i];
   }
   bool ok = true;
   for (int i = 0; ok && i < kernel_count; ++i) {
-    kernels[i].implementation =
-        (Implementation){.launch = pick_launch, .context = &result->kernels[i].pick};
+    kernels[i] =
+        (TimedGraph){.implementation = {.launch = pick_launch, .context = &result->kernels[i].pick},
+                     .spacing = spacing};
     timed[i] = &kernels[i];
     ok = graph_capture(workload, &kernels[i]);
   }
-  ok = ok && graphs_time(workload, timed, timed_count, kMaxRounds);
+  ok = ok && graphs_time(workload, timed, timed_count,
+                         workload->timer->quick ? kQuickRounds : kMaxRounds);
   for (int i = 0; i < kernel_count; ++i) {
-    result->kernels[i].microseconds = kernels[i].microseconds;
+    result->kernels[i].microseconds[spacing] = kernels[i].microseconds;
     graph_destroy(workload, &kernels[i]);
   }
-  for (AlgorithmSet *set = sets; set < sets + set_count; ++set)
+  for (AlgorithmSet *set = sets; set < sets + kSets; ++set)
     for (int i = 0; i < set->count; ++i)
       graph_destroy(workload, &set->graphs[i]);
   return ok;
 }
 
 // A ratio only means something if cuBLASLt computed the same thing, so a route's time counts only
-// once its result has been checked.
-static void check_route(const Workload *workload, const AlgorithmSet *set, RouteTime *time) {
+// once its result has been checked. A quick timing takes a plain GEMM on trust.
+static void check_route(const Workload *workload, const AlgorithmSet *set, Spacing spacing,
+                        RouteTime *time) {
   Device *device = &workload->gpu->device;
   const TimedGraph *fastest = fastest_finalist(set);
   const Trial trial = {.size = workload->trial.size, .alpha = 1, .joined = true};
-  if (fastest &&
-      trial_run(device, workload->operation, &trial, fastest->implementation, &(Coverage){0}))
-    time->microseconds = fastest->microseconds;
+  const bool trusted = workload->timer->quick && !workload->operation->fused;
+  if (fastest && (trusted || trial_run(device, workload->operation, &trial, fastest->implementation,
+                                       &(Coverage){0})))
+    time->microseconds[spacing] = fastest->microseconds;
   else if (!time->fault)
     time->fault = fastest ? device->runner->error : "none of its algorithms runs";
+}
+
+// Fills in cuBLASLt's times for one spacing.
+static void check_routes(const Workload *workload, const AlgorithmSet sets[kSets], Spacing spacing,
+                         BenchResult *result) {
+  double *least = &result->baseline_microseconds[spacing];
+  for (int i = 0; i < result->route_count; ++i) {
+    check_route(workload, &sets[i], spacing, &result->routes[i]);
+    const double microseconds = result->routes[i].microseconds[spacing];
+    if (microseconds > 0 && (*least == 0 || microseconds < *least))
+      *least = microseconds;
+  }
+  // The bare GEMM cannot be checked alone, so it counts only if the route that starts with it
+  // passed.
+  const TimedGraph *fastest_bare = fastest_finalist(&sets[kBareSet]);
+  if (fastest_bare && result->routes[0].microseconds[spacing] > 0)
+    result->bare_microseconds[spacing] = fastest_bare->microseconds;
 }
 
 // Closes the workload, to make room for the buffers in which the routes are checked.
 static bool time_beside_baselines(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
   Runner *runner = workload->gpu->device.runner;
   const Problem first_set = workload_problem(workload, 0);
+  const Spacing last_spacing = workload->timer->quick ? SPACING_BETWEEN : SPACING_NONE;
   Route routes[kMaxRoutes];
   Baseline baselines[kMaxRoutes];
-  // One set for each route, and a last one for a fused operation's bare GEMM.
-  AlgorithmSet *sets = ARENA_ARRAY(runner->arena, AlgorithmSet, kMaxRoutes + 1);
-  AlgorithmSet *bare = &sets[kMaxRoutes];
+  AlgorithmSets *sets = ARENA_ARRAY(runner->arena, AlgorithmSets, kSpacings);
   result->route_count = routes_find(runner->arena, workload->operation, routes);
   for (int i = 0; i < result->route_count; ++i) {
     const bool open = baseline_open(&baselines[i], workload->gpu, cublaslt, &routes[i], &first_set);
     result->routes[i] = (RouteTime){.name = route_describe(runner->arena, &routes[i]),
                                     .fault = open ? NULL : runner->error};
-    if (open)
-      list_algorithms(&sets[i], &baselines[i], /*gemm_only=*/false);
-    if (open && i == 0 && routes[i].rest)
-      list_algorithms(bare, &baselines[i], /*gemm_only=*/true);
+    for (Spacing spacing = 0; open && spacing <= last_spacing; ++spacing) {
+      list_algorithms(&sets[spacing].of[i], &baselines[i], spacing, /*gemm_only=*/false);
+      if (i == 0 && routes[i].rest)
+        list_algorithms(&sets[spacing].of[kBareSet], &baselines[i], spacing, /*gemm_only=*/true);
+    }
   }
-  const bool ok = time_together(workload, result, sets, kMaxRoutes + 1);
+  bool ok = true;
+  for (Spacing spacing = 0; ok && spacing <= last_spacing; ++spacing)
+    ok = time_together(workload, result, spacing, sets[spacing].of);
   workload_close(workload);
-  for (int i = 0; i < result->route_count; ++i) {
-    RouteTime *time = &result->routes[i];
-    if (ok)
-      check_route(workload, &sets[i], time);
-    if (time->microseconds > 0 &&
-        (result->baseline_microseconds == 0 || time->microseconds < result->baseline_microseconds))
-      result->baseline_microseconds = time->microseconds;
+  for (Spacing spacing = 0; ok && spacing <= last_spacing; ++spacing)
+    check_routes(workload, sets[spacing].of, spacing, result);
+  for (int i = 0; i < result->route_count; ++i)
     baseline_close(&baselines[i]);
-  }
-  // The bare GEMM cannot be checked alone, so it counts only if the route that starts with it
-  // passed.
-  const TimedGraph *fastest_bare = fastest_finalist(bare);
-  if (fastest_bare && result->routes[0].microseconds > 0)
-    result->bare_microseconds = fastest_bare->microseconds;
   return ok;
 }
 
@@ -150,10 +175,11 @@ static bool choose_kernels(Device *device, int operation, Problem problem, bool 
   return true;
 }
 
-static bool check_kernels(Device *device, Size size, const BenchResult *result) {
+static bool check_kernels(const Timer *timer, Size size, const BenchResult *result) {
+  Device *device = &timer->gpu->device;
   for (int i = 0; i < result->kernel_count; ++i) {
     const Pick *pick = &result->kernels[i].pick;
-    const Verdict verdict = verify_before_timing(pick, size);
+    const Verdict verdict = verify_before_timing(pick, size, /*integers_only=*/timer->quick);
     if (verdict.outcome != VERDICT_RIGHT)
       return runner_fail(device->runner, "%s: %s",
                          device->runner->catalog->kernels[pick->kernel].name, verdict.reason);
@@ -161,17 +187,17 @@ static bool check_kernels(Device *device, Size size, const BenchResult *result) 
   return true;
 }
 
-bool bench_size(Gpu *gpu, CublasLt *cublaslt, int index, Size size, bool every_kernel,
+bool bench_size(Timer *timer, CublasLt *cublaslt, int index, Size size, bool every_kernel,
                 BenchResult *result) {
-  Device *device = &gpu->device;
+  Device *device = &timer->gpu->device;
   const Operation *operation = &device->runner->catalog->config.operations[index];
   Workload workload;
-  if (!workload_open(&workload, gpu, operation, size))
+  if (!workload_open(&workload, timer, operation, size))
     return false;
   *result = (BenchResult){.flops = workload.flops, .bytes = workload.bytes};
   const bool ok =
       choose_kernels(device, index, workload_problem(&workload, 0), every_kernel, result) &&
-      check_kernels(device, size, result) && time_beside_baselines(&workload, cublaslt, result);
+      check_kernels(timer, size, result) && time_beside_baselines(&workload, cublaslt, result);
   workload_close(&workload);
   return ok;
 }

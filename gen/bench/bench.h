@@ -7,13 +7,13 @@
 typedef struct {
   Pick pick;
   bool selected; // a call of the catalog would select this kernel
-  double microseconds;
+  double microseconds[kSpacings];
 } KernelTime;
 
 typedef struct {
   const char *name;
-  double microseconds; // 0 if it gave no correct result
-  const char *fault;   // the reason, in that case
+  double microseconds[kSpacings]; // 0 if it gave no correct result
+  const char *fault;              // the reason, in that case
 } RouteTime;
 
 typedef struct {
@@ -22,12 +22,13 @@ typedef struct {
   int kernel_count;
   RouteTime routes[kMaxRoutes];
   int route_count;
-  double baseline_microseconds; // of the fastest route; 0 if none was correct
-  double bare_microseconds;     // of cuBLASLt's GEMM alone, for a fused operation
+  double baseline_microseconds[kSpacings]; // of the fastest route; 0 if none was correct
+  double bare_microseconds[kSpacings];     // of cuBLASLt's GEMM alone, for a fused operation
 } BenchResult;
 
 // Times the kernel that a call would select for packed matrices, or every kernel that serves them.
-bool bench_size(Gpu *gpu, CublasLt *cublaslt, int operation, Size size, bool every_kernel,
+// A quick timer times them only between other kernels, and leaves the other times at 0.
+bool bench_size(Timer *timer, CublasLt *cublaslt, int operation, Size size, bool every_kernel,
                 BenchResult *result);
 
 #endif

@@ -2,15 +2,17 @@
 
 #include <stdlib.h>
 
-enum { kMaxLaunches = 200, kMaxSets = 2000 };
+enum { kMaxLaunches = 200, kMaxSets = 2000, kLeastQuickLaunches = 2 };
 
 // The sets of operands together take this much memory, which is several times any L2. Tiny problems
 // stop at kMaxSets instead.
 static const double kRotationBytes = 200e6;
 // A graph gets enough launches to last this long, so that the cost of starting it does not count.
-static const double kReplaySeconds = 2e-3;
+static const double kReplaySeconds = 2e-3, kQuickReplaySeconds = 4e-4;
+// An implementation that is slow enough to need this many times as long gets fewer launches.
+static const double kMostOverrun = 50, kMostQuickOverrun = 5;
 // Roughly a Hopper GPU's limits, from which a launch's time is estimated for that purpose.
-static const double kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12;
+static const double kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12, kLaunchSeconds = 8e-6;
 
 Problem workload_problem(const Workload *workload, int set) {
   uintptr_t bases[kMaxTensors];
@@ -28,10 +30,6 @@ static size_t aligned_bytes(size_t bytes) {
   return (bytes + kGpuAlignBytes - 1) / kGpuAlignBytes * kGpuAlignBytes;
 }
 
-static size_t workload_bytes(const Workload *workload) {
-  return kTimedWorkspaceBytes + (size_t)workload->sets * workload->set_bytes;
-}
-
 static void count_sets_and_launches(Workload *workload) {
   const double set_bytes = (double)workload->set_bytes;
   const double wanted_sets = fmin(kRotationBytes / set_bytes + 2, kMaxSets);
@@ -39,15 +37,41 @@ static void count_sets_and_launches(Workload *workload) {
   workload->sets = (int)fmin(wanted_sets, fmax(1, sets_in_half_the_memory));
   const double ideal_seconds =
       fmax(workload->flops / kPeakFlops, workload->bytes / kPeakBytesPerSecond);
+  // A quick graph may not reach every set, so the L2 is emptied before each replay.
   workload->launches =
-      (int)fmax(workload->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds));
+      (int)(workload->timer->quick
+                ? fmax(kLeastQuickLaunches, kQuickReplaySeconds / (ideal_seconds + kLaunchSeconds))
+                : fmax(workload->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds)));
 }
 
-bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Size size) {
+// Tensors are packed, so one launch fills an input in every set, as a matrix with a row for each.
+static bool fill_inputs(const Workload *workload) {
+  Device *device = &workload->gpu->device;
+  const Operation *operation = workload->operation;
+  const Problem first_set = workload_problem(workload, 0);
+  for (int i = 0; i < operation->tensor_count; ++i) {
+    if (workload->buffers[i].bytes == 0 || buffer_is_output(operation, i))
+      continue;
+    CheckJob job = {.step = CHECK_FILL, .x = buffer_matrix(operation, &first_set, i)};
+    job.x.row_major = true;
+    job.x.batches = 1;
+    job.x.rows = workload->sets;
+    job.x.columns = (long long)workload->buffers[i].bytes / job.x.bytes;
+    job.x.ld = (long long)workload->set_bytes / job.x.bytes;
+    job.count = check_indices(job.step, &job.x);
+    if (!device->check(device, &job, NULL))
+      return false;
+  }
+  return true;
+}
+
+bool workload_open(Workload *workload, Timer *timer, const Operation *operation, Size size) {
+  Gpu *gpu = timer->gpu;
   Device *device = &gpu->device;
   const double m = (double)size.m, n = (double)size.n, k = (double)size.k,
                batch = (double)size.batch;
-  *workload = (Workload){.gpu = gpu,
+  *workload = (Workload){.timer = timer,
+                         .gpu = gpu,
                          .operation = operation,
                          .trial = {.size = size, .alpha = 1, .unguarded = true, .joined = true},
                          .flops = 2 * batch * m * n * k * operation_products(operation)};
@@ -63,57 +87,75 @@ bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Siz
     workload->bytes += (double)workload->buffers[i].bytes;
   }
   count_sets_and_launches(workload);
-  workload->memory = device->allocate(device, workload_bytes(workload), kGpuAlignBytes);
-
-  bool ok = workload->memory != NULL;
-  for (int set = 0, filled = 0; ok && set < workload->sets; ++set) {
-    const Problem problem = workload_problem(workload, set);
-    for (int i = 0; ok && i < operation->tensor_count; ++i) {
-      CheckJob job = {.step = CHECK_FILL, .x = buffer_matrix(operation, &problem, i)};
-      if (!job.x.data || buffer_is_output(operation, i))
-        continue;
-      job.x.seed = (unsigned)filled++;
-      job.count = check_indices(job.step, &job.x);
-      ok = device->check(device, &job, NULL);
-    }
-  }
+  workload->memory = timer_borrow_memory(timer, kTimedWorkspaceBytes +
+                                                    (size_t)workload->sets * workload->set_bytes);
+  const bool ok = workload->memory && fill_inputs(workload);
   if (!ok)
     workload_close(workload);
   return ok;
 }
 
 void workload_close(Workload *workload) {
-  Device *device = &workload->gpu->device;
-  if (workload->memory)
-    device->release(device, workload->memory, workload_bytes(workload));
+  timer_return_memory(workload->timer);
   workload->memory = NULL;
+}
+
+static bool start_clock(Gpu *gpu) {
+  return GPU_CALL(gpu, cuEventRecord, gpu->start_event, gpu->stream);
+}
+
+// Waits for all that was enqueued since start_clock.
+static bool stop_clock(Gpu *gpu, double *seconds) {
+  float milliseconds = 0;
+  const bool ok =
+      GPU_CALL(gpu, cuEventRecord, gpu->stop_event, gpu->stream) &&
+      GPU_CALL(gpu, cuEventSynchronize, gpu->stop_event) &&
+      GPU_CALL(gpu, cuEventElapsedTime, &milliseconds, gpu->start_event, gpu->stop_event);
+  *seconds = milliseconds / 1e3;
+  return ok;
 }
 
 static bool replay(const Workload *workload, const TimedGraph *graph, double *microseconds) {
   Gpu *gpu = workload->gpu;
-  float milliseconds = 0;
-  const bool ok =
-      GPU_CALL(gpu, cuEventRecord, gpu->start_event, gpu->stream) &&
-      GPU_CALL(gpu, cuGraphLaunch, graph->executable, gpu->stream) &&
-      GPU_CALL(gpu, cuEventRecord, gpu->stop_event, gpu->stream) &&
-      GPU_CALL(gpu, cuEventSynchronize, gpu->stop_event) &&
-      GPU_CALL(gpu, cuEventElapsedTime, &milliseconds, gpu->start_event, gpu->stop_event);
-  *microseconds = 1e3 * milliseconds / workload->launches;
+  double seconds = 0;
+  const bool ok = (!workload->timer->quick || timer_evict(workload->timer)) && start_clock(gpu) &&
+                  GPU_CALL(gpu, cuGraphLaunch, graph->executable, gpu->stream) &&
+                  stop_clock(gpu, &seconds);
+  *microseconds = 1e6 * seconds / graph->launches;
   return ok;
+}
+
+// Launches the implementation outside of a graph, to see how many launches there is time for. A
+// first launch may load code, which is not allowed during a capture. That makes it slow, so it gets
+// a second chance.
+static bool count_launches(const Workload *workload, TimedGraph *graph) {
+  enum { kChances = 2 };
+  const Implementation *implementation = &graph->implementation;
+  const Problem problem = workload_problem(workload, 0);
+  const double most_seconds = workload->timer->quick ? kMostQuickOverrun * kQuickReplaySeconds
+                                                     : kMostOverrun * kReplaySeconds;
+  graph->launches = 0;
+  for (int chance = 0; chance < kChances && graph->launches < workload->launches; ++chance) {
+    double seconds = 0;
+    if (!start_clock(workload->gpu) || !implementation->launch(implementation->context, &problem) ||
+        !stop_clock(workload->gpu, &seconds))
+      return false;
+    graph->launches = (int)fmin(workload->launches, ceil(most_seconds / seconds));
+  }
+  return true;
 }
 
 bool graph_capture(const Workload *workload, TimedGraph *graph) {
   Gpu *gpu = workload->gpu;
   const Implementation *implementation = &graph->implementation;
-  // A first launch may load code, which is not allowed during a capture, so one comes before it.
-  Problem problem = workload_problem(workload, 0);
-  if (!implementation->launch(implementation->context, &problem) ||
+  if (!count_launches(workload, graph) ||
       !GPU_CALL(gpu, cuStreamBeginCapture_v2, gpu->stream, kDriverCaptureRelaxed))
     return false;
   bool ok = true;
-  for (int i = 0; ok && i < workload->launches; ++i) {
-    problem = workload_problem(workload, i % workload->sets);
-    ok = implementation->launch(implementation->context, &problem);
+  for (int i = 0; ok && i < graph->launches; ++i) {
+    const Problem problem = workload_problem(workload, i % workload->sets);
+    ok = (graph->spacing == SPACING_NONE || timer_launch_spacer(workload->timer, NULL)) &&
+         implementation->launch(implementation->context, &problem);
   }
   void *captured = NULL;
   ok = GPU_CALL(gpu, cuStreamEndCapture, gpu->stream, &captured) && ok &&

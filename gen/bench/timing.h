@@ -2,15 +2,23 @@
 #ifndef BENCH_TIMING_H
 #define BENCH_TIMING_H
 
+#include "bench/timer.h"
 #include "verify/buffers.h"
-#include "verify/gpu.h"
 #include "verify/trial.h"
 
 enum { kMaxRounds = 15, kTimedWorkspaceBytes = 64 << 20 };
 
+// What comes before each launch.
+typedef enum {
+  SPACING_BETWEEN, // the spacer, as other kernels do in a model; its time counts too
+  SPACING_NONE,    // the implementation's own previous launch
+  kSpacings
+} Spacing;
+
 // The memory on which one problem is timed: a workspace, followed by several sets of packed
 // operands. Consecutive launches use different sets, so that none finds its operands in the L2.
 typedef struct {
+  Timer *timer;
   Gpu *gpu;
   const Operation *operation;
   Trial trial;
@@ -21,18 +29,20 @@ typedef struct {
   size_t offsets_bytes[kMaxTensors]; // of each operand within a set
   size_t set_bytes;
   int sets;
-  int launches; // in each graph
+  int launches; // in each graph, unless its implementation is far too slow for so many
 } Workload;
 
 // An implementation's launches on a workload, captured as a CUDA graph.
 typedef struct {
   Implementation implementation;
+  Spacing spacing;
+  int launches;
   void *executable;                      // null until it is captured
   double round_microseconds[kMaxRounds]; // of one call, in each round of the latest graphs_time
   double microseconds;                   // their median
 } TimedGraph;
 
-bool workload_open(Workload *workload, Gpu *gpu, const Operation *operation, Size size);
+bool workload_open(Workload *workload, Timer *timer, const Operation *operation, Size size);
 void workload_close(Workload *workload);
 Problem workload_problem(const Workload *workload, int set);
 

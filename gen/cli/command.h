@@ -21,7 +21,7 @@ typedef struct {
   MapOptions map;
   Size *sizes;
   int size_count;
-  bool json, cpu, all, list, skipped, python;
+  bool json, cpu, all, quick, list, skipped, python;
 } Options;
 
 ExitStatus command_map(Runner *runner, const Options *options);

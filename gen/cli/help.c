@@ -51,9 +51,10 @@ const Command kCommands[kCommandCount] = {
      .arguments = "CONFIG",
      .summary = "check, then time beside cuBLASLt",
      .takes = {[OPTION_TEMPLATES] = true, [OPTION_SIZE] = true, [OPTION_ALL] = true,
-               [OPTION_JSON] = true},
+               [OPTION_QUICK] = true, [OPTION_JSON] = true},
      .help = "  --size SIZE         instead of the config's sizes\n"
              "  --all               time every kernel, not only the one that a call would pick\n"
+             "  --quick             time briefly, and only between other kernels\n"
              "  --json              print JSON\n",
      .run = command_bench},
     {.name = "tune",

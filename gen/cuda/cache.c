@@ -13,11 +13,17 @@
 
 enum { kMaxEntryBytes = 64 << 20 };
 
+static const char kVariable[] = "TILEGEN_CACHE_DIR";
+
+const char *cache_named_directory(Arena *arena) {
+  const char *named = secure_getenv(kVariable);
+  return named && *named ? arena_format(arena, "%s", named) : NULL;
+}
+
 const char *cache_default_directory(Arena *arena) {
-  const char *own = secure_getenv("TILEGEN_CACHE_DIR"), *shared = secure_getenv("XDG_CACHE_HOME"),
-             *home = secure_getenv("HOME");
-  if (own)
-    return *own ? arena_format(arena, "%s", own) : NULL;
+  const char *shared = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+  if (secure_getenv(kVariable))
+    return cache_named_directory(arena);
   if (shared && *shared)
     return arena_format(arena, "%s/tilegen", shared);
   return home && *home ? arena_format(arena, "%s/.cache/tilegen", home) : NULL;

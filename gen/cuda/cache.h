@@ -5,6 +5,8 @@
 
 #include "base/arena.h"
 
+// The one that TILEGEN_CACHE_DIR names, or null.
+const char *cache_named_directory(Arena *arena);
 // From TILEGEN_CACHE_DIR, XDG_CACHE_HOME or HOME, in that order. Null if there is to be no cache.
 const char *cache_default_directory(Arena *arena);
 

@@ -72,6 +72,13 @@ const char *emit_elementwise(Arena *arena, const TemplateSet *templates, const O
                      bind_elementwise(arena, operation, sums, compute_capability), error);
 }
 
+const char *emit_timing(Arena *arena, const TemplateSet *templates, const char **error) {
+  json_t *context = json_object();
+  const char *source = template_render(arena, templates, "bench/timing.cu.in", context, error);
+  json_decref(context);
+  return source;
+}
+
 const char *emit_reference(Arena *arena, const TemplateSet *templates) {
   return arena_format(arena, "%s%s", template_find(arena, templates, "reference/expression.h"),
                       template_find(arena, templates, "reference/reference.h"));

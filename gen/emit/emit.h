@@ -17,6 +17,9 @@ bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *cat
 // The reference's steps, as a kernel.
 const char *emit_reference(Arena *arena, const TemplateSet *templates);
 
+// The kernels that run beside those that are timed.
+const char *emit_timing(Arena *arena, const TemplateSet *templates, const char **error);
+
 // For bench's unfused route: kernels that apply an epilogue to products of type `sums` in memory,
 // kElementwiseVector elements or one at a time.
 enum { kElementwiseVector = 8 };

@@ -30,6 +30,7 @@ typedef struct {
   // The rest is used only in a child.
   Runner runner;
   Gpu *gpu;
+  Timer timer;
   Workload workload;
   Pick *picks;
   TimedGraph *graphs;
@@ -82,6 +83,7 @@ static bool capture_once(Measurer *measurer, int index) {
   TimedGraph *graph = &measurer->graphs[index];
   graph->implementation =
       (Implementation){.launch = pick_launch, .context = &measurer->picks[index]};
+  graph->spacing = SPACING_BETWEEN;
   return graph->executable || graph_capture(&measurer->workload, graph);
 }
 
@@ -95,7 +97,8 @@ static JobState start(void *context, int first_job, JobResult *result) {
   if (!measurer->gpu ||
       (!gpu_compile(runner, &measurer->gpu->device.limits, &cubins) && !cubins.reference) ||
       !gpu_load(measurer->gpu, &cubins) ||
-      !workload_open(&measurer->workload, measurer->gpu, list->catalog.kernels->plan.operation,
+      !timer_open(&measurer->timer, measurer->gpu, /*quick=*/false) ||
+      !workload_open(&measurer->workload, &measurer->timer, list->catalog.kernels->plan.operation,
                      measurer->measurement->size))
     return fail(result, runner->missing ? JOB_FATAL : JOB_FAILED, runner->error);
   measurer->picks = ARENA_ARRAY(runner->arena, Pick, list->count);

@@ -72,10 +72,15 @@ static bool gpu_wait(Device *device, double seconds) {
 
 static bool run_check_kernel(Gpu *gpu, const CheckJob *job, CheckReport *report) {
   enum { kThreads = 128, kMaxBlocks = 1 << 16 };
-  const long long blocks = job->count / kThreads + 1;
+  // A small D has too few patches to fill the device, and a long K then takes seconds.
+  enum { kFewPatches = 1 << 14, kLongK = 1024 };
+  CheckJob spread = *job;
+  spread.by_warps =
+      job->step == CHECK_COMPARE && job->count < kFewPatches && job->a.columns > kLongK;
+  const long long blocks = job->count * check_lanes(&spread) / kThreads + 1;
   const LauncherGrid grid = {
       .x = blocks < kMaxBlocks ? (unsigned)blocks : kMaxBlocks, .y = 1, .threads = kThreads};
-  void *arguments[] = {(void *)job, &gpu->device_report};
+  void *arguments[] = {&spread, &gpu->device_report};
   if (!report)
     return gpu_launch(gpu, &gpu->reference, kCheckFunction, grid, arguments);
   return GPU_CALL(gpu, cuMemsetD8Async, gpu->device_report, 0, sizeof *report, gpu->stream) &&

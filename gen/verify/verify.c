@@ -66,11 +66,11 @@ Verdict verify_size(Device *device, int kernel, Size size) {
   return verify_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
-Verdict verify_before_timing(const Pick *pick, Size size) {
+Verdict verify_before_timing(const Pick *pick, Size size, bool integers_only) {
   const Trial trials[] = {
       {.size = size, .alpha = 1, .integers = true, .joined = true, .variant = pick->variant},
       {.size = size, .alpha = 1, .joined = true, .variant = pick->variant}};
-  return verify_trials(pick->device, pick->kernel, trials, COUNT_OF(trials));
+  return verify_trials(pick->device, pick->kernel, trials, integers_only ? 1 : COUNT_OF(trials));
 }
 
 static Placement align_to(Placement place, int align) {

@@ -20,7 +20,7 @@ Verdict verify_edges(Device *device, int kernel);
 // On packed matrices of one size, with integers and then with reals.
 Verdict verify_size(Device *device, int kernel, Size size);
 // On exactly the problem that is to be timed, with integers and then with reals.
-Verdict verify_before_timing(const Pick *pick, Size size);
+Verdict verify_before_timing(const Pick *pick, Size size, bool integers_only);
 Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count);
 
 // Changes a trial as little as needed for the kernel to serve it.

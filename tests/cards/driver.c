@@ -1,6 +1,6 @@
-// A stand-in for the driver and for NVRTC, with the cards of cards.h. It compiles and runs nothing,
-// finds every result right, and times every kernel alike. It prints the name of each file that it
-// is given to compile. The functions that have nothing to do come from the test's script.
+// A stand-in for the driver, NVRTC and cuBLASLt, with the cards of cards.h. It compiles and runs
+// nothing, finds every result right, and times every kernel alike. It prints the name of each file
+// that it is given to compile. The functions that have nothing to do come from the test's script.
 #include <stdio.h>
 #include <string.h>
 
@@ -81,8 +81,57 @@ int cuOccupancyMaxActiveClusters(int *clusters, void *function, const DriverLaun
   return blocks > card_at(0)->most_cluster_blocks ? kDriverInvalidClusterSize : 0;
 }
 
+// The stream's clock. A graph's handle is the time of what was captured.
+enum { kLaunchMicroseconds = 2, kCublasLtMicroseconds = 4 };
+static uintptr_t now_microseconds, capture_microseconds, event_microseconds[2];
+
+int cuLaunchKernelEx(void) {
+  now_microseconds += kLaunchMicroseconds;
+  return 0;
+}
+
+int cublasLtMatmul(void) {
+  now_microseconds += kCublasLtMicroseconds;
+  return 0;
+}
+
+int cuStreamBeginCapture_v2(void) {
+  capture_microseconds = now_microseconds;
+  return 0;
+}
+
+int cuStreamEndCapture(void *stream, uintptr_t *graph) {
+  (void)stream;
+  *graph = now_microseconds - capture_microseconds;
+  return 0;
+}
+
+int cuGraphInstantiateWithFlags(uintptr_t *executable, uintptr_t graph) {
+  *executable = graph;
+  return 0;
+}
+
+int cuGraphLaunch(uintptr_t executable) {
+  now_microseconds += executable;
+  return 0;
+}
+
+int cuEventRecord(void) {
+  event_microseconds[0] = event_microseconds[1];
+  event_microseconds[1] = now_microseconds;
+  return 0;
+}
+
 int cuEventElapsedTime(float *milliseconds) {
-  *milliseconds = 1;
+  *milliseconds = (float)(event_microseconds[1] - event_microseconds[0]) / 1000;
+  return 0;
+}
+
+int cublasLtMatmulAlgoGetHeuristic(void *handle, void *description, void *a, void *b, void *c,
+                                   void *d, void *preference, int most, void *results, int *count) {
+  (void)handle, (void)description, (void)a, (void)b, (void)c, (void)d, (void)preference;
+  (void)results;
+  *count = most;
   return 0;
 }
 

@@ -96,7 +96,7 @@ int main(int argc, char **argv) {
                    .error = "the config has errors"};
 
   int count = catalog.kernel_count;
-  const int most = count + 1 + kMaxRoutes * catalog.config.operation_count;
+  const int most = count + 2 + kMaxRoutes * catalog.config.operation_count;
   Compilation *compilations = ARENA_ARRAY(&arena, Compilation, most);
   const void **cubins = ARENA_ARRAY(&arena, const void *, most);
   for (int i = 0; i < count; ++i) {
@@ -121,6 +121,11 @@ int main(int argc, char **argv) {
       ++count;
     }
   }
+  compilations[count] = (Compilation){.name = "timing",
+                                      .source = emit_timing(&arena, &templates, &runner.error),
+                                      .arch = "sm_80",
+                                      .cubin = &cubins[count]};
+  ++count;
   compilations[count] = (Compilation){.name = "reference",
                                       .source = emit_reference(&arena, &templates),
                                       .arch = "sm_80",

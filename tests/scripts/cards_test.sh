@@ -6,12 +6,13 @@
 from=$project/tests/cards
 compile() { cc -std=c11 -D_GNU_SOURCE -I"$project/gen" -I"$project/runtime" -I"$project/include" -I"$CUDA_HOME/include" "$@"; }
 
-# One library is both the driver and NVRTC. Whatever driver.c does not define just succeeds.
+# One library is the driver, NVRTC and cuBLASLt. Whatever driver.c does not define just succeeds.
 mkdir lib64
-cat "$project/gen/cuda/driver.h" "$project/gen/cuda/nvrtc.c" |
+cat "$project/gen/cuda/driver.h" "$project/gen/cuda/nvrtc.c" "$project/gen/bench/cublaslt_api.h" |
     sed -n 's/^ *X(\([A-Za-z0-9_]*\),.*/__attribute__((weak)) int \1(void) { return 0; }/p' >idle.c
 compile -shared -fPIC "$from/driver.c" "$from/cards.c" idle.c -o lib64/libcuda.so.1
 ln -s libcuda.so.1 lib64/libnvrtc.so.13
+ln -s libcuda.so.1 lib64/libcublasLt.so.13
 # on CARDS COMMAND...
 on() {
     cards=$1
@@ -77,6 +78,15 @@ expect 'to the same file' 0 '^sm80 sm120$' archs_of on none "$program" check tun
 expect 'with all, tune searches only that of the card' 0 '^sm100$' archs_of tune b200 all all.yaml
 expect 'tune on a MIG slice' 0 '^op .* us' tune mig native native.yaml
 expect 'native stays native' 0 '' grep -qx 'arch: native' native.yaml
+
+# On the stand-in's clock, a launch takes 2 us, and one of cuBLASLt 4 us.
+bench() { run h100 bench - '{}' --size 512x512x512 "$@" 2>/dev/null | tr -s ' \n' ' '; }
+expect 'bench has the spacer in both times between other kernels' 0 \
+    '512x512x512 2.00 [0-9. ]* 4.00 2.000 4.00 6.00 1.500 net_op' bench
+expect 'as has its JSON' 0 '"ratio": 2.0[0-9]*, "us_between": [34].*"ratio_between": 1.[45]' bench --json
+expect 'a quick one times only that' 0 '512x512x512 - - - - - 4.00 6.00 1.500 net_op' bench --quick
+expect 'and leaves the rest null' 0 '"us": null, .*"ratio": null, .*"ratio_between": 1.[45]' bench --quick --json
+expect 'tune times between other kernels' 0 '^op .* 4.00 us' run h100 tune - '{}' --size 64x64x64 -o between.yaml
 
 # libtilegen.
 compile "$from/library.c" "$project/build/libtilegen.a" -lyaml -ljansson -lm -ldl -pthread -o library
