@@ -13,12 +13,12 @@ static const Vocabulary kArchWords = {
               [ARCH_SM86] = "sm_86|86|compute_86|sm_87|87|compute_87|sm_88|88|compute_88",
               [ARCH_SM89] = "sm_89|89|compute_89",
               [ARCH_SM90A] = "sm_90a|sm_90|90a|90|compute_90a|compute_90",
-              [ARCH_SM100] = "sm_100|100|compute_100|sm_100a|100a|compute_100a|sm_100f|"
-                             "sm_101|101|compute_101|sm_101a|sm_101f|"
-                             "sm_103|103|compute_103|sm_103a|103a|compute_103a|sm_103f|"
-                             "sm_110|110|compute_110|sm_110a|110a|compute_110a|sm_110f",
-              [ARCH_SM120] = "sm_120|120|compute_120|sm_120a|120a|compute_120a|sm_120f|"
-                             "sm_121|121|compute_121|sm_121a|121a|compute_121a|sm_121f",
+              [ARCH_SM100] = ("sm_100|100|compute_100|sm_100a|100a|compute_100a|sm_100f|"
+                              "sm_101|101|compute_101|sm_101a|sm_101f|"
+                              "sm_103|103|compute_103|sm_103a|103a|compute_103a|sm_103f|"
+                              "sm_110|110|compute_110|sm_110a|110a|compute_110a|sm_110f"),
+              [ARCH_SM120] = ("sm_120|120|compute_120|sm_120a|120a|compute_120a|sm_120f|"
+                              "sm_121|121|compute_121|sm_121a|121a|compute_121a|sm_121f"),
               [kArchWordNative] = "native",
               [kArchWordAll] = "all"},
     .reserved = "sm_50|sm_52|sm_53|sm_60|sm_61|sm_62"};

@@ -90,10 +90,7 @@ static void report_unknown(Diagnostics *diagnostics, const Node *node,
   else if (strchr(node->text, ','))
     diagnose_error(diagnostics, node->location,
                    "unknown %s %s; a list needs brackets, as in [a, b]", vocabulary->noun, found);
-  else if (vocabulary->never_guess)
-    diagnose_error(diagnostics, node->location, "there is no %s %s; expected %s", vocabulary->noun,
-                   found, all);
-  else if (nearest >= 0)
+  else if (nearest >= 0 && !vocabulary->never_guess)
     diagnose_error(diagnostics, node->location, "unknown %s %s; did you mean `%s`?",
                    vocabulary->noun, found, words[nearest]);
   else

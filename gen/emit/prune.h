@@ -13,7 +13,7 @@
 
 #include "base/arena.h"
 
-// Returns `source` without the marks, without what is unused, and with no two blank lines in a row.
-const char *prune_unused(Arena *arena, const char *source);
+// Returns `text` without the marks, without what is unused, and with no two blank lines in a row.
+const char *prune_unused(Arena *arena, const char *text);
 
 #endif
