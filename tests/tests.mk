@@ -137,6 +137,7 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	@build/tilegen generate tests/python/ops.yaml --python -o build/python/ops
 	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .
 	@.python/bin/ruff check -q --no-cache --no-respect-gitignore --ignore E501 build/python
+	@.python/bin/mypy --strict --no-error-summary --cache-dir build/mypy bench
 	@if .python/bin/python -c 'import torch' 2>/dev/null; then \
 	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy build/python/* examples/pytorch; \
 	else echo "skipped mypy: it needs PyTorch"; fi

@@ -22,6 +22,7 @@ bool timer_open(Timer *timer, Gpu *gpu, bool quick) {
       .cubin = &cubin};
   const ModuleNames names = {{[kSpacerFunction] = "spacer", [kEvictFunction] = "evict"}};
   *timer = (Timer){.gpu = gpu, .quick = quick};
+  runner->progress = NULL; // the catalog is compiled, and one small file is not worth a report
   if (!compilation.source || !nvrtc_compile(runner, &compilation, 1) ||
       !gpu_load_module(gpu, cubin, names, &timer->module))
     return false;
