@@ -2,7 +2,9 @@
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_SOURCES := tests/main.c tests/support.c $(wildcard tests/*/*_test.c)
-SHIPPED_CONFIGS := $(wildcard configs/*.yaml)
+# Its eight default sets take too long to verify case by case. tests/long/blas_test.sh runs them.
+BLAS_CONFIG := configs/blas.yaml
+SHIPPED_CONFIGS := $(filter-out $(BLAS_CONFIG),$(wildcard configs/*.yaml))
 # Its edge cases take minutes on the CPU model, so they are left to test-gpu.
 DEFAULT_CONFIG := configs/gemm.yaml
 # A generator that was built elsewhere can stand in, on a machine that cannot build one.
@@ -43,7 +45,7 @@ LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) configs/thread_maps.yaml,$(SHIPPE
 
 # The scripts may link programs with the model, whose objects api_on_model brings.
 test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
-           build/tests/every_part.yaml build/tests/gemm.yaml build/tests/compile_for
+           build/tests/every_part.yaml build/tests/gemm.yaml build/tests/compile_for | need-blas
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  $(call scripts_in,tests/long) \
@@ -56,7 +58,8 @@ test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/test
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
 	@CUDA_HOME="$(CUDA_ROOT)" TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
-	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/verify/fused.yaml))
+	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/verify/fused.yaml) \
+	    'sh tests/long/blas_test.sh')
 
 property: build/tests/random_configs
 	$< $(DEVICE) $(SEED) $(COUNT)
@@ -124,7 +127,8 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 # A release's stored files stay as they were, byte for byte.
 C_FILES = $(filter-out tests/release/%, \
   $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
-LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp -Ibuild/example/fleet
+LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp -Ibuild/example/fleet \
+  -Ibuild/example/blas -Iexamples/blas
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
 lint: build/tilegen build/api | need-lint need-tests need-python
@@ -132,7 +136,7 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh runtime/*/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
 	@build/tilegen generate tests/cards/fleet.yaml -o build/example/fleet
-	@for config in examples/project/*.yaml examples/tutorial/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
+	@for config in $(BLAS_CONFIG) examples/project/*.yaml examples/tutorial/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
 	@build/tilegen generate examples/pytorch/mlp.yaml --python -o build/python/mlp
 	@build/tilegen generate tests/python/ops.yaml --python -o build/python/ops
 	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .

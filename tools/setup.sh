@@ -5,6 +5,8 @@
 # usage: sh tools/setup.sh WHAT...
 #   generator  C compiler ($CC), libyaml, Jansson
 #   tests      Check, pkg-config, C++ compiler ($CXX), ASan and UBSan runtimes, CMake, ccache, git
+#   blas       Netlib's test programs for BLAS
+#   blas-home  installs nothing; prints the folder of those programs, if any
 #   lint       clang-format, clang-tidy, ShellCheck
 #   python     ruff, mypy, jsonschema and PyYAML in .python; with conda also PyTorch for the CPU
 #   fuzz       clang, libFuzzer
@@ -19,6 +21,7 @@ set -eu
 CC=${CC:-cc}
 CXX=${CXX:-c++}
 SYSTEM_CUDA=${SYSTEM_CUDA:-/usr/local/cuda}
+SYSTEM_LIBRARIES=${SYSTEM_LIBRARIES:-/usr/lib}
 oldest_cuda=12.4
 newest_cuda=13.0
 toolkit=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)/.toolkit
@@ -91,6 +94,12 @@ release_to_install() {
     echo "$choice"
 }
 
+blas_home() {
+    for program in "$SYSTEM_LIBRARIES"/*/blas/xblat3d; do
+        if [ -x "$program" ]; then dirname "$program" && return; fi
+    done
+}
+
 find_conda() { command -v micromamba || command -v mamba || command -v conda; }
 
 # has_header COMPILER LANGUAGE HEADER. COMPILER may be several words ("ccache gcc").
@@ -151,6 +160,7 @@ probe() {
             need_runtime "$CC" asan
             need_runtime "$CC" ubsan
             ;;
+        blas) [ -n "$(blas_home)" ] || need libblas-test ;;
         lint)
             for tool in clang-format clang-tidy shellcheck; do
                 have "$tool" || need "$tool"
@@ -286,13 +296,16 @@ install_python() {
     touch "$python/ready"
 }
 
-usage='usage: setup.sh {generator|tests|lint|python|fuzz|cuda|cuda-12|wheels}... | cuda-home'
+usage='usage: setup.sh {generator|tests|blas|lint|python|fuzz|cuda|cuda-12|wheels}... | cuda-home | blas-home'
 [ $# -gt 0 ] || die 2 "$usage"
 case " $* " in
 *" cuda "* | " cuda-home ") read_gpus ;;
 esac
 if [ "$*" = cuda-home ]; then
     cuda_home
+    exit
+elif [ "$*" = blas-home ]; then
+    blas_home
     exit
 fi
 

@@ -39,6 +39,11 @@ add() {
                 : >"$M/14.0.6/lib/linux/libclang_rt.$lib-x86_64.a"
             done
             ;;
+        libblas-test)
+            tools=
+            mkdir -p "$M/lib/a-machine/blas"
+            ln -s "$M/../mock" "$M/lib/a-machine/blas/xblat3d"
+            ;;
         lib* | check | root | passwordless) tools= ;;
         *) tools=$package ;;
         esac
@@ -100,8 +105,8 @@ given() {
 
 # setup WHAT...: $vars may hold one more NAME=VALUE for the environment.
 setup() {
-    env -i M="$machine" PATH="$machine/bin:$tmp/utils" SYSTEM_CUDA="$machine/system" ${vars:+"$vars"} \
-        sh "$checkout/tools/setup.sh" "$@" </dev/null
+    env -i M="$machine" PATH="$machine/bin:$tmp/utils" SYSTEM_CUDA="$machine/system" \
+        SYSTEM_LIBRARIES="$machine/lib" ${vars:+"$vars"} sh "$checkout/tools/setup.sh" "$@" </dev/null
 }
 
 run() {
@@ -150,7 +155,13 @@ run tests lint
 expect installed g++ pkg-config cmake ccache git strace valgrind check libgcc-12-dev clang-format clang-tidy shellcheck
 run fuzz
 expect installed "clang*$apt libclang-rt-14-dev"
-run generator tests lint fuzz
+run blas-home
+expect silent
+run blas
+expect installed libblas-test
+run blas-home
+expect ended 0 "$machine/lib/a-machine/blas"
+run generator tests blas lint fuzz
 expect silent
 
 given 'one library missing' root apt-get gcc libc6-dev libyaml-dev stale-source
