@@ -12,7 +12,7 @@ static bool draw_kernel(Arena *arena, const char *directory, const Kernel *kerne
   const char *stem = arena_format(arena, "%s/%s", directory, kernel->name);
   bool ok = command_write_picture(arena, arena_format(arena, "%s-accumulators.svg", stem),
                                   picture_accumulators(arena, plan));
-  for (int i = 0; ok && i < 2; ++i) {
+  for (int i = 0; ok && plan->stages > 0 && i < 2; ++i) {
     const Stream *stream = &plan->streams[i];
     const char *prefix = arena_format(arena, "%s-%c", stem, 'a' + i);
     ok = command_write_picture(arena, arena_format(arena, "%s-stage.svg", prefix),

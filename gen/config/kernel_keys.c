@@ -23,7 +23,8 @@ static const Vocabulary kArchWords = {
               [kArchWordAll] = "all"},
     .reserved = "sm_50|sm_52|sm_53|sm_60|sm_61|sm_62"};
 static const Vocabulary kMmaWords = {.noun = "mma",
-                                     .words = {[MMA_SIMT] = "simt",
+                                     .words = {[MMA_SLICED] = "sliced",
+                                               [MMA_SIMT] = "simt",
                                                [MMA_VOLTA] = "volta",
                                                [MMA_MMA_SYNC] = "mma_sync",
                                                [MMA_WGMMA] = "wgmma"}};

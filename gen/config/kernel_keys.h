@@ -27,8 +27,8 @@ typedef enum {
 // The keywords of `arch` are the ArchIds, and then these.
 enum { kArchWordNative = ARCH_COUNT, kArchWordAll };
 
-// From the slowest to the fastest.
-typedef enum { MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_WGMMA, MMA_COUNT } MmaId;
+// From the slowest to the fastest, on large products.
+typedef enum { MMA_SLICED, MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_WGMMA, MMA_COUNT } MmaId;
 typedef enum {
   MAP_STRIPMINED,
   MAP_THREAD_CONTIGUOUS,

@@ -59,8 +59,11 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
   static const char *const kLoops[MAINLOOP_COUNT] = {
       [MAINLOOP_DOUBLE_BUFFER] = "tiles travel through registers",
       [MAINLOOP_MULTISTAGE] = "cp.async fills a ring of stages",
-      [MAINLOOP_WARP_SPECIALIZED] = "TMA fills a ring of stages"};
+      [MAINLOOP_WARP_SPECIALIZED] = "TMA fills a ring of stages",
+      [MAINLOOP_SLICED] = "each thread loads what it multiplies"};
   line(report, "main loop", "%s: %s", plan_mainloop(plan), kLoops[plan->mainloop]);
+  if (plan_is_sliced(plan))
+    return;
   line(report, "instruction", "%dx%dx%d by a %s; %s of %d along K a stage", plan->instruction.m,
        plan->instruction.n, plan->instruction.k,
        plan_traits(plan)->tensor_cores ? plan->backend->warp_name : "thread",
@@ -92,15 +95,17 @@ static void explain_resources(const Report *report) {
   line(report, "registers", "about %d of the %d that a thread may have; %d hold accumulators",
        min_int(plan->needed_registers, plan->registers), plan->registers,
        plan_accumulator_words(plan));
-  line(report, "shared memory", "%d of %d bytes; a stage has %d", plan->shared_bytes,
-       arch->block_shared_bytes, plan_stage_bytes(plan));
+  line(report, "shared memory", "%d of %d bytes; %s", plan->shared_bytes, arch->block_shared_bytes,
+       plan_is_sliced(plan)
+           ? "the slices' sums meet there"
+           : arena_format(report->arena, "a stage has %d", plan_stage_bytes(plan)));
   // The compiler may use all the registers that it is allowed, or fewer.
   line(report, "occupancy", "at least %s an SM, %d of its %d warps; shared memory has room for %d",
        counted(report, plan->blocks_per_sm, "block"), plan->blocks_per_sm * warps,
        arch->sm_threads / kWarpThreads, arch_blocks_by_shared(arch, plan->shared_bytes));
   if (plan_is_warp_specialized(plan))
     line(report, "cycles", "at least %d a stage", plan->k_tile_cycles);
-  else
+  else if (!plan_is_sliced(plan))
     line(report, "cycles", "about %d a stage, and %d more a tile", plan->k_tile_cycles,
          plan->tile_cycles);
 }
@@ -153,6 +158,17 @@ static void explain_store(const Report *report) {
        coalescing(report, traffic->store));
 }
 
+// How the lanes' accesses coalesce depends on the call.
+static void explain_slices(const Report *report) {
+  const Plan *plan = report->plan;
+  line(report, "slices", "1 to %d threads share a tile, as each call chooses", plan->threads);
+  for (Side side = SIDE_A; side < SIDE_COUNT; ++side)
+    line(report, arena_format(report->arena, "%c load", side_letter(side)),
+         "into registers, %d bytes at a time if A and B are aligned, else by the element",
+         copy_load_bytes(&plan->streams[side]));
+  line(report, "D store", "from registers");
+}
+
 const char *explain_kernel(Arena *arena, const Kernel *kernel) {
   Text text;
   text_open(&text);
@@ -164,8 +180,12 @@ const char *explain_kernel(Arena *arena, const Kernel *kernel) {
   explain_choices(&report, kernel);
   explain_sharing(&report);
   explain_resources(&report);
-  explain_side(&report, SIDE_A);
-  explain_side(&report, SIDE_B);
-  explain_store(&report);
+  if (plan_is_sliced(&kernel->plan)) {
+    explain_slices(&report);
+  } else {
+    explain_side(&report, SIDE_A);
+    explain_side(&report, SIDE_B);
+    explain_store(&report);
+  }
   return text_close(&text, arena);
 }

@@ -2,6 +2,7 @@
 #include "emit/bindings.h"
 #include "plan/accesses.h"
 #include "plan/fusion.h"
+#include "plan/sliced.h"
 #include "plan/split.h"
 
 json_t *bind_all(json_t *object, const Binding *names, int count) {
@@ -73,6 +74,7 @@ static json_t *bind_split(const Plan *plan) {
   return BIND(json_object(), {"any", json_boolean(plan->split != LAUNCHER_SPLIT_NONE)},
               {"cluster", json_boolean(plan->split == LAUNCHER_SPLIT_CLUSTER)},
               {"workspace", json_boolean(plan->split >= LAUNCHER_SPLIT_WORKSPACE)},
+              {"prefix", json_string(plan_is_sliced(plan) ? "sliced_" : "")},
               {"most", json_integer(plan->most_splits)},
               {"group_warps", json_integer(split_group_warps(plan))});
 }
@@ -129,13 +131,21 @@ static void bind_product(json_t *object, Arena *arena, const Plan *plan) {
 static void bind_grid(json_t *object, const Plan *plan) {
   BIND(object, {"tile", bind_shape(plan->tile)}, {"band", json_integer(plan->band)},
        {"persistent", json_boolean(plan_traits(plan)->persistent)},
-       {"dependent_launch", json_boolean(plan_traits(plan)->dependent_launch)},
+       {"dependent_launch", json_boolean(plan_launches_early(plan))},
+       {"many_tiles", json_boolean(plan_has_many_tiles(plan))},
        {"scheduled", json_boolean(plan_is_scheduled(plan))}, {"split", bind_split(plan)},
        {"repacks", json_boolean(plan->repacks)}, {"cluster", bind_cluster(plan)},
        {"clustered", json_boolean(plan_multicasts(plan))},
        {"fixed_cluster", json_boolean(plan->cluster_m * plan->cluster_n > 1)},
        {"declares_cluster", json_boolean(plan->declares_cluster)},
        {"index_type", json_string(plan->index_bits == 32 ? "int" : "long long")});
+}
+
+static json_t *bind_slices(const Plan *plan) {
+  return BIND(json_object(), {"run_k", json_integer(plan->run_k)},
+              {"register_elements", json_integer(sliced_register_elements(plan))},
+              {"row_vector", json_integer(plan->ownership[SIDE_A].vector_elements)},
+              {"column_vector", json_integer(plan->ownership[SIDE_B].vector_elements)});
 }
 
 // How one block's warps work through a tile.
@@ -145,6 +155,8 @@ static void bind_mainloop(json_t *object, Arena *arena, const Plan *plan) {
        {"warp", bind_shape(plan->warp)}, {"instruction", bind_instruction(arena, plan)},
        {"step_k", json_integer(plan->step_k)}, {"stages", json_integer(plan->stages)},
        {"warp_specialized", json_boolean(plan_is_warp_specialized(plan))},
+       {"loads_fragments", json_boolean(plan->streams[SIDE_A].fragments.loads > 0)},
+       {"sliced", json_boolean(plan_is_sliced(plan))}, {"slices", bind_slices(plan)},
        {"double_buffered", json_boolean(plan->mainloop == MAINLOOP_DOUBLE_BUFFER)},
        {"ping_pong", json_boolean(plan->ping_pong)},
        {"schedule", json_string(plan->ping_pong ? "ping_pong" : "cooperative")},

@@ -47,17 +47,23 @@ static int piece_elements(const Stream *stream) {
   return stream->copy.piece.mn * stream->copy.piece.k;
 }
 
+static json_t *bind_loads(json_t *object, const Stream *stream) {
+  const int elements = stream->copy.load_elements;
+  return BIND(object, {"widens", json_boolean(stream->stage_type != stream->type)},
+              {"is_signed_byte", json_boolean(stream->type == TYPE_S8)},
+              {"load_elements", json_integer(elements)},
+              {"load_word", json_string(word_of(stream->type, elements))});
+}
+
 static json_t *bind_thread_copy(json_t *object, const Plan *plan, const Stream *stream) {
   const ThreadCopy *copy = &stream->copy;
   const StageLayout *layout = &stream->layout;
   const Ownership own = plan->ownership[stream->side];
-  return BIND(object, {"widens", json_boolean(stream->stage_type != stream->type)},
+  return BIND(bind_loads(object, stream),
               {"staged_storage", json_string(kTypes[stream->stage_type].storage)},
               {"load", bind_map(&copy->load)}, {"store", bind_map(&copy->store)},
               {"transposes", json_boolean(stream_transposes(stream))},
               {"exchanges_lanes", json_boolean(copy->store.id == MAP_TRANSPOSED_WARP)},
-              {"load_elements", json_integer(copy->load_elements)},
-              {"load_word", json_string(word_of(stream->type, copy->load_elements))},
               {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
               {"piece_word", json_string(word_of(stream->stage_type, piece_elements(stream)))},
               {"stage_k_major", json_boolean(layout->k_major)},
@@ -102,6 +108,8 @@ static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
            {"offset_bytes", json_integer(stream->offset_bytes)},
            {"lines", json_integer(stream->layout.lines)},
            {"line_bytes", json_integer(stream->layout.line_bytes)});
+  if (stream->loader == LOADER_DIRECT)
+    return bind_loads(object, stream);
   return stream->loader == LOADER_TMA ? bind_tma_copy(object, arena, stream)
                                       : bind_thread_copy(object, plan, stream);
 }
@@ -138,6 +146,8 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
     if (stream->loader == LOADER_TMA)
       continue;
     tally_add(&packed, is_packed(stream->type, stream->copy.load_elements));
+    if (stream->loader == LOADER_DIRECT)
+      continue;
     tally_add(&packed, is_packed(stream->stage_type, piece_elements(stream)));
     tally_add(&ldmatrix, stream->fragments.ldmatrix);
     tally_add(&overruns, thread_map_overruns(&stream->copy.load));

@@ -132,8 +132,9 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
   // whether all batches share it.
   const bool addresses_operands = !plan_is_warp_specialized(plan) || plan->repacks;
   const bool addresses_d = plan->store != STORE_TMA || reduces;
-  // A schedule says how many tiles there are. Without one, the kernel counts them.
-  const bool counts_batches = !plan_is_scheduled(plan) || plan->repacks;
+  // A schedule says how many tiles there are. Without one, the kernel counts them. A sliced
+  // kernel's schedule only counts its blocks.
+  const bool counts_batches = !plan_is_scheduled(plan) || plan_is_sliced(plan) || plan->repacks;
   ProblemUse use = {.k = true, .batch = counts_batches, .workspace = reduces};
   for (int i = 0; i < op->tensor_count; ++i) {
     const bool owns_strides = op->tensors[i].strides_from == i;
@@ -155,7 +156,7 @@ static int padding_to_keep_pairs(const ArgumentList *list, const ArgumentField *
 }
 
 static ArgumentList list_schedule(const Plan *plan) {
-  const bool persistent = plan_traits(plan)->persistent;
+  const bool many_tiles = plan_has_many_tiles(plan), sliced = plan_is_sliced(plan);
   const bool splits = plan->split != LAUNCHER_SPLIT_NONE;
   const struct {
     bool wanted;
@@ -167,18 +168,21 @@ static ArgumentList list_schedule(const Plan *plan) {
       ROW(splits, total_split_k_tiles, int, "of all the other tiles together"),
       ROW(splits, k_tiles_per_split, int, NULL),
       ROW(splits, k_tiles_per_tile, Divisor, "with the empty ones that fill up its last split"),
-      ROW(plan->split >= LAUNCHER_SPLIT_WORKSPACE, spans_tiles, int,
+      ROW(plan->split >= LAUNCHER_SPLIT_WORKSPACE && !sliced, spans_tiles, int,
           "1 if a split can pass from one tile into the next"),
       ROW(plan->split == LAUNCHER_SPLIT_CLUSTER || plan_multicasts(plan), cluster_splits, Divisor,
           "how many splits a cluster holds"),
       ROW(plan->auto_cluster, cluster_m_bits, int, "the cluster's shape, as powers of two"),
       ROW(plan->auto_cluster, cluster_n_bits, int, "the cluster's shape, as powers of two"),
-      ROW(persistent, batch_tiles, Divisor, "in one batch, and in one band of rows"),
-      ROW(persistent, band_tiles, Divisor, "in one batch, and in one band of rows"),
-      ROW(persistent, band_rows, Divisor, "rows of tiles"),
-      ROW(persistent, last_band_rows, Divisor, "rows of tiles"),
-      ROW(persistent, across, int, "tiles in one row"),
-      ROW(persistent, last_band, int, "its number within a batch"),
+      ROW(many_tiles, batch_tiles, Divisor, "in one batch, and in one band of rows"),
+      ROW(many_tiles, band_tiles, Divisor, "in one batch, and in one band of rows"),
+      ROW(many_tiles, band_rows, Divisor, "rows of tiles"),
+      ROW(many_tiles, last_band_rows, Divisor, "rows of tiles"),
+      ROW(many_tiles, across, int, "tiles in one row"),
+      ROW(many_tiles, last_band, int, "its number within a batch"),
+      ROW(sliced, slice_bits, int, "so many bits of a thread's number count its team's slices"),
+      ROW(sliced, first_slice_bit, int, "where those start, and where the others do"),
+      ROW(sliced, first_tile_bit, int, "where those start, and where the others do"),
 #undef ROW
   };
   Builder b = {0};

@@ -12,6 +12,7 @@ typedef enum {
   MAINLOOP_DOUBLE_BUFFER,    // every warp loads, through registers, and multiplies
   MAINLOOP_MULTISTAGE,       // every warp loads, with cp.async, and multiplies
   MAINLOOP_WARP_SPECIALIZED, // a producer warp loads, and consumer warpgroups multiply
+  MAINLOOP_SLICED,           // every thread loads what it multiplies, with no stages
   MAINLOOP_COUNT
 } Mainloop;
 
@@ -42,7 +43,7 @@ enum { kDefaultTileCount = 4 };
 
 typedef struct {
   const char *mma;       // the name of its template in mma/
-  const char *warp_name; // what the key `warp` describes: a warp or a warpgroup
+  const char *warp_name; // what the key `warp` describes: a thread, a warp or a warpgroup
   BackendTraits traits;
   // Refuses unless the back end can serve the request's types, layouts and alignment.
   bool (*allows)(Planner *planner);
@@ -63,6 +64,6 @@ typedef struct {
   OperandCoord (*fragment)(const Plan *plan, const Stream *stream, int lane, int load);
 } Backend;
 
-extern const Backend kSimtBackend, kVoltaBackend, kMmaSyncBackend, kWgmmaBackend;
+extern const Backend kSlicedBackend, kSimtBackend, kVoltaBackend, kMmaSyncBackend, kWgmmaBackend;
 
 #endif

@@ -172,10 +172,8 @@ static bool derive_warp(Planner *planner, int fmas_per_cycle) {
 
 static bool settle_keys(Planner *planner) {
   Plan *plan = planner->plan;
-  const Setting *cluster = &planner->request->settings[KEY_CLUSTER];
-  if (cluster->given && (cluster->part[0] != 1 || cluster->part[1] != 1 ||
-                         (cluster->part[2] != 1 && cluster->part[2] != kPartOmitted)))
-    return planner_refuse(planner, KEY_CLUSTER, "only wgmma kernels have clusters");
+  if (!planner_allows_no_cluster(planner))
+    return false;
   plan->residue = request_get(planner->request, KEY_RESIDUE, RESIDUE_PROLOGUE);
   plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
   if (plan->store == STORE_TMA)

@@ -7,7 +7,8 @@
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
 
-static const Backend *const kBackends[MMA_COUNT] = {[MMA_SIMT] = &kSimtBackend,
+static const Backend *const kBackends[MMA_COUNT] = {[MMA_SLICED] = &kSlicedBackend,
+                                                    [MMA_SIMT] = &kSimtBackend,
                                                     [MMA_VOLTA] = &kVoltaBackend,
                                                     [MMA_MMA_SYNC] = &kMmaSyncBackend,
                                                     [MMA_WGMMA] = &kWgmmaBackend};
@@ -60,8 +61,9 @@ static bool choose_backend(Planner *planner) {
   plan->align = request_get(request, KEY_ALIGN,
                             backend->traits.tensor_cores ? kMaxVectorBytes / input_bytes : 1);
   plan->mainloop = backend->traits.mainloop;
-  // TMA's coordinates have 32 bits in any case, so the launcher keeps larger sizes from it.
-  plan->index_bits = backend->traits.loader == LOADER_TMA ? 32 : 64;
+  // TMA's coordinates have 32 bits in any case, so the launcher keeps larger sizes from it. It
+  // does the same for a sliced kernel, whose threads have too little work to hide wider arithmetic.
+  plan->index_bits = backend->traits.loader == LOADER_TMA || plan_is_sliced(plan) ? 32 : 64;
   plan->step_k = plan_step_k(&plan->product, mma);
   plan->promotes = backend->traits.tensor_cores && type_is_fp8(plan->product.a.type) &&
                    !plan->product.fast_accum;
@@ -119,7 +121,8 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
   if (!plan->backend->plan(planner))
     return false;
 
-  plan->band = choose_band(plan);
+  if (!plan_is_sliced(plan))
+    plan->band = choose_band(plan);
   plan->epilogue_cycles = fusion_cycles(plan);
   Setting *resolved = plan->resolved.settings;
   resolved[KEY_TILE] = setting_of(tile.m, tile.n, tile.k);

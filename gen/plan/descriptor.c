@@ -2,8 +2,10 @@
 
 #include "base/numbers.h"
 #include "launcher/select.h"
+#include "plan/accesses.h"
 #include "plan/arguments.h"
 #include "plan/layout.h"
+#include "plan/sliced.h"
 
 _Static_assert((int)LAUNCHER_MAX_TENSORS == (int)kMaxTensors && (int)LAUNCHER_A == (int)TENSOR_A &&
                    (int)LAUNCHER_B == (int)TENSOR_B && (int)LAUNCHER_C == (int)TENSOR_C &&
@@ -85,6 +87,15 @@ static void describe_boxes(const Plan *plan, LauncherKernel *kernel) {
   }
 }
 
+static void describe_slices(const Plan *plan, LauncherKernel *kernel) {
+  kernel->tensors[TENSOR_D].vector_bytes =
+      plan->ownership[plan_line_side(plan)].vector_elements * plan_output_bytes(plan);
+  kernel->run_k = plan->run_k;
+  kernel->single_tile_k = plan->tile.k / sliced_register_elements(plan);
+  FOR_EACH_STREAM (stream, plan)
+    access_of(plan, kernel, stream->tensor)->vector_bytes = copy_load_bytes(stream);
+}
+
 LauncherKernel plan_launcher_kernel(const Plan *plan) {
   const BackendTraits *traits = plan_traits(plan);
   const bool swapped = plan->swapped;
@@ -102,7 +113,8 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .band = plan->band,
                            .needs_d_map = plan->store == STORE_TMA,
                            .persistent = traits->persistent,
-                           .dependent_launch = traits->dependent_launch,
+                           .sliced = plan_is_sliced(plan),
+                           .dependent_launch = plan_launches_early(plan),
                            .swapped = swapped,
                            .auto_cluster = plan->auto_cluster,
                            .ping_pong = plan->ping_pong,
@@ -117,6 +129,8 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
     access_of(plan, &kernel, stream->tensor)->align_bytes = plan->align * plan_input_bytes(plan);
   if (plan_is_warp_specialized(plan))
     describe_boxes(plan, &kernel);
+  if (plan_is_sliced(plan))
+    describe_slices(plan, &kernel);
   for (LauncherArgument argument = 0; argument < LAUNCHER_MAX_ARGUMENTS; ++argument) {
     const ArgumentList list = arguments_of_kernel(plan, argument);
     kernel.arguments[argument] = arguments_layout(&list);

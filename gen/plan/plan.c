@@ -11,6 +11,7 @@ const char *plan_mainloop(const Plan *plan) {
   static const char *const kNames[MAINLOOP_COUNT] = {[MAINLOOP_DOUBLE_BUFFER] = "double_buffer",
                                                      [MAINLOOP_MULTISTAGE] = "multistage",
                                                      [MAINLOOP_WARP_SPECIALIZED] =
-                                                         "producer_consumer"};
+                                                         "producer_consumer",
+                                                     [MAINLOOP_SLICED] = "sliced"};
   return kNames[plan->mainloop];
 }

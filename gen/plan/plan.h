@@ -60,6 +60,7 @@ struct Plan {
   Shape tile, warp;
   Shape instruction; // what one warp or warpgroup multiplies at a time; for SIMT, one thread
   int step_k;        // how much of K one set of fragments holds
+  int run_k;         // adjacent positions of K that a sliced thread takes, where it loads vectors
   int cluster_m, cluster_n, stages, align;
   bool auto_cluster;     // each call chooses its shape; cluster_m and cluster_n are then 1
   bool declares_cluster; // every launch has the same cluster, so the kernel can state it
@@ -137,9 +138,10 @@ static inline Side plan_line_side(const Plan *plan) {
 static inline int plan_loaded_extent(const Plan *plan, Side side) {
   return side_extent(plan->tile, side) * plan_side_streams(plan, side);
 }
-// The threads that hold one tile's accumulators.
+static inline bool plan_is_sliced(const Plan *plan) { return plan->mainloop == MAINLOOP_SLICED; }
+// The threads that hold one tile's results.
 static inline int plan_tile_threads(const Plan *plan) {
-  return plan->ping_pong ? kWarpgroupThreads : plan->mma_threads;
+  return plan_is_sliced(plan) ? 1 : plan->ping_pong ? kWarpgroupThreads : plan->mma_threads;
 }
 static inline int plan_mma_warps(const Plan *plan) { return plan->mma_threads / kWarpThreads; }
 
@@ -149,9 +151,18 @@ static inline bool plan_multicasts(const Plan *plan) {
 static inline bool plan_is_warp_specialized(const Plan *plan) {
   return plan->mainloop == MAINLOOP_WARP_SPECIALIZED;
 }
+// Whether a block has several tiles, whose places it finds through the schedule's divisors.
+static inline bool plan_has_many_tiles(const Plan *plan) {
+  return plan_traits(plan)->persistent || plan_is_sliced(plan);
+}
+// Whether it may start before the stream's previous kernel has ended.
+static inline bool plan_launches_early(const Plan *plan) {
+  return plan_traits(plan)->dependent_launch &&
+         plan->arch->compute_capability >= kArchs[ARCH_SM90A].compute_capability;
+}
 // Whether a block can get more or less than one whole tile, so that the launcher sends a schedule.
 static inline bool plan_is_scheduled(const Plan *plan) {
-  return plan_traits(plan)->persistent || plan->split != LAUNCHER_SPLIT_NONE;
+  return plan_has_many_tiles(plan) || plan->split != LAUNCHER_SPLIT_NONE;
 }
 // Whether D passes through shared memory in this way.
 static inline bool plan_stages_d(const Plan *plan, Staging staging) {

@@ -10,6 +10,14 @@ bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) {
   return false;
 }
 
+bool planner_allows_no_cluster(Planner *planner) {
+  const Setting *cluster = &planner->request->settings[KEY_CLUSTER];
+  return !cluster->given ||
+         (cluster->part[0] == 1 && cluster->part[1] == 1 &&
+          (cluster->part[2] == 1 || cluster->part[2] == kPartOmitted)) ||
+         planner_refuse(planner, KEY_CLUSTER, "only wgmma kernels have clusters");
+}
+
 int planner_given_map(const Planner *planner, Side side) {
   const Setting *maps = &planner->request->settings[KEY_THREAD_MAP];
   return maps->given ? maps->part[side] : kPartOmitted;

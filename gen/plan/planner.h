@@ -30,6 +30,8 @@ bool planner_refuse(Planner *planner, KernelKey key, const char *format, ...) PR
 // Takes the given warp shape, if it tiles the block's.
 bool planner_take_warp(Planner *planner);
 void planner_set_warp(Planner *planner, int m, int n);
+// Refuses a given cluster of more than one block.
+bool planner_allows_no_cluster(Planner *planner);
 // The thread map that was asked for one side's streams, or kPartOmitted.
 int planner_given_map(const Planner *planner, Side side);
 

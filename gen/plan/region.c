@@ -6,7 +6,8 @@ const char *region_name(RegionId id) {
       [REGION_D_BUFFERS] = "the buffers of D",
       [REGION_EPILOGUE_BUFFERS] = "the epilogue's buffers",
       [REGION_BARRIERS] = "the barriers",
-      [REGION_RECEIVED_SUMS] = "the other splits' sums"};
+      [REGION_RECEIVED_SUMS] = "the other splits' sums",
+      [REGION_SLICE_SUMS] = "the slices' sums"};
   return kNames[id];
 }
 

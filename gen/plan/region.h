@@ -11,6 +11,7 @@ typedef enum {
   REGION_EPILOGUE_BUFFERS, // and so do the epilogue's other matrices; one for each warp
   REGION_BARRIERS,
   REGION_RECEIVED_SUMS, // of the other blocks, in a cluster that splits K
+  REGION_SLICE_SUMS,    // of the warps that share a sliced tile
   REGION_COUNT
 } RegionId;
 

@@ -8,8 +8,8 @@
 #include "hw/types.h"
 #include "plan/thread_map.h"
 
-// How a stream's tiles reach shared memory.
-typedef enum { LOADER_REGISTERS, LOADER_CP_ASYNC, LOADER_TMA } Loader;
+// How a stream's tiles reach shared memory, or with LOADER_DIRECT bypass it.
+typedef enum { LOADER_REGISTERS, LOADER_CP_ASYNC, LOADER_TMA, LOADER_DIRECT } Loader;
 
 // How a stream's tile lies in a stage. Its lines are cut into pieces of `line_bytes`, and the
 // pieces at the same position in all lines make a panel.
@@ -50,7 +50,7 @@ typedef struct {
   int offset_bytes;        // from the start of a stage
   Loader loader;
   StageLayout layout;
-  ThreadCopy copy; // unless the loader is TMA
+  ThreadCopy copy; // nothing for TMA, and only `load_elements` for a direct loader
   TmaCopy tma;
   FragmentLoads fragments;
 } Stream;

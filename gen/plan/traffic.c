@@ -189,6 +189,8 @@ static void count_staged_store(const Plan *plan, Traffic *traffic) {
 
 Traffic traffic_count(const Plan *plan) {
   Traffic traffic = {0};
+  if (plan_is_sliced(plan))
+    return traffic;
   FOR_EACH_STREAM (stream, plan)
     traffic.streams[stream - plan->streams] =
         stream->loader == LOADER_TMA ? count_tma_stream(stream) : count_thread_stream(plan, stream);

@@ -22,6 +22,7 @@ typedef struct {
   int d_write_ways, d_read_ways; // as D passes through shared memory; 0 for a direct store
 } Traffic;
 
+// All zeros for a sliced kernel, whose lanes each call arranges.
 Traffic traffic_count(const Plan *plan);
 
 // Quick samples of those, for choosing thread maps, padding and stores.

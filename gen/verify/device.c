@@ -41,10 +41,11 @@ bool pick_launch(void *context, const Problem *problem) {
 
 const char *variant_describe(Arena *arena, const Plan *plan, LauncherVariant variant) {
   return arena_format(
-      arena, "%s%s",
+      arena, "%s%s%s",
       plan->auto_cluster && variant.cluster_m * variant.cluster_n > 1
           ? arena_format(arena, ", cluster %dx%d", variant.cluster_m, variant.cluster_n)
           : "",
+      variant.slices > 1 ? arena_format(arena, ", %d slices", variant.slices) : "",
       variant.splits > 1 ? arena_format(arena, ", %d splits", variant.splits) : "");
 }
 

@@ -98,6 +98,14 @@ static Size size_of(long long m, long long n, long long k, long long batch) {
   return (Size){.m = m, .n = n, .k = k, .batch = batch};
 }
 
+static Verdict verify_own_trials(Device *device, int kernel, const Trial *trials, int count) {
+  Verdict verdict = verify_trials(device, kernel, trials, count);
+  if (verdict.outcome == VERDICT_SKIPPED && device->residency[kernel].status == LAUNCHER_OK &&
+      !device->lost)
+    verdict.outcome = VERDICT_WRONG; // these trials were made for it, so it must not refuse one
+  return verdict;
+}
+
 // Runs the edge cases in clusters of one shape. `repeat` means that they have already run in
 // another shape, so that only those large enough to fill a cluster can show anything more.
 static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape, bool repeat) {
@@ -217,30 +225,65 @@ static Verdict verify_cluster(Device *device, int kernel, LauncherVariant shape,
       trials[count++] = trial;
   }
 
-  Verdict verdict = verify_trials(device, kernel, trials, count);
-  if (verdict.outcome == VERDICT_SKIPPED && device->residency[kernel].status == LAUNCHER_OK &&
-      !device->lost)
-    verdict.outcome = VERDICT_WRONG; // these trials were made for it, so it must not refuse one
-  return verdict;
+  return verify_own_trials(device, kernel, trials, count);
+}
+
+// Runs a sliced kernel in teams of one size, with K long enough for each slice to go round its loop
+// again. A tall and a wide D arrange the lanes differently, unless A and B are both K-major.
+static Verdict verify_slices(Device *device, int kernel, int slices) {
+  const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
+  const LauncherKernel descriptor = plan_launcher_kernel(plan);
+  const long long m = descriptor.tile_m, n = descriptor.tile_n, k = descriptor.tile_k * slices;
+  const long long several = 4 * launcher_max(m, n); // rows or columns that keep vectors whole
+  const Placement aligned = {.align = plan->step_k, .padding = 1};
+  const Trial trials[] = {{.size = size_of(several, n, 2 * k + k / 2 + 3, 1),
+                           .inputs = aligned,
+                           .alpha = 1,
+                           .integers = true,
+                           .variant = {.slices = slices, .splits = 1}},
+                          {.size = size_of(m, several, k + 1, 2),
+                           .inputs = aligned,
+                           .alpha = 0.5,
+                           .beta = 2,
+                           .variant = {.slices = slices, .splits = INT_MAX}},
+                          {.size = size_of(m + 1, n + 1, 3 * k - 1, 1),
+                           .alpha = -1,
+                           .beta = 1,
+                           .in_place = true,
+                           .unguarded = true,
+                           .integers = true,
+                           .variant = {.slices = slices, .splits = INT_MAX}}};
+  return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
+}
+
+// The later verdict, with the counts of both.
+static Verdict add_verdicts(Verdict earlier, Verdict later) {
+  later.trials += earlier.trials;
+  later.coverage.elements += earlier.coverage.elements;
+  for (int i = 0; i < kMaxTensors; ++i)
+    later.coverage.unjudged[i] += earlier.coverage.unjudged[i];
+  return later;
 }
 
 Verdict verify_edges(Device *device, int kernel) {
+  // Teams within a warp, across some of the block's warps, and across all.
+  static const int kSlices[] = {2, 64, LAUNCHER_MOST_SLICES};
   const LauncherKernel descriptor =
       plan_launcher_kernel(&device->runner->catalog->kernels[kernel].plan);
-  Verdict verdict = verify_cluster(
-      device, kernel,
-      (LauncherVariant){.cluster_m = descriptor.cluster_m, .cluster_n = descriptor.cluster_n},
-      /*repeat=*/false);
+  Verdict verdict = verify_cluster(device, kernel,
+                                   (LauncherVariant){.cluster_m = descriptor.cluster_m,
+                                                     .cluster_n = descriptor.cluster_n,
+                                                     .slices = descriptor.sliced ? 1 : 0},
+                                   /*repeat=*/false);
   for (int i = 1; i < launcher_cluster_count(&descriptor) && verdict.outcome == VERDICT_RIGHT;
        ++i) {
     if (!launcher_can_multicast(&descriptor, launcher_clusters[i]))
       continue;
-    const Verdict earlier = verdict;
-    verdict = verify_cluster(device, kernel, launcher_clusters[i], /*repeat=*/true);
-    verdict.trials += earlier.trials;
-    verdict.coverage.elements += earlier.coverage.elements;
-    for (int j = 0; j < kMaxTensors; ++j)
-      verdict.coverage.unjudged[j] += earlier.coverage.unjudged[j];
+    verdict = add_verdicts(verdict,
+                           verify_cluster(device, kernel, launcher_clusters[i], /*repeat=*/true));
   }
+  for (int i = 0; descriptor.sliced && i < COUNT_OF(kSlices) && verdict.outcome == VERDICT_RIGHT;
+       ++i)
+    verdict = add_verdicts(verdict, verify_slices(device, kernel, kSlices[i]));
   return verdict;
 }

@@ -27,9 +27,11 @@ typedef struct {
   int spans_tiles;                    // 1 if a split can pass from one tile into the next
   Divisor cluster_splits;             // how many splits a cluster holds
   int cluster_m_bits, cluster_n_bits; // with `cluster: auto`, its shape as powers of two
-  // The rasterization of a persistent kernel, which walks bands of rows of tiles.
+  // The rasterization of a persistent or a sliced kernel, which walks bands of rows of tiles.
   Divisor batch_tiles, band_tiles, band_rows, last_band_rows;
   int across, last_band;
+  // Which bits of a thread's number count a sliced tile's slices, and which the block's tiles.
+  int slice_bits, first_slice_bit, first_tile_bit;
 } Schedule;
 
 // The driver's opaque description of a matrix and of the box that one TMA instruction copies.

@@ -14,6 +14,35 @@ typedef enum {
   LAUNCHER_MULTICAST_CLASSES
 } LauncherMulticast;
 
+// The weights of the estimate in sliced_cost.h.
+typedef struct {
+  double start_cycles;
+  double near_limits; // what the limits near the slowest one add to it
+
+  // Issuing one warp's instructions.
+  double warp_cycles;                // to find its tiles
+  double arithmetic;                 // against the time at the peak rate
+  double load_cycles;                // with its address and its bounds
+  double shuffle_cycles;             // to add up one word of sums between two lanes
+  double finish_cycles, word_cycles; // to store its tiles, and more for each word of their sums
+  double epilogue;                   // a fused one, against its time on one scheduler
+
+  // The memory system.
+  double l1_line_cycles;
+  double delivered; // a line's worth of registers that a load fills, against a line that it touches
+  double l2_sector_cycles, l2_line_cycles, stored_sector_cycles;
+  double lone_l2; // the share of those that an SM cannot hand on to idle ones
+  double memory_read, memory_write;
+
+  // One block's latency.
+  double block_latency_cycles, load_latency_cycles;
+  double lone_issue, lone_l1;               // a warp's own time, against its share of a busy SM's
+  double warp_sum_cycles, warp_word_cycles; // to add another warp's sums
+
+  // Adding up splits.
+  double pass_cycles, pass_word_cycles, pass_load_cycles, pass_byte_cycles;
+} LauncherSlicedCosts;
+
 static const struct {
   // Once for a call.
   double start_cycles;
@@ -63,6 +92,8 @@ static const struct {
   // Adding up splits.
   double cluster_split_cycles, cluster_byte_cycles;
   double workspace_pass_cycles, workspace_byte_cycles;
+
+  LauncherSlicedCosts sliced;
 } launcher_costs = {
     .start_cycles = 3090,
     .cluster_cycles = 235,
@@ -109,6 +140,37 @@ static const struct {
     .cluster_byte_cycles = 0.069,
     .workspace_pass_cycles = 4480,
     .workspace_byte_cycles = 0.0021,
+
+    .sliced =
+        {
+            .start_cycles = 2500,
+            .near_limits = 0.3,
+            .warp_cycles = 45,
+            .arithmetic = 1,
+            .load_cycles = 2,
+            .shuffle_cycles = 1,
+            .finish_cycles = 15,
+            .word_cycles = 1,
+            .epilogue = 0.25,
+            .l1_line_cycles = 1,
+            .delivered = 1,
+            .l2_sector_cycles = 0.6,
+            .l2_line_cycles = 1,
+            .stored_sector_cycles = 1,
+            .lone_l2 = 0.5,
+            .memory_read = 0.95,
+            .memory_write = 0.8,
+            .block_latency_cycles = 600,
+            .load_latency_cycles = 800,
+            .lone_issue = 4,
+            .lone_l1 = 1,
+            .warp_sum_cycles = 30,
+            .warp_word_cycles = 4,
+            .pass_cycles = 2500,
+            .pass_word_cycles = 20,
+            .pass_load_cycles = 200,
+            .pass_byte_cycles = 0.002,
+        },
 };
 
 #endif

@@ -7,6 +7,9 @@
 
 enum { LAUNCHER_MAX_CLUSTER_BLOCKS = 8, LAUNCHER_WORKSPACE_ALIGN_BYTES = 256 };
 
+// The threads of a sliced kernel's block, all of which may share one tile.
+enum { LAUNCHER_MOST_SLICE_BITS = 8, LAUNCHER_MOST_SLICES = 1 << LAUNCHER_MOST_SLICE_BITS };
+
 // What one TMA instruction copies: `lines` lines of `line_bytes`, swizzled at that width.
 typedef struct {
   int line_bytes, lines; // both 0 where the kernel has no tensor map
@@ -14,7 +17,8 @@ typedef struct {
 
 // How a kernel moves one tensor.
 typedef struct {
-  int align_bytes; // that an operand's address and strides must have
+  int align_bytes;  // that an operand's address and strides must have
+  int vector_bytes; // that a sliced kernel moves at a time, if they are aligned
   LauncherBox box;
 } LauncherAccess;
 
@@ -34,9 +38,10 @@ typedef struct {
   bool exact_capability;  // no newer device can run it
   int tile_m, tile_n, tile_k, cluster_m, cluster_n;
   int threads, shared_bytes, blocks_per_sm, stages;
-  int band;              // the rows of tiles that the rasterization walks together
-  bool needs_d_map;      // it can only store through TMA
-  bool persistent;       // one wave of blocks loops over the tiles
+  int band;         // the rows of tiles that the rasterization walks together
+  bool needs_d_map; // it can only store through TMA
+  bool persistent;  // one wave of blocks loops over the tiles
+  bool sliced;      // its tile is one thread's, and each call chooses how many threads share it
   bool dependent_launch; // programmatic: it waits for the stream's previous kernel by itself
   bool swapped;          // it multiplies the transposes of B and A
   bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
@@ -52,6 +57,8 @@ typedef struct {
   int stage_boxes;       // the TMA instructions that fill one stage
   int subtiles;          // the pieces in which a warp stores its share of a tile
   int deferred_subtiles; // those of them that are stored while the next tile is multiplied
+  int single_tile_k;     // a sliced kernel's tile_k where it loads single elements
+  int run_k;             // its adjacent positions of K where it loads vectors
 
   LauncherAccess tensors[LAUNCHER_MAX_TENSORS]; // in the order of the operation's table
   LauncherLayout arguments[LAUNCHER_MAX_ARGUMENTS];
@@ -61,6 +68,7 @@ typedef struct {
 // is 0.
 typedef struct {
   int cluster_m, cluster_n, splits;
+  int slices; // the threads that share a tile of a sliced kernel
 } LauncherVariant;
 
 static inline bool launcher_has_box(const LauncherKernel *kernel, int tensor) {

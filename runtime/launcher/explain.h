@@ -86,6 +86,8 @@ static inline size_t launcher_explain(const LauncherCall *call, LauncherWords wo
     if (partition->worker_blocks > 1)
       length = launcher_append(buffer, size, length, ", cluster %dx%d",
                                partition->variant.cluster_m, partition->variant.cluster_n);
+    if (partition->variant.slices > 1)
+      length = launcher_append(buffer, size, length, ", %d slices", partition->variant.slices);
     if (partition->split_count > 0)
       length = launcher_append(buffer, size, length, ", %d splits", partition->variant.splits);
     const char *missing =

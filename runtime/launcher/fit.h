@@ -4,7 +4,7 @@
 
 #include "repack.h"
 
-// TMA's coordinates are 32-bit, and a cluster's tiles may overhang the matrix.
+// TMA's coordinates are 32-bit, as a sliced kernel's are, and tiles may overhang the matrix.
 #define LAUNCHER_MAX_TMA_EXTENT (INT32_MAX - 65536LL)
 #define LAUNCHER_MAX_TMA_STRIDE_BYTES ((1LL << 40) - 1)
 #define LAUNCHER_MAX_PERSISTENT_BLOCKS 0x1p30
@@ -70,7 +70,7 @@ static inline LauncherStatus launcher_fit(const LauncherJob *job, const Launcher
     if (status != LAUNCHER_OK)
       return status;
   }
-  if (launcher_uses_tma(kernel) &&
+  if ((launcher_uses_tma(kernel) || kernel->sliced) &&
       launcher_max(launcher_max(p->m, p->n), p->k) > LAUNCHER_MAX_TMA_EXTENT)
     return LAUNCHER_ERROR_TOO_LARGE;
 
@@ -81,6 +81,9 @@ static inline LauncherStatus launcher_fit(const LauncherJob *job, const Launcher
   // so each tile is taken to need a whole cluster.
   const double blocks = (double)(fit->down + kernel->cluster_m - 1) *
                         (double)(fit->across + kernel->cluster_n - 1) * (double)p->batch;
+  // A sliced kernel numbers its tiles as a persistent one does, up to the end of its last block.
+  if (kernel->sliced && blocks + LAUNCHER_MOST_SLICES >= LAUNCHER_MAX_PERSISTENT_BLOCKS)
+    return LAUNCHER_ERROR_TOO_LARGE;
   if (blocks * (kernel->auto_cluster ? LAUNCHER_MAX_AUTO_CLUSTER_BLOCKS : 1) >= max_blocks)
     return LAUNCHER_ERROR_TOO_LARGE;
   return kernel->needs_d_map ? launcher_check_store_map(&job->matrices[LAUNCHER_D]) : LAUNCHER_OK;

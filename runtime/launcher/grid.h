@@ -6,6 +6,8 @@
 
 // The threads of a block of the repacking or the reducing pass.
 enum { LAUNCHER_HELPER_THREADS = 256 };
+_Static_assert((int)LAUNCHER_HELPER_THREADS == (int)LAUNCHER_MOST_SLICES,
+               "a sliced kernel has the same teams in both of its passes");
 
 typedef struct {
   unsigned x, y; // 0 for a pass that the call does without
@@ -22,7 +24,7 @@ static inline LauncherGrid launcher_grid(const LauncherKernel *kernel, LauncherP
                         .y = (unsigned)y,
                         .threads = multiplies ? kernel->threads : LAUNCHER_HELPER_THREADS,
                         .cluster_blocks = multiplies ? cluster_blocks : 1,
-                        .shared_bytes = multiplies ? kernel->shared_bytes : 0,
+                        .shared_bytes = multiplies || kernel->sliced ? kernel->shared_bytes : 0,
                         .dependent = kernel->dependent_launch};
 }
 
@@ -43,12 +45,14 @@ static inline long long launcher_multiply_blocks(const LauncherKernel *kernel,
 }
 
 // A thread of the reducing pass takes four adjacent elements of D, or two where the lines of a tile
-// are no multiple of four.
+// are no multiple of four. A sliced kernel reduces in the blocks that it would have without splits.
 static inline long long launcher_reduce_blocks(const LauncherJob *job, const LauncherKernel *kernel,
                                                const LauncherPartition *partition) {
   enum { kWideVector = 4, kNarrowVector = 2 };
   if (partition->sums_bytes == 0)
     return 0;
+  if (kernel->sliced)
+    return partition->cluster_tiles;
   const int length =
       job->operation->tensors[LAUNCHER_D].row_major ? kernel->tile_n : kernel->tile_m;
   const long long elements = (partition->cluster_tiles - partition->whole_tiles) *

@@ -53,7 +53,7 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
                                           LauncherLaunch *launch) {
   const long long chunks = launcher_pack_problem(job, kernel, &partition->fit, launch);
 
-  const Schedule schedule = launcher_schedule(kernel, partition);
+  const Schedule schedule = launcher_schedule(job, kernel, partition);
   launcher_pack(&kernel->arguments[LAUNCHER_SCHEDULE], &schedule, launch->schedule);
 
   TensorMaps maps;

@@ -15,7 +15,8 @@ typedef union {
   uint64_t word;
   struct {
     uint32_t tag; // the upper half of the job's hash, made odd so that it is never 0
-    unsigned tuned : 1, splits : 11, cluster : 3, kernel : 17;
+    // `shape` is the cluster's index or, for a sliced kernel, the logarithm of its slices.
+    unsigned tuned : 1, splits : 11, shape : 4, kernel : 16;
   };
 } LauncherMemoEntry;
 
@@ -67,9 +68,11 @@ static inline bool launcher_replay(const LauncherChoices *choices, const Launche
   choice->kernel = entry.kernel;
   choice->cycles = 0;
   choice->tuned = entry.tuned;
-  return residency->status == LAUNCHER_OK && entry.cluster < launcher_cluster_count(kernel) &&
+  const int shapes = kernel->sliced ? LAUNCHER_MOST_SLICE_BITS + 1 : launcher_cluster_count(kernel);
+  return residency->status == LAUNCHER_OK && entry.shape < shapes &&
          launcher_fit(job, kernel, &partition->fit) == LAUNCHER_OK &&
-         launcher_set_cluster(job, kernel, residency, entry.cluster, partition) &&
+         (kernel->sliced ? launcher_set_slices(job, kernel, residency, 1 << entry.shape, partition)
+                         : launcher_set_cluster(job, kernel, residency, entry.shape, partition)) &&
          entry.splits >= kernel->least_splits &&
          entry.splits <= launcher_most_splits(kernel, partition) &&
          launcher_set_splits(job, kernel, residency, entry.splits, partition) == LAUNCHER_OK;
@@ -94,12 +97,14 @@ static inline LauncherStatus launcher_recall(LauncherMemo *memo, int operation,
   const LauncherStatus status = launcher_select(choices, job, choice);
   if (status != LAUNCHER_OK)
     return status;
+  const LauncherKernel *kernel = &choices->kernels[choice->kernel];
   const LauncherVariant variant = choice->partition.variant;
   const LauncherMemoEntry entry = {
       .tag = tag,
       .tuned = choice->tuned,
       .splits = (unsigned)variant.splits,
-      .cluster = (unsigned)launcher_cluster_index(&choices->kernels[choice->kernel], variant),
+      .shape = (unsigned)(kernel->sliced ? __builtin_ctz((unsigned)variant.slices)
+                                         : launcher_cluster_index(kernel, variant)),
       .kernel = (unsigned)choice->kernel};
   atomic_store_explicit(&memo->entries[vacant], entry.word, memory_order_relaxed);
   return LAUNCHER_OK;

@@ -50,8 +50,8 @@ static inline void launcher_rank(const LauncherChoices *choices, LauncherResiden
 // Whether `kernel` serves every call that `other` does.
 static inline bool launcher_covers(const LauncherOperation *operation, const LauncherKernel *kernel,
                                    const LauncherKernel *other) {
-  // TMA limits the sizes, and a fixed number of splits may need a workspace.
-  if (launcher_uses_tma(kernel) || kernel->least_splits > 1)
+  // TMA and slicing limit the sizes, and a fixed number of splits may need a workspace.
+  if (launcher_uses_tma(kernel) || kernel->sliced || kernel->least_splits > 1)
     return false;
   for (int i = 0; i < operation->tensor_count; ++i) {
     const int element_bytes = operation->tensors[i].element_bits / LAUNCHER_BYTE_BITS;

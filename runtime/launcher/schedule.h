@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_SCHEDULE_H
 #define LAUNCHER_SCHEDULE_H
 
-#include "split.h"
+#include "slices.h"
 
 // A Divisor is exact for numbers of up to this many bits.
 enum { LAUNCHER_DIVIDEND_BITS = 30 };
@@ -20,7 +20,7 @@ static inline Divisor launcher_divisor(long long value) {
 }
 
 // The result is in the kernel's terms, so a swapped kernel has M and N exchanged.
-static inline Schedule launcher_schedule(const LauncherKernel *kernel,
+static inline Schedule launcher_schedule(const LauncherJob *job, const LauncherKernel *kernel,
                                          const LauncherPartition *partition) {
   const LauncherVariant shape = partition->variant;
   const int cluster_m = kernel->swapped ? shape.cluster_n : shape.cluster_m;
@@ -34,8 +34,15 @@ static inline Schedule launcher_schedule(const LauncherKernel *kernel,
                        .cluster_splits = launcher_divisor(partition->cluster_splits),
                        .cluster_m_bits = launcher_log2_up(cluster_m),
                        .cluster_n_bits = launcher_log2_up(cluster_n)};
-  if (!kernel->persistent)
+  if (kernel->sliced) {
+    schedule.slice_bits = launcher_log2_up(shape.slices);
+    if (launcher_lanes_slice(job, &partition->fit))
+      schedule.first_tile_bit = schedule.slice_bits;
+    else
+      schedule.first_slice_bit = LAUNCHER_MOST_SLICE_BITS - schedule.slice_bits;
+  } else if (!kernel->persistent) {
     return schedule;
+  }
 
   // Bands are about equally high, so that no thin last one reads all of B for a few tiles.
   const long long down = kernel->swapped ? partition->across : partition->down;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cost.h"
+#include "sliced_cost.h"
 
 // What `tilegen tune` found fastest on one card.
 typedef struct {
@@ -57,8 +58,9 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     least = most;
   }
   const bool empty = clustered->cluster_tiles == 0;
-  const LauncherLoad load =
-      empty ? (LauncherLoad){0} : launcher_load_of(job, kernel, traffic, clustered);
+  const LauncherLoad load = empty || kernel->sliced
+                                ? (LauncherLoad){0}
+                                : launcher_load_of(job, kernel, traffic, clustered);
   LauncherStatus result = LAUNCHER_ERROR_RESOURCES;
   for (int splits = most; splits >= least; splits = launcher_fewer_splits(kernel, splits, most)) {
     LauncherPartition partition = *clustered;
@@ -68,7 +70,10 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     if (status != LAUNCHER_OK)
       continue;
     const double cycles =
-        empty ? 0 : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
+        empty ? 0
+        : kernel->sliced
+            ? launcher_sliced_cycles(job, kernel, choices->device, &partition)
+            : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
     if (best->kernel < 0 || cycles < best->cycles)
       *best = (LauncherChoice){.kernel = index, .partition = partition, .cycles = cycles};
   }
@@ -94,6 +99,14 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
                                       : launcher_traffic_of(job, kernel, choices->device);
   choice->kernel = -1;
   status = LAUNCHER_ERROR_RESOURCES;
+  if (kernel->sliced) {
+    const int most = requested.slices ? requested.slices : launcher_most_slices(&job->problem);
+    for (int slices = requested.slices ? most : 1; slices <= most; slices *= 2)
+      if (launcher_set_slices(job, kernel, residency, slices, &partition))
+        status = launcher_weigh_splits(choices, job, index, &traffic, &partition, requested.splits,
+                                       choice);
+    return choice->kernel >= 0 ? LAUNCHER_OK : status;
+  }
   for (int i = launcher_cluster_count(kernel) - 1; i >= 0; --i) {
     const bool is_requested =
         requested.cluster_m == 0 || launcher_same_cluster(launcher_clusters[i], requested);
@@ -161,7 +174,8 @@ static inline bool launcher_is_outclassed(const LauncherChoices *choices, const 
   LauncherFit fit = {0};
   if (!launcher_is_empty(&job->problem))
     launcher_count_tiles(&job->problem, kernel, &fit);
-  return launcher_least_cycles(job, kernel, choices->device, &fit) > best->cycles;
+  return (kernel->sliced ? launcher_least_sliced_cycles : launcher_least_cycles)(
+             job, kernel, choices->device, &fit) > best->cycles;
 }
 
 // Takes the tuned kernel if it serves the call. Otherwise, of the kernels that serve it and have

@@ -15,11 +15,12 @@ enum { LAUNCHER_SWIZZLE_LINES = 8 };
 
 // One variant of a kernel on one problem. The blocks that multicast their loads to each other are
 // one worker, and the tiles that they compute together are one cluster tile. Without multicast, a
-// worker is a block and a cluster tile is a tile.
+// worker is a block and a cluster tile is a tile, or all the tiles of a sliced kernel's block.
 typedef struct {
   LauncherFit fit;
   LauncherVariant variant;
   int worker_blocks;
+  int block_tiles;            // that a block has at a time; 1 unless the kernel is sliced
   long long resident_workers; // on the device at once
   long long down, across;     // the cluster tiles of one batch
   long long cluster_tiles;    // of all batches
@@ -99,6 +100,7 @@ static inline bool launcher_set_cluster(const LauncherJob *job, const LauncherKe
     return false;
   partition->variant = shape;
   partition->worker_blocks = blocks;
+  partition->block_tiles = 1;
   partition->down = launcher_divide_up(fit->down, shape.cluster_m);
   partition->across = launcher_divide_up(fit->across, shape.cluster_n);
   partition->cluster_tiles = partition->down * partition->across * job->problem.batch;
@@ -129,7 +131,9 @@ static inline int launcher_most_splits(const LauncherKernel *kernel,
                                                           : (unsigned)workers / (unsigned)tiles;
   if (kernel->split == LAUNCHER_SPLIT_CLUSTER)
     most = launcher_min(most, LAUNCHER_MAX_CLUSTER_BLOCKS / partition->worker_blocks);
-  return (int)launcher_min(launcher_min(most, partition->fit.k_tiles), kernel->most_splits);
+  const long long k_tiles =
+      launcher_divide_up(partition->fit.k_tiles, launcher_max(partition->variant.slices, 1));
+  return (int)launcher_min(launcher_min(most, k_tiles), kernel->most_splits);
 }
 
 // Cuts the k-tiles of the last `tiles` cluster tiles into splits.
@@ -156,8 +160,8 @@ static inline void launcher_cut(const LauncherJob *job, const LauncherKernel *ke
     return;
   }
   // Each block has a buffer for its sums, and a second where its split passes into another tile.
-  const long long buffers =
-      (partition->split_count + (spans ? tiles : 0)) * partition->worker_blocks;
+  const long long buffers = (partition->split_count + (spans ? tiles : 0)) *
+                            partition->worker_blocks * partition->block_tiles;
   partition->sums_bytes = launcher_align_workspace(
       (size_t)(buffers * kernel->tile_m * kernel->tile_n * job->operation->sum_bytes));
 }
@@ -179,8 +183,9 @@ static inline LauncherStatus launcher_set_splits(const LauncherJob *job,
   partition->spans_tiles = false;
   if (splits > 1 && k_tiles > 1) {
     const long long tiles = launcher_tiles_to_split(kernel, partition);
-    if ((double)tiles * partition->worker_blocks * (double)(k_tiles + splits) >=
-        LAUNCHER_MAX_SPLIT_K_TILES)
+    const double blocks = (double)tiles * partition->worker_blocks;
+    if (blocks * (double)(k_tiles + splits) >= LAUNCHER_MAX_SPLIT_K_TILES ||
+        blocks * partition->block_tiles * splits >= LAUNCHER_MAX_SPLIT_K_TILES)
       return LAUNCHER_ERROR_TOO_LARGE;
     launcher_cut(job, kernel, residency, tiles, partition);
   }
@@ -194,16 +199,18 @@ static inline LauncherStatus launcher_set_splits(const LauncherJob *job,
 // The most buffers of sums that the kernel could want, for any M up to the problem's.
 static inline double launcher_most_sum_buffers(const Problem *p, const LauncherKernel *kernel,
                                                const LauncherResidency *residency) {
+  const int block_tiles = kernel->sliced ? LAUNCHER_MOST_SLICES : 1;
   if (kernel->least_splits != kernel->most_splits) {
     const int blocks = residency->resident_blocks[kernel->cluster_m * kernel->cluster_n - 1];
-    return kernel->split == LAUNCHER_SPLIT_STREAM ? 2 * blocks : blocks;
+    return kernel->split == LAUNCHER_SPLIT_STREAM ? 2 * blocks : blocks * block_tiles;
   }
   const int cluster_m = kernel->auto_cluster ? LAUNCHER_MAX_AUTO_CLUSTER_BLOCKS : kernel->cluster_m;
   const int cluster_n = kernel->auto_cluster ? LAUNCHER_MAX_AUTO_CLUSTER_BLOCKS : kernel->cluster_n;
   const double tiles = (double)(launcher_divide_up(p->m, kernel->tile_m) + cluster_m - 1) *
                        (double)(launcher_divide_up(p->n, kernel->tile_n) + cluster_n - 1) *
                        (double)p->batch;
-  return launcher_smaller(tiles * kernel->most_splits, LAUNCHER_MAX_SPLIT_K_TILES);
+  return launcher_smaller((tiles + block_tiles - 1) * kernel->most_splits,
+                          LAUNCHER_MAX_SPLIT_K_TILES);
 }
 
 // A workspace that is enough for every partition of this problem, with any M up to its own.

@@ -92,7 +92,8 @@ START_TEST(extreme_arguments_overflow_nothing) {
   static float memory[4];
   const Plan plans[] = {plan_one(BF16, "{cluster: 2x2}"), plan_one(F32, "{}"),
                         plan_one(BF16, "{cluster: auto, split_k: stream, repack: true}"),
-                        plan_one(F32, "{align: 4, split_k: 1024, repack: true}")};
+                        plan_one(F32, "{align: 4, split_k: 1024, repack: true}"),
+                        plan_one(F32, "{mma: sliced, split_k: auto}")};
   const LauncherOperation operation = f32_operation();
   LauncherKernel kernels[COUNT_OF(plans)];
   for (int i = 0; i < COUNT_OF(plans); ++i)
@@ -120,7 +121,7 @@ START_TEST(extreme_arguments_overflow_nothing) {
     if (launcher_validate(&given) == LAUNCHER_OK &&
         launcher_select(&choices, &job, &choice) == LAUNCHER_OK && !launcher_is_empty(&p)) {
       ck_assert_int_gt(choice.partition.cluster_tiles, 0);
-      ck_assert_int_ge(launcher_schedule(kernel, &choice.partition).total_split_k_tiles, 0);
+      ck_assert_int_ge(launcher_schedule(&job, kernel, &choice.partition).total_split_k_tiles, 0);
       ++valid;
     }
   }

@@ -85,6 +85,18 @@ START_TEST(damaged_wgmma_plans) {
   ASSERT_CAUGHT(plan.accumulators -= 4, "have no owner");
 }
 
+START_TEST(damaged_sliced_plans) {
+  const Plan sound = plan_one("a: {type: f32, layout: row}, b: {type: f32, layout: row}",
+                              "{mma: sliced, tile: 2x4x8}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.run_k = 2, "a load of a at");
+  ASSERT_CAUGHT(plan.tile.k = 6, "is misplaced");
+  ASSERT_CAUGHT(plan.streams[SIDE_B].copy.load_elements = 8, "a load of b at");
+  ASSERT_CAUGHT(--plan.regions[REGION_SLICE_SUMS].count, "sums have no place of their own");
+  ASSERT_CAUGHT(plan.shared_bytes -= 4, "the slices' sums leave shared memory");
+  ASSERT_CAUGHT(--plan.accumulators, "have no owner");
+}
+
 START_TEST(damaged_second_b) {
   static const char *const kKernels[] = {"{tile: 128x64x128}", "{tile: 16x64x64}",
                                          "{arch: sm_80, tile: 64x64x32}"};
@@ -116,6 +128,7 @@ void add_proof_tests(TCase *tests) {
   tcase_add_loop_test(tests, damaged_second_b, 0, 3);
   tcase_add_test(tests, damaged_fused_plans);
   tcase_add_test(tests, damaged_simt_plans);
+  tcase_add_test(tests, damaged_sliced_plans);
   tcase_add_test(tests, a_block_of_48_rows_is_covered);
   tcase_add_test(tests, damaged_mma_sync_plans);
   tcase_add_test(tests, damaged_wgmma_plans);

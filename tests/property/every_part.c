@@ -1,6 +1,6 @@
 // Prints a config in which every back end meets every type that it takes in every layout. Thread
 // maps, residue modes, stores, alignments and D's layout take turns, so each back end meets all of
-// those too.
+// those too. The sliced back end treats all types alike, and meets each in half of the layouts.
 #include <stdlib.h>
 
 #include "plan/derive.h"
@@ -43,6 +43,13 @@ static const Family kFamilies[] = {
     {MMA_WGMMA, ARCH_SM90A, TYPE_E5M2, TYPE_E5M2, TYPE_F32},
     {MMA_WGMMA, ARCH_SM90A, TYPE_S8, TYPE_S8, TYPE_S32},
     {MMA_WGMMA, ARCH_SM90A, TYPE_U8, TYPE_S8, TYPE_S32},
+    {MMA_SLICED, ARCH_SM70, TYPE_F64, TYPE_F64, TYPE_F64},
+    {MMA_SLICED, ARCH_SM90A, TYPE_F32, TYPE_F32, TYPE_F32},
+    {MMA_SLICED, ARCH_SM75, TYPE_TF32, TYPE_TF32, TYPE_F32},
+    {MMA_SLICED, ARCH_SM80, TYPE_F16, TYPE_F16, TYPE_F16},
+    {MMA_SLICED, ARCH_SM90A, TYPE_BF16, TYPE_BF16, TYPE_F32},
+    {MMA_SLICED, ARCH_SM89, TYPE_E5M2, TYPE_E4M3, TYPE_F32},
+    {MMA_SLICED, ARCH_SM86, TYPE_U8, TYPE_S8, TYPE_S32},
 };
 // clang-format on
 
@@ -101,7 +108,14 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
   KernelRequest request = {
       .settings = {
           [KEY_ARCH] = setting_of_one(family->arch), [KEY_MMA] = setting_of_one(family->mma)}};
-  if (family->mma == MMA_WGMMA) {
+  if (family->mma == MMA_SLICED) {
+    // Rows and columns that make whole vectors, shorter ones, and none.
+    static const TileCoord kTiles[] = {{4, 4}, {1, 4}, {3, 2}, {8, 1}, {2, 3}};
+    const TileCoord tile = kTiles[turn % COUNT_OF(kTiles)];
+    request.settings[KEY_TILE] = setting_of(tile.row, tile.column, plan_step_k(op, family->mma));
+    request.settings[KEY_SPLIT_K] = turn % 3 ? setting_of_word(SPLIT_AUTO) : setting_of_one(1);
+    request.settings[KEY_SWAP] = setting_of_one(turn % 4 == 3);
+  } else if (family->mma == MMA_WGMMA) {
     request.settings[KEY_STORE] = setting_of_one(turn % 3);
     if (!find_tile(op, &request, family->mma))
       return NULL; // only 16-bit types have every layout
@@ -130,13 +144,17 @@ int main(void) {
         (Matrix){.type = family->b, .row_major = i / 2 % 2 == 0},
         (Matrix){.type = outputs->of[i / 3 % outputs->count], .row_major = i % 3 != 0},
         family->accumulator);
+    const bool sliced = family->mma == MMA_SLICED;
+    if (sliced && (op.a.row_major == op.b.row_major) == (i / 4 % 2 == 0))
+      continue;
     const char *first = next_kernel(&arena, &op, family, &turns[family->mma]);
-    const char *second = next_kernel(&arena, &op, family, &turns[family->mma]);
+    const char *second = sliced ? NULL : next_kernel(&arena, &op, family, &turns[family->mma]);
     if (!first)
       continue;
     printf("  op%d:\n", i);
-    printf("%s    kernels:\n      - %s\n      - %s\n", operation_format_keys(&arena, &op, "    "),
-           first, second);
+    printf("%s    kernels:\n      - %s\n", operation_format_keys(&arena, &op, "    "), first);
+    if (second)
+      printf("      - %s\n", second);
   }
   arena_free(&arena);
   // Volta's stages keep the order of global memory, so it has no transposing store.

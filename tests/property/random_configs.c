@@ -74,6 +74,21 @@ static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const cha
     values[KEY_STAGES] = arena_format(arena, "%d", 2 + below(r, 5));
 }
 
+static void draw_sliced(Random *r, Arena *arena, int step_k, const char **values) {
+  const int m = PICK(r, int, 1, 1, 2, 3, 4, 4, 8), n = PICK(r, int, 1, 1, 2, 4, 4, 6, 8);
+  values[KEY_ARCH] = PICK(r, Word, "sm_70", "sm_75", "sm_80", "sm_89", "sm_90a", "sm_90a");
+  values[KEY_MMA] = "sliced";
+  values[KEY_TILE] = arena_format(arena, "%dx%dx%d", m, n, (1 + below(r, 3)) * step_k);
+  if (one_in(r, 12))
+    values[KEY_ALIGN] = PICK(r, Word, "1", "4");
+  if (one_in(r, 12))
+    values[KEY_STAGES] = PICK(r, Word, "0", "2");
+  if (one_in(r, 12))
+    values[KEY_STORE] = PICK(r, Word, "direct", "staged");
+  if (one_in(r, 12))
+    values[KEY_THREAD_MAP] = draw_map(r);
+}
+
 // The keys that divide the work among blocks and consumers, and `repack`.
 static void draw_sharing(Random *r, MmaId mma, const char **values) {
   if (one_in(r, 3))
@@ -105,9 +120,9 @@ static const char *matrix_of(Arena *arena, const Tensor *matrix) {
 }
 
 static Draft draw(Random *r, Arena *arena) {
-  const MmaId mma =
-      PICK(r, MmaId, MMA_SIMT, MMA_SIMT, MMA_VOLTA, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC,
-           MMA_MMA_SYNC, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
+  const MmaId mma = PICK(r, MmaId, MMA_SLICED, MMA_SLICED, MMA_SIMT, MMA_SIMT, MMA_VOLTA,
+                         MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA,
+                         MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
   const TypeId a_type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[a_type];
   const bool any_layout = mma != MMA_WGMMA || input->bits == 16 || one_in(r, 8);
@@ -128,6 +143,8 @@ static Draft draw(Random *r, Arena *arena) {
                      kTypes[op.accumulator].name, op.fast_accum, epilogue)};
   if (mma == MMA_WGMMA)
     draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
+  else if (mma == MMA_SLICED)
+    draw_sliced(r, arena, plan_step_k(&op, mma), draft.values);
   else
     draw_block(r, arena, mma, plan_step_k(&op, mma), draft.values);
 

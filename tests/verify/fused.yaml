@@ -18,6 +18,7 @@ operations:
       - {tile: 64x48x32, split_k: stream, cluster: 2x1}
       - {arch: sm_80, tile: 64x32x32, split_k: 2, store: staged}
       - {arch: sm_75, tile: 32x32x8, mma: simt}
+      - {mma: sliced, tile: 4x2x8, split_k: auto}
   gated:
     a: {type: f16, layout: col}
     b: {type: f16, layout: row}
@@ -29,6 +30,7 @@ operations:
       - {tile: 16x64x32, split_k: auto, repack: true}
       - {arch: sm_80, tile: 64x32x32, split_k: 2, swap: true}
       - {arch: sm_75, mma: volta, tile: 64x32x16}
+      - {arch: sm_75, mma: sliced, tile: 1x4x8, split_k: 2, swap: true}
   integers:
     a: {type: s8, layout: row}
     b: {type: s8, layout: col}
