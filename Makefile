@@ -25,6 +25,7 @@ LIBS := -Wl,-Bstatic $(PARSERS) -Wl,-Bdynamic $(SYSTEM_LIBS)
 endif
 
 PROGRAM_SOURCES := gen/main.c $(wildcard gen/cli/*.c)
+COST_SOURCES := $(wildcard bench/cost/*.c)
 API_SOURCES := $(wildcard gen/library/*.c)
 CORE_SOURCES := $(filter-out $(PROGRAM_SOURCES) $(API_SOURCES),$(wildcard gen/*/*.c)) build/templates.c
 EMBEDDED := $(shell find templates runtime simulator reference)
@@ -52,6 +53,8 @@ need-%: FORCE
 	@$(if $(filter no,$(SETUP)),:,sh tools/setup.sh $*)
 
 build/tilegen: $(PROGRAM_SOURCES:%.c=build/release/%.o) build/libcore.a build/link-flags
+build/cost: $(COST_SOURCES:%.c=build/release/%.o) build/libcore.a build/link-flags
+build/tilegen build/cost:
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o %.a,$^) $(LIBS) -o $@
 

@@ -126,7 +126,7 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 
 # A release's stored files stay as they were, byte for byte.
 C_FILES = $(filter-out tests/release/%, \
-  $(shell find gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
+  $(shell find bench gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
 LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp -Ibuild/example/fleet \
   -Ibuild/example/blas -Iexamples/blas
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
@@ -146,7 +146,7 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy build/python/* examples/pytorch; \
 	else echo "skipped mypy: it needs PyTorch"; fi
 	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only $(LINT_INCLUDES) \
-	  $(wildcard gen/*.c gen/*/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c
+	  $(wildcard gen/*.c gen/*/*.c bench/*/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c
 	@$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only simulator/*.cpp
 	@printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
 	  -Itests -Ibuild/api $(LINT_INCLUDES)

@@ -145,6 +145,15 @@ static bool count_launches(const Workload *workload, TimedGraph *graph) {
   return true;
 }
 
+bool graph_end_capture(Gpu *gpu, bool enqueued, TimedGraph *graph) {
+  void *captured = NULL;
+  const bool ok = GPU_CALL(gpu, cuStreamEndCapture, gpu->stream, &captured) && enqueued &&
+                  GPU_CALL(gpu, cuGraphInstantiateWithFlags, &graph->executable, captured, 0);
+  if (captured)
+    gpu->driver.cuGraphDestroy(captured);
+  return ok;
+}
+
 bool graph_capture(const Workload *workload, TimedGraph *graph) {
   Gpu *gpu = workload->gpu;
   const Implementation *implementation = &graph->implementation;
@@ -157,13 +166,7 @@ bool graph_capture(const Workload *workload, TimedGraph *graph) {
     ok = (graph->spacing == SPACING_NONE || timer_launch_spacer(workload->timer, NULL)) &&
          implementation->launch(implementation->context, &problem);
   }
-  void *captured = NULL;
-  ok = GPU_CALL(gpu, cuStreamEndCapture, gpu->stream, &captured) && ok &&
-       GPU_CALL(gpu, cuGraphInstantiateWithFlags, &graph->executable, captured, 0) &&
-       replay(workload, graph, &graph->microseconds);
-  if (captured)
-    gpu->driver.cuGraphDestroy(captured);
-  return ok;
+  return graph_end_capture(gpu, ok, graph) && replay(workload, graph, &graph->microseconds);
 }
 
 void graph_destroy(const Workload *workload, TimedGraph *graph) {

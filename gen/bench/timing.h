@@ -48,6 +48,8 @@ Problem workload_problem(const Workload *workload, int set);
 
 // Also replays the graph once, to warm it up.
 bool graph_capture(const Workload *workload, TimedGraph *graph);
+// Ends the stream's capture. If every launch was `enqueued`, it makes the graph's executable.
+bool graph_end_capture(Gpu *gpu, bool enqueued, TimedGraph *graph);
 void graph_destroy(const Workload *workload, TimedGraph *graph);
 // Each round replays every graph once. The order rotates, so that all of them meet the same clock
 // speeds and temperatures.

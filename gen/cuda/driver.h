@@ -79,6 +79,7 @@ typedef struct {
   X(cuStreamBeginCapture_v2, (void *stream, int mode)) \
   X(cuStreamEndCapture, (void *stream, void **graph)) \
   X(cuGraphInstantiateWithFlags, (void **executable, void *graph, unsigned long long flags)) \
+  X(cuGraphUpload, (void *executable, void *stream)) \
   X(cuGraphLaunch, (void *executable, void *stream)) \
   X(cuGraphDestroy, (void *graph)) \
   X(cuGraphExecDestroy, (void *executable)) \

@@ -40,11 +40,12 @@ static void mirror_tile(KernelRequest *request) {
 static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequest *request) {
   enum { kMostStages = 16 };
   Setting *settings = request->settings;
-  const bool mirrored = !operation->d.row_major, thin = recipe.tile.m < kThinRows;
+  // An M that is no multiple of the instruction's rows can only run along its columns.
+  const bool mirrored = !operation->d.row_major, swaps = recipe.tile.m % kWgmmaRows != 0;
   if (mirrored)
     mirror_tile(request);
-  settings[KEY_SWAP] = setting_of_one(thin != mirrored);
-  if (recipe.tile.m == kWgmmaRows)
+  settings[KEY_SWAP] = setting_of_one(swaps != mirrored);
+  if ((swaps ? recipe.tile.n : recipe.tile.m) == kWgmmaRows && recipe.tile.m >= kThinRows)
     settings[KEY_WARP] = settings[KEY_TILE];
   return fill_stages(recipe, operation, kMostStages, request);
 }

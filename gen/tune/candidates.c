@@ -9,7 +9,6 @@
 
 enum {
   kMostVariants = 5,  // of one kernel that are timed
-  kAllVariants = 128, // more than any kernel's number of clusters times its number of splits
   kAlignBytes = 16,   // of A and B in every searched kernel, which repacks less aligned ones
   kLargestTile = 256, // along M or N
 };
@@ -122,16 +121,15 @@ static int compare_cycles(const void *first, const void *second) {
                                 : x->kernel - y->kernel;
 }
 
-typedef struct {
-  Candidate *items;
-  int count;
-} Candidates;
+void candidates_sort(Candidates candidates) {
+  if (candidates.count > 0)
+    qsort(candidates.items, (size_t)candidates.count, sizeof(Candidate), compare_cycles);
+}
 
-// Appends a kernel's cheapest variants.
-static void add_variants(const LauncherChoices *choices, const LauncherJob *job, int kernel,
-                         Candidates *all) {
+Candidates candidates_of_kernel(Arena *arena, const LauncherChoices *choices,
+                                const LauncherJob *job, int kernel) {
   const LauncherKernel *descriptor = &choices->kernels[kernel];
-  const int first = all->count;
+  Candidates all = {0};
   for (int i = 0; i < launcher_cluster_count(descriptor); ++i) {
     LauncherVariant requested = launcher_clusters[i];
     LauncherChoice choice;
@@ -143,17 +141,24 @@ static void add_variants(const LauncherChoices *choices, const LauncherJob *job,
          requested.splits =
              launcher_fewer_splits(descriptor, choice.partition.variant.splits, most)) {
       most = max_int(most, choice.partition.variant.splits);
-      all->items[all->count++] = (Candidate){
+      *ARENA_PUSH(arena, all.items, all.count) = (Candidate){
           .kernel = kernel, .variant = choice.partition.variant, .cycles = choice.cycles};
     }
   }
-  if (all->count > first)
-    qsort(all->items + first, (size_t)(all->count - first), sizeof(Candidate), compare_cycles);
+  candidates_sort(all);
+  return all;
+}
+
+// Appends a kernel's cheapest variants.
+static void add_variants(Arena *arena, const LauncherChoices *choices, const LauncherJob *job,
+                         int kernel, Candidates *all) {
+  const Candidates own = candidates_of_kernel(arena, choices, job, kernel);
   // A searched kernel that can split K, but is cheapest unsplit, adds nothing: the search space
   // also has the same tile without splitting.
-  const bool redundant = kernel >= choices->count && descriptor->most_splits > 1 &&
-                         all->count > first && all->items[first].variant.splits == 1;
-  all->count = min_int(all->count, first + (redundant ? 0 : kMostVariants));
+  const bool redundant = kernel >= choices->count && choices->kernels[kernel].most_splits > 1 &&
+                         own.count > 0 && own.items[0].variant.splits == 1;
+  for (int i = 0; !redundant && i < min_int(own.count, kMostVariants); ++i)
+    *ARENA_PUSH(arena, all->items, all->count) = own.items[i];
 }
 
 // Returns the plan's index in the shortlist's catalog, adding it if need be, or -1 if that is full.
@@ -212,17 +217,16 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
                               .variant = untuned.partition.variant,
                               .cycles = untuned.cycles},
                   most_kernels);
-  Candidates all = {
-      .items = ARENA_ARRAY(arena, Candidate, (space->count + 1) * kMostVariants + kAllVariants)};
+  Candidates all = {0};
   // Estimates of different architectures cannot be compared, so only the card's own are searched.
   const int own_capability =
       launcher_arch_for(space->device->compute_capability).compute_capability;
   for (int i = 0; i < space->count; ++i)
     if (kernels[i].compute_capability == own_capability)
-      add_variants(&choices, &job, i, &all);
+      add_variants(arena, &choices, &job, i, &all);
   if (all.count == 0)
     return list;
-  qsort(all.items, (size_t)all.count, sizeof(Candidate), compare_cycles);
+  candidates_sort(all);
   int promising = 0;
   while (promising < all.count && all.items[promising].cycles <= kWorstRatio * all.items[0].cycles)
     ++promising;
@@ -234,6 +238,6 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
       add_candidate(arena, space, &list, all.items[i], own_places);
   for (int i = 0; i < promising; ++i)
     add_candidate(arena, space, &list, all.items[i], most_kernels);
-  qsort(list.candidates + 1, (size_t)(list.count - 1), sizeof(Candidate), compare_cycles);
+  candidates_sort((Candidates){.items = list.candidates + 1, .count = list.count - 1});
   return list;
 }

@@ -5,10 +5,20 @@
 #include "plan/catalog.h"
 
 typedef struct {
-  int kernel; // in the shortlist's catalog
+  int kernel; // in a shortlist, within its catalog
   LauncherVariant variant;
   double cycles; // estimated by the cost model
 } Candidate;
+
+typedef struct {
+  Candidate *items;
+  int count;
+} Candidates;
+
+// Every variant that a call weighs of one of the kernels, with the cheapest first.
+Candidates candidates_of_kernel(Arena *arena, const LauncherChoices *choices,
+                                const LauncherJob *job, int kernel);
+void candidates_sort(Candidates candidates);
 
 typedef struct {
   Catalog catalog;       // of one operation, with only the kernels to try

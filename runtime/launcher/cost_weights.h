@@ -43,7 +43,13 @@ typedef struct {
   double pass_cycles, pass_word_cycles, pass_load_cycles, pass_byte_cycles;
 } LauncherSlicedCosts;
 
-static const struct {
+// The program that fits the weights defines this as nothing.
+#ifndef LAUNCHER_COSTS_QUALIFIER
+#define LAUNCHER_COSTS_QUALIFIER const
+#endif
+
+// It holds nothing but doubles, and the values follow in the order of their declarations.
+static LAUNCHER_COSTS_QUALIFIER struct {
   // Once for a call.
   double start_cycles;
   double cluster_cycles;          // more for a launch in clusters

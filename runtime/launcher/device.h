@@ -20,15 +20,17 @@ typedef struct {
   int resident_blocks[LAUNCHER_MAX_CLUSTER_BLOCKS];
 } LauncherResidency;
 
+// Under load, an SM runs at this share of its top clock.
+#define LAUNCHER_SUSTAINED_CLOCK 0.886
+
 // The bytes that device memory delivers in one cycle of an SM, from the device's attributes.
 static inline double launcher_memory_rate(int memory_khz, int bus_bits, int sm_khz) {
   const double typical_rate = 1000; // between those of the cards that there are
   const double transfers_per_clock = 2;
-  const double sustained_clock = 0.886; // under load an SM runs at this share of its top clock
   if (memory_khz <= 0 || bus_bits <= 0 || sm_khz <= 0)
     return typical_rate;
   return transfers_per_clock * memory_khz * bus_bits / LAUNCHER_BYTE_BITS /
-         (sustained_clock * sm_khz);
+         (LAUNCHER_SUSTAINED_CLOCK * sm_khz);
 }
 
 static inline LauncherStatus launcher_check_device(const LauncherKernel *kernel,
