@@ -51,6 +51,8 @@ void timings_write_size(Arena *arena, const SizeTimes *times, FILE *out) {
     fprintf(out, " %d", time->kernel);
     if (time->variant.cluster_m * time->variant.cluster_n > 1)
       fprintf(out, ":%dx%d", time->variant.cluster_m, time->variant.cluster_n);
+    if (time->variant.slices > 0)
+      fprintf(out, "*%d", time->variant.slices);
     if (time->variant.splits > 1)
       fprintf(out, "/%d", time->variant.splits);
     // The error is at most 0.25%, which is below the noise.
@@ -97,12 +99,18 @@ static bool read_residency(char *line, LauncherResidency *residency) {
   return ok && !*line;
 }
 
+static bool is_slice_count(int slices) {
+  return slices <= LAUNCHER_MOST_SLICES && (slices & (slices - 1)) == 0;
+}
+
 static bool read_time(char **text, VariantTime *time) {
   LauncherVariant *variant = &time->variant;
   *variant = (LauncherVariant){.cluster_m = 1, .cluster_n = 1, .splits = 1};
   return read_count(text, &time->kernel) &&
          (!skip(text, ":") || (read_count(text, &variant->cluster_m) && skip(text, "x") &&
                                read_count(text, &variant->cluster_n))) &&
+         (!skip(text, "*") ||
+          (read_count(text, &variant->slices) && is_slice_count(variant->slices))) &&
          (!skip(text, "/") || read_count(text, &variant->splits)) && skip(text, "=") &&
          read_positive(text, &time->microseconds);
 }

@@ -3,7 +3,7 @@
 //
 //   card CAPABILITY SMS SHARED_BYTES MEMORY_BYTES_PER_CYCLE CYCLES_PER_MICROSECOND NAME
 //   resident BLOCKS...         for each kernel, in clusters of 1, 2, ... blocks
-//   SIZE KERNEL[:CLUSTER][/SPLITS]=MICROSECONDS...
+//   SIZE KERNEL[:CLUSTER][*SLICES][/SPLITS]=MICROSECONDS...
 //
 // Kernels count from 0 through all operations. A time includes the spacer.
 #ifndef COST_TIMINGS_H

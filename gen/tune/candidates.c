@@ -126,24 +126,35 @@ void candidates_sort(Candidates candidates) {
     qsort(candidates.items, (size_t)candidates.count, sizeof(Candidate), compare_cycles);
 }
 
+// Appends the variants that have the requested cluster and slices, with each count of splits.
+static void add_splits(Arena *arena, const LauncherChoices *choices, const LauncherJob *job,
+                       int kernel, LauncherVariant requested, Candidates *all) {
+  const LauncherKernel *descriptor = &choices->kernels[kernel];
+  const bool wants_cluster = requested.cluster_m * requested.cluster_n > 1;
+  LauncherChoice choice;
+  int most = 0;
+  for (requested.splits = descriptor->most_splits;
+       requested.splits >= descriptor->least_splits &&
+       launcher_weigh(choices, job, kernel, requested, &choice) == LAUNCHER_OK &&
+       (!wants_cluster || choice.partition.worker_blocks > 1);
+       requested.splits =
+           launcher_fewer_splits(descriptor, choice.partition.variant.splits, most)) {
+    most = max_int(most, choice.partition.variant.splits);
+    *ARENA_PUSH(arena, all->items, all->count) =
+        (Candidate){.kernel = kernel, .variant = choice.partition.variant, .cycles = choice.cycles};
+  }
+}
+
 Candidates candidates_of_kernel(Arena *arena, const LauncherChoices *choices,
                                 const LauncherJob *job, int kernel) {
   const LauncherKernel *descriptor = &choices->kernels[kernel];
   Candidates all = {0};
-  for (int i = 0; i < launcher_cluster_count(descriptor); ++i) {
-    LauncherVariant requested = launcher_clusters[i];
-    LauncherChoice choice;
-    int most = 0;
-    for (requested.splits = descriptor->most_splits;
-         requested.splits >= descriptor->least_splits &&
-         launcher_weigh(choices, job, kernel, requested, &choice) == LAUNCHER_OK &&
-         (i == 0 || choice.partition.worker_blocks > 1);
-         requested.splits =
-             launcher_fewer_splits(descriptor, choice.partition.variant.splits, most)) {
-      most = max_int(most, choice.partition.variant.splits);
-      *ARENA_PUSH(arena, all.items, all.count) = (Candidate){
-          .kernel = kernel, .variant = choice.partition.variant, .cycles = choice.cycles};
-    }
+  if (descriptor->sliced) {
+    for (int slices = 1; slices <= launcher_most_slices(&job->problem); slices *= 2)
+      add_splits(arena, choices, job, kernel, (LauncherVariant){.slices = slices}, &all);
+  } else {
+    for (int i = 0; i < launcher_cluster_count(descriptor); ++i)
+      add_splits(arena, choices, job, kernel, launcher_clusters[i], &all);
   }
   candidates_sort(all);
   return all;
