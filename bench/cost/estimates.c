@@ -24,7 +24,8 @@ void estimates_set_weights(const Weights *weights) {
   memcpy(&launcher_costs, weights, sizeof *weights);
 }
 
-// Marks each kernel as spare, unless it is one of the operation's defaults on this card.
+// Marks each kernel as spare, unless it is one of the operation's defaults on this card. Where
+// none is, all count as defaults.
 static void mark_defaults(Arena *arena, const Timings *timings, int index,
                           LauncherResidency *residency) {
   const Catalog *catalog = &timings->catalog;
@@ -34,8 +35,8 @@ static void mark_defaults(Arena *arena, const Timings *timings, int index,
   Defaults defaults = {0};
   if (archs.count > 0)
     defaults_choose(op, archs.values[0], &defaults);
-  for (int i = 0; i < range->count; ++i)
-    residency[i].spare = true;
+  bool *is_default = ARENA_ARRAY(arena, bool, range->count);
+  bool has_default = false;
   for (int i = 0; i < defaults.count; ++i) {
     Plan plan;
     Refusal refusal;
@@ -43,8 +44,11 @@ static void mark_defaults(Arena *arena, const Timings *timings, int index,
       continue;
     const char *name = kernel_make(arena, catalog->config.name, &plan).name;
     for (int j = 0; j < range->count; ++j)
-      residency[j].spare &= strcmp(name, catalog->kernels[range->first + j].name) != 0;
+      if (strcmp(name, catalog->kernels[range->first + j].name) == 0)
+        is_default[j] = has_default = true;
   }
+  for (int i = 0; i < range->count; ++i)
+    residency[i].spare = has_default && !is_default[i];
 }
 
 static TimedOperation describe_operation(Arena *arena, const Timings *timings, int index) {
@@ -82,14 +86,13 @@ void samples_add(Arena *arena, const Timings *timings, Samples *samples) {
     const Operation *op = catalog->kernels[size->times[0].kernel].plan.operation;
     const ptrdiff_t index = op - catalog->config.operations;
     const Problem problem = trial_problem(op, &(Trial){.size = size->size, .alpha = 1});
-    Sample sample = {
-        .operation = &operations[index],
-        .size = size->size,
-        .job = launcher_with_workspace(launcher_job(&operations[index].operation, &problem),
-                                       kTimedWorkspaceBytes),
-        .held_out = text_hash(size->size.text) % kHeldOutOneIn == 0};
-    if (launcher_is_empty(&problem) || launcher_validate(&sample.job) != LAUNCHER_OK)
+    const LauncherJob job = launcher_job(&operations[index].operation, &problem);
+    if (launcher_is_empty(&problem) || launcher_validate(&job) != LAUNCHER_OK)
       continue;
+    Sample sample = {.operation = &operations[index],
+                     .size = size->size,
+                     .job = launcher_with_workspace(job, kTimedWorkspaceBytes),
+                     .held_out = text_hash(size->size.text) % kHeldOutOneIn == 0};
     for (int i = 0; i < size->count; ++i) {
       VariantTime time = size->times[i];
       time.kernel -= catalog->ranges[index].first;
