@@ -165,6 +165,17 @@ def draw_any(rng: random.Random, type_: str) -> Problem:
             return Problem(type_, FORWARD if is_byte else rng.choice(LAYOUTS), size)
 
 
+def draw_thin(rng: random.Random, type_: str) -> Problem:
+    """As `draw_any`, where a sliced kernel may win: D or K is thin, or there is little work."""
+    most_thin_side, most_short_k, most_small_flops, most_bytes = 32, 16, 2e7, 2e8
+    while True:
+        problem = draw_any(rng, type_)
+        m, n, k, _ = size = problem.size
+        thin = min(m, n) <= most_thin_side or k <= most_short_k or size.flops() <= most_small_flops
+        if thin and size.elements() * ELEMENT_BYTES[type_] <= most_bytes:
+            return problem
+
+
 class Kind(NamedTuple):
     draw: Callable[[random.Random, str], Problem]
     sizes: int
@@ -176,6 +187,7 @@ KINDS = {
     "invented-layers": Kind(draw_invented_layer, 500, "bf16,bf16,bf16,bf16,e4m3"),
     "shapes": Kind(draw_shape, 90, "f32,f64,tf32"),
     "sweep": Kind(draw_any, 1000, ",".join(ELEMENT_BYTES)),
+    "thin": Kind(draw_thin, 500, "f64,f32,f32,bf16,bf16,e4m3"),
 }
 
 

@@ -80,7 +80,7 @@ static json_t *describe_row(const Catalog *catalog, const Size *size, const Benc
   const Kernel *kernel = &catalog->kernels[time->pick.kernel];
   const LauncherVariant *variant = &time->pick.variant;
   // clang-format off
-  json_t *row = json_pack("{ss ss sI sI sI sI ss s[ii] si sb so so so so so so so so}",
+  json_t *row = json_pack("{ss ss sI sI sI sI ss s[ii] si si sb so so so so so so so so}",
       "operation", kernel->plan.operation->name,
       "size", size->text,
       "m", size->m,
@@ -90,6 +90,7 @@ static json_t *describe_row(const Catalog *catalog, const Size *size, const Benc
       "kernel", kernel->name,
       "cluster", variant->cluster_m, variant->cluster_n,
       "splits", variant->splits,
+      "slices", variant->slices,
       "selected", time->selected,
       "us", describe_figure(time->microseconds[SPACING_NONE]),
       "tflops", describe_figure(tera_per_second(result->flops, time)),

@@ -80,6 +80,8 @@ static void write_tuned_size(const Writer *writer, TunedSize *tuned) {
     fprintf(writer->out, ", cluster: %dx%d", tuned->variant.cluster_m, tuned->variant.cluster_n);
   if (tuned->variant.splits)
     fprintf(writer->out, ", splits: %d", tuned->variant.splits);
+  if (tuned->variant.slices)
+    fprintf(writer->out, ", slices: %d", tuned->variant.slices);
   fputs("}\n", writer->out);
 }
 

@@ -111,7 +111,8 @@ static json_t *operation(Arena *arena) {
                            {"Its elements' type", reference(arena, "type")});
   json_t *tuned = MAPPING(&kTunedKeys, {"The kernel for this size", reference(arena, "kernel")},
                           {"The cluster, for cluster: auto", shape()},
-                          {"The splits, for split_k: auto", of_type("integer")});
+                          {"The splits, for split_k: auto", of_type("integer")},
+                          {"The threads that share a tile, for mma: sliced", of_type("integer")});
   return MAPPING(
       &kOperationKeys, {"The m x k matrix", matrix(arena)}, {"The k x n matrix", matrix(arena)},
       {"The m x n result, and C", matrix(arena)},

@@ -3,7 +3,8 @@
 #include <string.h>
 
 const Vocabulary kTunedKeys = {.noun = "tuned size's key",
-                               .words = {"kernel", "cluster", "splits"}};
+                               .words = {"kernel", "cluster", "splits", "slices"}};
+enum { KERNEL, CLUSTER, SPLITS, SLICES, FIELD_COUNT };
 
 static const char *key_of(Arena *arena, const char *card, Size size) {
   return arena_format(arena, "%s %s", size_format(arena, size), card);
@@ -26,28 +27,37 @@ void tuned_put(Arena *arena, TunedTable *table, TunedSize entry) {
   *ARENA_PUSH(arena, table->items, table->count) = entry;
 }
 
-static bool read_variant(Diagnostics *diagnostics, const Item *cluster, const Item *splits,
+// In a variant, 0 means that the call chooses, which a config says by leaving the key out.
+static bool refuse_zero(Diagnostics *diagnostics, const Item *item, const char *key) {
+  return diagnose_advice(diagnostics, item->value->location,
+                         arena_format(diagnostics->arena, "%s counts from 1", key), NULL);
+}
+
+static bool read_count(Diagnostics *diagnostics, const Item *item, const char *key, int *count) {
+  long long number = 0;
+  const bool ok = !item || (read_integer(diagnostics, item->value, key, kMaxNumber, &number) &&
+                            (number != 0 || refuse_zero(diagnostics, item, key)));
+  *count = (int)number;
+  return ok;
+}
+
+static bool read_variant(Diagnostics *diagnostics, const Item *const fields[FIELD_COUNT],
                          LauncherVariant *variant) {
   static const Dimensions kShape = {
       .form = "MxN, such as 2x1", .least = 2, .most = 2, .limit = LAUNCHER_MAX_CLUSTER_BLOCKS};
+  const Item *cluster = fields[CLUSTER];
   long long shape[2] = {0};
-  long long count = 0;
-  if ((cluster && !read_dimensions(diagnostics, cluster->value, "`cluster`", &kShape, shape)) ||
-      (splits && !read_integer(diagnostics, splits->value, "`splits`", kMaxNumber, &count)))
+  if (cluster && !read_dimensions(diagnostics, cluster->value, "`cluster`", &kShape, shape))
     return false;
-  *variant = (LauncherVariant){
-      .cluster_m = (int)shape[0], .cluster_n = (int)shape[1], .splits = (int)count};
-  // In a variant, 0 means that the call chooses, which a config says by leaving the key out.
   if (cluster && shape[0] * shape[1] == 0)
-    return diagnose_advice(diagnostics, cluster->value->location, "`cluster` counts from 1", NULL);
-  if (splits && count == 0)
-    return diagnose_advice(diagnostics, splits->value->location, "`splits` counts from 1", NULL);
-  return true;
+    return refuse_zero(diagnostics, cluster, "`cluster`");
+  *variant = (LauncherVariant){.cluster_m = (int)shape[0], .cluster_n = (int)shape[1]};
+  return read_count(diagnostics, fields[SPLITS], "`splits`", &variant->splits) &&
+         read_count(diagnostics, fields[SLICES], "`slices`", &variant->slices);
 }
 
 static bool read_entry(Diagnostics *diagnostics, const Item *item, Choices default_archs,
                        TunedSize *entry) {
-  enum { KERNEL, CLUSTER, SPLITS, FIELD_COUNT };
   const Item *fields[FIELD_COUNT];
   KernelEntry kernel;
   entry->location = item->key->location;
@@ -67,7 +77,7 @@ static bool read_entry(Diagnostics *diagnostics, const Item *item, Choices defau
     return false;
   }
   entry->request = kernel_entry_point(&kernel, 0);
-  return read_variant(diagnostics, fields[CLUSTER], fields[SPLITS], &entry->variant);
+  return read_variant(diagnostics, fields, &entry->variant);
 }
 
 static bool is_map(Diagnostics *diagnostics, const Node *node, const char *rule) {

@@ -203,13 +203,13 @@ static json_t *bind_tuned(Arena *arena, const KernelRange *range) {
   for (int i = 0; i < range->tuned_count; ++i) {
     const LauncherTuned *t = &range->tuned[i];
     json_array_append_new(
-        entries,
-        BIND(json_object(), {"card", json_string(c_string(arena, t->card))},
-             {"least_m", json_integer(t->least_m)}, {"m", json_integer(t->m)},
-             {"n", json_integer(t->n)}, {"k", json_integer(t->k)},
-             {"batch", json_integer(t->batch)}, {"kernel", json_integer(t->kernel)},
-             {"variant", json_pack("[sss]", INT(&t->variant, cluster_m),
-                                   INT(&t->variant, cluster_n), INT(&t->variant, splits))}));
+        entries, BIND(json_object(), {"card", json_string(c_string(arena, t->card))},
+                      {"least_m", json_integer(t->least_m)}, {"m", json_integer(t->m)},
+                      {"n", json_integer(t->n)}, {"k", json_integer(t->k)},
+                      {"batch", json_integer(t->batch)}, {"kernel", json_integer(t->kernel)},
+                      {"variant",
+                       json_pack("[ssss]", INT(&t->variant, cluster_m), INT(&t->variant, cluster_n),
+                                 INT(&t->variant, splits), INT(&t->variant, slices))}));
   }
   return entries;
 }

@@ -148,6 +148,10 @@ const char *plan_variant_fault(const Plan *plan, LauncherVariant variant) {
     return kernel.auto_cluster ? "`cluster: auto` cannot choose this cluster for this tile"
                                : "this cluster is not the kernel's; to choose one here, give the "
                                  "kernel `cluster: auto`";
+  if (variant.slices != 0 && !kernel.sliced)
+    return "only a kernel with `mma: sliced` has slices";
+  if (variant.slices != 0 && (!is_power_of_two(variant.slices) || variant.slices > kernel.threads))
+    return "`slices` must be a power of two up to 256";
   if (variant.splits != 0 &&
       (variant.splits < plan->least_splits || variant.splits > plan->most_splits))
     return plan->least_splits < plan->most_splits ? "the kernel cannot split K so many ways"

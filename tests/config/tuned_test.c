@@ -17,6 +17,9 @@ static const char *const kRefused[][2] = {
     {"{card: {16x16x16: {kernel: {}}, 16-16 X 16 X 16 X 1: {kernel: {}}}}", "is also on line 2"},
     {"{card: {16x16x16: {kernel: {tile: 60x64x64, swap: no}}}}", "no multiple of wgmma's"},
     {"{card: {16x16x16: {kernel: {}, splits: 0}}}", "counts from 1"},
+    {"{card: {16x16x16: {kernel: {}, slices: 2}}}", "only a kernel with `mma: sliced`"},
+    {"{card: {16x16x16: {kernel: {mma: sliced}, slices: 3}}}", "a power of two up to 256"},
+    {"{card: {16x16x16: {kernel: {mma: sliced}, slices: 512}}}", "a power of two up to 256"},
     {"{card: {16x16x16: {kernel: {}, splits: 2}}}", "give the kernel `split_k: auto`"},
     {"{card: {16x16x16: {kernel: {split_k: auto}, splits: 9}}}", "cannot split K so many ways"},
     {"{card: {16x16x16: {kernel: {}, cluster: 2x1}}}", "give the kernel `cluster: auto`"},
@@ -67,6 +70,7 @@ static const char kEverything[] =
     "      - {arch: 90, schedule: PingPong, repack: true, sweep: {tile: 64x64x64, stages: [2, 3], "
     "split_k: [1, Stream-K]}}\n"
     "    tuned:\n      \"x\\\"}, \\\\ ?\?/ \\n# \\u00e9\":\n"
+    "        1x1x999: {kernel: {arch: 90, mma: sliced}, slices: 64}\n"
     "        1-16x64x64x3: {kernel: {arch: 90, tile: 64x64x64, cluster: auto, split_k: auto}, "
     "cluster: 1x2, splits: 2}\n";
 
@@ -79,6 +83,7 @@ START_TEST(a_config_reads_back_as_it_was_written) {
   ck_assert_str_eq(config_format(&arena, &again, "test.yaml"), written);
   ck_assert(strcmp(generate_all(written), generated) == 0);
   ASSERT_CONTAINS(written, "      - 1-16x64x64\n      - 8x8x8x2\n");
+  ASSERT_CONTAINS(generated, ".slices = 64");
   ASSERT_CONTAINS(generated,
                   "{.card = \"x\\042\\175\\054 \\134 \\077\\077\\057 \\012\\043 \\303\\251\", "
                   ".least_m = 1, .m = 16, .n = 64, .k = 64, .batch = 3,");
