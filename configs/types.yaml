@@ -6,6 +6,12 @@ operations:
     b: {type: f64, layout: col}
     kernels: [{tile: 128x128x16}]
 
+  f32: # on tensor cores, as three tf32 products; it needs a workspace
+    a: {type: f32, layout: row}
+    b: {type: f32, layout: col}
+    math: tf32x3
+    kernels: [{tile: 128x128x32}]
+
   tf32: # f32 in memory, rounded to 10 fraction bits
     a: {type: tf32, layout: row}
     b: {type: tf32, layout: col}

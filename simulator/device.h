@@ -50,6 +50,7 @@ struct Product {
   unsigned long long descriptors[2];
   bool transposed[2];
   bool accumulate;
+  const unsigned *a_fragment = nullptr; // in place of A's descriptor
 };
 
 // One lane's registers in an mma.sync.
@@ -103,6 +104,12 @@ inline void mbarrier_wait_cluster(unsigned address, unsigned parity) {
   mbarrier_wait(address, parity);
 }
 void st_async(unsigned to, const void *sums, unsigned barrier);
+inline void store_chunk(void *to, const void *chunk) {
+  struct alignas(16) Chunk {
+    unsigned char bytes[16];
+  };
+  *static_cast<Chunk *>(to) = *static_cast<const Chunk *>(chunk);
+}
 
 void tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z,
               unsigned long long l2_policy);
@@ -166,6 +173,16 @@ MODEL_MMA_M8N8K4(col_row, false, true) MODEL_MMA_M8N8K4(col_col, false, false)
 namespace mma_sync { MODEL_TYPES(MODEL_MMA_SYNC) MODEL_MMA_SYNC(f64_f64, kF64, kF64) }
 namespace wgmma { MODEL_TYPES(MODEL_WGMMA) }
 // clang-format on
+
+namespace wgmma {
+template <int kRegisters>
+void tf32_tf32(float (&d)[kRegisters], const unsigned (&a)[4], unsigned long long b,
+               bool accumulate) {
+  constexpr model::Format kTf32 = model::Format::kTf32;
+  model::issue_product(
+      {d, 2 * kRegisters, {kTf32, kTf32, model::Format::kF32}, {0, b}, {}, accumulate, a});
+}
+} // namespace wgmma
 
 void wgmma_commit();
 template <int kPending> void wgmma_wait() { model::await_products(kPending); }

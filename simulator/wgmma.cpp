@@ -49,6 +49,25 @@ void read_row(const MatrixDescriptor &matrix, Format format, unsigned row,
   }
 }
 
+// The running warp's rows of A. From registers, lane l has rows l / 4 and l / 4 + 8 in turn, first
+// at position l % 4 along K and then 4 further on.
+template <typename ProductOf>
+void read_a(ProductOf product_of, double (&rows)[kWarpRows][kKBytes]) {
+  const Product &product = product_of(0);
+  const Format format = product.formats.a;
+  if (product.a_fragment) {
+    for (unsigned row = 0; row < kWarpRows; ++row)
+      for (unsigned k = 0; k < kKBytes / element_bytes(format); ++k)
+        rows[row][k] =
+            load_element(format, product_of(row % 8 * 4 + k % 4).a_fragment, k / 4 * 2 + row / 8);
+    return;
+  }
+  const MatrixDescriptor a = decode(product.descriptors[0], product.transposed[0]);
+  const unsigned first_row = machine.current->index % kWarpgroupThreads / kWarpThreads * kWarpRows;
+  for (unsigned row = 0; row < kWarpRows; ++row)
+    read_row(a, format, first_row + row, rows[row]);
+}
+
 // Warp w of the warpgroup has rows 16w to 16w + 15. Of each 8 columns, lane l has rows l / 4 and
 // l / 4 + 8 at columns 2 (l % 4) and the next, in four consecutive registers. A warp decodes each
 // row and column once, for all its lanes.
@@ -59,14 +78,10 @@ template <typename ProductOf> void multiply(ProductOf product_of) {
     if (std::memcmp(product_of(lane).descriptors, product.descriptors,
                     sizeof product.descriptors) != 0)
       fail("the lanes of its warp give a wgmma different descriptors");
-  const MatrixDescriptor a = decode(product.descriptors[0], product.transposed[0]);
   const MatrixDescriptor b = decode(product.descriptors[1], product.transposed[1]);
   const unsigned count = kKBytes / element_bytes(formats.a);
   double rows[kWarpRows][kKBytes], values[kKBytes];
-  for (unsigned row = 0; row < kWarpRows; ++row)
-    read_row(a, formats.a,
-             machine.current->index % kWarpgroupThreads / kWarpThreads * kWarpRows + row,
-             rows[row]);
+  read_a(product_of, rows);
   for (unsigned column = 0; column < static_cast<unsigned>(product.n); ++column) {
     read_row(b, formats.b, column, values);
     for (unsigned row = 0; row < kWarpRows; ++row) {

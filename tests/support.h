@@ -36,6 +36,7 @@ const char *generate_all(const char *yaml);
 #define F16 MATRICES("f16", "row", "col")
 #define BF16 MATRICES("bf16", "row", "col")
 #define F32 MATRICES("f32", "row", "col")
+#define TF32X3 F32 ", math: tf32x3"
 #define F64 MATRICES("f64", "row", "col")
 
 #define ASSERT_CONTAINS(text, part)                                                                \

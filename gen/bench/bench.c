@@ -160,14 +160,14 @@ static bool choose_kernels(Device *device, int operation, Problem problem, bool 
   const KernelRange *range = &runner->catalog->ranges[operation];
   Pick selected;
   const LauncherStatus status =
-      device_select(device, operation, problem, kTimedWorkspaceBytes, &selected);
+      device_select(device, operation, problem, problem.workspace_bytes, &selected);
   if (status != LAUNCHER_OK)
     return runner_fail(runner, "no kernel serves it: %s", launcher_strerror(status));
   for (int i = range->first; i < range->first + range->count; ++i) {
     const Pick pick = i == selected.kernel ? selected : (Pick){.device = device, .kernel = i};
     LauncherChoice choice;
     if ((every_kernel || i == selected.kernel) &&
-        pick_weigh(&pick, problem, kTimedWorkspaceBytes, &choice) == LAUNCHER_OK)
+        pick_weigh(&pick, problem, problem.workspace_bytes, &choice) == LAUNCHER_OK)
       *ARENA_PUSH(runner->arena, result->kernels, result->kernel_count) =
           (KernelTime){.pick = {.device = device, .kernel = i, .variant = choice.partition.variant},
                        .selected = i == selected.kernel};

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "plan/backend.h"
+
 enum { kMaxLaunches = 200, kMaxSets = 2000, kLeastQuickLaunches = 2 };
 
 // The sets of operands together take this much memory, which is several times any L2. Tiny problems
@@ -17,17 +19,28 @@ static const double kPeakFlops = 7e14, kPeakBytesPerSecond = 3e12, kLaunchSecond
 Problem workload_problem(const Workload *workload, int set) {
   uintptr_t bases[kMaxTensors];
   for (int i = 0; i < kMaxTensors; ++i)
-    bases[i] = (uintptr_t)workload->memory + kTimedWorkspaceBytes +
+    bases[i] = (uintptr_t)workload->memory + workload->workspace_bytes +
                (size_t)set * workload->set_bytes + workload->offsets_bytes[i];
   Problem problem =
       buffers_problem(workload->operation, &workload->trial, workload->buffers, bases);
   problem.workspace = workload->memory;
-  problem.workspace_bytes = kTimedWorkspaceBytes;
+  problem.workspace_bytes = workload->workspace_bytes;
   return problem;
 }
 
 static size_t aligned_bytes(size_t bytes) {
   return (bytes + kGpuAlignBytes - 1) / kGpuAlignBytes * kGpuAlignBytes;
+}
+
+size_t timed_workspace_bytes(const Operation *operation, Size size) {
+  size_t bytes = kTimedWorkspaceBytes;
+  for (const Tensor *x = operation->tensors; x < operation->tensors + operation->tensor_count;
+       ++x) {
+    const long long extent = x->row_axis == LAUNCHER_AXIS_M ? size.m : size.n;
+    bytes += (size_t)type_span_bytes(x->type, extent * size.k * size.batch) *
+             (size_t)wgmma_copied_parts(operation, x);
+  }
+  return aligned_bytes(bytes);
 }
 
 static void count_sets_and_launches(Workload *workload) {
@@ -87,7 +100,8 @@ bool workload_open(Workload *workload, Timer *timer, const Operation *operation,
     workload->bytes += (double)workload->buffers[i].bytes;
   }
   count_sets_and_launches(workload);
-  workload->memory = timer_borrow_memory(timer, kTimedWorkspaceBytes +
+  workload->workspace_bytes = timed_workspace_bytes(operation, size);
+  workload->memory = timer_borrow_memory(timer, workload->workspace_bytes +
                                                     (size_t)workload->sets * workload->set_bytes);
   const bool ok = workload->memory && fill_inputs(workload);
   if (!ok)

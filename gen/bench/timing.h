@@ -27,7 +27,7 @@ typedef struct {
   double bytes; // of one call, counting each operand once
   unsigned char *memory;
   size_t offsets_bytes[kMaxTensors]; // of each operand within a set
-  size_t set_bytes;
+  size_t workspace_bytes, set_bytes;
   int sets;
   int launches; // in each graph, unless its implementation is far too slow for so many
 } Workload;
@@ -42,6 +42,9 @@ typedef struct {
   double microseconds;                   // their median
 } TimedGraph;
 
+// What tilegen's kernels get: kTimedWorkspaceBytes, as cuBLASLt does, and room for the copies that
+// wgmma may need of an operand however it is aligned.
+size_t timed_workspace_bytes(const Operation *operation, Size size);
 bool workload_open(Workload *workload, Timer *timer, const Operation *operation, Size size);
 void workload_close(Workload *workload);
 Problem workload_problem(const Workload *workload, int set);

@@ -123,7 +123,7 @@ const KernelKeyInfo kKernelKeys[KEY_COUNT] = {
     [KEY_REPACK] = {.name = "repack",
                     .kind = KIND_KEYWORD,
                     .keywords = &kFlagWords,
-                    .summary = "Copies an unaligned A or B into the workspace"},
+                    .summary = "Copies an A or B that it cannot read in place into the workspace"},
 };
 
 static bool read_pair(Diagnostics *diagnostics, const Node *node, const KernelKeyInfo *info,

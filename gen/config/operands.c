@@ -23,6 +23,7 @@ enum { LAYOUT_ROW, LAYOUT_COL };
 const Vocabulary kLayoutWords = {
     .noun = "layout",
     .words = {[LAYOUT_ROW] = "row|row_major", [LAYOUT_COL] = "col|column|col_major|column_major"}};
+const Vocabulary kMathWords = {.noun = "kind of math", .words = {"tf32x3"}, .never_guess = true};
 
 static bool is_complex(const Node *node) {
   return node->kind == NODE_SCALAR &&
@@ -128,6 +129,20 @@ static bool check_type(Diagnostics *diagnostics, const Operation *op, const char
                          arena_format(arena, "%s: %s", key, names[0]));
 }
 
+static bool read_math(Diagnostics *diagnostics, const Item *item, Operation *op) {
+  int word = 0;
+  op->tf32x3 = item && read_keyword(diagnostics, item->value, &kMathWords, &word);
+  if (!op->tf32x3)
+    return !item;
+  return op->a.type == TYPE_F32 ||
+         diagnose_advice(diagnostics, item->value->location,
+                         arena_format(diagnostics->arena,
+                                      "`math: tf32x3` is for f32, not for %s; leave it out, or "
+                                      "change both A and B",
+                                      kTypes[op->a.type].name),
+                         "type: f32");
+}
+
 bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location,
                    Operation *op) {
   MatrixNodes a = {0}, b = {0}, d = {0};
@@ -161,6 +176,7 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
                          arena_format(diagnostics->arena,
                                       "`fast_accum` is for e4m3 and e5m2, not for %s", input->name),
                          "fast_accum: false");
+  ok &= read_math(diagnostics, fields[OP_MATH], op);
   if (!op->a.row_major && !d.layout)
     ok = diagnose_advice(diagnostics, fields[OP_D] ? fields[OP_D]->key->location : location,
                          "A is column-major, so D's layout has no default: give row or col",

@@ -4,10 +4,10 @@
 
 #include "config/operation.h"
 
-enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_FAST_ACCUM, OPERAND_FIELD_COUNT };
-#define OPERAND_KEYS "a", "b", "d", "accumulator", "fast_accum|fast_accumulate"
+enum { OP_A, OP_B, OP_D, OP_ACCUMULATOR, OP_FAST_ACCUM, OP_MATH, OPERAND_FIELD_COUNT };
+#define OPERAND_KEYS "a", "b", "d", "accumulator", "fast_accum|fast_accumulate", "math"
 
-extern const Vocabulary kMatrixKeys, kTypeWords, kLayoutWords;
+extern const Vocabulary kMatrixKeys, kTypeWords, kLayoutWords, kMathWords;
 
 // `fields` starts with the items of OPERAND_KEYS, and `location` is the operation's.
 bool operands_read(Diagnostics *diagnostics, const Item **fields, Location location, Operation *op);

@@ -166,6 +166,8 @@ const char *operation_format_keys(Arena *arena, const Operation *operation, cons
   fprintf(text.stream, "%saccumulator: %s\n", indent, kTypes[operation->accumulator].name);
   if (operation->fast_accum)
     fprintf(text.stream, "%sfast_accum: true\n", indent);
+  if (operation->tf32x3)
+    fprintf(text.stream, "%smath: tf32x3\n", indent);
   if (operation->fused)
     fprintf(text.stream, "%s\n", operation_format_epilogue(arena, operation, indent));
   return text_close(&text, arena);

@@ -25,6 +25,7 @@ typedef struct {
   TypeId accumulator;
   TypeId scalar;   // of alpha and beta
   bool fast_accum; // sums of 8-bit floats may stay in the tensor cores' short format
+  bool tf32x3;     // tensor cores may multiply its f32 elements, each as two tf32 parts
   bool fused;      // false for the linear epilogue, alpha * acc + beta * c, into a usual type
   bool gated;      // it also multiplies A by a second B
   Size *sizes;

@@ -118,6 +118,7 @@ static json_t *operation(Arena *arena) {
       {"The m x n result, and C", matrix(arena)},
       {"The type of the sums", reference(arena, "type")},
       {"Keeps sums of 8-bit floats in the tensor cores' short format", of_type("boolean")},
+      {"Multiplies f32 on tensor cores, as three tf32 products", keyword(&kMathWords)},
       {"The epilogue's inputs, by name", map_of(either(keyword(&kPerWords), input))},
       {"Further outputs, by name", map_of(either(of_type("string"), output))},
       {"D as an expression of acc, such as gelu(acc + bias)", of_type("string")},

@@ -160,9 +160,11 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
     const LauncherAccess *x = &k->tensors[i];
     if (x->align_bytes > 0 || x->vector_bytes > 0 || launcher_has_box(k, i))
       json_array_append_new(
-          lines, json_pack("[s]", arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s}", i,
+          lines, json_pack("[s]", arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s%s%s}", i,
                                                INT(x, align_bytes), INT(x, vector_bytes),
-                                               INT(x, box.line_bytes), INT(x, box.lines))));
+                                               INT(x, box.line_bytes), INT(x, box.lines),
+                                               x->transposed ? ", .transposed = true" : "",
+                                               x->in_parts ? ", .in_parts = true" : "")));
   }
   return lines;
 }

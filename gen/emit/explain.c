@@ -46,6 +46,9 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
   line(report, "operation", "%s: %s x %s -> %s, summed in %s", op->name,
        matrix_name(report, &op->a), matrix_name(report, &op->b), matrix_name(report, &op->d),
        op->fast_accum ? "the tensor cores' short format" : kTypes[op->accumulator].name);
+  if (op->tf32x3)
+    line(report, "math", "tf32x3%s",
+         plan->in_parts ? "" : ", which this back end leaves as plain f32");
   if (op->fused)
     line(report, "epilogue", "%s", operation_format_term(report->arena, op, op->d.value));
   if (plan->resolved.source)
@@ -83,8 +86,14 @@ static void explain_sharing(const Report *report) {
   if (plan->split != LAUNCHER_SPLIT_NONE)
     line(report, "splits", "%s%d %s", plan->least_splits < plan->most_splits ? "up to " : "",
          plan->most_splits, kMeetings[plan->split]);
-  if (plan->repacks)
+  if (plan->in_parts)
+    line(report, "parts", "every call copies A and B into the workspace, as two tf32 parts each");
+  else if (plan->repacks)
     line(report, "unaligned", "an earlier launch copies such an A or B into the workspace");
+  FOR_EACH_STREAM (stream, plan)
+    if (stream->repack_transposes)
+      line(report, "transposed", "every call copies %s into the workspace, with lines along K",
+           plan->product.tensors[stream->tensor].name);
 }
 
 static void explain_resources(const Report *report) {
@@ -133,7 +142,10 @@ static void explain_side(const Report *report, Side side) {
     line(report, load, "TMA, in boxes of %s%d lines; %s", plan->auto_cluster ? "up to " : "",
          stream->tma.box_lines, sectors);
     line(report, write, "TMA, into %s; %s", lines, writes);
-    line(report, read, "by wgmma itself; %s", reads);
+    line(report, read, "%s; %s",
+         side == SIDE_A && plan->a_in_registers ? "into registers, a word at a time"
+                                                : "by wgmma itself",
+         reads);
     return;
   }
   line(report, load, "%s, %d x %d bytes a thread; %s", thread_map_name(copy->load.id),

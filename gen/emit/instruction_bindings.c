@@ -30,15 +30,17 @@ static json_t *bind_warp_operands(const Plan *plan) {
 
 // wgmma's accumulators, in rows that fit a line of source, and then its other operands.
 static json_t *bind_warpgroup_operands(const Plan *plan) {
-  enum { kRowRegisters = 6 };
+  enum { kRowRegisters = 6, kFragmentRegisters = 4 };
   const int registers = plan->instruction.n / 2;
   json_t *rows = json_array();
   for (int i = 0; i < registers; i += kRowRegisters)
     json_array_append_new(rows, bind_range(i, min_int(kRowRegisters, registers - i)));
-  return json_pack("{si so sb s{si si si si si}}", "registers", registers, "register_rows", rows,
-                   "transposes", plan_input_bytes(plan) == 2, "operand", "a", registers, "b",
-                   registers + 1, "accumulate", registers + 2, "transpose_a", registers + 3,
-                   "transpose_b", registers + 4);
+  const int a_registers = plan->a_in_registers ? kFragmentRegisters : 1,
+            b = registers + a_registers;
+  return json_pack("{si so sb s{so si si si si}}", "registers", registers, "register_rows", rows,
+                   "transposes", plan_input_bytes(plan) == 2, "operand", "a",
+                   bind_range(registers, a_registers), "b", b, "accumulate", b + 1, "transpose_a",
+                   b + 2, "transpose_b", b + 3);
 }
 
 json_t *bind_instruction(Arena *arena, const Plan *plan) {

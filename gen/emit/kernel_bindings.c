@@ -24,9 +24,10 @@ static json_t *bind_matrix(const Tensor *matrix) {
 }
 
 json_t *bind_operation(const Operation *operation) {
-  return json_pack("{ss so so so ss sb}", "name", operation->name, "a", bind_matrix(&operation->a),
-                   "b", bind_matrix(&operation->b), "d", bind_matrix(&operation->d), "accumulator",
-                   kTypes[operation->accumulator].name, "fast_accum", operation->fast_accum);
+  return json_pack("{ss so so so ss sb sb}", "name", operation->name, "a",
+                   bind_matrix(&operation->a), "b", bind_matrix(&operation->b), "d",
+                   bind_matrix(&operation->d), "accumulator", kTypes[operation->accumulator].name,
+                   "fast_accum", operation->fast_accum, "tf32x3", operation->tf32x3);
 }
 
 json_t *bind_resources(const Plan *plan) {
@@ -134,7 +135,9 @@ static void bind_grid(json_t *object, const Plan *plan) {
        {"dependent_launch", json_boolean(plan_launches_early(plan))},
        {"many_tiles", json_boolean(plan_has_many_tiles(plan))},
        {"scheduled", json_boolean(plan_is_scheduled(plan))}, {"split", bind_split(plan)},
-       {"repacks", json_boolean(plan->repacks)}, {"cluster", bind_cluster(plan)},
+       {"repacks", json_boolean(plan->repacks)},
+       {"always_repacks", json_boolean(plan_always_repacks(plan))},
+       {"in_parts", json_boolean(plan->in_parts)}, {"cluster", bind_cluster(plan)},
        {"clustered", json_boolean(plan_multicasts(plan))},
        {"fixed_cluster", json_boolean(plan->cluster_m * plan->cluster_n > 1)},
        {"declares_cluster", json_boolean(plan->declares_cluster)},
@@ -163,7 +166,9 @@ static void bind_mainloop(json_t *object, Arena *arena, const Plan *plan) {
        {"works_between_k_tiles", json_boolean(plan->ping_pong || defers)},
        {"residue_first", json_boolean(plan->residue == RESIDUE_PROLOGUE)},
        {"rolls_steps", json_boolean(plan->rolls_steps)}, {"clears", json_boolean(plan->clears)},
-       {"promotes", json_boolean(plan->promotes)}, {"promotion_k", json_integer(kFp8PromotionK)},
+       {"promotes", json_boolean(plan->promotes)},
+       {"promotion_k", json_integer(plan->in_parts ? kTf32x3PromotionK : kFp8PromotionK)},
+       {"a_in_registers", json_boolean(plan->a_in_registers)},
        {"wide_copies", bind_wide_copies(plan)},
        {"producer_warps", json_integer((plan->threads - plan->mma_threads) / kWarpThreads)},
        {"moves_registers", json_boolean(plan->producer_registers != 0)},

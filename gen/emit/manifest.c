@@ -79,6 +79,8 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
   json_t *object = json_pack("{so so so ss sb}", "a", describe_matrix(&op->a), "b",
                              describe_matrix(&op->b), "d", describe_matrix(&op->d), "accumulator",
                              kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
+  if (op->tf32x3)
+    BIND(object, {"math", json_string("tf32x3")});
   return !op->fused
              ? object
              : BIND(object, {"inputs", describe_named(arena, op, LAUNCHER_ROLE_INPUT)},

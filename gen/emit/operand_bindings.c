@@ -104,7 +104,9 @@ static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
            {"line_name", json_string(on_a ? "row" : "column")},
            {"type", json_string(kTypes[stream->type].name)},
            {"storage", json_string(kTypes[stream->type].storage)},
-           {"k_major", json_boolean(stream->k_major)}, {"extent", json_integer(stream->extent)},
+           {"k_major", json_boolean(stream->k_major)},
+           {"repack_transposes", json_boolean(stream->repack_transposes)},
+           {"extent", json_integer(stream->extent)},
            {"offset_bytes", json_integer(stream->offset_bytes)},
            {"lines", json_integer(stream->layout.lines)},
            {"line_bytes", json_integer(stream->layout.line_bytes)});
@@ -140,8 +142,10 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
 
 json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   Tally k_major = {0}, stage_k_major = {0}, packed = {0}, ldmatrix = {0}, overruns = {0};
+  Tally transposed = {0};
   FOR_EACH_STREAM (stream, plan) {
     tally_add(&k_major, stream->k_major);
+    tally_add(&transposed, stream->repack_transposes);
     tally_add(&stage_k_major, stream->layout.k_major);
     if (stream->loader == LOADER_TMA)
       continue;
@@ -155,6 +159,7 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   bind_lists(object, arena, plan);
   const Stream *a = &plan->streams[SIDE_A];
   return BIND(object, {"k_major_streams", bind_tally(k_major)},
+              {"transposed_copies", bind_tally(transposed)},
               {"k_major_stages", bind_tally(stage_k_major)}, {"packed", bind_tally(packed)},
               {"uses_ldmatrix", json_boolean(ldmatrix.yes)},
               {"maps_overrun", json_boolean(overruns.yes)},

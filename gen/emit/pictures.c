@@ -129,7 +129,7 @@ const char *picture_stage(Arena *arena, const Plan *plan, Side side) {
       .cell_width_px = cell_bytes == kMaxVectorBytes ? 80 : 56,
       .cell_span = {cell_bytes / 4, kSharedRowBytes},
       .cells = ARENA_ARRAY(arena, Cell, rows * columns)};
-  for (int i = 0; i < stream->extent * plan->tile.k; ++i) {
+  for (int i = 0; i < stream->extent * plan_loaded_k(plan); ++i) {
     const OperandCoord at = {i % stream->extent, i / stream->extent};
     const int offset = stream_offset_bytes(stream, at) - stream->offset_bytes;
     const int along_bytes =

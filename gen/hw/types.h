@@ -64,4 +64,8 @@ static inline bool capability_converts_fp8(int compute_capability) {
 // `fast_accum` is set, kernels move those sums into true f32 after at most this much of K.
 enum { kFp8SumFractionBits = 13, kFp8PromotionK = 128 };
 
+// With `math: tf32x3`, an element has a high and a low part, and a step has three products. The
+// tensor cores truncate their sums, so those of the high parts move into true f32 every so often.
+enum { kTf32x3Parts = 2, kTf32x3Products = 3, kTf32x3PromotionK = 32 };
+
 #endif

@@ -47,6 +47,8 @@ typedef struct {
   BackendTraits traits;
   // Refuses unless the back end can serve the request's types, layouts and alignment.
   bool (*allows)(Planner *planner);
+  // Optional. Changes the plan's product to the copies that the back end needs of its operands.
+  void (*demand_copies)(Plan *plan);
   // Fills in the rest of a plan whose tile and list of streams are set, or refuses.
   bool (*plan)(Planner *planner);
   // Where in the tile one of a multiplying thread's outputs lies.
@@ -65,5 +67,11 @@ typedef struct {
 } Backend;
 
 extern const Backend kSlicedBackend, kSimtBackend, kVoltaBackend, kMmaSyncBackend, kWgmmaBackend;
+
+// Where wgmma may need a copy of an aligned tensor, the elements that the copy has for each of the
+// tensor's. Otherwise 0.
+int wgmma_copied_parts(const Operation *operation, const Tensor *tensor);
+// Whether wgmma needs a copy of B, and the swapped product needs none.
+bool wgmma_saves_copy_by_swap(const Operation *operation);
 
 #endif

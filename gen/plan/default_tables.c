@@ -59,6 +59,33 @@ const Recipe kWgmmaPromoting[] = {
     ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
     END};
 
+#define WGMMA(rows, columns, steps, flags) ALIGNED(rows, columns, steps, (flags) | RECIPE_WGMMA)
+const Recipe kWgmmaFromRegisters[] = {
+    WGMMA(128, 256, 4, kWhole), WGMMA(128, 224, 4, kWhole), WGMMA(128, 192, 4, kWhole),
+    WGMMA(128, 160, 4, kWhole), WGMMA(128, 128, 4, kPingPong), WGMMA(128, 128, 4, kSplit),
+    WGMMA(128, 96, 4, kSplit), WGMMA(128, 64, 4, kSplit), WGMMA(64, 128, 4, kSplit),
+    WGMMA(64, 64, 8, kStream), WGMMA(64, 64, 4, kTiny), WGMMA(64, 32, 8, kSplit),
+    WGMMA(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    END};
+#define EITHER_COPY(rows, columns, steps, flags) \
+  WGMMA(rows, columns, steps, flags), WGMMA(rows, columns, steps, (flags) | RECIPE_COPY_A)
+const Recipe kWgmmaTransposingOne[] = {
+    EITHER_COPY(128, 256, 4, kWhole), EITHER_COPY(128, 192, 4, kWhole),
+    EITHER_COPY(128, 128, 4, kSplit), EITHER_COPY(128, 64, 4, kSplit),
+    EITHER_COPY(64, 64, 8, kStream), EITHER_COPY(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    END};
+const Recipe kWgmmaTransposing[] = {
+    WGMMA(128, 256, 4, kWhole), WGMMA(128, 192, 4, kWhole), WGMMA(128, 160, 4, kWhole),
+    WGMMA(128, 128, 4, kSplit), WGMMA(128, 96, 4, kSplit), WGMMA(128, 64, 4, kSplit),
+    WGMMA(64, 128, 4, kSplit), WGMMA(64, 64, 8, kStream), WGMMA(64, 32, 8, kSplit),
+    WGMMA(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    END};
+const Recipe kWgmmaInParts[] = {
+    WGMMA(128, 128, 4, kSplit), WGMMA(128, 128, 4, kStream), WGMMA(128, 112, 4, kWhole),
+    WGMMA(128, 96, 4, kSplit), WGMMA(128, 64, 4, kSplit), WGMMA(64, 64, 4, kStream),
+    WGMMA(64, 32, 4, kSplit),
+    END};
+
 const Recipe kMmaSync[] = {
     ALIGNED(128, 256, 4, RECIPE_PIPELINED), ALIGNED(256, 128, 2, kDeep), ALIGNED(128, 128, 2, 0),
     ALIGNED(96, 128, 4, kPaired), ALIGNED(64, 128, 4, kPaired), ALIGNED(64, 64, 4, RECIPE_SPLIT),

@@ -6,6 +6,11 @@
 
 // For wgmma, by whether B's lines run along K or along N, and for 8-bit floats that are promoted.
 extern const Recipe kWgmmaAlongK[], kWgmmaAlongN[], kWgmmaPromoting[];
+// For tf32 with one operand that is not K-major.
+extern const Recipe kWgmmaFromRegisters[];
+// Where wgmma needs a workspace: for tf32 with neither operand K-major, for 8-bit types with either
+// not K-major, and for tf32x3. They come beside the kernels of the back end that needs none.
+extern const Recipe kWgmmaTransposingOne[], kWgmmaTransposing[], kWgmmaInParts[];
 // For mma.sync: with cp.async; the same where promotion takes registers; without cp.async; in f64.
 extern const Recipe kMmaSync[], kMmaSyncPromoting[], kMmaSyncDoubleBuffered[], kMmaSyncF64[];
 extern const Recipe kVolta[], kSimt[];

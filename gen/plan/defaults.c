@@ -93,14 +93,24 @@ static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaI
   return mma == MMA_VOLTA ? kVolta : kSimt;
 }
 
+// For operands that wgmma cannot read as they are. None fits a type or a card that it lacks.
+static const Recipe *underived_wgmma_recipes(const Operation *op) {
+  if (op->tf32x3)
+    return kWgmmaInParts;
+  if (op->a.type != TYPE_TF32)
+    return kWgmmaTransposing;
+  return tensor_is_k_major(&op->a) || tensor_is_k_major(&op->b) ? kWgmmaFromRegisters
+                                                                : kWgmmaTransposingOne;
+}
+
 void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
   enum { kFallbacks = 3 };
-  Refusal refusal;
-  const MmaId mma =
-      plan_derive_mma(operation, &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
+  const MmaId mma = recipe_in_place_mma(operation, arch);
   const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
   defaults->count = defaults->tuned_count = 0;
-  add(recipes, kMaxDefaultKernels - kFallbacks, operation, arch, defaults);
+  if (mma != MMA_WGMMA)
+    add(underived_wgmma_recipes(operation), kMaxDefaultKernels, operation, arch, defaults);
+  add(recipes, kMaxDefaultKernels - kFallbacks - defaults->count, operation, arch, defaults);
   add_sizes(kDefaultSizes, recipes, operation, arch, defaults);
   if (fusion_is_heavy(operation))
     add_sizes(kHeavySizes, recipes, operation, arch, defaults);

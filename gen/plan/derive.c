@@ -71,6 +71,8 @@ static bool choose_backend(Planner *planner) {
   plan->ping_pong = request_get(request, KEY_SCHEDULE, SCHEDULE_COOPERATIVE) == SCHEDULE_PING_PONG;
   if (!backend->allows(planner))
     return false;
+  if (backend->demand_copies)
+    backend->demand_copies(plan);
   if (plan->ping_pong && !plan_is_warp_specialized(plan))
     return planner_refuse(planner, KEY_SCHEDULE, "only wgmma kernels have consumers to take turns");
   return !plan->repacks || plan->align > 1 ||
@@ -92,20 +94,23 @@ static int choose_band(const Plan *plan) {
   return max_int(1, (int)lround(sqrt(clusters * aspect)));
 }
 
-// One for each operand in the product's table.
+// One for each operand in the product's table. Here `operation` is still the product as given.
 static void list_streams(Plan *plan) {
   for (int i = 0; i < plan->product.tensor_count; ++i) {
     const Tensor *tensor = &plan->product.tensors[i];
     if (tensor->role != LAUNCHER_ROLE_OPERAND)
       continue;
     const Side side = tensor->row_axis == LAUNCHER_AXIS_M ? SIDE_A : SIDE_B;
-    plan->streams[plan->stream_count++] = (Stream){.tensor = i,
-                                                   .side = side,
-                                                   .type = tensor->type,
-                                                   .stage_type = tensor->type,
-                                                   .k_major = tensor_is_k_major(tensor),
-                                                   .extent = side_extent(plan->tile, side),
-                                                   .loader = plan_traits(plan)->loader};
+    const bool given_k_major = tensor_is_k_major(&plan->operation->tensors[i]);
+    plan->streams[plan->stream_count++] =
+        (Stream){.tensor = i,
+                 .side = side,
+                 .type = tensor->type,
+                 .stage_type = tensor->type,
+                 .k_major = tensor_is_k_major(tensor),
+                 .repack_transposes = tensor_is_k_major(tensor) != given_k_major,
+                 .extent = side_extent(plan->tile, side),
+                 .loader = plan_traits(plan)->loader};
   }
 }
 
@@ -199,20 +204,29 @@ static KernelRequest swapped_request(KernelRequest request) {
   return request;
 }
 
-// wgmma takes 64 rows at a time, but as few as 8 columns, so a tile with few rows is swapped.
+// wgmma takes 64 rows at a time, but as few as 8 columns, so a tile with few rows is swapped. So
+// is one whose B would otherwise be copied, if its shape allows.
 static bool derive_swap(const Operation *operation, const KernelRequest *request,
                         Refusal *refusal) {
   const Setting *tile = &request->settings[KEY_TILE];
-  return tile->given && tile->part[0] < kWgmmaRows && tile->part[0] % kWgmmaColumnStep == 0 &&
-         tile->part[1] % kWgmmaRows == 0 &&
+  const bool can_swap =
+      !tile->given || (tile->part[0] % kWgmmaColumnStep == 0 && tile->part[1] % kWgmmaRows == 0);
+  const bool is_thin = tile->given && tile->part[0] < kWgmmaRows;
+  return can_swap && (is_thin || wgmma_saves_copy_by_swap(operation)) &&
          request_get(request, KEY_MMA, (int)plan_derive_mma(operation, request, refusal)) ==
              MMA_WGMMA;
 }
 
 bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
                  Refusal *refusal) {
-  if (!request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
-    return plan_product(operation, false, request, plan, refusal);
+  if (!request_get(request, KEY_SWAP, derive_swap(operation, request, refusal))) {
+    if (!plan_product(operation, false, request, plan, refusal))
+      return false;
+    // The resolved keys must give the same kernel again.
+    if (derive_swap(operation, &plan->resolved, &(Refusal){0}))
+      plan->resolved.settings[KEY_SWAP] = setting_of_one(false);
+    return true;
+  }
 
   const Operation product = operation_transposed(operation);
   const KernelRequest swapped = swapped_request(*request);

@@ -126,7 +126,10 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .tile_cycles = plan->tile_cycles,
                            .epilogue_cycles = plan->epilogue_cycles};
   FOR_EACH_STREAM (stream, plan)
-    access_of(plan, &kernel, stream->tensor)->align_bytes = plan->align * plan_input_bytes(plan);
+    *access_of(plan, &kernel, stream->tensor) =
+        (LauncherAccess){.align_bytes = plan->align * plan_input_bytes(plan),
+                         .transposed = stream->repack_transposes,
+                         .in_parts = plan->in_parts};
   if (plan_is_warp_specialized(plan))
     describe_boxes(plan, &kernel);
   if (plan_is_sliced(plan))

@@ -9,7 +9,7 @@ static int swizzle(int offset_bytes, int line_bytes, int chunk_bytes) {
 }
 
 static OperandCoord tile_end(const Plan *plan, const Stream *stream) {
-  return (OperandCoord){.mn = stream->extent, .k = plan->tile.k};
+  return (OperandCoord){.mn = stream->extent, .k = plan_loaded_k(plan)};
 }
 
 PitchCoord stream_shape(const Plan *plan, const Stream *stream) {

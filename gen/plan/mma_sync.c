@@ -33,8 +33,8 @@ static bool mma_sync_allows(Planner *planner) {
   const Type *input = &kTypes[op->a.type];
   if (input->mma_sync_capability == 0)
     return planner_refuse(planner, KEY_MMA,
-                          "tensor cores do not multiply %s; the type tf32 trades its precision "
-                          "for them",
+                          "mma_sync does not multiply %s; the type tf32 trades its precision for "
+                          "tensor cores, and `math: tf32x3` keeps it on wgmma",
                           input->name);
   if (plan->arch->compute_capability < input->mma_sync_capability)
     return planner_refuse(planner, KEY_MMA, "mma_sync on %s needs sm_%d, not %s", input->name,

@@ -7,6 +7,13 @@ int plan_side_streams(const Plan *plan, Side side) {
   return count;
 }
 
+bool plan_always_repacks(const Plan *plan) {
+  bool always = plan->in_parts;
+  FOR_EACH_STREAM (stream, plan)
+    always |= stream->repack_transposes;
+  return always;
+}
+
 const char *plan_mainloop(const Plan *plan) {
   static const char *const kNames[MAINLOOP_COUNT] = {[MAINLOOP_DOUBLE_BUFFER] = "double_buffer",
                                                      [MAINLOOP_MULTISTAGE] = "multistage",

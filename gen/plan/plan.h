@@ -50,7 +50,8 @@ typedef struct {
 struct Plan {
   const Operation *operation;
   // What the kernel multiplies: the operation's matrices or, if swapped, the transposes of B, A and
-  // D. `resolved` is in the operation's terms, and everything else here is in the product's.
+  // D. An operand that is always repacked has the type and the layout of its copy. `resolved` is in
+  // the operation's terms, and everything else here is in the product's.
   Operation product;
   bool swapped;
   const Arch *arch;
@@ -69,10 +70,12 @@ struct Plan {
   int index_bits;   // of a row, column or batch; offsets in memory always have 64
   Residue residue;
   Store store;
-  bool promotes;  // it moves the tensor cores' short sums into true f32 as it goes
-  bool clears;    // it zeroes its accumulators for each tile, rather than overwriting them
-  bool ping_pong; // two consumers take turns, each with a tile of its own
-  bool repacks;   // it copies operands that are less aligned than `align` into the workspace
+  bool promotes;       // it moves the tensor cores' short sums into true f32 as it goes
+  bool clears;         // it zeroes its accumulators for each tile, rather than overwriting them
+  bool ping_pong;      // two consumers take turns, each with a tile of its own
+  bool repacks;        // it copies operands that it cannot read in place into the workspace
+  bool in_parts;       // it multiplies copies that hold a high and a low tf32 part of each element
+  bool a_in_registers; // consumers load A's fragments, since wgmma cannot read its stages
   LauncherSplit split;
   int least_splits, most_splits; // the range that a call may choose from
 
@@ -108,6 +111,8 @@ struct Plan {
 
 // How many streams one side of the product has.
 int plan_side_streams(const Plan *plan, Side side);
+// Whether every call must repack an operand, however it is aligned.
+bool plan_always_repacks(const Plan *plan);
 // The name of its main loop's template.
 const char *plan_mainloop(const Plan *plan);
 
@@ -137,6 +142,10 @@ static inline Side plan_line_side(const Plan *plan) {
 // The rows, or the columns, that all of a side's streams have in a stage.
 static inline int plan_loaded_extent(const Plan *plan, Side side) {
   return side_extent(plan->tile, side) * plan_side_streams(plan, side);
+}
+// The elements that a stage has along K. A copy has a step's high parts, and then its low parts.
+static inline int plan_loaded_k(const Plan *plan) {
+  return plan->tile.k * (plan->in_parts ? kTf32x3Parts : 1);
 }
 static inline bool plan_is_sliced(const Plan *plan) { return plan->mainloop == MAINLOOP_SLICED; }
 // The threads that hold one tile's results.

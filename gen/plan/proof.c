@@ -92,7 +92,14 @@ static bool prove_choices(Proof *proof) {
                "the wait for a buffer of D does not suit the epilogue's fetches") &&
          HOLDS(proof, !plan->ping_pong || plan->subtile_store.deferred_subtiles == 0,
                "a ping-pong consumer cannot defer subtiles") &&
-         HOLDS(proof, !plan->promotes || !plan_traits(plan)->persistent || plan->clears,
+         HOLDS(proof,
+               !plan->a_in_registers || plan->streams[SIDE_A].layout.line_bytes == kSharedRowBytes,
+               "the fragments of A would be read with another swizzle than it has") &&
+         HOLDS(proof, plan->repacks || !plan_always_repacks(plan),
+               "the kernel reads copies that nothing makes") &&
+         HOLDS(proof,
+               !(plan->promotes || plan->in_parts) || !plan_traits(plan)->persistent ||
+                   plan->clears,
                "partial sums would be added to the previous tile's");
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 } Copies;
 
 static bool is_inside(const Proof *proof, const Copies *copies, OperandCoord at) {
-  return at.mn >= 0 && at.mn < copies->extent && at.k >= 0 && at.k < proof->plan->tile.k;
+  return at.mn >= 0 && at.mn < copies->extent && at.k >= 0 && at.k < plan_loaded_k(proof->plan);
 }
 
 // One instruction's `count` elements of a stage must lie in the tile, together and aligned.
@@ -192,7 +192,7 @@ static bool prove_stream(Proof *proof, const Stream *stream, Cover *stage) {
   const int multiple =
       tma && !stream->k_major ? stream->layout.line_bytes / stream_staged_bytes(stream) : 1;
   Copies copies = {.stream = stream, .extent = round_up(stream->extent, multiple), .stage = stage};
-  copies.elements = cover_make(proof, copies.extent * plan->tile.k);
+  copies.elements = cover_make(proof, copies.extent * plan_loaded_k(plan));
   return (tma ? prove_tma_stream : prove_thread_stream)(proof, &copies) &&
          HOLDS(proof, copies.elements.marked == copies.elements.count,
                "%d elements of %s's tile are never copied",
@@ -207,5 +207,6 @@ bool prove_streams(Proof *proof) {
     if (!prove_stream(proof, stream, &stage))
       return false;
   return !plan_traits(plan)->reads_stages ||
-         (prove_descriptor(proof, SIDE_A) && prove_descriptor(proof, SIDE_B));
+         ((plan->a_in_registers || prove_descriptor(proof, SIDE_A)) &&
+          prove_descriptor(proof, SIDE_B));
 }

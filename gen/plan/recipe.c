@@ -35,16 +35,27 @@ static void mirror_tile(KernelRequest *request) {
   request->settings[KEY_TILE] = setting_of(tile[1], tile[0], tile[2]);
 }
 
+// An M that is no multiple of the instruction's rows can only run along its columns.
+static bool runs_along_columns(Recipe recipe) { return recipe.tile.m % kWgmmaRows != 0; }
+
+// A tf32 operand that is not K-major needs no copy if it is the kernel's A. Otherwise D's layout
+// decides.
+static bool is_swapped(Recipe recipe, const Operation *op) {
+  const bool a_k_major = tensor_is_k_major(&op->a), b_k_major = tensor_is_k_major(&op->b);
+  if (op->a.type != TYPE_TF32 || (a_k_major && b_k_major))
+    return runs_along_columns(recipe) == op->d.row_major;
+  return a_k_major == b_k_major ? recipe.options & RECIPE_COPY_A : a_k_major;
+}
+
 // A wgmma kernel takes the widest instruction that it can. Its mirror image is the same kernel,
 // swapped.
 static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequest *request) {
   enum { kMostStages = 16 };
   Setting *settings = request->settings;
-  // An M that is no multiple of the instruction's rows can only run along its columns.
-  const bool mirrored = !operation->d.row_major, swaps = recipe.tile.m % kWgmmaRows != 0;
-  if (mirrored)
+  const bool swapped = is_swapped(recipe, operation), swaps = runs_along_columns(recipe);
+  if (swapped != swaps)
     mirror_tile(request);
-  settings[KEY_SWAP] = setting_of_one(swaps != mirrored);
+  settings[KEY_SWAP] = setting_of_one(swapped);
   if ((swaps ? recipe.tile.n : recipe.tile.m) == kWgmmaRows && recipe.tile.m >= kThinRows)
     settings[KEY_WARP] = settings[KEY_TILE];
   return fill_stages(recipe, operation, kMostStages, request);
@@ -70,13 +81,25 @@ static bool complete_block(Recipe recipe, const Operation *operation, KernelRequ
   return fill_stages(recipe, operation, most_stages, request);
 }
 
+MmaId recipe_in_place_mma(const Operation *operation, Setting arch) {
+  const KernelRequest request = {
+      .settings = {[KEY_ARCH] = arch, [KEY_REPACK] = setting_of_one(false)}};
+  Refusal refusal;
+  return plan_derive_mma(operation, &request, &refusal);
+}
+
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request) {
   const int align = max_int(1, recipe.align_bytes / type_bytes(operation->a.type));
   *request = (KernelRequest){.settings = {[KEY_ARCH] = arch, [KEY_ALIGN] = setting_of_one(align)}};
   Setting *settings = request->settings;
   Refusal refusal;
-  const MmaId mma = plan_derive_mma(operation, request, &refusal);
+  if (recipe.options & RECIPE_WGMMA)
+    settings[KEY_MMA] = setting_of_one(MMA_WGMMA);
+  else if (operation->tf32x3)
+    settings[KEY_MMA] = setting_of_one(MMA_SIMT);
+  const MmaId mma =
+      request_get(request, KEY_MMA, (int)plan_derive_mma(operation, request, &refusal));
   // With two B matrices, half the columns make as much work. A thin tile has no columns to spare,
   // so it halves K instead.
   if (recipe.tile.m < kThinRows)

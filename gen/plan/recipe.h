@@ -13,6 +13,8 @@ typedef enum {
   RECIPE_REPACK = 32,
   // With cp.async, halve K if shared memory has no room for three stages, or for the second block.
   RECIPE_PIPELINED = 64,
+  RECIPE_WGMMA = 128,  // even where the operands' types and layouts would not derive it
+  RECIPE_COPY_A = 256, // where wgmma needs a copy of either A or B, it is A
 } RecipeOption;
 
 // For a row-major D. A column-major one gets the mirror image, with M and N exchanged.
@@ -22,8 +24,10 @@ typedef struct {
   unsigned options;
 } Recipe;
 
-// False if it does not fit the architecture or the operation. `mma` is left to be derived, so that
-// a narrow type without tensor cores gets its warning.
+// The fastest back end that can read the operation's operands in place, if they are aligned.
+MmaId recipe_in_place_mma(const Operation *operation, Setting arch);
+// False if it does not fit the architecture or the operation. `mma` is left to be derived if it can
+// be, so that a narrow type without tensor cores gets its warning.
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request);
 

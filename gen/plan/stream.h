@@ -45,7 +45,8 @@ typedef struct {
   int tensor; // its row in the product's table
   Side side;
   TypeId type, stage_type; // in global and in shared memory
-  bool k_major;            // in global memory
+  bool k_major;            // in global memory, after any repacking
+  bool repack_transposes;  // the caller's operand is not K-major, and its copy is
   int extent;              // of its tile, along M or N
   int offset_bytes;        // from the start of a stage
   Loader loader;

@@ -13,8 +13,6 @@ enum {
   kComfortRegisters = 32,          // with fewer than these to spare, it takes the producer's
 };
 
-static const char kPromotionNote[] = ", counting the partial sums that `fast_accum` would save";
-
 // How the register file divides between the producer and each number of consumers. The totals must
 // not pass what the block gets at launch, or setmaxnreg waits for ever.
 static const struct {
@@ -39,13 +37,34 @@ static int instruction_sums(const Plan *plan) {
   return kWgmmaRows * instruction_n(plan) / kWarpgroupThreads;
 }
 
-// The short sums of one instruction, on their way into the accumulators.
-static int partial_sums(const Plan *plan) { return plan->promotes ? instruction_sums(plan) : 0; }
+// The short sums of one instruction, on their way into the accumulators. The products that have a
+// low part keep sums of their own, for the whole tile.
+static int partial_sums(const Plan *plan) {
+  if (plan->in_parts)
+    return instruction_sums(plan) + plan->accumulators;
+  return plan->promotes ? instruction_sums(plan) : 0;
+}
+
+// What the main loop holds in registers beside the accumulators.
+static int working_registers(const Plan *plan) {
+  const int a_elements = plan->warp.m * plan_side_streams(plan, SIDE_A) * plan->tile.k;
+  return partial_sums(plan) + (plan->a_in_registers ? a_elements / kWarpgroupThreads : 0);
+}
+
+static const char *working_registers_note(const Plan *plan) {
+  if (plan->a_in_registers)
+    return ", counting the fragments of A";
+  if (plan->in_parts)
+    return ", counting the partial sums of tf32x3";
+  return plan->promotes ? ", counting the partial sums that `fast_accum` would save" : "";
+}
+
+int warpgroups_step_products(const Plan *plan) { return plan->in_parts ? kTf32x3Products : 1; }
 
 int warpgroups_multiply_cycles(const Plan *plan, Shape part) {
   enum { kFmaBytesPerCycle = 4096 }; // an SM's multiply-adds, times the size of an input
   const long long fmas = (long long)part.m * part.n * part.k * operation_products(&plan->product);
-  return (int)(fmas * plan_input_bytes(plan) / kFmaBytesPerCycle);
+  return (int)(fmas * warpgroups_step_products(plan) * plan_input_bytes(plan) / kFmaBytesPerCycle);
 }
 
 // A warp finishes its results a subtile of 16 rows at a time. A row of one is at most 128 bytes
@@ -85,12 +104,13 @@ static int epilogue_registers(const Plan *plan) {
 bool warpgroups_may_spill(const Plan *plan) {
   enum { kLeastOtherRegisters = 28 };
   const int registers =
-      plan->accumulators + fusion_early_registers(plan) + matrix_registers(plan) * 3 / 2;
+      plan->accumulators + fusion_early_registers(plan) +
+      max_int(matrix_registers(plan) * 3 / 2, plan->promotes ? 0 : working_registers(plan));
   return plan->producer_registers != 0 && registers + kLeastOtherRegisters > plan->registers;
 }
 
 int warpgroups_spare_registers(const Plan *plan) {
-  return plan->registers - plan->accumulators - partial_sums(plan) - epilogue_registers(plan);
+  return plan->registers - plan->accumulators - working_registers(plan) - epilogue_registers(plan);
 }
 
 static int consumer_count(const Plan *plan) {
@@ -155,13 +175,13 @@ static bool plan_shape(Planner *planner, KernelKey blame) {
   plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;
-  const int sums = plan->accumulators + partial_sums(plan);
+  const int sums = plan->accumulators + working_registers(plan);
   if (sums > kRegisterSplits[consumers].max_accumulators)
     return planner_refuse(
         planner, blame,
         "tile %dx%d in warpgroups of %dx%d needs %d accumulators a thread%s; with "
         "%d consumer%s there are registers for %d",
-        tile.m, tile.n, warp.m, warp.n, sums, plan->promotes ? kPromotionNote : "", consumers,
+        tile.m, tile.n, warp.m, warp.n, sums, working_registers_note(plan), consumers,
         consumers == 1 ? "" : "s", kRegisterSplits[consumers].max_accumulators);
   plan->blocks_per_sm = 1;
   plan->registers = arch_registers_per_thread(plan->threads);
@@ -217,7 +237,7 @@ static bool derive_shape(Planner *planner) {
                         kRegisterSplits[2].max_accumulators * kWarpgroupThreads * 2,
                         kRegisterSplits[3].max_accumulators * kWarpgroupThreads * 3,
                         kRegisterSplits[4].max_accumulators * kWarpgroupThreads * 4,
-                        plan->promotes ? kPromotionNote : "");
+                        working_registers_note(plan));
 }
 
 bool plan_warpgroups(Planner *planner) {

@@ -16,6 +16,8 @@ int warpgroups_spare_registers(const Plan *plan);
 // Whether ptxas is likely to spill a consumer's registers in a fused epilogue. The kernel is right
 // all the same, so this only keeps it out of the default set and of `tune`'s search.
 bool warpgroups_may_spill(const Plan *plan);
+// The instructions that multiply the same elements: three for tf32x3, and otherwise one.
+int warpgroups_step_products(const Plan *plan);
 // The time that an SM's tensor cores take for one k-tile of a part of the tile.
 int warpgroups_multiply_cycles(const Plan *plan, Shape part);
 

@@ -13,10 +13,70 @@ enum {
   kMaxDerivedStages = 8,
   kSwizzleRepeatBytes = 1024,
   kBarrierBytes = 8,
+  kFragmentSets = 2, // of an A in registers: one is loaded while the other is multiplied
 };
 
 static int wgmma_step_k(const Operation *operation) {
   return kInstructionKBytes / type_bytes(operation->a.type);
+}
+
+// Only for 16-bit types can wgmma read a tile that is not K-major.
+static bool is_unreadable(const Tensor *tensor) {
+  return tensor->role == LAUNCHER_ROLE_OPERAND && kTypes[tensor->type].bits != 16 &&
+         !tensor_is_k_major(tensor);
+}
+
+// It can also take A from registers. One of those holds one tf32 element, so any layout fills them.
+static bool takes_registers(const Tensor *tensor) {
+  return is_unreadable(tensor) && tensor->type == TYPE_TF32 && tensor->row_axis == LAUNCHER_AXIS_M;
+}
+
+static bool needs_transposing(const Tensor *tensor) {
+  return is_unreadable(tensor) && !takes_registers(tensor);
+}
+
+int wgmma_copied_parts(const Operation *operation, const Tensor *tensor) {
+  if (operation->tf32x3 && tensor->role == LAUNCHER_ROLE_OPERAND)
+    return kTf32x3Parts;
+  return kTypes[tensor->type].has_wgmma && is_unreadable(tensor);
+}
+
+bool wgmma_saves_copy_by_swap(const Operation *operation) {
+  return operation->a.type == TYPE_TF32 && !is_unreadable(&operation->a) &&
+         is_unreadable(&operation->b);
+}
+
+// Operands that wgmma cannot read may cost every call a workspace, so it takes them only if `math`
+// or `mma` asks for that.
+static bool allows_layouts(Planner *planner) {
+  const Operation *op = &planner->plan->product;
+  const char *type = kTypes[op->a.type].name;
+  if (!op->tf32x3 && !planner->request->settings[KEY_MMA].given &&
+      (is_unreadable(&op->a) || is_unreadable(&op->b)))
+    return planner_refuse(planner, KEY_MMA, "wgmma reads %s only from K-major tiles", type);
+  if (request_get(planner->request, KEY_REPACK, true))
+    return true;
+  if (op->tf32x3)
+    return planner_refuse(planner, KEY_REPACK, "for tf32x3, wgmma must repack A and B into parts");
+  return !(needs_transposing(&op->a) || needs_transposing(&op->b)) ||
+         planner_refuse(planner, KEY_REPACK, "wgmma must repack a %s of %s, to transpose it",
+                        needs_transposing(&op->a) ? "column-major A" : "row-major B", type);
+}
+
+static void wgmma_demand_copies(Plan *plan) {
+  Operation *op = &plan->product;
+  plan->in_parts = op->tf32x3;
+  plan->a_in_registers = takes_registers(&op->a);
+  for (Tensor *tensor = op->tensors; tensor < op->tensors + op->tensor_count; ++tensor) {
+    if (needs_transposing(tensor)) {
+      tensor->row_major = !tensor->row_major;
+      plan->repacks = true;
+    }
+    if (plan->in_parts && tensor->role == LAUNCHER_ROLE_OPERAND) {
+      tensor->type = TYPE_TF32;
+      plan->repacks = true;
+    }
+  }
 }
 
 static bool wgmma_allows(Planner *planner) {
@@ -27,14 +87,12 @@ static bool wgmma_allows(Planner *planner) {
   const int align = request_get(planner->request, KEY_ALIGN, least_align);
   if (!plan->arch->has_wgmma)
     return planner_refuse(planner, KEY_MMA, "wgmma needs sm_90a, not %s", plan->arch->name);
-  if (!input->has_wgmma)
+  if (!input->has_wgmma && !op->tf32x3)
     return planner_refuse(planner, KEY_MMA, "wgmma does not multiply %s", input->name);
   if (op->accumulator == TYPE_F16)
     return planner_refuse(planner, KEY_MMA, "f16 accumulators need volta or mma_sync, not wgmma");
-  if (input->bits != 16 && !(tensor_is_k_major(&op->a) && tensor_is_k_major(&op->b)))
-    return planner_refuse(planner, KEY_MMA,
-                          "wgmma takes %s only with a row-major A and a column-major B",
-                          input->name);
+  if (!allows_layouts(planner))
+    return false;
   if (align < least_align)
     return planner_refuse(planner, KEY_ALIGN,
                           "wgmma loads through TMA, which needs align %d (16 bytes), not %d",
@@ -106,7 +164,7 @@ static bool plan_tma_stream(Planner *planner, Stream *stream) {
   // Along M or N, an instruction must start at the edge of a panel. The narrowest panel holds 16
   // elements, so a width such as 200 loads 8 that no one reads.
   const int multiple = stream->k_major
-                           ? plan->tile.k
+                           ? plan_loaded_k(plan)
                            : round_up(side_extent(plan->warp, stream->side), kNarrowestPanel);
   layout_swizzle(plan, stream, multiple * stream_staged_bytes(stream));
   // The blocks in a cluster's row need the same tile of A, and those in its column the same of B.
@@ -172,7 +230,8 @@ static bool plan_shared_memory(Planner *planner) {
 static int estimate_k_tile_cycles(const Plan *plan) {
   enum { kPromotionCycles = 120, kPromotionCyclesPerColumn = 2 };
   const Shape tile = plan->tile, instruction = plan->instruction;
-  const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows * (tile.n / plan->warp.n);
+  const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows * (tile.n / plan->warp.n) *
+                           warpgroups_step_products(plan);
   const int read_bytes =
       instructions * (instruction.m + instruction.n) * tile.k * plan_input_bytes(plan);
   const int cycles = max_int(warpgroups_multiply_cycles(plan, tile), read_bytes / kSharedRowBytes);
@@ -199,6 +258,12 @@ static bool plan_wgmma(Planner *planner) {
     return planner_refuse(planner, KEY_TILE,
                           "tile %dx%dx%d is no multiple of wgmma's smallest instruction, %dx8x%d",
                           tile.m, tile.n, tile.k, kWgmmaRows, plan->step_k);
+  if (plan->a_in_registers && tile.k % (kFragmentSets * plan->step_k) != 0)
+    return planner_refuse(
+        planner, KEY_TILE,
+        "A passes through registers half a k-tile at a time, so the tile's K must "
+        "be a multiple of %d, not %d",
+        kFragmentSets * plan->step_k, tile.k);
   if (!plan_warpgroups(planner))
     return false;
   // Of each 8x8 block of D, a lane has two adjacent columns in one row.
@@ -219,7 +284,8 @@ static bool plan_wgmma(Planner *planner) {
   // Accumulators that the next tile's first product overwrites stay live through the epilogue.
   // Where registers are scarce, clearing them frees each one as soon as it has been read.
   enum { kScarceRegisters = 16 };
-  plan->clears = plan->promotes || warpgroups_spare_registers(plan) <= kScarceRegisters;
+  plan->clears =
+      plan->promotes || plan->in_parts || warpgroups_spare_registers(plan) <= kScarceRegisters;
   subtile_store_defer(plan);
   plan->k_tile_cycles = estimate_k_tile_cycles(plan);
   return true;
@@ -250,6 +316,7 @@ const Backend kWgmmaBackend = {
                .clusters = true,
                .exact_architecture = true},
     .allows = wgmma_allows,
+    .demand_copies = wgmma_demand_copies,
     .plan = plan_wgmma,
     .accumulator = wgmma_accumulator,
     .step_k = wgmma_step_k,

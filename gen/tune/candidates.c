@@ -43,7 +43,7 @@ static void add_wgmma_tile(Arena *arena, SearchSpace *space, Setting arch, int m
       break;
     for (int i = 0; i < COUNT_OF(kSchedules); ++i) {
       const unsigned options =
-          kSchedules[i] | RECIPE_REPACK | (m >= kWgmmaRows ? RECIPE_CLUSTER : 0);
+          kSchedules[i] | RECIPE_WGMMA | RECIPE_REPACK | (m >= kWgmmaRows ? RECIPE_CLUSTER : 0);
       add_recipe(arena, space, arch, tile, options);
       if (stage_bytes <= kTwoBlockStageBytes)
         add_recipe(arena, space, arch, tile, options | RECIPE_TWO_BLOCKS);
@@ -92,12 +92,9 @@ SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
   if (!runs)
     return empty;
   const Setting arch = choices_of_archs(arena, arch_serving(device->compute_capability)).values[0];
-  Refusal refusal;
-  const MmaId mma = plan_derive_mma(&catalog->config.operations[operation],
-                                    &(KernelRequest){.settings = {[KEY_ARCH] = arch}}, &refusal);
-  if (mma == MMA_WGMMA)
-    add_wgmma_tiles(arena, &space, arch);
-  else
+  const MmaId mma = recipe_in_place_mma(&catalog->config.operations[operation], arch);
+  add_wgmma_tiles(arena, &space, arch);
+  if (mma != MMA_WGMMA)
     add_other_tiles(arena, &space, arch, mma != MMA_SIMT);
   return space;
 }
@@ -209,7 +206,7 @@ Shortlist shortlist_make(Arena *arena, const SearchSpace *space, Size size, int 
   const LauncherOperation operation = plan_launcher_operation(op);
   const Problem problem = trial_problem(op, &(Trial){.size = size, .alpha = 1});
   const LauncherJob job =
-      launcher_with_workspace(launcher_job(&operation, &problem), kTimedWorkspaceBytes);
+      launcher_with_workspace(launcher_job(&operation, &problem), timed_workspace_bytes(op, size));
   const LauncherChoices choices = {.kernels = kernels,
                                    .count = range->count,
                                    .general_count = range->general_count,

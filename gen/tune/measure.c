@@ -153,8 +153,8 @@ static JobState screen_candidate(Measurer *measurer, int index, JobResult *resul
   LauncherChoice choice;
   if (loaded == LAUNCHER_ERROR_INVALID_KERNEL)
     return fail(result, JOB_FAILED, "it does not compile, or ptxas serialises its wgmma");
-  if (pick_weigh(pick, workload_problem(&measurer->workload, 0), kTimedWorkspaceBytes, &choice) !=
-      LAUNCHER_OK)
+  if (pick_weigh(pick, workload_problem(&measurer->workload, 0), measurer->workload.workspace_bytes,
+                 &choice) != LAUNCHER_OK)
     return JOB_DONE; // the device holds fewer of its clusters than was guessed
   measurer->scores[index].final.variant = pick->variant = choice.partition.variant;
   const Trial exact = {

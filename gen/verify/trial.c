@@ -122,11 +122,14 @@ static bool check_workspace(Operands *operands, size_t bytes) {
 // The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
 static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
   enum { kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
+  enum { kTf32x3Epsilons = 5 };
   static const double kSmallestF16 = 0x1p-24;
   const double k = (double)trial->size.k;
   job->epsilon = ldexp(1, -kTypes[operation_sum(op)].fraction_bits);
   job->sum_error = ldexp(k, -kTypes[op->accumulator].fraction_bits);
   job->sum_floor = op->accumulator == TYPE_F16 ? k * kSmallestF16 : 0;
+  if (op->tf32x3)
+    job->sum_error += kTf32x3Epsilons * job->epsilon;
   if (type_is_fp8(op->a.type)) {
     const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
     job->sum_error +=

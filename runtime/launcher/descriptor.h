@@ -20,6 +20,9 @@ typedef struct {
   int align_bytes;  // that an operand's address and strides must have
   int vector_bytes; // that a sliced kernel moves at a time, if they are aligned
   LauncherBox box;
+  // With either of these, it reads the operand only as a copy in the workspace.
+  bool transposed; // the copy is K-major, and the operand is not
+  bool in_parts;   // the copy has a high and a low tf32 part for each element
 } LauncherAccess;
 
 // How a kernel divides K.
@@ -46,7 +49,7 @@ typedef struct {
   bool swapped;          // it multiplies the transposes of B and A
   bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
   bool ping_pong;        // one consumer stores while the other multiplies
-  bool repacks;          // it copies operands that are not aligned enough into the workspace
+  bool repacks;          // it copies operands that it cannot read in place into the workspace
   LauncherSplit split;
   int least_splits, most_splits;
 

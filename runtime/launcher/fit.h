@@ -44,7 +44,8 @@ static inline LauncherStatus launcher_fit_operand(const LauncherJob *job,
   if (!kernel->repacks)
     return (LauncherStatus)job->operation->tensors[operand].faults.alignment;
   const double bytes = launcher_repack_bytes(job, kernel, operand);
-  if (bytes > LAUNCHER_MAX_REPACK_BYTES)
+  if (bytes > LAUNCHER_MAX_REPACK_BYTES ||
+      launcher_repack_threads(job, kernel, operand) > LAUNCHER_MAX_REPACK_THREADS)
     return LAUNCHER_ERROR_TOO_LARGE;
   fit->repack_bytes += launcher_align_workspace((size_t)bytes);
   return LAUNCHER_OK;
@@ -71,7 +72,8 @@ static inline LauncherStatus launcher_fit(const LauncherJob *job, const Launcher
       return status;
   }
   if ((launcher_uses_tma(kernel) || kernel->sliced) &&
-      launcher_max(launcher_max(p->m, p->n), p->k) > LAUNCHER_MAX_TMA_EXTENT)
+      (launcher_max(p->m, p->n) > LAUNCHER_MAX_TMA_EXTENT ||
+       p->k > LAUNCHER_MAX_TMA_EXTENT / launcher_loaded_parts(&kernel->tensors[LAUNCHER_A])))
     return LAUNCHER_ERROR_TOO_LARGE;
 
   launcher_count_tiles(p, kernel, fit);

@@ -25,7 +25,7 @@ static inline void launcher_arguments(LauncherLaunch *launch, LauncherPass pass,
   arguments[LAUNCHER_TENSOR_MAPS] = launch->maps;
 }
 
-// Returns the number of chunks that the repacking pass must copy.
+// Returns the number of threads that the repacking pass needs.
 static inline long long launcher_pack_problem(const LauncherJob *job, const LauncherKernel *kernel,
                                               const LauncherFit *fit, LauncherLaunch *launch) {
   const LauncherLayout *layout = &kernel->arguments[LAUNCHER_PROBLEM];
@@ -36,22 +36,25 @@ static inline long long launcher_pack_problem(const LauncherJob *job, const Laun
     p->tensors[i].ld = job->matrices[i].ld;
     p->tensors[i].stride = job->matrices[i].stride;
   }
-  long long chunks = 0;
+  long long repack_threads = 0;
   if (fit->repack_bytes > 0) {
     launcher_pack(layout, p, launch->given_problem);
-    for (int i = 0; i < job->operand_count; ++i)
-      if (!launcher_reads_in_place(job, kernel, job->operands[i]))
-        chunks += launcher_place_copies(job, kernel, job->operands[i], p);
+    for (int i = 0; i < job->operand_count; ++i) {
+      if (launcher_reads_in_place(job, kernel, job->operands[i]))
+        continue;
+      launcher_place_copies(job, kernel, job->operands[i], p);
+      repack_threads += (long long)launcher_repack_threads(job, kernel, job->operands[i]);
+    }
   }
   launcher_pack(layout, p, launch->problem);
-  return chunks;
+  return repack_threads;
 }
 
 // The problem must not be empty. Returns 0, or the driver's error.
 static inline int launcher_prepare_launch(const LauncherJob *job, const LauncherKernel *kernel,
                                           const LauncherPartition *partition, LauncherEncode encode,
                                           LauncherLaunch *launch) {
-  const long long chunks = launcher_pack_problem(job, kernel, &partition->fit, launch);
+  const long long repack_threads = launcher_pack_problem(job, kernel, &partition->fit, launch);
 
   const Schedule schedule = launcher_schedule(job, kernel, partition);
   launcher_pack(&kernel->arguments[LAUNCHER_SCHEDULE], &schedule, launch->schedule);
@@ -62,7 +65,7 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   launcher_pack(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
 
   const long long blocks[LAUNCHER_PASSES] = {
-      [LAUNCHER_REPACK] = launcher_divide_up(chunks, LAUNCHER_HELPER_THREADS),
+      [LAUNCHER_REPACK] = launcher_divide_up(repack_threads, LAUNCHER_HELPER_THREADS),
       [LAUNCHER_MULTIPLY] = launcher_multiply_blocks(kernel, partition),
       [LAUNCHER_REDUCE] = launcher_reduce_blocks(job, kernel, partition)};
   const int cluster_blocks = partition->worker_blocks * partition->cluster_splits;

@@ -1,5 +1,5 @@
 // The copies that a kernel with `repack` makes in the workspace, of operands that are less aligned
-// than it needs.
+// than it needs, or that it reads transposed or in parts.
 #ifndef LAUNCHER_REPACK_H
 #define LAUNCHER_REPACK_H
 
@@ -8,10 +8,16 @@
 
 // A thread of the repacking pass copies one chunk. TMA, too, moves whole chunks.
 enum { LAUNCHER_CHUNK_BYTES = 16 };
+// Where it transposes, it takes a chunk of each of a few lines, and its warp takes a strip of
+// lines.
+enum { LAUNCHER_TRANSPOSED_THREAD_LINES = 4, LAUNCHER_TRANSPOSED_STRIP_LINES = 32 };
+// In a copy that is in parts, so many high parts alternate with their low parts.
+enum { LAUNCHER_PARTS = 2, LAUNCHER_PART_ELEMENTS = 8 };
 enum { LAUNCHER_L2_LINE_BYTES = 128 };
 
-// The limit for one operand. The repacking pass counts the chunks of all of them in 32 bits.
+// The limits for one operand. The repacking pass counts the threads for all of them in 32 bits.
 #define LAUNCHER_MAX_REPACK_BYTES 0x1p34
+#define LAUNCHER_MAX_REPACK_THREADS 0x1p30
 
 // Whether every line of a tensor, and of those that have its strides, starts at a multiple of
 // `bytes`, which is a power of two.
@@ -23,7 +29,34 @@ static inline bool launcher_is_aligned(const LauncherMatrix *x, int bytes) {
 
 static inline bool launcher_reads_in_place(const LauncherJob *job, const LauncherKernel *kernel,
                                            int operand) {
-  return launcher_is_aligned(&job->matrices[operand], kernel->tensors[operand].align_bytes);
+  const LauncherAccess *access = &kernel->tensors[operand];
+  return !access->transposed && !access->in_parts &&
+         launcher_is_aligned(&job->matrices[operand], access->align_bytes);
+}
+
+// Whether the lines that the kernel loads of an operand run along K.
+static inline bool launcher_loads_k_major(const LauncherTensor *tensor,
+                                          const LauncherAccess *access) {
+  return access->transposed || launcher_is_k_major(tensor);
+}
+
+// The elements that it loads for each of the operand's.
+static inline int launcher_loaded_parts(const LauncherAccess *access) {
+  return access->in_parts ? LAUNCHER_PARTS : 1;
+}
+
+// The number of those lines in one batch, and their length.
+static inline long long launcher_loaded_lines(const LauncherMatrix *x,
+                                              const LauncherAccess *access) {
+  return access->transposed ? x->length : x->lines;
+}
+
+static inline long long launcher_loaded_length(const LauncherMatrix *x,
+                                               const LauncherAccess *access) {
+  const long long length = access->transposed ? x->lines : x->length;
+  return access->in_parts ? launcher_divide_up(length, LAUNCHER_PART_ELEMENTS) *
+                                LAUNCHER_PART_ELEMENTS * LAUNCHER_PARTS
+                          : length;
 }
 
 static inline size_t launcher_align_workspace(size_t bytes) {
@@ -36,7 +69,7 @@ static inline long long launcher_repack_pitch_bytes(const LauncherJob *job,
                                                     const LauncherKernel *kernel, int operand) {
   const long long short_line_bytes = 4 * LAUNCHER_L2_LINE_BYTES;
   const LauncherMatrix *x = &job->matrices[operand];
-  const long long bytes = launcher_bytes(x, x->length);
+  const long long bytes = launcher_bytes(x, launcher_loaded_length(x, &kernel->tensors[operand]));
   const long long align_bytes =
       launcher_max(kernel->tensors[operand].align_bytes,
                    bytes > short_line_bytes ? LAUNCHER_L2_LINE_BYTES : LAUNCHER_CHUNK_BYTES);
@@ -47,28 +80,43 @@ static inline long long launcher_repack_pitch_bytes(const LauncherJob *job,
 static inline double launcher_repack_bytes(const LauncherJob *job, const LauncherKernel *kernel,
                                            int operand) {
   const LauncherMatrix *x = &job->matrices[operand];
-  return (double)launcher_repack_pitch_bytes(job, kernel, operand) * (double)x->lines *
+  return (double)launcher_repack_pitch_bytes(job, kernel, operand) *
+         (double)launcher_loaded_lines(x, &kernel->tensors[operand]) *
+         (double)launcher_batches(x, job->problem.batch) * x->matrix_count;
+}
+
+// The threads that make those copies.
+static inline double launcher_repack_threads(const LauncherJob *job, const LauncherKernel *kernel,
+                                             int operand) {
+  const LauncherMatrix *x = &job->matrices[operand];
+  const LauncherAccess *access = &kernel->tensors[operand];
+  const long long line_chunks =
+      launcher_divide_up(launcher_bytes(x, launcher_loaded_length(x, access)),
+                         LAUNCHER_CHUNK_BYTES * launcher_loaded_parts(access));
+  const long long threads_down =
+      access->transposed ? launcher_divide_up(x->length, LAUNCHER_TRANSPOSED_STRIP_LINES) *
+                               (LAUNCHER_TRANSPOSED_STRIP_LINES / LAUNCHER_TRANSPOSED_THREAD_LINES)
+                         : x->lines;
+  return (double)line_chunks * (double)threads_down *
          (double)launcher_batches(x, job->problem.batch) * x->matrix_count;
 }
 
 // Points an operand, and the tensors that have its strides, at their copies. Those take the start
-// of `p`'s workspace, which is moved past them. Returns the number of chunks to copy.
-static inline long long launcher_place_copies(const LauncherJob *job, const LauncherKernel *kernel,
-                                              int operand, Problem *p) {
+// of `p`'s workspace, which is moved past them.
+static inline void launcher_place_copies(const LauncherJob *job, const LauncherKernel *kernel,
+                                         int operand, Problem *p) {
   const LauncherMatrix *x = &job->matrices[operand];
   const long long pitch_bytes = launcher_repack_pitch_bytes(job, kernel, operand);
   const long long pitch = pitch_bytes * LAUNCHER_BYTE_BITS / x->element_bits;
-  const long long lines = x->lines * launcher_batches(x, p->batch);
+  const long long lines = launcher_loaded_lines(x, &kernel->tensors[operand]);
   size_t bytes = 0;
   for (int i = operand; i != LAUNCHER_NO_TENSOR; i = job->matrices[i].next) {
     p->tensors[i] = (ProblemTensor){.data = (char *)p->workspace + bytes,
-                                    .ld = x->ld ? pitch : 0,
-                                    .stride = x->stride ? x->lines * pitch : 0};
-    bytes += (size_t)(lines * pitch_bytes);
+                                    .ld = lines > 1 ? pitch : 0,
+                                    .stride = x->stride ? lines * pitch : 0};
+    bytes += (size_t)(lines * launcher_batches(x, p->batch) * pitch_bytes);
   }
   p->workspace = (char *)p->workspace + launcher_align_workspace(bytes);
-  return launcher_divide_up(launcher_bytes(x, x->length), LAUNCHER_CHUNK_BYTES) * lines *
-         x->matrix_count;
 }
 
 #endif

@@ -65,6 +65,18 @@ static inline bool launcher_has_one_reader(const Problem *p, const LauncherParti
          (operand->stride != 0 || p->batch == 1);
 }
 
+// An operand as the kernel loads it. `p` has the address and the strides of any copy.
+static inline LauncherMatrix launcher_loaded_matrix(const LauncherOperation *operation,
+                                                    const Problem *p, const LauncherAccess *access,
+                                                    int index) {
+  LauncherMatrix x = launcher_matrix(operation, p, index);
+  const long long lines = launcher_loaded_lines(&x, access);
+  x.length = launcher_loaded_length(&x, access);
+  x.lines = lines;
+  x.ld = p->tensors[operation->tensors[index].strides_from].ld;
+  return x;
+}
+
 // TMA is slow to fill a box with zeros past the end of M or N. So a K-major operand gets a second
 // map, whose box ends with the operand's last line.
 static inline int launcher_map_operand(const LauncherOperation *operation, const Problem *p,
@@ -72,7 +84,7 @@ static inline int launcher_map_operand(const LauncherOperation *operation, const
                                        const LauncherPartition *partition, int index,
                                        LauncherEncode encode, TensorMaps *maps) {
   const LauncherTensor *tensor = &operation->tensors[index];
-  const LauncherMatrix x = launcher_matrix(operation, p, index);
+  const LauncherAccess *access = &kernel->tensors[index];
   const LauncherSide side = launcher_side(tensor);
   MappedTensor *mapped = &maps->tensors[index];
 
@@ -85,11 +97,13 @@ static inline int launcher_map_operand(const LauncherOperation *operation, const
   if (p->k == 0)
     return 0;
 
-  LauncherBox box = kernel->tensors[index].box;
+  const LauncherMatrix x = launcher_loaded_matrix(operation, p, access, index);
+  LauncherBox box = access->box;
   if (kernel->auto_cluster)
     box.lines /= launcher_multicast_blocks(partition->variant, side);
-  const LauncherBox edge = {.line_bytes = box.line_bytes,
-                            .lines = launcher_is_k_major(tensor) ? (int)(x.lines % box.lines) : 0};
+  const LauncherBox edge = {
+      .line_bytes = box.line_bytes,
+      .lines = launcher_loads_k_major(tensor, access) ? (int)(x.lines % box.lines) : 0};
   maps->has_edges |= edge.lines != 0;
   const bool only_edge = edge.lines == x.lines;
   const int error = launcher_encode(encode, tensor, &x, p->batch, only_edge ? edge : box, read_once,

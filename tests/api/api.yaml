@@ -67,6 +67,12 @@ operations:
     b: *f32
     kernels: [{arch: [sm_120, sm_80], tile: 32x32x8}]
 
+  parts: # tf32x3.c's
+    a: *f32
+    b: {type: f32, layout: col}
+    math: tf32x3
+    kernels: [{tile: 64x16x32, split_k: 2}, {mma: simt, tile: 32x32x8}]
+
   # The next three are fused.c's.
   gate:
     a: {type: f16, layout: row}

@@ -90,6 +90,6 @@ typedef struct {
 } Test;
 
 // Each ends with a null name.
-extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kGpuTests[];
+extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kTf32x3Tests[], kGpuTests[];
 
 #endif

@@ -63,6 +63,8 @@ static const char *const kMistakes[][2] = {
     {OP(MATRICES("fp8", "row", "col")), "give e4m3 or e5m2"},
     {OP(MATRICES("s32", "row", "col")), "s32 is a type for sums and D"},
     {OP(BF16 ", fast_accum: true"), "`fast_accum` is for e4m3 and e5m2, not for bf16"},
+    {OP(BF16 ", math: tf32x3"), "`math: tf32x3` is for f32, not for bf16"},
+    {OP(F32 ", math: tf32"), "unknown kind of math `tf32`"},
     {OP(F32 ", kernels: [{thread_map: warp_rakd}]"), "did you mean `warp_raked`?"},
     {OP(F32 ", sizes: [64x64]"), "a size must be MxNxK or MxNxKxBATCH"},
     {"arch: sm_91\n" OP(F32), "1:7: error: unknown arch `sm_91`"},

@@ -66,6 +66,8 @@ static const struct {
     {BIASED ", outputs: {pre: {value: acc + bias, type: f32}}", "{arch: sm_80, align: 2}"},
     {F16 ", epilogue: silu(acc) * acc2", "{arch: sm_70}"},
     {MATRICES("e4m3", "row", "col") ", fast_accum: true", "{cluster: 2x1}"},
+    {MATRICES("tf32", "row", "row"), "{mma: wgmma, swap: false}"},
+    {TF32X3, "{tile: 64x64x32}"},
     {F32, "{thread_map: {a: warp_raked}, residue: loop}"}};
 
 START_TEST(the_banner_supplies_every_key) {

@@ -69,6 +69,35 @@ START_TEST(the_estimate_picks_what_suits) {
   ck_assert(!choice.tuned && (!kSelections[_i].splits || choice.partition.split_count > 0));
 }
 
+#define S8_ROW_ROW MATRICES("s8", "row", "row")
+#define TF32_COL_ROW MATRICES("tf32", "col", "row") ", d: {layout: row}"
+
+static const struct {
+  const char *matrices;
+  long long m, n, k;
+  size_t workspace_bytes;
+  const char *mma;
+  long long copied_bytes;
+} kCopies[] = {{MATRICES("tf32", "row", "row"), 3072, 3072, 3072, 0, "wgmma", 0},
+               {TF32_COL_ROW, 1024, 8192, 2048, SIZE_MAX, "wgmma", 4LL * 1024 * 2048},
+               {TF32_COL_ROW, 8192, 1024, 2048, SIZE_MAX, "wgmma", 4LL * 1024 * 2048},
+               {TF32_COL_ROW, 8192, 1024, 2048, 0, "mma_sync", 0},
+               {S8_ROW_ROW, 3072, 3072, 3072, SIZE_MAX, "wgmma", 3072LL * 3072},
+               {S8_ROW_ROW, 16, 8192, 8192, SIZE_MAX, "mma_sync", 0},
+               {TF32X3, 3072, 3072, 3072, SIZE_MAX, "wgmma", 16LL * 3072 * 3072},
+               {TF32X3, 3072, 3072, 3072, 0, "simt", 0},
+               {TF32X3, 16, 8192, 8192, SIZE_MAX, "simt", 0}};
+
+START_TEST(an_operand_is_copied_only_where_that_pays) {
+  const Selector *s = selector_of(kCopies[_i].matrices, &kUntuned);
+  const Size size = {.m = kCopies[_i].m, .n = kCopies[_i].n, .k = kCopies[_i].k, .batch = 1};
+  const LauncherJob job = job_of(s, size, kCopies[_i].workspace_bytes);
+  LauncherChoice choice;
+  ck_assert_int_eq(launcher_select(&s->choices, &job, &choice), LAUNCHER_OK);
+  ASSERT_CONTAINS(s->catalog.kernels[choice.kernel].name, kCopies[_i].mma);
+  ck_assert_int_eq(choice.partition.fit.repack_bytes, kCopies[_i].copied_bytes);
+}
+
 static const char *const kTunedOperations[] = {BF16,
                                                F16,
                                                MATRICES("f16", "row", "row"),
@@ -134,6 +163,7 @@ START_TEST(selection_agrees_with_itself) {
 
 void add_select_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, the_estimate_picks_what_suits, kSelections);
+  ADD_TABLE_TEST(tests, an_operand_is_copied_only_where_that_pays, kCopies);
   ADD_TABLE_TEST(tests, the_defaults_tuned_sizes_are_found_and_add_no_kernel, kTunedOperations);
   tcase_add_loop_test(tests, selection_agrees_with_itself, 0, 2);
 }

@@ -1,3 +1,4 @@
+#include "plan/defaults.h"
 #include "plan/traffic.h"
 #include "support.h"
 
@@ -29,7 +30,12 @@ static const char *const kIllegal[][4] = {
     {BF16, "{mma: volta}", "volta multiplies f16, not bf16", "mma: wgmma"},
     {F16, "{mma: volta, tile: 64x64x32, warp: 16x32}", "a multiple of 32x32", "warp: 32x32"},
     {F16 ", accumulator: f16", "{mma: simt}", "f16 accumulators need", "mma: mma_sync"},
-    {MATRICES("s8", "row", "row"), "{mma: wgmma}", "only with a row-major A", "mma: mma_sync"},
+    {MATRICES("s8", "row", "row"), "{mma: wgmma, repack: false}", "must repack a row-major B",
+     "repack: true"},
+    {MATRICES("tf32", "row", "row"), "{mma: wgmma, tile: 64x64x24}", "must be a multiple of 16",
+     "tile: "},
+    {TF32X3, "{mma: wgmma, repack: false}", "repack A and B into parts", "repack: true"},
+    {TF32X3, "{tile: 256x256x8}", "the partial sums of tf32x3", "tile: "},
     {MATRICES("e4m3", "row", "col"), "{arch: sm_80, mma: mma_sync}", "needs sm_89", "mma: simt"},
     {BF16, "{warp: 32x32}", "2:19: error: no tile suits this warp", "warp: 64x32"},
     {BF16, "{tile: 128x16x64, swap: true}", "with A and B swapped, and so M and N, tile 16x128x64",
@@ -148,6 +154,10 @@ static const char *const kDerived[][3] = {
     {F64, "{}", "mma_sync"},
     {MATRICES("tf32", "row", "col"), "{}", "wgmma"},
     {MATRICES("tf32", "row", "row"), "{}", "mma_sync"},
+    {MATRICES("s8", "row", "row"), "{repack: true}", "mma_sync"}, // which needs no workspace
+    {TF32X3, "{}", "wgmma"},
+    {TF32X3, "{repack: false}", "simt"},
+    {TF32X3, "{arch: sm_80}", "simt"},
     {MATRICES("e5m2", "row", "col"), "{arch: sm_89}", "mma_sync"},
     {MATRICES("e5m2", "row", "col"), "{arch: sm_86}", "simt"},
     {MATRICES("u8", "row", "col"), "{arch: sm_70}", "simt"}};
@@ -172,7 +182,7 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
   int counts[ARCH_COUNT] = {0};
   for (int i = 0; i < planned.catalog.kernel_count; ++i) {
     const Kernel *kernel = &planned.catalog.kernels[i];
-    ck_assert_int_le(++counts[kernel->plan.arch - kArchs], 24);
+    ck_assert_int_le(++counts[kernel->plan.arch - kArchs], kMaxDefaultKernels);
     if (kernel->plan.align == 1)
       covered |= 1U << (kernel->plan.arch - kArchs);
     const Traffic t = traffic_count(&kernel->plan);

@@ -38,6 +38,7 @@ static const Family kFamilies[] = {
     {MMA_MMA_SYNC, ARCH_SM90A, TYPE_F64, TYPE_F64, TYPE_F64},
     {MMA_WGMMA, ARCH_SM90A, TYPE_F16, TYPE_F16, TYPE_F32},
     {MMA_WGMMA, ARCH_SM90A, TYPE_BF16, TYPE_BF16, TYPE_F32},
+    {MMA_WGMMA, ARCH_SM90A, TYPE_F32, TYPE_F32, TYPE_F32},
     {MMA_WGMMA, ARCH_SM90A, TYPE_TF32, TYPE_TF32, TYPE_F32},
     {MMA_WGMMA, ARCH_SM90A, TYPE_E4M3, TYPE_E5M2, TYPE_F32},
     {MMA_WGMMA, ARCH_SM90A, TYPE_E5M2, TYPE_E5M2, TYPE_F32},
@@ -118,7 +119,7 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
   } else if (family->mma == MMA_WGMMA) {
     request.settings[KEY_STORE] = setting_of_one(turn % 3);
     if (!find_tile(op, &request, family->mma))
-      return NULL; // only 16-bit types have every layout
+      abort();
   } else {
     const int aligns[] = {16 / bytes, 1, 16 / bytes, bytes < 4 ? 4 / bytes : 8 / bytes, 16 / bytes};
     request.settings[KEY_RESIDUE] = setting_of_one(turn % 2);
@@ -129,6 +130,12 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
   }
   ++turns->kernels;
   return request_format(arena, &request);
+}
+
+// What wgmma cannot read as it is only changes on its way there, so one kernel is enough.
+static int count_kernels(const Operation *op, const Family *family) {
+  const bool is_readable = !wgmma_copied_parts(op, &op->a) && !wgmma_copied_parts(op, &op->b);
+  return family->mma == MMA_SLICED || (family->mma == MMA_WGMMA && !is_readable) ? 1 : 2;
 }
 
 int main(void) {
@@ -144,17 +151,12 @@ int main(void) {
         (Matrix){.type = family->b, .row_major = i / 2 % 2 == 0},
         (Matrix){.type = outputs->of[i / 3 % outputs->count], .row_major = i % 3 != 0},
         family->accumulator);
-    const bool sliced = family->mma == MMA_SLICED;
-    if (sliced && (op.a.row_major == op.b.row_major) == (i / 4 % 2 == 0))
+    if (family->mma == MMA_SLICED && (op.a.row_major == op.b.row_major) == (i / 4 % 2 == 0))
       continue;
-    const char *first = next_kernel(&arena, &op, family, &turns[family->mma]);
-    const char *second = sliced ? NULL : next_kernel(&arena, &op, family, &turns[family->mma]);
-    if (!first)
-      continue;
-    printf("  op%d:\n", i);
-    printf("%s    kernels:\n      - %s\n", operation_format_keys(&arena, &op, "    "), first);
-    if (second)
-      printf("      - %s\n", second);
+    op.tf32x3 = family->mma == MMA_WGMMA && family->a == TYPE_F32;
+    printf("  op%d:\n%s    kernels:\n", i, operation_format_keys(&arena, &op, "    "));
+    for (int count = count_kernels(&op, family); count > 0; --count)
+      printf("      - %s\n", next_kernel(&arena, &op, family, &turns[family->mma]));
   }
   arena_free(&arena);
   // Volta's stages keep the order of global memory, so it has no transposing store.

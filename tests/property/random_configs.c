@@ -125,7 +125,7 @@ static Draft draw(Random *r, Arena *arena) {
                          MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
   const TypeId a_type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[a_type];
-  const bool any_layout = mma != MMA_WGMMA || input->bits == 16 || one_in(r, 8);
+  const bool any_layout = mma != MMA_WGMMA || input->bits == 16 || one_in(r, 2);
   Matrix a = {.type = a_type};
   Matrix b = {.type = draw_type(r, input->partners)};
   Matrix d = {.type = draw_type(r, input->outputs)};
@@ -136,17 +136,21 @@ static Draft draw(Random *r, Arena *arena) {
   Operation op = {0};
   operation_set_linear(&op, a, b, d, accumulator);
   op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
+  op.tf32x3 = a_type == TYPE_F32 && (mma == MMA_WGMMA || one_in(r, 4));
   const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
-  Draft draft = {.matrices = arena_format(
-                     arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s",
-                     matrix_of(arena, &op.a), matrix_of(arena, &op.b), matrix_of(arena, &op.d),
-                     kTypes[op.accumulator].name, op.fast_accum, epilogue)};
+  Draft draft = {.matrices =
+                     arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s%s",
+                                  matrix_of(arena, &op.a), matrix_of(arena, &op.b),
+                                  matrix_of(arena, &op.d), kTypes[op.accumulator].name,
+                                  op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "", epilogue)};
   if (mma == MMA_WGMMA)
     draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
   else if (mma == MMA_SLICED)
     draw_sliced(r, arena, plan_step_k(&op, mma), draft.values);
   else
     draw_block(r, arena, mma, plan_step_k(&op, mma), draft.values);
+  if (mma == MMA_WGMMA && any_layout && input->bits != 16)
+    draft.values[KEY_MMA] = "wgmma"; // which these layouts would not derive
 
   draw_sharing(r, mma, draft.values);
   if (one_in(r, 4)) {

@@ -15,6 +15,7 @@ config simt f32 '{tile: 64x64x8, align: 4}'
 config ampere bf16 '{arch: sm_80, tile: 64x64x32, stages: 3, store: staged}'
 config volta f16 '{arch: sm_70, tile: 64x64x32}'
 config tf32 tf32 '{arch: sm_80, tile: 32x32x16}'
+config parts f32 '{tile: 64x16x32, stages: 2}' 'math: tf32x3'
 config residual bf16 '{tile: 64x64x32, stages: 2}' 'd: {type: f32}, inputs: {bias: column, r: element}, epilogue: gelu_tanh(acc + bias) + r'
 config gated bf16 '{tile: 64x16x32, stages: 2, split_k: 2, reduce: workspace}' 'epilogue: silu(acc) * acc2'
 config bytes s8 '{arch: sm_80, tile: 32x32x64}' 'd: {type: s8}, inputs: {scale: {per: row, type: f32}}, epilogue: acc * scale'
@@ -63,6 +64,8 @@ plant 'a wrong swizzle in a descriptor' hopper stream/tma_operands.cuh.in 's/(kM
 plant 'a swizzle that leaves its line' volta layout/swizzled.cuh.in 's/return offset ^/return offset +/' "$wrong|past the end"
 plant 'a wrong fragment order' ampere mma/mma_sync.cuh.in 's/ + r % 2 \* 8;/ + (r + 1) % 2 * 8;/' "$wrong"
 plant 'tf32 truncated' tf32 stream/shared.cuh.in 's/ptx::widen_tf32//' "$wrong"
+plant 'plain tf32 in place of tf32x3' parts mma/wgmma_parts.cuh.in 's/is_finite ? low : 0/0/' "$wrong"
+plant 'a dropped product of tf32x3' parts mma/wgmma_parts.cuh.in '/low, high, true/d' "$wrong"
 plant 'no rollback from the residue' volta stream/global_pair.cuh.in '/^    rollback();/d' "$wrong|outside"
 
 plant 'no bound on a store' hopper $send '/if (d.contains/d' 'outside'
@@ -84,7 +87,7 @@ plant 'a consumer that does not wait its turn' turns mainloop/consumer_ping_pong
     's/if (turn > 0 &&/if (false \&\&/' "$wrong|deadlock|arrivals"
 plant 'splits that share a buffer' turns split/workspace.cuh.in 's/tile \* schedule.spans_tiles/0/' "$wrong"
 plant 'buffers beyond the workspace' turns split/workspace.cuh.in 's/split + tile \*/split + 1 + tile */' 'outside'
-plant 'a copy that reads past its line' turns stream/repack.cuh.in 's/ || position + 2 \* kElements > length//' 'outside'
+plant 'a copy that reads past its line' turns stream/repack_straight.cuh.in 's/ || position + 2 \* kElements > x.length//' 'outside'
 
 epilogue=epilogue/fused.cuh.in
 plant 'no barrier after a subtile has arrived' residual $epilogue '/the subtile has arrived/d' "$wrong"

@@ -48,6 +48,18 @@ operations:
     outputs: {narrow: {value: "leaky_relu(acc) + abs(c)", type: bf16}}
     epilogue: gelu(acc) + gelu_tanh(acc2) * tanh(alpha) - silu(exp(c))
     kernels: [{arch: sm_80, tile: 32x16x16}]
+  parts:
+    a: {type: f32, layout: row}
+    b: {type: f32, layout: row}
+    math: tf32x3
+    inputs: {bias: column}
+    epilogue: silu(acc + bias) * acc2
+    kernels: [{tile: 64x8x16, split_k: 2}]
+  fragments: # both B matrices pass through registers
+    a: {type: tf32, layout: row}
+    b: {type: tf32, layout: row}
+    epilogue: acc * acc2
+    kernels: [{mma: wgmma, tile: 8x64x16}]
   thin: # its lines of D are too short to swizzle
     a: {type: bf16, layout: row}
     b: {type: bf16, layout: col}
