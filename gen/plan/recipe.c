@@ -42,6 +42,8 @@ static bool runs_along_columns(Recipe recipe) { return recipe.tile.m % kWgmmaRow
 // decides.
 static bool is_swapped(Recipe recipe, const Operation *op) {
   const bool a_k_major = tensor_is_k_major(&op->a), b_k_major = tensor_is_k_major(&op->b);
+  if (op->tf32x3 && op->gated) // in the mirror image, three stages of parts would not fit
+    return runs_along_columns(recipe);
   if (op->a.type != TYPE_TF32 || (a_k_major && b_k_major))
     return runs_along_columns(recipe) == op->d.row_major;
   return a_k_major == b_k_major ? recipe.options & RECIPE_COPY_A : a_k_major;
