@@ -11,9 +11,9 @@ const char *bind_gencode(Arena *arena, const Plan *plan) {
              : arena_format(arena, "-arch=sm_%d", capability);
 }
 
-static bool stores_fp8(const Operation *op) {
+static bool converts_fp8(const Operation *op) {
   for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
-    if (x->role == LAUNCHER_ROLE_OUTPUT && type_is_fp8(x->type))
+    if (x->role == LAUNCHER_ROLE_OUTPUT ? type_is_fp8(x->type) : x->type == TYPE_E4M3)
       return true;
   return false;
 }
@@ -23,7 +23,7 @@ static int least_cuda(const Plan *plan) {
       plan_traits(plan)->tensor_cores && !plan_traits(plan)->exact_architecture;
   if (uses_mma_sync && type_is_fp8(plan->product.a.type))
     return kCudaOfFp8MmaSync;
-  if (plan->arch == &kArchs[ARCH_SM89] && stores_fp8(&plan->product))
+  if (plan->arch == &kArchs[ARCH_SM89] && converts_fp8(&plan->product))
     return kCudaOfFp8ConversionOnSm89;
   return plan->split == LAUNCHER_SPLIT_CLUSTER ? kCudaOfStAsync : kCudaOfRuntimeCalls;
 }

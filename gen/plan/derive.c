@@ -206,8 +206,11 @@ static KernelRequest swapped_request(KernelRequest request) {
 
 // wgmma takes 64 rows at a time, but as few as 8 columns, so a tile with few rows is swapped. So
 // is one whose B would otherwise be copied, if its shape allows.
+// A sliced kernel's lanes go down M first, which should be the way that D's lines run.
 static bool derive_swap(const Operation *operation, const KernelRequest *request,
                         Refusal *refusal) {
+  if (request_get(request, KEY_MMA, MMA_SIMT) == MMA_SLICED)
+    return operation->d.row_major;
   const Setting *tile = &request->settings[KEY_TILE];
   const bool can_swap =
       !tile->given || (tile->part[0] % kWgmmaColumnStep == 0 && tile->part[1] % kWgmmaRows == 0);

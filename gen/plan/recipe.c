@@ -90,10 +90,27 @@ MmaId recipe_in_place_mma(const Operation *operation, Setting arch) {
   return plan_derive_mma(operation, &request, &refusal);
 }
 
+static bool request_sliced(Recipe recipe, const Operation *operation, KernelRequest *request) {
+  // With two B matrices, half the tile takes about as many registers.
+  const int columns = divide_up(recipe.tile.n, operation_products(operation));
+  const int rows = divide_up(recipe.tile.m, recipe.tile.n == 1 ? operation_products(operation) : 1);
+  Setting *settings = request->settings;
+  settings[KEY_MMA] = setting_of_one(MMA_SLICED);
+  settings[KEY_ALIGN] = setting_of_one(1);
+  settings[KEY_TILE] =
+      setting_of(rows, columns, recipe.tile.k * plan_step_k(operation, MMA_SLICED));
+  settings[KEY_SPLIT_K] = setting_of_word(SPLIT_AUTO);
+  Plan plan;
+  Refusal refusal;
+  return plan_kernel(operation, request, &plan, &refusal);
+}
+
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request) {
   const int align = max_int(1, recipe.align_bytes / type_bytes(operation->a.type));
   *request = (KernelRequest){.settings = {[KEY_ARCH] = arch, [KEY_ALIGN] = setting_of_one(align)}};
+  if (recipe.options & RECIPE_SLICED)
+    return request_sliced(recipe, operation, request);
   Setting *settings = request->settings;
   Refusal refusal;
   if (recipe.options & RECIPE_WGMMA)

@@ -15,6 +15,7 @@ typedef enum {
   RECIPE_PIPELINED = 64,
   RECIPE_WGMMA = 128,  // even where the operands' types and layouts would not derive it
   RECIPE_COPY_A = 256, // where wgmma needs a copy of either A or B, it is A
+  RECIPE_SLICED = 512, // mma: sliced, with split_k: auto. It is not mirrored.
 } RecipeOption;
 
 // For a row-major D. A column-major one gets the mirror image, with M and N exchanged.

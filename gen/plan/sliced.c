@@ -129,6 +129,14 @@ static bool plan_resources(Planner *planner) {
                         tile.m, tile.n, tile.k, plan->needed_registers, plan->registers);
 }
 
+// To take one element out of a vector, and convert it to the type of the sums.
+static int widening_instructions(const Arch *arch, TypeId type) {
+  enum { kFp8Instructions = 3, kEmulatedE4m3Instructions = 8 };
+  if (type == TYPE_E4M3 && !capability_converts_fp8(arch->compute_capability))
+    return kEmulatedE4m3Instructions;
+  return type_is_fp8(type) ? kFp8Instructions : type != TYPE_F32 && type != TYPE_F64;
+}
+
 // An SM's time for the arithmetic of one k-tile in each of a block's threads.
 static int k_tile_cycles(const Plan *plan) {
   const Arch *arch = plan->arch;
@@ -137,23 +145,19 @@ static int k_tile_cycles(const Plan *plan) {
   const int lanes = type == TYPE_F64        ? arch->f64_lanes
                     : type_is_integer(type) ? arch->f32_lanes / 2
                                             : arch->f32_lanes;
-  enum { kE4m3Instructions = 7, kE5m2Instructions = 2 };
   int widening = 0;
   FOR_EACH_STREAM (stream, plan)
-    widening += stream->extent * (stream->type == TYPE_E4M3 ? kE4m3Instructions
-                                  : stream->type == TYPE_E5M2
-                                      ? kE5m2Instructions
-                                      : stream->type != TYPE_F32 && stream->type != TYPE_F64);
+    widening += stream->extent * widening_instructions(arch, stream->type);
   const int steps = plan->threads * plan->tile.k;
   return steps * plan->accumulators / lanes + steps * widening / arch->f32_lanes;
 }
 
 static bool plan_sliced(Planner *planner) {
-  // A warp's tiles make a patch of D that is about four times as long along its lines as across.
-  enum { kRowMajorBand = 4, kColumnMajorBand = 8 };
   Plan *plan = planner->plan;
   plan->instruction = (Shape){.m = 1, .n = 1, .k = 1};
-  plan->band = plan->product.d.row_major ? kRowMajorBand : kColumnMajorBand;
+  // Enough tiles for 128 bytes of the operand that lies along the band.
+  plan->band =
+      min_int(kWarpThreads, divide_up(kSharedRowBytes, plan->tile.m * plan_input_bytes(plan)));
   if (!settle_keys(planner))
     return false;
   plan_loads(plan);

@@ -77,6 +77,14 @@ static void add_other_tiles(Arena *arena, SearchSpace *space, Setting arch, bool
                    RECIPE_REPACK | (m * n <= kLargestSplitElements ? RECIPE_SPLIT : 0));
 }
 
+static void add_sliced_tiles(Arena *arena, SearchSpace *space, Setting arch) {
+  enum { kLongestSide = 8, kMostSteps = 2 };
+  for (int m = 1; m <= kLongestSide; m *= 2)
+    for (int n = 1; n <= kLongestSide; n *= 2)
+      for (int steps = 1; steps <= kMostSteps; ++steps)
+        add_recipe(arena, space, arch, (Shape){.m = m, .n = n, .k = steps}, RECIPE_SLICED);
+}
+
 SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
                          const LauncherDevice *device) {
   const SearchSpace empty = {.catalog = catalog, .operation = operation, .device = device};
@@ -96,6 +104,7 @@ SearchSpace search_space(Arena *arena, const Catalog *catalog, int operation,
   add_wgmma_tiles(arena, &space, arch);
   if (mma != MMA_WGMMA)
     add_other_tiles(arena, &space, arch, mma != MMA_SIMT);
+  add_sliced_tiles(arena, &space, arch);
   return space;
 }
 
@@ -162,9 +171,10 @@ static void add_variants(Arena *arena, const LauncherChoices *choices, const Lau
                          int kernel, Candidates *all) {
   const Candidates own = candidates_of_kernel(arena, choices, job, kernel);
   // A searched kernel that can split K, but is cheapest unsplit, adds nothing: the search space
-  // also has the same tile without splitting.
+  // also has the same tile without splitting, unless it is sliced.
   const bool redundant = kernel >= choices->count && choices->kernels[kernel].most_splits > 1 &&
-                         own.count > 0 && own.items[0].variant.splits == 1;
+                         !choices->kernels[kernel].sliced && own.count > 0 &&
+                         own.items[0].variant.splits == 1;
   for (int i = 0; !redundant && i < min_int(own.count, kMostVariants); ++i)
     *ARENA_PUSH(arena, all->items, all->count) = own.items[i];
 }

@@ -20,22 +20,20 @@ typedef struct {
   double near_limits; // what the limits near the slowest one add to it
 
   // Issuing one warp's instructions.
-  double warp_cycles;                // to find its tiles
-  double arithmetic;                 // against the time at the peak rate
-  double load_cycles;                // with its address and its bounds
-  double shuffle_cycles;             // to add up one word of sums between two lanes
-  double finish_cycles, word_cycles; // to store its tiles, and more for each word of their sums
-  double epilogue;                   // a fused one, against its time on one scheduler
+  double warp_cycles;        // to find its tiles
+  double arithmetic;         // against the time at the peak rate
+  double load_cycles;        // with its address and its bounds
+  double shuffle_cycles;     // to add up one word of sums between two lanes
+  double finish_word_cycles; // to scale and store one word of sums
+  double epilogue;           // a fused one, against its time on one scheduler
 
   // The memory system.
-  double l1_line_cycles;
-  double delivered; // a line's worth of registers that a load fills, against a line that it touches
-  double l2_sector_cycles, l2_line_cycles, stored_sector_cycles;
-  double lone_l2; // the share of those that an SM cannot hand on to idle ones
-  double memory_read, memory_write;
+  double l1_line_cycles, l1_pass_cycles; // for each line that a load touches, and for each pass
+  double l2_sector_cycles, l2_line_cycles, stored_sector_cycles, stored_line_cycles;
+  double memory_read, memory_write; // as for the other kernels
 
   // One block's latency.
-  double block_latency_cycles, load_latency_cycles;
+  double load_latency_cycles;               // for each k-tile
   double lone_issue, lone_l1;               // a warp's own time, against its share of a busy SM's
   double warp_sum_cycles, warp_word_cycles; // to add another warp's sums
 
@@ -149,33 +147,31 @@ static LAUNCHER_COSTS_QUALIFIER struct {
 
     .sliced =
         {
-            .start_cycles = 2500,
-            .near_limits = 0.3,
-            .warp_cycles = 45,
-            .arithmetic = 1,
-            .load_cycles = 2,
-            .shuffle_cycles = 1,
-            .finish_cycles = 15,
-            .word_cycles = 1,
+            .start_cycles = 2780,
+            .near_limits = 0.262,
+            .warp_cycles = 64.5,
+            .arithmetic = 1.39,
+            .load_cycles = 1.03,
+            .shuffle_cycles = 1.27,
+            .finish_word_cycles = 1.9,
             .epilogue = 0.25,
-            .l1_line_cycles = 1,
-            .delivered = 1,
-            .l2_sector_cycles = 0.6,
-            .l2_line_cycles = 1,
-            .stored_sector_cycles = 1,
-            .lone_l2 = 0.5,
-            .memory_read = 0.95,
-            .memory_write = 0.8,
-            .block_latency_cycles = 600,
-            .load_latency_cycles = 800,
-            .lone_issue = 4,
-            .lone_l1 = 1,
-            .warp_sum_cycles = 30,
-            .warp_word_cycles = 4,
-            .pass_cycles = 2500,
-            .pass_word_cycles = 20,
-            .pass_load_cycles = 200,
-            .pass_byte_cycles = 0.002,
+            .l1_line_cycles = 0.559,
+            .l1_pass_cycles = 0.423,
+            .l2_sector_cycles = 0.0653,
+            .l2_line_cycles = 1.5,
+            .stored_sector_cycles = 1.23,
+            .stored_line_cycles = 1.47,
+            .memory_read = 1.41,
+            .memory_write = 0.664,
+            .load_latency_cycles = 678,
+            .lone_issue = 6.86,
+            .lone_l1 = 0.985,
+            .warp_sum_cycles = 59.9,
+            .warp_word_cycles = 4.04,
+            .pass_cycles = 1200,
+            .pass_word_cycles = 60,
+            .pass_load_cycles = 362,
+            .pass_byte_cycles = 0.00357,
         },
 };
 

@@ -35,6 +35,24 @@ static inline bool launcher_lanes_slice(const LauncherJob *job, const LauncherFi
          (tall ? fit->down : fit->across) < kFewTiles;
 }
 
+// How many rows of tiles a band has, in the kernel's terms. Bands run along D's lines, so that
+// neighbouring lanes store together. Where D has few lines, a band is short enough for one block to
+// cross them all, and so to read the large operand once.
+static inline long long launcher_sliced_band(const LauncherJob *job, const LauncherKernel *kernel,
+                                             const LauncherPartition *partition) {
+  enum { kFewTiles = 32, kLeastBand = 2, kSquareBand = 4 };
+  const long long down = kernel->swapped ? partition->across : partition->down;
+  const long long across = kernel->swapped ? partition->down : partition->across;
+  if (job->operation->tensors[LAUNCHER_D].row_major != kernel->swapped)
+    return launcher_min(kSquareBand, down);
+  if (across > kFewTiles)
+    return down;
+  const long long least =
+      partition->block_tiles >= kSquareBand * kSquareBand ? kSquareBand : kLeastBand;
+  const long long fitting = launcher_max(partition->block_tiles / (int)across, least);
+  return launcher_min(launcher_min(fitting, kernel->band), down);
+}
+
 // Whether the kernel will load vectors, as it finds out for itself.
 static inline bool launcher_loads_vectors(const LauncherJob *job, const LauncherKernel *kernel) {
   for (int i = 0; i < job->operand_count; ++i) {

@@ -87,7 +87,7 @@ START_TEST(damaged_wgmma_plans) {
 
 START_TEST(damaged_sliced_plans) {
   const Plan sound = plan_one("a: {type: f32, layout: row}, b: {type: f32, layout: row}",
-                              "{mma: sliced, tile: 2x4x8}");
+                              "{mma: sliced, tile: 2x4x8, swap: false}");
   ck_assert_ptr_null(plan_prove(&arena, &sound));
   ASSERT_CAUGHT(plan.run_k = 2, "a load of a at");
   ASSERT_CAUGHT(plan.tile.k = 6, "is misplaced");
