@@ -26,7 +26,7 @@ scripts_in = $(patsubst %,'sh %',$(sort $(wildcard $1/*_test.sh)))
 # The commands start in this order, so the slowest come first.
 test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit \
       build/tests/random_configs build/tests/shifts build/tests/library \
-      build/tests/runtime_example build/tests/every_part.yaml | need-python
+      build/tests/runtime_example build/tests/every_part.yaml build/cost build/tests/planted | need-python
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  build/tests/unit \
@@ -76,12 +76,13 @@ build/tests/unit: $(patsubst %.c,build/sanitized/%.o,$(UNIT_SOURCES) $(CORE_SOUR
 build/tests/random_configs: $(wildcard tests/property/random*)
 build/tests/every_part: tests/property/every_part.c
 build/tests/shifts: tests/verify/shifts.c
+build/tests/planted: tests/cost/planted.c $(filter-out %/main.o,$(COST_SOURCES:%.c=build/release/%.o))
 build/tests/toolkit: tests/cuda/toolkit.c | need-cuda
 build/tests/toolkit: INCLUDES = -isystem "$(CUDA_ROOT)/include"
-build/tests/random_configs build/tests/every_part build/tests/shifts build/tests/toolkit: \
-    build/libcore.a build/link-flags
+build/tests/random_configs build/tests/every_part build/tests/shifts build/tests/toolkit \
+build/tests/planted: build/libcore.a build/link-flags
 	@mkdir -p $(@D)
-	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) build/libcore.a $(LIBS) -o $@
+	@$(CC) $(BASE_CFLAGS) $(INCLUDES) $(CFLAGS) $(LDFLAGS) $(filter %.c %.o,$^) build/libcore.a $(LIBS) -o $@
 
 build/tests/library: tests/library/api.c
 build/tests/runtime_example: examples/runtime.c

@@ -16,9 +16,9 @@
 static const double kSelectionScale = 0.012;
 // The error of a variant that is slower by this much counts e times less.
 static const double kRelevanceScale = 0.2;
-static const double kSpreadFactor = 3, kMeanFactor = 0.5;
+static const double kSpreadFactor = 20, kMeanFactor = 4;
 // Holds a weight near its start where the samples say little about it.
-static const double kPriorFactor = 1e-3;
+static const double kPriorFactor = 3e-3;
 
 // The loss with its slopes and an approximation of its curvature, which is positive semidefinite.
 typedef struct {
@@ -35,7 +35,8 @@ typedef struct {
   Point **points; // for each time of each sample
   int count;
   Weights start;
-  int changed; // the weight whose slopes are being found
+  bool idle[kWeightCount]; // no estimate depends on it
+  int changed;             // the weight whose slopes are being found
 } Fit;
 
 static const double kSlopeStep = 0.02; // wide enough to see past the estimate's small kinks
@@ -53,6 +54,14 @@ static void find_slopes(void *context, int index) {
     point->slopes[fit->changed] =
         (log(estimate_microseconds(fit->samples[index], i)) - point->estimate) / kSlopeStep;
   }
+}
+
+static bool has_slope(const Fit *fit, int weight) {
+  for (int i = 0; i < fit->count; ++i)
+    for (int j = 0; j < fit->samples[i]->count; ++j)
+      if (fit->points[i][j].slopes[weight] != 0)
+        return true;
+  return false;
 }
 
 // Adds a term with this slope and curvature along `direction`.
@@ -142,10 +151,13 @@ static Quadratic evaluate(Fit *fit, const Weights *weights, bool with_slopes) {
   estimates_set_weights(weights);
   parallel_for(fit->count, find_estimates, fit, /*progress=*/NULL);
   for (fit->changed = 0; with_slopes && fit->changed < kWeightCount; ++fit->changed) {
+    if (fit->idle[fit->changed])
+      continue;
     Weights nudged = *weights;
     nudged.of[fit->changed] *= exp(kSlopeStep);
     estimates_set_weights(&nudged);
     parallel_for(fit->count, find_slopes, fit, /*progress=*/NULL);
+    fit->idle[fit->changed] = !has_slope(fit, fit->changed);
   }
 
   Quadratic sum = {0};
@@ -207,7 +219,7 @@ static double improve(Fit *fit, Weights *weights, double *damping) {
 
 void fit_weights(Samples samples) {
   enum { kMostSteps = 40 };
-  static const double kFirstDampingPerSample = 0.01, kLeastGain = 5e-4;
+  static const double kFirstDampingPerSample = 0.01, kLeastGain = 1e-3;
   Arena arena = {0};
   Fit fit = {.samples = ARENA_ARRAY(&arena, const Sample *, samples.count),
              .points = ARENA_ARRAY(&arena, Point *, samples.count),

@@ -91,6 +91,13 @@ summarize_draw() {
         on h100 "$program" bench --quick drawn.yaml 2>/dev/null | "$python" "$project/bench/summarize.py"
 }
 expect 'a drawn config is timed and summed up' 0 '^. ..All.. . 6 . 1\.[0-9]* ' summarize_draw sweep s8
+# The stand-in's spacers record no times.
+measure_and_report() {
+    "$python" "$project/bench/draw.py" invented-layers 1 --count 3 --types s8 >drawn.yaml &&
+        on h100 "$project/build/cost" measure drawn.yaml >timings.txt &&
+        sed 's/=0\.00/=9/g' timings.txt >filled.txt && "$project/build/cost" report filled.txt
+}
+expect 'cost reads what it measures, with each selection among it' 0 '^fitted +[1-3] +0 ' measure_and_report
 expect 'tune times between other kernels' 0 '^op .* 4.00 us' run h100 tune - '{}' --size 64x64x64 -o between.yaml
 
 # libtilegen.
