@@ -53,6 +53,10 @@ build/tf32x3_error: bench/tf32x3_error.cu build/tilegen | need-cuda
 	@$(MAKE) --no-print-directory catalog CONFIG=bench/tf32x3.yaml
 	@"$(CUDA_ROOT)/bin/nvcc" -O2 -std=c++17 -arch=sm_90 -Iout/tf32x3 $< out/tf32x3/libtf32x3.a -lcublasLt -o $@
 
+build/chain: bench/chain.cu build/tilegen | need-cuda
+	@$(MAKE) --no-print-directory catalog CONFIG=bench/chain.yaml
+	@"$(CUDA_ROOT)/bin/nvcc" -O2 -std=c++17 -arch=sm_90 -Iout/chain $< out/chain/libchain.a -o $@
+
 need-%: FORCE
 	@$(if $(filter no,$(SETUP)),:,sh tools/setup.sh $*)
 

@@ -39,3 +39,9 @@ operations:
     d: {type: f32, layout: col}
     kernels:
       - {tile: 256x72x64, cluster: 1x4}
+  weights: # nothing in flight writes B, so its loads start before the previous kernel has ended
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col, constant: true}
+    kernels:
+      - {tile: 16x64x128, split_k: auto, repack: true}
+      - {tile: 64x64x64, stages: 4, cluster: auto, split_k: stream}

@@ -90,7 +90,14 @@ unsigned shared_address(const void *pointer);
 int uniform(int value);
 inline bool elect() { return threadIdx.x % 32 == 0; }
 void named_barrier_sync(int id, int count);
-void cluster_sync();
+inline void unaligned_barrier_sync(int id, int count) { named_barrier_sync(id, count); }
+void named_barrier_arrive(int id, int count);
+void cluster_arrive();
+void cluster_wait();
+inline void cluster_sync() {
+  cluster_arrive();
+  cluster_wait();
+}
 unsigned cluster_rank();
 unsigned cluster_address(unsigned address, unsigned rank);
 void wait_for_previous_grid();
@@ -231,7 +238,9 @@ inline void wgmma_fence() {}
 template <typename T> void pin(T &) {}
 inline void pin_word(unsigned &) {}
 inline void prefetch_tensor_map(const void *) {}
-inline void prefetch_l2(const void *) {}
+
+// It reads the byte, so that an address outside the buffers faults.
+inline void prefetch_l2(const void *address) { (void)*static_cast<const volatile char *>(address); }
 inline void allow_next_grid() {}
 template <int> void acquire_registers() {}
 template <int> void release_registers() {}

@@ -17,6 +17,9 @@ typedef struct ModelLaunch {
   void *arguments[3];
   unsigned grid_x, grid_y;
   int threads, cluster_blocks, shared_bytes;
+  // The tensors that TMA may load before the previous kernel has ended, by their addresses.
+  const void *const *constants;
+  int constant_count;
   uint64_t seed; // of the scheduler
   unsigned timeout_seconds;
 } ModelLaunch;

@@ -30,6 +30,7 @@ struct Waiters {
 // A barrier that opens each time a given number of threads have arrived.
 struct Meeting {
   int arrived = 0;
+  unsigned openings = 0;
   Waiters waiters;
 };
 
@@ -105,6 +106,7 @@ struct Thread {
   Warp *warp;
   unsigned index;
   bool previous_grid_done;
+  unsigned cluster_arrivals, cluster_waits; // at the cluster's barrier
   const Waiters *blocked_on;
   Thread *next_waiter;
   Groups<Product> products;

@@ -110,6 +110,7 @@ void start_cluster(Coordinates first_block) {
   // Each cluster's threads are switched never, seldom or often.
   const unsigned chances[] = {0, 1, 8};
   preempt_sixteenths = chances[random_below(std::size(chances))];
+  cluster_barrier = {};
   Thread *thread = threads.data();
   for (Block &block : machine.blocks) {
     block.index = {first_block.x + block.rank, first_block.y};
@@ -121,6 +122,7 @@ void start_cluster(Coordinates first_block) {
     for (int i = 0; i < launch.threads; ++i, ++thread) {
       thread->block = &block;
       thread->previous_grid_done = false;
+      thread->cluster_arrivals = thread->cluster_waits = 0;
       thread->warp = &block.warps[i / kWarpThreads];
       thread->index = static_cast<unsigned>(i);
       make_runnable(thread);
@@ -147,17 +149,33 @@ void run_cluster(Coordinates first_block) {
   }
 }
 
-void meet(Meeting &meeting, int count, const char *subject) {
-  if (++meeting.arrived == count) {
-    meeting.arrived = 0;
-    wake(meeting.waiters);
-    make_runnable(machine.current); // the last to arrive must not always be the first to go on
-    leave();
-    return;
-  }
+// Returns whether this arrival opened the barrier.
+bool arrive(Meeting &meeting, int count) {
+  if (++meeting.arrived < count)
+    return false;
+  meeting.arrived = 0;
+  ++meeting.openings;
+  wake(meeting.waiters);
+  make_runnable(machine.current); // the last to arrive must not always be the first to go on
+  leave();
+  return true;
+}
+
+void await_opening(Meeting &meeting, const char *subject) {
   if (!meeting.waiters.first)
     std::strncpy(meeting.waiters.subject, subject, sizeof meeting.waiters.subject - 1);
   suspend(meeting.waiters);
+}
+
+void meet(Meeting &meeting, int count, const char *subject) {
+  if (!arrive(meeting, count))
+    await_opening(meeting, subject);
+}
+
+Meeting &named_barrier(int id, int count) {
+  if (id < 0 || id >= kNamedBarriers || count % kWarpThreads != 0)
+    fail("there is no named barrier %d for %d threads", id, count);
+  return machine.current->block->named_barriers[id];
 }
 
 } // namespace
@@ -249,13 +267,20 @@ void __syncwarp() { meet(machine.current->warp->meeting, kWarpThreads, "the rest
 // NOLINTEND(bugprone-reserved-identifier)
 
 void ptx::named_barrier_sync(int id, int count) {
-  if (id < 0 || id >= kNamedBarriers || count % kWarpThreads != 0)
-    fail("there is no named barrier %d for %d threads", id, count);
-  meet(machine.current->block->named_barriers[id], count, "a named barrier");
+  meet(named_barrier(id, count), count, "a named barrier");
 }
 
-void ptx::cluster_sync() {
-  meet(cluster_barrier, static_cast<int>(threads.size()), "the cluster's barrier");
+void ptx::named_barrier_arrive(int id, int count) { arrive(named_barrier(id, count), count); }
+
+void ptx::cluster_arrive() {
+  if (machine.current->cluster_arrivals++ != machine.current->cluster_waits)
+    fail("arrives at the cluster's barrier twice, without waiting in between");
+  arrive(cluster_barrier, static_cast<int>(threads.size()));
+}
+
+void ptx::cluster_wait() {
+  if (cluster_barrier.openings == machine.current->cluster_waits++)
+    await_opening(cluster_barrier, "the cluster's barrier");
 }
 
 unsigned ptx::cluster_rank() { return machine.current->block->rank; }

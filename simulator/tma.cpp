@@ -1,6 +1,7 @@
 // Tensor maps, TMA copies and mbarriers. A copy completes as late as the hardware allows. A load
 // poisons its destination when it is issued, and delivers only when a thread waits for its barrier.
 // A store reads shared memory only when its thread waits for it.
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
@@ -21,13 +22,18 @@ unsigned box_bytes(const TensorDescription &tensor) {
                                tensor.box[2]);
 }
 
+bool is_constant(const TensorDescription &tensor) {
+  const void *const *end = machine.launch->constants + machine.launch->constant_count;
+  return std::find(machine.launch->constants, end, tensor.address) != end;
+}
+
 BoxCopy describe_copy(const void *map, unsigned address, int x, int y, int z) {
   BoxCopy copy = {};
   copy.corner[0] = x;
   copy.corner[1] = y;
   copy.corner[2] = z;
   std::memcpy(&copy.tensor, map, sizeof copy.tensor);
-  if (!machine.current->previous_grid_done)
+  if (!machine.current->previous_grid_done && !is_constant(copy.tensor))
     fail("uses TMA while the stream's previous kernel may still be running");
   if (!copy.tensor.address)
     fail("uses a tensor map that was never encoded");

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-const Vocabulary kMatrixKeys = {.noun = "matrix key", .words = {"type", "layout"}};
+const Vocabulary kMatrixKeys = {.noun = "matrix key", .words = {"type", "layout", "constant"}};
 
 const Vocabulary kTypeWords = {
     .noun = "type",
@@ -76,22 +76,26 @@ bool operands_read_stored_type(Diagnostics *diagnostics, const Node *node, TypeI
 
 // A matrix's keys. The nodes are null where a key is left out.
 typedef struct {
-  const Node *type, *layout;
+  const Node *type, *layout, *constant;
 } MatrixNodes;
 
 static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *what,
                         Matrix *matrix, MatrixNodes *nodes) {
-  enum { TYPE, LAYOUT, FIELD_COUNT };
+  enum { TYPE, LAYOUT, CONSTANT, FIELD_COUNT };
   const Item *fields[FIELD_COUNT];
   const int errors_before = diagnostics->error_count;
   if (!read_fields(diagnostics, item->value, what, &kMatrixKeys, fields))
     return false;
   *nodes = (MatrixNodes){.type = fields[TYPE] ? fields[TYPE]->value : NULL,
-                         .layout = fields[LAYOUT] ? fields[LAYOUT]->value : NULL};
+                         .layout = fields[LAYOUT] ? fields[LAYOUT]->value : NULL,
+                         .constant = fields[CONSTANT] ? fields[CONSTANT]->value : NULL};
   int layout = matrix->row_major ? LAYOUT_ROW : LAYOUT_COL;
   bool ok = !nodes->type || read_type(diagnostics, nodes->type, &matrix->type);
   ok &= !nodes->layout || read_keyword(diagnostics, nodes->layout, &kLayoutWords, &layout);
   matrix->row_major = layout == LAYOUT_ROW;
+  int constant = 0;
+  ok &= !nodes->constant || read_keyword(diagnostics, nodes->constant, &kFlagWords, &constant);
+  matrix->constant = constant;
   // A misspelled key has been reported. Failing here avoids a second error that says it is missing.
   return ok && diagnostics->error_count == errors_before;
 }
@@ -177,6 +181,9 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
                                       "`fast_accum` is for e4m3 and e5m2, not for %s", input->name),
                          "fast_accum: false");
   ok &= read_math(diagnostics, fields[OP_MATH], op);
+  if (op->a.constant || op->d.constant)
+    ok = diagnose_advice(diagnostics, (op->a.constant ? a : d).constant->location,
+                         "only B, which holds the weights, can be `constant`", "constant: false");
   if (!op->a.row_major && !d.layout)
     ok = diagnose_advice(diagnostics, fields[OP_D] ? fields[OP_D]->key->location : location,
                          "A is column-major, so D's layout has no default: give row or col",

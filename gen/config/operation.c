@@ -23,6 +23,7 @@ static Tensor *add_tensor(Operation *operation, const char *name, LauncherRole r
                                        .block_rows = 1,
                                        .block_columns = 1,
                                        .row_major = matrix.row_major,
+                                       .constant = matrix.constant,
                                        .strides_from = index};
   return &operation->tensors[index];
 }
@@ -156,13 +157,19 @@ const char *operation_format_epilogue(Arena *arena, const Operation *operation,
   return text_close(&text, arena);
 }
 
+const char *operation_format_matrix(Arena *arena, const Tensor *matrix) {
+  return arena_format(arena, "{type: %s, layout: %s%s}", kTypes[matrix->type].name,
+                      matrix->row_major ? "row" : "col",
+                      matrix->constant ? ", constant: true" : "");
+}
+
 const char *operation_format_keys(Arena *arena, const Operation *operation, const char *indent) {
   const Tensor *const matrices[] = {&operation->a, &operation->b, &operation->d};
   Text text;
   text_open(&text);
   for (int i = 0; i < COUNT_OF(matrices); ++i)
-    fprintf(text.stream, "%s%s: {type: %s, layout: %s}\n", indent, matrices[i]->name,
-            kTypes[matrices[i]->type].name, matrices[i]->row_major ? "row" : "col");
+    fprintf(text.stream, "%s%s: %s\n", indent, matrices[i]->name,
+            operation_format_matrix(arena, matrices[i]));
   fprintf(text.stream, "%saccumulator: %s\n", indent, kTypes[operation->accumulator].name);
   if (operation->fast_accum)
     fprintf(text.stream, "%sfast_accum: true\n", indent);

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
   TypeId type;
   bool row_major;
+  bool constant;
 } Matrix;
 
 // Starts the table afresh, as that of D = alpha * A * B + beta * C.
@@ -89,6 +90,8 @@ TypeId operation_arithmetic(const Operation *operation, const Term *term);
 
 // One of its expressions, in the config's own language.
 const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term);
+// The value of the key `a`, `b` or `d`.
+const char *operation_format_matrix(Arena *arena, const Tensor *matrix);
 // The keys `inputs`, `outputs` and `epilogue` as lines of YAML, each after `indent`.
 const char *operation_format_epilogue(Arena *arena, const Operation *operation, const char *indent);
 // All the keys that say what it computes, likewise, and with a line break after the last.

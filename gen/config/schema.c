@@ -98,8 +98,10 @@ static json_t *kernel(bool in_sweep) {
 }
 
 static json_t *matrix(Arena *arena) {
-  return MAPPING(&kMatrixKeys, {"Its elements' type", reference(arena, "type")},
-                 {"Whether rows or columns are contiguous", keyword(&kLayoutWords)});
+  return MAPPING(
+      &kMatrixKeys, {"Its elements' type", reference(arena, "type")},
+      {"Whether rows or columns are contiguous", keyword(&kLayoutWords)},
+      {"For B: no work that is still in flight on the stream writes it", of_type("boolean")});
 }
 
 static json_t *operation(Arena *arena) {

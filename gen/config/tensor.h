@@ -15,6 +15,7 @@ typedef struct {
   int block_rows, block_columns; // how many positions of each axis one element stands for
   bool row_major;                // a vector is one line: a row if it runs along columns
   bool by_value;                 // a scalar that is passed in the arguments, not in device memory
+  bool constant;                 // no work that is still in flight on the stream writes it
   int strides_from;  // the index of the tensor whose leading dimension and batch stride it has
   const Term *value; // an output's expression
 } Tensor;

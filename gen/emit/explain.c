@@ -36,8 +36,8 @@ static const char *coalescing(const Report *report, Coalescing request) {
 }
 
 static const char *matrix_name(const Report *report, const Tensor *matrix) {
-  return arena_format(report->arena, "%s %s", kTypes[matrix->type].name,
-                      matrix->row_major ? "row" : "col");
+  return arena_format(report->arena, "%s%s %s", matrix->constant ? "constant " : "",
+                      kTypes[matrix->type].name, matrix->row_major ? "row" : "col");
 }
 
 static void explain_choices(const Report *report, const Kernel *kernel) {

@@ -18,9 +18,10 @@ json_t *bind_tally(Tally tally) {
 
 static json_t *bind_matrix(const Tensor *matrix) {
   const Type *type = &kTypes[matrix->type];
-  return json_pack("{ss ss ss sb si}", "type", type->name, "layout",
+  return json_pack("{ss ss ss sb sb si}", "type", type->name, "layout",
                    matrix->row_major ? "row" : "col", "order", matrix->row_major ? "row" : "column",
-                   "row_major", matrix->row_major, "bytes", type_bytes(matrix->type));
+                   "row_major", matrix->row_major, "constant", matrix->constant, "bytes",
+                   type_bytes(matrix->type));
 }
 
 json_t *bind_operation(const Operation *operation) {
@@ -139,6 +140,10 @@ static void bind_grid(json_t *object, const Plan *plan) {
        {"always_repacks", json_boolean(plan_always_repacks(plan))},
        {"in_parts", json_boolean(plan->in_parts)}, {"cluster", bind_cluster(plan)},
        {"clustered", json_boolean(plan_multicasts(plan))},
+       {"syncs_cluster",
+        json_boolean(plan_multicasts(plan) || plan->split == LAUNCHER_SPLIT_CLUSTER)},
+       {"loads_early", json_boolean(plan_loads_early(plan))},
+       {"constant_owner", json_string(plan->swapped ? "a" : "b")},
        {"fixed_cluster", json_boolean(plan->cluster_m * plan->cluster_n > 1)},
        {"declares_cluster", json_boolean(plan->declares_cluster)},
        {"index_type", json_string(plan->index_bits == 32 ? "int" : "long long")});

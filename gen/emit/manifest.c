@@ -51,8 +51,9 @@ static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {
 }
 
 static json_t *describe_matrix(const Tensor *matrix) {
-  return json_pack("{ss ss}", "type", kTypes[matrix->type].name, "layout",
-                   matrix->row_major ? "row" : "col");
+  return json_pack("{ss ss so*}", "type", kTypes[matrix->type].name, "layout",
+                   matrix->row_major ? "row" : "col", "constant",
+                   matrix->constant ? json_true() : NULL);
 }
 
 static json_t *describe_tensor(Arena *arena, const Operation *op, const Tensor *tensor) {

@@ -107,6 +107,7 @@ static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
            {"k_major", json_boolean(stream->k_major)},
            {"repack_transposes", json_boolean(stream->repack_transposes)},
            {"extent", json_integer(stream->extent)},
+           {"constant", json_boolean(plan->product.tensors[stream->tensor].constant)},
            {"offset_bytes", json_integer(stream->offset_bytes)},
            {"lines", json_integer(stream->layout.lines)},
            {"line_bytes", json_integer(stream->layout.line_bytes)});

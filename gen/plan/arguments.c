@@ -217,6 +217,13 @@ static ArgumentList list_tensor_maps(const Plan *plan) {
         &b, loaded || (stores && i == TENSOR_D), i,
         FIELD(MappedTensor, policy, unsigned long long, .name = "@_policy", .comment = kPolicy));
   }
+  for (int i = 0; i < op->tensor_count; ++i)
+    add_for_tensor(&b, loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND, i,
+                   FIELD(MappedTensor, prefetch, PrefetchArea, .name = "@_prefetch"));
+  for (int i = TENSOR_A; i <= TENSOR_B; ++i)
+    add_for_tensor(&b, plan_loads_early(plan) && op->tensors[i].constant, i,
+                   FIELD(MappedTensor, in_place, int, .name = "@_in_place",
+                         .comment = "0 if it was repacked"));
   add(&b, loads, SAME_FIELD(TensorMaps, has_edges, int, "whether any second map is used"));
   add_for_tensor(&b, stores, TENSOR_D,
                  FIELD(MappedTensor, is_mapped, int, .name = "has_@",

@@ -169,6 +169,11 @@ static inline bool plan_launches_early(const Plan *plan) {
   return plan_traits(plan)->dependent_launch &&
          plan->arch->compute_capability >= kArchs[ARCH_SM90A].compute_capability;
 }
+// Whether a warp beside the producer loads a constant B before the previous kernel has ended.
+static inline bool plan_loads_early(const Plan *plan) {
+  return plan_is_warp_specialized(plan) && plan->operation->b.constant &&
+         plan->threads > plan->mma_threads + kWarpThreads;
+}
 // Whether a block can get more or less than one whole tile, so that the launcher sends a schedule.
 static inline bool plan_is_scheduled(const Plan *plan) {
   return plan_has_many_tiles(plan) || plan->split != LAUNCHER_SPLIT_NONE;

@@ -248,7 +248,9 @@ bool plan_warpgroups(Planner *planner) {
 
 // A producer that hands over no registers can be a single warp, if that is what it takes.
 void warpgroups_admit_second_block(Plan *plan) {
-  const int producer_threads[] = {kWarpgroupThreads, kWarpThreads};
+  // A constant B is loaded early by a warp beside the producer, if there is room for one.
+  const int producer_threads[] = {kWarpgroupThreads,
+                                  (1 + plan->operation->b.constant) * kWarpThreads, kWarpThreads};
   for (int i = 0; i < COUNT_OF(producer_threads) && plan->blocks_per_sm == 1; ++i) {
     const int threads = plan->mma_threads + producer_threads[i];
     if (arch_blocks_by_shared(plan->arch, plan->shared_bytes) < 2 ||

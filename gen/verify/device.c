@@ -35,7 +35,7 @@ bool pick_launch(void *context, const Problem *problem) {
   bool ok = !error ||
             runner_fail(device->runner, "encoding a tensor map failed with CUDA error %d", error);
   for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass)
-    ok = launch.grids[pass].x == 0 || device->launch(device, pick->kernel, pass, &launch);
+    ok = launch.grids[pass].x == 0 || device->launch(device, pick->kernel, pass, problem, &launch);
   return ok;
 }
 

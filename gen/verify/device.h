@@ -20,8 +20,9 @@ struct Device {
   // Returns memory that is filled with 0xFF, or null.
   unsigned char *(*allocate)(Device *device, size_t bytes, int align_bytes);
   void (*release)(Device *device, unsigned char *memory, size_t bytes);
-  // May return before the kernel has finished.
-  bool (*launch)(Device *device, int kernel, LauncherPass pass, LauncherLaunch *launch);
+  // May return before the kernel has finished. `given` is the problem before any repacking.
+  bool (*launch)(Device *device, int kernel, LauncherPass pass, const Problem *given,
+                 LauncherLaunch *launch);
   // Waits for all that was launched, and gives up once that has taken `seconds`.
   bool (*wait)(Device *device, double seconds);
   // Runs one step of the reference. `report` may be null for a step that only fills a matrix.

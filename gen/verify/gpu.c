@@ -44,8 +44,10 @@ static void gpu_release(Device *device, unsigned char *memory, size_t bytes) {
     ((Gpu *)device)->driver.cuMemFree_v2(memory);
 }
 
-static bool gpu_launch_pass(Device *device, int index, LauncherPass pass, LauncherLaunch *launch) {
+static bool gpu_launch_pass(Device *device, int index, LauncherPass pass, const Problem *given,
+                            LauncherLaunch *launch) {
   Gpu *gpu = (Gpu *)device;
+  (void)given;
   return module_launch_pass(&gpu->driver, &gpu->kernels[index], pass, launch, gpu->stream,
                             &gpu->error) ||
          gpu_fail(gpu);

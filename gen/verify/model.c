@@ -40,7 +40,8 @@ static unsigned timeout_seconds(const Problem *p, Shape tile) {
   return (unsigned)fmin(kLeastSeconds + multiply_adds / kMultiplyAddsPerSecond, kMostSeconds);
 }
 
-static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch *arguments) {
+static bool launch(Device *device, int index, LauncherPass pass, const Problem *given,
+                   LauncherLaunch *arguments) {
   Model *model = (Model *)device;
   const Kernel *kernel = &device->runner->catalog->kernels[index];
   const LauncherGrid *grid = &arguments->grids[pass];
@@ -52,6 +53,12 @@ static bool launch(Device *device, int index, LauncherPass pass, LauncherLaunch 
                          .seed = ++model->launches,
                          .timeout_seconds =
                              timeout_seconds(&arguments->multiplied, kernel->plan.tile)};
+  const Operation *op = kernel->plan.operation;
+  const void *constants[kMaxTensors];
+  request.constants = constants;
+  for (int i = 0; i < op->tensor_count; ++i)
+    if (op->tensors[i].constant)
+      constants[request.constant_count++] = given->tensors[i].data;
   launcher_arguments(arguments, pass, request.arguments);
   char fault[4096];
   if (!FIND(model, &request.entry, kernel_function(device->runner->arena, kernel, pass)))

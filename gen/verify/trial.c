@@ -176,6 +176,9 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
   const double multiply_adds =
       (double)problem.m * (double)problem.n * (double)problem.k * (double)problem.batch;
   const double seconds = kLeastSeconds + multiply_adds / kMultiplyAddsPerSecond;
+  // A constant B must not be read while the kernel that fills it is in flight.
+  if (operation->b.constant && !device->wait(device, seconds))
+    return false;
   if (!implementation.launch(implementation.context, &problem) || !device->wait(device, seconds))
     return false;
   return check_buffers(operands) &&

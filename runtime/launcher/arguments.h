@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "divisor.h"
+#include "prefetch_area.h"
 #include "problem.h"
 
 // How the blocks share the work. Blocks that multicast their loads to each other count as one
@@ -42,6 +43,8 @@ typedef struct {
 typedef struct {
   TensorMap maps[2];         // an operand's second has a box that ends with its last line
   unsigned long long policy; // how the L2 should keep it
+  PrefetchArea prefetch;     // of an operand
+  int in_place;              // 0 for an operand that is repacked
   int is_mapped;             // 0 for an output that is not aligned enough for TMA
 } MappedTensor;
 

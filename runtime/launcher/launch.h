@@ -3,6 +3,7 @@
 #define LAUNCHER_LAUNCH_H
 
 #include "grid.h"
+#include "prefetch.h"
 #include "schedule.h"
 #include "select.h"
 #include "tensor_maps.h"
@@ -62,6 +63,8 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   TensorMaps maps;
   const int error =
       launcher_map_tensors(job, &launch->multiplied, kernel, partition, encode, &maps);
+  if (launcher_uses_tma(kernel))
+    launcher_plan_prefetch(job, kernel, partition, &schedule, &maps);
   launcher_pack(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
 
   const long long blocks[LAUNCHER_PASSES] = {

@@ -65,6 +65,7 @@ static const struct {
     {BF16, "{tile: 64x64x64, schedule: ping_pong, cluster: auto, split_k: stream}"},
     {BIASED ", outputs: {pre: {value: acc + bias, type: f32}}", "{arch: sm_80, align: 2}"},
     {F16 ", epilogue: silu(acc) * acc2", "{arch: sm_70}"},
+    {"a: {type: f16, layout: row}, b: {type: f16, layout: col, constant: true}", "{}"},
     {MATRICES("e4m3", "row", "col") ", fast_accum: true", "{cluster: 2x1}"},
     {MATRICES("tf32", "row", "row"), "{mma: wgmma, swap: false}"},
     {TF32X3, "{tile: 64x64x32}"},

@@ -21,6 +21,7 @@ FNR == NR {
 {
     sub(/\/\/.*/, "")
     gsub(/"[^"]*"/, "")
+    sub(/struct alignas\(.*\) /, "struct ")
 }
 
 /DEVICE / && !in_wrappers {

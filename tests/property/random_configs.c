@@ -114,11 +114,6 @@ static TypeId draw_type(Random *r, TypeChoices choices) {
   return choices.of[below(r, choices.count)];
 }
 
-static const char *matrix_of(Arena *arena, const Tensor *matrix) {
-  return arena_format(arena, "{type: %s, layout: %s}", kTypes[matrix->type].name,
-                      matrix->row_major ? "row" : "col");
-}
-
 static Draft draw(Random *r, Arena *arena) {
   const MmaId mma = PICK(r, MmaId, MMA_SLICED, MMA_SLICED, MMA_SIMT, MMA_SIMT, MMA_VOLTA,
                          MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA,
@@ -133,16 +128,17 @@ static Draft draw(Random *r, Arena *arena) {
   a.row_major = !any_layout || one_in(r, 2);
   b.row_major = any_layout && one_in(r, 2);
   d.row_major = one_in(r, 2);
+  b.constant = one_in(r, 3);
   Operation op = {0};
   operation_set_linear(&op, a, b, d, accumulator);
   op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
   op.tf32x3 = a_type == TYPE_F32 && (mma == MMA_WGMMA || one_in(r, 4));
   const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
-  Draft draft = {.matrices =
-                     arena_format(arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s%s",
-                                  matrix_of(arena, &op.a), matrix_of(arena, &op.b),
-                                  matrix_of(arena, &op.d), kTypes[op.accumulator].name,
-                                  op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "", epilogue)};
+  Draft draft = {.matrices = arena_format(
+                     arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s%s",
+                     operation_format_matrix(arena, &op.a), operation_format_matrix(arena, &op.b),
+                     operation_format_matrix(arena, &op.d), kTypes[op.accumulator].name,
+                     op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "", epilogue)};
   if (mma == MMA_WGMMA)
     draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
   else if (mma == MMA_SLICED)

@@ -19,6 +19,8 @@ config parts f32 '{tile: 64x16x32, stages: 2}' 'math: tf32x3'
 config residual bf16 '{tile: 64x64x32, stages: 2}' 'd: {type: f32}, inputs: {bias: column, r: element}, epilogue: gelu_tanh(acc + bias) + r'
 config gated bf16 '{tile: 64x16x32, stages: 2, split_k: 2, reduce: workspace}' 'epilogue: silu(acc) * acc2'
 config bytes s8 '{arch: sm_80, tile: 32x32x64}' 'd: {type: s8}, inputs: {scale: {per: row, type: f32}}, epilogue: acc * scale'
+echo 'operations: {op: {a: {type: bf16, layout: row}, b: {type: bf16, layout: col, constant: true},
+      kernels: {tile: 64x16x32, stages: 2, repack: true}}}' >constant.yaml
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
 expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
@@ -53,6 +55,7 @@ plant 'no barrier after cp.async' ampere $ring '/^        __syncthreads/d' "$wro
 plant "no barrier before a warp's lines leave" ampere epilogue/staged.cuh.in '/subtile is complete/d' "$wrong"
 plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^    __syncthreads/d' "$wrong"
 plant 'no barrier before a subtile leaves' hopper $send '/this subtile is complete/d' "$wrong"
+plant 'an early load of a repacked B' constant mainloop/early_loader.cuh.in 's/? kStages : 0/? kStages : 1/' 'previous kernel'
 plant 'no barrier before a block exits' hopper $producer '/No block may leave/{n;N;d;}' 'has exited'
 
 plant "the producer's phase flipped" hopper $pipeline 's/phase ^ 1/phase/' 'deadlock'
