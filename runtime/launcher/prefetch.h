@@ -60,8 +60,8 @@ static inline void launcher_plan_prefetch(const LauncherJob *job, const Launcher
                         job->matrices[job->operands[i]].matrix_count;
   const bool thin = launcher_min(job->problem.m, job->problem.n) <= LAUNCHER_PREFETCH_THIN_EXTENT;
   const long long factor = thin ? 2 : 1;
-  const long long l2_lines_along_k = factor * LAUNCHER_PREFETCH_BYTES / LAUNCHER_L2_LINE_BYTES /
-                                     launcher_max(rows_and_columns, 1);
+  const long long l2_lines_along_k =
+      factor * LAUNCHER_PREFETCH_BYTES / LAUNCHER_L2_LINE_BYTES / launcher_max(rows_and_columns, 1);
   const long long k_bytes = launcher_min(l2_lines_along_k * LAUNCHER_L2_LINE_BYTES,
                                          factor * LAUNCHER_MOST_PREFETCH_K_BYTES);
 
