@@ -24,6 +24,7 @@ enum {
 #define ALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, kMaxVectorBytes, flags)
 #define WORD_ALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, kWordBytes, flags)
 #define UNALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, 1, flags)
+#define SLICED(rows, columns, steps) UNALIGNED(rows, columns, steps, RECIPE_SLICED)
 #define END {.options = 0}
 
 const Recipe kWgmmaAlongK[] = {
@@ -113,8 +114,9 @@ const Recipe kSimt[] = {
 const Recipe kWordAligned[] = {WORD_ALIGNED(128, 128, 4, 0), WORD_ALIGNED(128, 64, 2, 0), END};
 const Recipe kWordAlignedSmall[] = {WORD_ALIGNED(64, 64, 2, 0), END};
 // The last is small enough for the shared memory of every later GPU.
-const Recipe kUnaligned[] = {UNALIGNED(128, 64, 2, 0), UNALIGNED(64, 64, 2, 0), END};
-const Recipe kUnalignedSmall[] = {UNALIGNED(64, 64, 2, 0), END};
+const Recipe kUnaligned[] = {UNALIGNED(128, 64, 2, 0), UNALIGNED(64, 64, 2, RECIPE_SPLIT), END};
+const Recipe kUnalignedSmall[] = {UNALIGNED(64, 64, 2, RECIPE_SPLIT), END};
+const Recipe kSliced[] = {SLICED(1, 4, 1), SLICED(4, 1, 1), SLICED(4, 4, 1), END};
 
 const char kDefaultCard[] = "NVIDIA H100 80GB HBM3";
 

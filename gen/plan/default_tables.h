@@ -18,6 +18,8 @@ extern const Recipe kVolta[], kSimt[];
 extern const Recipe kWordAligned[], kUnaligned[];
 // In their place, where they would spill.
 extern const Recipe kWordAlignedSmall[], kUnalignedSmall[];
+// For thin, long and tiny products, in every set. The list is its own mirror image.
+extern const Recipe kSliced[];
 
 // The operations that move the same bytes in the same way, and so share their tuned sizes.
 typedef struct {

@@ -8,6 +8,8 @@
 #include "plan/descriptor.h"
 #include "plan/fusion.h"
 
+enum { kFallbacks = 3, kSlicedKernels = 3 };
+
 static void add(const Recipe *recipe, int most, const Operation *operation, Setting arch,
                 Defaults *defaults) {
   for (const int end = min_int(defaults->count + most, kMaxDefaultKernels);
@@ -103,24 +105,28 @@ static const Recipe *underived_wgmma_recipes(const Operation *op) {
                                                                 : kWgmmaTransposingOne;
 }
 
-void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
-  enum { kFallbacks = 3 };
-  const MmaId mma = recipe_in_place_mma(operation, arch);
-  const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
-  defaults->count = defaults->tuned_count = 0;
-  if (mma != MMA_WGMMA)
-    add(underived_wgmma_recipes(operation), kMaxDefaultKernels, operation, arch, defaults);
-  add(recipes, kMaxDefaultKernels - kFallbacks - defaults->count, operation, arch, defaults);
-  add_sizes(kDefaultSizes, recipes, operation, arch, defaults);
-  if (fusion_is_heavy(operation))
-    add_sizes(kHeavySizes, recipes, operation, arch, defaults);
-  if (operation->gated)
-    add_sizes(kGatedSizes, recipes, operation, arch, defaults);
-  if (mma == MMA_SIMT) // its list takes any alignment
-    return;
+static void add_fallbacks(const Operation *operation, Setting arch, Defaults *defaults) {
   // From Blackwell on, ptxas needs more registers for narrow copies than the larger tiles leave.
   const bool is_blackwell = arch.part[0] >= ARCH_SM100;
   add(is_blackwell && transposes_bytes(operation) ? kWordAlignedSmall : kWordAligned, 1, operation,
       arch, defaults);
   add(is_blackwell ? kUnalignedSmall : kUnaligned, kFallbacks - 1, operation, arch, defaults);
+}
+
+void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
+  const MmaId mma = recipe_in_place_mma(operation, arch);
+  const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
+  defaults->count = defaults->tuned_count = 0;
+  if (mma != MMA_WGMMA)
+    add(underived_wgmma_recipes(operation), kMaxDefaultKernels, operation, arch, defaults);
+  add(recipes, kMaxDefaultKernels - kFallbacks - kSlicedKernels - defaults->count, operation, arch,
+      defaults);
+  add_sizes(kDefaultSizes, recipes, operation, arch, defaults);
+  if (fusion_is_heavy(operation))
+    add_sizes(kHeavySizes, recipes, operation, arch, defaults);
+  if (operation->gated)
+    add_sizes(kGatedSizes, recipes, operation, arch, defaults);
+  if (mma != MMA_SIMT) // its list takes any alignment
+    add_fallbacks(operation, arch, defaults);
+  add(kSliced, kSlicedKernels, operation, arch, defaults);
 }

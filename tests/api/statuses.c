@@ -88,8 +88,9 @@ static void selection_explains_itself(void) {
     skip("this device has no wgmma");
     return;
   }
-  Pool pool = pool_make(&kOperations[OP_BF16], (Layout){.m = 8, .n = 8, .k = 8, .batch = 1}, false);
-  api_bf16_args g = api_bf16_init(8, 8, 8);
+  Pool pool =
+      pool_make(&kOperations[OP_BF16], (Layout){.m = 512, .n = 512, .k = 256, .batch = 1}, false);
+  api_bf16_args g = api_bf16_init(512, 512, 128);
   g.a = pool.args.a;
   g.b = pool.args.b;
   g.d = pool.args.d;

@@ -1,4 +1,5 @@
 #include "launcher/memo.h"
+#include "plan/defaults.h"
 #include "support.h"
 #include "verify/trial.h"
 
@@ -20,7 +21,10 @@ static Selector *selector_of(const char *matrices, const LauncherDevice *device)
   LauncherResidency *residency = ARENA_ARRAY(&arena, LauncherResidency, range->count);
   for (int i = 0; i < range->count; ++i) {
     kernels[i] = plan_launcher_kernel(&s->catalog.kernels[i].plan);
-    residency[i] = kHeld[kernels[i].blocks_per_sm - 1];
+    residency[i] =
+        kernels[i].sliced
+            ? (LauncherResidency){.resident_blocks = {device->sm_count * kernels[i].blocks_per_sm}}
+            : kHeld[kernels[i].blocks_per_sm - 1];
   }
   s->operation = plan_launcher_operation(s->catalog.config.operations);
   s->choices = (LauncherChoices){.kernels = kernels,
@@ -56,7 +60,10 @@ static const struct {
                    {16, 256, 100000, 0, "wgmma_", true},
                    {4096, 4096, 4093, 0, "mma_sync_128x64x32", false},
                    {4096, 4096, 4093, 1 << 30, "wgmma_", false},
-                   {7, 7, 7, 1 << 30, "mma_sync_64x64x32", false}};
+                   {7, 7, 7, 1 << 30, "sliced_", false},
+                   {1, 3000, 3001, 1 << 30, "sliced_1x4x", false},
+                   {3000, 1, 3001, 0, "sliced_4x1x", false},
+                   {3, 2, 5000001, 1 << 30, "sliced_", true}};
 
 START_TEST(the_estimate_picks_what_suits) {
   const Selector *s = selector_of(BF16, &kUntuned);
@@ -86,7 +93,7 @@ static const struct {
                {S8_ROW_ROW, 16, 8192, 8192, SIZE_MAX, "mma_sync", 0},
                {TF32X3, 3072, 3072, 3072, SIZE_MAX, "wgmma", 16LL * 3072 * 3072},
                {TF32X3, 3072, 3072, 3072, 0, "simt", 0},
-               {TF32X3, 16, 8192, 8192, SIZE_MAX, "simt", 0}};
+               {TF32X3, 4, 8192, 8192, SIZE_MAX, "sliced", 0}};
 
 START_TEST(an_operand_is_copied_only_where_that_pays) {
   const Selector *s = selector_of(kCopies[_i].matrices, &kUntuned);
@@ -110,7 +117,7 @@ static const char *const kTunedOperations[] = {BF16,
 START_TEST(the_defaults_tuned_sizes_are_found_and_add_no_kernel) {
   const Selector *s = selector_of(kTunedOperations[_i], &kH100);
   ck_assert(s->choices.tuned_count > 0 && s->choices.count == s->choices.general_count);
-  ck_assert_int_le(s->choices.count, 24);
+  ck_assert_int_le(s->choices.count, kMaxDefaultKernels);
   for (const LauncherTuned *t = s->choices.tuned; t < s->choices.tuned + s->choices.tuned_count;
        ++t) {
     const LauncherJob job =

@@ -178,13 +178,13 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
                    "layout: %s}, b: {type: %s, layout: %s}, d: {layout: %s}}}",
                    type, kLayouts[_i % 2], type, kLayouts[_i / 2 % 2], kLayouts[_i / 4 % 2]));
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
-  unsigned covered = 0;
+  unsigned covered[2] = {0}; // the architectures with a tiled and a sliced kernel for any call
   int counts[ARCH_COUNT] = {0};
   for (int i = 0; i < planned.catalog.kernel_count; ++i) {
     const Kernel *kernel = &planned.catalog.kernels[i];
     ck_assert_int_le(++counts[kernel->plan.arch - kArchs], kMaxDefaultKernels);
-    if (kernel->plan.align == 1)
-      covered |= 1U << (kernel->plan.arch - kArchs);
+    if (kernel->plan.align == 1 && kernel->plan.most_splits > 1)
+      covered[plan_is_sliced(&kernel->plan)] |= 1U << (kernel->plan.arch - kArchs);
     const Traffic t = traffic_count(&kernel->plan);
     ck_assert_msg(!kernel->plan.backend->traits.tensor_cores ||
                       t.streams[SIDE_A].write_ways * t.streams[SIDE_B].write_ways *
@@ -192,7 +192,7 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
                           1,
                   "%s has bank conflicts in its main loop", kernel->name);
   }
-  ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
+  ck_assert_uint_eq(covered[0] & covered[1], (1U << ARCH_COUNT) - 1);
 }
 
 // Each has an aligned tile for few tokens, a middling one and a large one, and the first two split

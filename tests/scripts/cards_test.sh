@@ -118,7 +118,7 @@ on none "$program" check "$from/fleet.yaml" >listing
 compile -Ifleet "$from/catalog.c" "$from/runtime.c" "$from/cards.c" stubs.c fleet/src/catalog.c -pthread -o catalog
 
 # aligned_selections CARD ARCH: counts the selected kernels that are for ARCH and that no kernel of
-# their operation for ARCH exceeds in alignment.
+# their operation for ARCH exceeds in alignment. A sliced kernel loads vectors whatever its `align`.
 aligned_selections() {
     on "$1" ./catalog types >selected || return
     awk -v arch="$2" '
@@ -127,7 +127,7 @@ aligned_selections() {
             align[name] = substr($0, RSTART + 7, RLENGTH - 7) + 0
             if (align[name] > most[part[2]]) most[part[2]] = align[name]
         }
-        FILENAME == "selected" { split($0, part, "_"); if (align[$0] && align[$0] == most[part[2]]) ++good; else print }
+        FILENAME == "selected" { split($0, part, "_"); if (align[$0] && (align[$0] == most[part[2]] || /_sliced_/)) ++good; else print }
         END { print good + 0 " are right" }' listing selected
 }
 loaded_for_types() { on "$1" ./catalog loads | grep -E '^fleet_[a-z0-9]*[0-9]_'; }

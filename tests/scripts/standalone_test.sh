@@ -13,6 +13,7 @@ operations:
       - {tile: 16x64x32, cluster: 1x2, split_k: 2}
       - {arch: sm_80, tile: 64x64x32, split_k: 3}
       - {arch: sm_80, mma: simt, tile: 64x64x8}
+      - {mma: sliced, tile: 4x2x8, split_k: auto}
   gated: {<<: *base, epilogue: 2 * acc2 - acc, kernels: {tile: 64x48x64, cluster: 2x1}}
 YAML
 tilegen generate alone.yaml -o alone >/dev/null
