@@ -2,7 +2,7 @@
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_SOURCES := tests/main.c tests/support.c $(wildcard tests/*/*_test.c)
-# Its eight default sets take too long to verify case by case. tests/long/blas_test.sh runs them.
+# Its eight default sets take too long to verify case by case. tests/long/blas_test.sh tests it.
 BLAS_CONFIG := configs/blas.yaml
 SHIPPED_CONFIGS := $(filter-out $(BLAS_CONFIG),$(wildcard configs/*.yaml))
 # Its edge cases take minutes on the CPU model, so they are left to test-gpu.

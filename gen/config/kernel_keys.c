@@ -79,7 +79,7 @@ const KernelKeyInfo kKernelKeys[KEY_COUNT] = {
                                  .least = 2,
                                  .most = 3,
                                  .limit = kMaxNumber},
-                  .summary = "A warp's MxN, or a warpgroup's"},
+                  .summary = "A warp's MxN or MxNxK, or a warpgroup's MxN"},
     [KEY_CLUSTER] = {.name = "cluster",
                      .kind = KIND_SHAPE,
                      .keywords = &kClusterWords,

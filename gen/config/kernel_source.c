@@ -75,8 +75,9 @@ KernelRequest kernel_source_complete(KernelRequest request) {
       continue;
     *setting = request.source->file->keys.settings[key];
     setting->location = request.source->location;
-    // A warp's K is always the tile's, so it follows a tile that the entry gives.
-    if (key == KEY_WARP)
+    // A warp that has all of the tile's K follows a tile that the entry gives.
+    if (key == KEY_WARP &&
+        setting->part[2] == request.source->file->keys.settings[KEY_TILE].part[2])
       setting->part[2] = kPartOmitted;
   }
   return request;

@@ -83,6 +83,9 @@ static void explain_sharing(const Report *report) {
   if (plan->swapped)
     line(report, "product",
          "D's transpose; below, A and B have changed places, and so have M and N");
+  if (plan_warp_slices(plan) > 1)
+    line(report, "slices", "%d of each k-tile, whose warps add up their sums in shared memory",
+         plan_warp_slices(plan));
   if (plan->split != LAUNCHER_SPLIT_NONE)
     line(report, "splits", "%s%d %s", plan->least_splits < plan->most_splits ? "up to " : "",
          plan->most_splits, kMeetings[plan->split]);

@@ -63,6 +63,8 @@ static json_t *bind_thread_copy(json_t *object, const Plan *plan, const Stream *
               {"staged_storage", json_string(kTypes[stream->stage_type].storage)},
               {"load", bind_map(&copy->load)}, {"store", bind_map(&copy->store)},
               {"transposes", json_boolean(stream_transposes(stream))},
+              {"has_store_map",
+               json_boolean(stream_transposes(stream) && stream->loader == LOADER_REGISTERS)},
               {"exchanges_lanes", json_boolean(copy->store.id == MAP_TRANSPOSED_WARP)},
               {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
               {"piece_word", json_string(word_of(stream->stage_type, piece_elements(stream)))},

@@ -51,7 +51,8 @@ static Part region_part(const Plan *plan, RegionId id) {
       [REGION_EPILOGUE_BUFFERS] = {.part = "epilogue_buffers", .type = "EpilogueBuffers"},
       [REGION_BARRIERS] = {.part = "barriers", .type = "Barriers"},
       [REGION_RECEIVED_SUMS] = {.part = "received_sums", .type = "ReceivedSums"},
-      [REGION_SLICE_SUMS] = {.part = "slice_sums", .type = "SliceSums"}};
+      [REGION_SLICE_SUMS] = {.part = "slice_sums", .type = "SliceSums"},
+      [REGION_WARP_SUMS] = {.part = "warp_sums", .type = "WarpSums"}};
   Part part = kParts[id];
   if (id == REGION_D_BUFFERS && plan_stages_d(plan, STAGING_IN_STAGES))
     part.part = "staged_buffers";

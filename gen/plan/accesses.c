@@ -62,20 +62,26 @@ int copy_store_bytes(const Stream *stream) {
 }
 
 int fragment_loads(const Plan *plan, const Stream *stream) {
-  return plan->tile.k / plan->step_k * stream->fragments.loads;
+  return plan_warp_steps(plan) * stream->fragments.loads;
+}
+
+// The threads of the warps that have the same slice of each k-tile.
+static int slice_threads(const Plan *plan) {
+  return plan->tile.m / plan->warp.m * (plan->tile.n / plan->warp.n) * kWarpThreads;
 }
 
 OperandCoord fragment_load_at(const Plan *plan, const Stream *stream, int thread, int load) {
   const int step_loads = stream->fragments.loads;
   const TileCoord corner = warp_corner(plan, thread);
+  const int first_k = thread / slice_threads(plan) * plan->warp.k;
   const OperandCoord at =
       plan->backend->fragment(plan, stream, thread % kWarpThreads, load % step_loads);
   return (OperandCoord){.mn = at.mn + (stream->side == SIDE_A ? corner.row : corner.column),
-                        .k = at.k + load / step_loads * plan->step_k};
+                        .k = first_k + at.k + load / step_loads * plan->step_k};
 }
 
 TileCoord warp_corner(const Plan *plan, int thread) {
-  const int warp = thread / kWarpThreads;
+  const int warp = thread % slice_threads(plan) / kWarpThreads;
   const int warps_m = plan->tile.m / plan->warp.m;
   return (TileCoord){.row = warp % warps_m * plan->warp.m, .column = warp / warps_m * plan->warp.n};
 }

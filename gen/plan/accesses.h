@@ -17,11 +17,11 @@ int copy_loader_of(const ThreadCopy *copy, int thread);
 int copy_load_bytes(const Stream *stream);
 int copy_store_bytes(const Stream *stream);
 
-// A thread's loads from a stage, numbered through all the steps of a k-tile, and where one starts.
+// A thread's loads from a stage, numbered through its steps of a k-tile, and where one starts.
 int fragment_loads(const Plan *plan, const Stream *stream);
 OperandCoord fragment_load_at(const Plan *plan, const Stream *stream, int thread, int load);
 
-// The corner of a thread's warp in the tile. Warps go down M first.
+// The corner of a thread's warp in the tile. Warps go down M first, and along K last.
 TileCoord warp_corner(const Plan *plan, int thread);
 
 #endif

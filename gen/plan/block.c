@@ -11,7 +11,6 @@
 #include "plan/traffic.h"
 
 enum {
-  kMinStages = 2,
   kMaxStages = 32,
   kFragmentSets = 2,        // one step loads while the step before it multiplies
   kMaxSteps = 64,           // the main loop is unrolled over them
@@ -59,7 +58,7 @@ static int estimate_registers(const Plan *plan) {
 // Gives each stream a thread map. They all use cp.async, or else they all go through registers.
 static bool plan_loaders(Planner *planner) {
   Plan *plan = planner->plan;
-  bool async = plan_traits(plan)->loader == LOADER_CP_ASYNC && plan->arch->from_ampere;
+  bool async = plan->best_loader == LOADER_CP_ASYNC && plan->arch->from_ampere;
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
     if (!copy_plan(planner, stream))
       return false;
@@ -78,11 +77,13 @@ static bool plan_warps(Planner *planner, KernelKey blame) {
   if (!plan->backend->arrange_warp(plan))
     return planner_refuse(planner, blame, "a warp's shape must be a multiple of %s, not %dx%d",
                           plan->backend->warp_rule, warp.m, warp.n);
-  plan->threads = plan->mma_threads = tile.m / warp.m * (tile.n / warp.n) * kWarpThreads;
+  plan->threads = plan->mma_threads =
+      tile.m / warp.m * (tile.n / warp.n) * plan_warp_slices(plan) * kWarpThreads;
   if (plan->threads > kMaxBlockThreads)
-    return planner_refuse(planner, blame,
-                          "tile %dx%d in warps of %dx%d needs %d threads; a block has at most %d",
-                          tile.m, tile.n, warp.m, warp.n, plan->threads, kMaxBlockThreads);
+    return planner_refuse(
+        planner, blame,
+        "tile %dx%dx%d in warps of %dx%dx%d needs %d threads; a block has at most %d", tile.m,
+        tile.n, tile.k, warp.m, warp.n, warp.k, plan->threads, kMaxBlockThreads);
   if (!plan_loaders(planner))
     return false;
 
@@ -97,12 +98,16 @@ static bool plan_warps(Planner *planner, KernelKey blame) {
                         plan->accumulators, plan->threads, limit);
 }
 
+static double arithmetic_cycles(const Plan *plan, int fmas_per_cycle) {
+  return (double)plan_loaded_extent(plan, SIDE_A) * plan_loaded_extent(plan, SIDE_B) *
+         plan->tile.k / fmas_per_cycle;
+}
+
 // An SM's time for one k-tile.
 static double estimate_k_tile_cycles(const Plan *plan, int fmas_per_cycle) {
   const Shape tile = plan->tile;
-  const int warps = plan->threads / kWarpThreads, steps = tile.k / plan->step_k;
-  const double math = (double)plan_loaded_extent(plan, SIDE_A) * plan_loaded_extent(plan, SIDE_B) *
-                      tile.k / fmas_per_cycle;
+  const int warps = plan->threads / kWarpThreads, steps = plan_warp_steps(plan);
+  const double math = arithmetic_cycles(plan, fmas_per_cycle);
   int reads = 0, copies = 0, tile_bytes = 0;
   FOR_EACH_STREAM (stream, plan) {
     reads += fragment_loads(plan, stream);
@@ -188,6 +193,20 @@ static bool settle_keys(Planner *planner) {
                         plan->step_k, multiple_k, most_k, plan->tile.k);
 }
 
+static bool take_warp(Planner *planner) {
+  const Plan *plan = planner->plan;
+  const int multiple_k = kFragmentSets * plan->step_k;
+  if (!planner_take_warp(planner))
+    return false;
+  if (plan->warp.k % multiple_k != 0)
+    return planner_refuse(planner, KEY_WARP,
+                          "a warp's K must be a multiple of %d, as the tile's is, not %d",
+                          multiple_k, plan->warp.k);
+  return plan_warp_slices(plan) == 1 || plan->product.accumulator != TYPE_F16 ||
+         planner_refuse(planner, KEY_WARP,
+                        "with f16 accumulators, a warp's K must be the tile's, %d", plan->tile.k);
+}
+
 static bool registers_hold_two_blocks(const Plan *plan) {
   return 2 * plan->threads <= min_int(kMaxBlockThreads, plan->arch->sm_threads) &&
          plan->needed_registers <= arch_registers_per_thread(2 * plan->threads);
@@ -196,23 +215,26 @@ static bool registers_hold_two_blocks(const Plan *plan) {
 // Gives up a fourth stage to make room for a second block on the SM, but keeps a third.
 static int derive_stages(const Plan *plan) {
   const Arch *arch = plan->arch;
-  for (int stages = kMaxDerivedBlockStages; stages > kMinStages; --stages)
+  for (int stages = kMaxDerivedBlockStages; stages > kMinBlockStages; --stages)
     if (registers_hold_two_blocks(plan) &&
         arch_blocks_by_shared(arch, stages * plan_stage_bytes(plan)) >= 2)
       return stages;
-  return max_int(kMinStages, min_int(kMaxDerivedBlockStages,
-                                     arch->block_shared_bytes / plan_stage_bytes(plan)));
+  return max_int(kMinBlockStages, min_int(kMaxDerivedBlockStages,
+                                          arch->block_shared_bytes / plan_stage_bytes(plan)));
 }
 
 // Why a kernel has no cp.async.
 static const char *why_registers(const Plan *plan) {
-  if (plan_traits(plan)->loader != LOADER_CP_ASYNC)
-    return "only mma_sync copies with cp.async";
+  if (plan->best_loader != LOADER_CP_ASYNC)
+    return "cp.async is for mma_sync, and for f32 and f64 on simt";
   if (!plan->arch->from_ampere)
     return "cp.async needs sm_80";
-  FOR_EACH_STREAM (stream, plan)
-    if (stream_transposes(stream))
+  FOR_EACH_STREAM (stream, plan) {
+    if (stream->copy.store.id == MAP_TRANSPOSED_WARP)
+      return "transposed_warp shuffles the elements";
+    if (stream_transposes(stream) && !copy_can_be_async(stream))
       return "an 8-bit operand that is not K-major must be transposed";
+  }
   return "cp.async copies at least 4 aligned bytes";
 }
 
@@ -221,20 +243,20 @@ static bool plan_stages(Planner *planner) {
   const bool async = plan->mainloop == MAINLOOP_MULTISTAGE;
   layout_stage(plan, kSharedRowBytes);
   plan->stages =
-      request_get(planner->request, KEY_STAGES, async ? derive_stages(plan) : kMinStages);
-  if (!async && plan->stages != kMinStages)
+      request_get(planner->request, KEY_STAGES, async ? derive_stages(plan) : kMinBlockStages);
+  if (!async && plan->stages != kMinBlockStages)
     return planner_refuse(planner, KEY_STAGES,
                           "a kernel that loads through registers has %d stages, not %d; this one "
                           "does because %s",
-                          kMinStages, plan->stages, why_registers(plan));
-  if (plan->stages < kMinStages || plan->stages > kMaxStages)
+                          kMinBlockStages, plan->stages, why_registers(plan));
+  if (plan->stages < kMinBlockStages || plan->stages > kMaxStages)
     return planner_refuse(planner, KEY_STAGES,
-                          "a multistage kernel has from %d to %d stages, not %d", kMinStages,
+                          "a multistage kernel has from %d to %d stages, not %d", kMinBlockStages,
                           kMaxStages, plan->stages);
   plan->regions[REGION_STAGES].count = plan->stages;
   plan->shared_bytes = (int)regions_place(plan->regions);
   return plan->shared_bytes <= plan->arch->block_shared_bytes ||
-         planner_refuse(planner, plan->stages > kMinStages ? KEY_STAGES : KEY_TILE,
+         planner_refuse(planner, plan->stages > kMinBlockStages ? KEY_STAGES : KEY_TILE,
                         "%d stages of tile %dx%dx%d need %d bytes of shared memory; %s has %d",
                         plan->stages, plan->tile.m, plan->tile.n, plan->tile.k, plan->shared_bytes,
                         plan->arch->name, plan->arch->block_shared_bytes);
@@ -262,7 +284,7 @@ static Region plan_staged_store(Plan *plan) {
     }
   }
   store->pitch_bytes = best_pitch_bytes;
-  return (Region){.count = plan->threads / kWarpThreads,
+  return (Region){.count = plan_tile_threads(plan) / kWarpThreads,
                   .item_bytes = store->lines * store->pitch_bytes,
                   .align_bytes = align_bytes,
                   .reuses_stages = true};
@@ -290,7 +312,26 @@ static bool plan_store(Planner *planner) {
          planner_refuse(planner, KEY_STORE,
                         "a staged store from %d warps of %dx%d needs %d bytes of shared memory; %s "
                         "has %d",
-                        plan->threads / kWarpThreads, plan->warp.m, plan->warp.n, bytes,
+                        buffers.count, plan->warp.m, plan->warp.n, bytes, plan->arch->name,
+                        plan->arch->block_shared_bytes);
+}
+
+// The warps of the first slice receive the sums of all the others.
+static bool plan_warp_sums(Planner *planner) {
+  Plan *plan = planner->plan;
+  Region *sums = &plan->regions[REGION_WARP_SUMS];
+  if (plan_warp_slices(plan) == 1)
+    return true;
+  *sums = (Region){.count = (plan->threads - plan_tile_threads(plan)) / kWarpThreads,
+                   .item_bytes = kWarpThreads * plan_accumulator_words(plan) * kWordBytes,
+                   .align_bytes = kMaxVectorBytes,
+                   .reuses_stages = true};
+  plan->shared_bytes = (int)regions_place(plan->regions);
+  return plan->shared_bytes <= plan->arch->block_shared_bytes ||
+         planner_refuse(planner, KEY_WARP,
+                        "adding up %d slices of tile %dx%d needs %d bytes of shared memory; %s has "
+                        "%d",
+                        plan_warp_slices(plan), plan->tile.m, plan->tile.n, plan->shared_bytes,
                         plan->arch->name, plan->arch->block_shared_bytes);
 }
 
@@ -300,10 +341,16 @@ static void estimate_cycles(Plan *plan, int fmas_per_cycle) {
   const double slowdown = plan->blocks_per_sm > 1 ? 1 : kLoneBlockSlowdown;
   // SIMT's estimate already counts its barrier.
   const int barrier_cycles = plan_traits(plan)->tensor_cores ? kBarrierCycles : 1;
-  plan->k_tile_cycles =
-      barrier_cycles + (int)(slowdown * estimate_k_tile_cycles(plan, fmas_per_cycle));
-  plan->tile_cycles = kTileStartCycles +
-                      plan->tile.m * plan->tile.n * plan_output_bytes(plan) / kStoreBytesPerCycle;
+  const double cycles = estimate_k_tile_cycles(plan, fmas_per_cycle);
+  // For f32 and f64, the launcher's estimate has its own terms for the loads and the waiting.
+  if (plan->product.a.type != TYPE_F32 && plan->product.a.type != TYPE_F64)
+    plan->k_tile_cycles = barrier_cycles + (int)(slowdown * cycles);
+  else if (plan_traits(plan)->tensor_cores)
+    plan->k_tile_cycles = (int)ceil(arithmetic_cycles(plan, fmas_per_cycle));
+  else
+    plan->k_tile_cycles = (int)ceil(cycles);
+  const int tile_bytes = plan->tile.m * plan->tile.n * plan_output_bytes(plan);
+  plan->tile_cycles = kTileStartCycles + plan_warp_slices(plan) * tile_bytes / kStoreBytesPerCycle;
 }
 
 bool plan_block(Planner *planner, int fmas_per_cycle) {
@@ -311,7 +358,7 @@ bool plan_block(Planner *planner, int fmas_per_cycle) {
   if (!settle_keys(planner))
     return false;
   const bool given = planner->request->settings[KEY_WARP].given;
-  if (!(given ? planner_take_warp(planner) : derive_warp(planner, fmas_per_cycle)) ||
+  if (!(given ? take_warp(planner) : derive_warp(planner, fmas_per_cycle)) ||
       !plan_warps(planner, KEY_WARP))
     return false;
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
@@ -320,7 +367,8 @@ bool plan_block(Planner *planner, int fmas_per_cycle) {
     copy_refine(planner, stream);
   }
   plan->needed_registers = estimate_registers(plan);
-  if (!plan_stages(planner) || !plan_store(planner) || !plan_split(planner))
+  if (!plan_stages(planner) || !plan_store(planner) || !plan_warp_sums(planner) ||
+      !plan_split(planner))
     return false;
 
   // A second block hides the first one's barriers and epilogue, so ask for one wherever it fits.

@@ -5,7 +5,7 @@
 
 #include "plan/planner.h"
 
-enum { kMaxDerivedBlockStages = 4 };
+enum { kMinBlockStages = 2, kMaxDerivedBlockStages = 4 };
 
 // Completes a plan that has its tile, its instruction, and the order and swizzle of each stream's
 // layout. `fmas_per_cycle` is an SM's rate with that instruction.

@@ -7,12 +7,26 @@
 #include "plan/layout.h"
 #include "plan/traffic.h"
 
+static bool has_word_elements(const Stream *stream) {
+  return stream_element_bytes(stream) >= kWordBytes;
+}
+
+// cp.async transposes a tile by copying each element on its own.
+static bool copies_elements(const Plan *plan, const Stream *stream) {
+  return plan->best_loader == LOADER_CP_ASYNC && stream_transposes(stream) &&
+         has_word_elements(stream);
+}
+
 static int widest_load_elements(const Plan *plan, const Stream *stream) {
+  if (copies_elements(plan, stream))
+    return 1;
   return min_int(plan->align, kMaxVectorBytes / stream_element_bytes(stream));
 }
 
 bool copy_can_be_async(const Stream *stream) {
-  return !stream_transposes(stream) && copy_load_bytes(stream) >= kWordBytes;
+  if (stream_transposes(stream))
+    return has_word_elements(stream) && stream->copy.store.id != MAP_TRANSPOSED_WARP;
+  return copy_load_bytes(stream) >= kWordBytes;
 }
 
 int copy_registers(const Stream *stream) {
@@ -44,7 +58,8 @@ static bool try_map(const Plan *plan, Stream *stream, ThreadMapId id, int elemen
   if (!thread_map_is_transposed(id))
     id = id == MAP_THREAD_TILE_2D ? MAP_TRANSPOSED_TILE_2D : MAP_TRANSPOSED_SIMT;
   copy->load_elements = min_int(elements, widest_load_elements(plan, stream));
-  copy->piece = choose_piece(stream);
+  copy->piece =
+      copies_elements(plan, stream) ? (OperandCoord){.mn = 1, .k = 1} : choose_piece(stream);
   return !stream_transposes(stream) ||
          thread_map_transpose(id, &copy->load, pitch_swap(request.patch), &copy->store, fault);
 }
@@ -85,7 +100,7 @@ static bool next_variant(Variant *variant) {
 static bool take_widest(const Plan *plan, Stream *stream, ThreadMapId id, ThreadMapFault *fault) {
   const int tile_elements = stream->extent * plan->tile.k;
   const int least =
-      plan_traits(plan)->loader == LOADER_CP_ASYNC ? kWordBytes / stream_element_bytes(stream) : 1;
+      plan->best_loader == LOADER_CP_ASYNC ? kWordBytes / stream_element_bytes(stream) : 1;
   Variant variant = first_variant(plan, stream, id);
   while (thread_map_source(id) != MAP_THREAD_TILE_2D && variant.elements > max_int(least, 1) &&
          tile_elements / variant.elements < plan->threads)

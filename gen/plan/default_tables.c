@@ -25,6 +25,10 @@ enum {
 #define WORD_ALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, kWordBytes, flags)
 #define UNALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, 1, flags)
 #define SLICED(rows, columns, steps) UNALIGNED(rows, columns, steps, RECIPE_SLICED)
+#define WARP(rows, columns, steps) .warp = {.m = (rows), .n = (columns), .k = (steps)}
+#define VECTORS .align_bytes = kMaxVectorBytes, .options = RECIPE_SPLIT
+#define ELEMENTS .align_bytes = 1, .options = RECIPE_SPLIT
+#define ELEMENTS_STAGED .align_bytes = 1, .options = RECIPE_SPLIT | RECIPE_STAGED
 #define END {.options = 0}
 
 const Recipe kWgmmaAlongK[] = {
@@ -101,15 +105,41 @@ const Recipe kMmaSyncDoubleBuffered[] = {
     ALIGNED(32, 64, 4, RECIPE_SPLIT),
     END};
 const Recipe kMmaSyncF64[] = {
-    ALIGNED(128, 128, 4, RECIPE_PIPELINED), ALIGNED(64, 64, 4, RECIPE_SPLIT),
-    ALIGNED(32, 64, 4, kPaired), ALIGNED(16, 32, 8, kPaired),
-    ALIGNED(128, 64, 2, 0), // the fallback's tile, which would otherwise win where its waves fit
+    ALIGNED(128, 128, 4, RECIPE_PIPELINED),
+    {TILE(64, 64, 4), WARP(32, 32, 4), .stages = 4, VECTORS},
+    {TILE(32, 64, 4), WARP(16, 32, 4), .stages = 4, VECTORS},
+    {TILE(32, 32, 8), WARP(16, 32, 4), .stages = 4, VECTORS},
+    {TILE(32, 32, 4), WARP(16, 16, 4), .stages = 4, VECTORS},
+    {TILE(16, 32, 16), WARP(16, 32, 4), .stages = 4, VECTORS},
+    {TILE(16, 16, 16), WARP(16, 16, 4), .stages = 4, VECTORS},
+    UNALIGNED(128, 128, 4, RECIPE_PIPELINED),
+    {TILE(64, 64, 4), WARP(32, 32, 4), .stages = 4, ELEMENTS_STAGED},
+    {TILE(32, 32, 8), WARP(32, 32, 2), .stages = 4, ELEMENTS},
+    {TILE(32, 32, 4), WARP(16, 16, 4), .stages = 4, ELEMENTS_STAGED},
+    {TILE(16, 16, 8), WARP(16, 16, 2), .stages = 4, ELEMENTS},
     END};
 const Recipe kVolta[] = {ALIGNED(128, 128, 4, 0), ALIGNED(64, 64, 4, RECIPE_SPLIT), END};
 const Recipe kSimt[] = {
     ALIGNED(128, 128, 8, 0), ALIGNED(128, 128, 8, RECIPE_SPLIT), ALIGNED(64, 128, 8, RECIPE_SPLIT),
     ALIGNED(32, 64, 16, RECIPE_SPLIT), ALIGNED(16, 128, 16, RECIPE_SPLIT),
     UNALIGNED(128, 128, 8, 0), UNALIGNED(64, 64, 8, RECIPE_SPLIT),
+    END};
+const Recipe kSimtMultistage[] = {
+    ALIGNED(128, 128, 8, 0),
+    {TILE(128, 128, 16), WARP(32, 64, 16), .stages = 3, ELEMENTS_STAGED},
+    {TILE(64, 128, 16), WARP(32, 64, 16), .stages = 4, ELEMENTS},
+    {TILE(64, 64, 16), WARP(32, 32, 16), .stages = 4, ELEMENTS_STAGED},
+    {TILE(32, 64, 32), WARP(32, 64, 8), .stages = 3, ELEMENTS},
+    {TILE(32, 32, 32), WARP(32, 32, 8), .stages = 3, ELEMENTS},
+    {TILE(32, 32, 16), WARP(16, 32, 16), .stages = 3, ELEMENTS_STAGED},
+    {TILE(16, 32, 64), WARP(16, 32, 16), .stages = 3, ELEMENTS},
+    {TILE(16, 16, 32), WARP(16, 16, 8), .stages = 4, ELEMENTS},
+    END};
+const Recipe kSimtVectors[] = {
+    {TILE(64, 128, 16), WARP(32, 64, 16), .stages = 4, VECTORS},
+    {TILE(64, 64, 16), WARP(32, 32, 16), .stages = 4, VECTORS},
+    {TILE(32, 64, 32), WARP(32, 64, 8), .stages = 3, VECTORS},
+    {TILE(32, 32, 16), WARP(16, 32, 16), .stages = 3, VECTORS},
     END};
 const Recipe kWordAligned[] = {WORD_ALIGNED(128, 128, 4, 0), WORD_ALIGNED(128, 64, 2, 0), END};
 const Recipe kWordAlignedSmall[] = {WORD_ALIGNED(64, 64, 2, 0), END};

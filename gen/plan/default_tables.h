@@ -14,6 +14,8 @@ extern const Recipe kWgmmaTransposingOne[], kWgmmaTransposing[], kWgmmaInParts[]
 // For mma.sync: with cp.async; the same where promotion takes registers; without cp.async; in f64.
 extern const Recipe kMmaSync[], kMmaSyncPromoting[], kMmaSyncDoubleBuffered[], kMmaSyncF64[];
 extern const Recipe kVolta[], kSimt[];
+// For f32 with cp.async; and in addition where an operand is not K-major, so that vectors copy it.
+extern const Recipe kSimtMultistage[], kSimtVectors[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];
 // In their place, where they would spill.

@@ -72,10 +72,14 @@ static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const O
 
 static bool promotes(const Operation *op) { return type_is_fp8(op->a.type) && !op->fast_accum; }
 
+static bool are_both_k_major(const Operation *op) {
+  return tensor_is_k_major(&op->a) && tensor_is_k_major(&op->b);
+}
+
 // mma.sync wants 8-bit operands K-major. cp.async cannot transpose others, so they pass through
 // registers.
 static bool transposes_bytes(const Operation *op) {
-  return kTypes[op->a.type].bits == 8 && !(tensor_is_k_major(&op->a) && tensor_is_k_major(&op->b));
+  return kTypes[op->a.type].bits == 8 && !are_both_k_major(op);
 }
 
 static const Recipe *mma_sync_recipes(const Operation *op, const Arch *arch) {
@@ -92,7 +96,9 @@ static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaI
     return promotes(op) ? kWgmmaPromoting : b_k_major ? kWgmmaAlongK : kWgmmaAlongN;
   if (mma == MMA_MMA_SYNC)
     return mma_sync_recipes(op, arch);
-  return mma == MMA_VOLTA ? kVolta : kSimt;
+  if (mma == MMA_VOLTA)
+    return kVolta;
+  return op->a.type == TYPE_F32 && arch->from_ampere ? kSimtMultistage : kSimt;
 }
 
 // For operands that wgmma cannot read as they are. None fits a type or a card that it lacks.
@@ -126,7 +132,10 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
     add_sizes(kHeavySizes, recipes, operation, arch, defaults);
   if (operation->gated)
     add_sizes(kGatedSizes, recipes, operation, arch, defaults);
-  if (mma != MMA_SIMT) // its list takes any alignment
+  if (recipes == kSimtMultistage && !are_both_k_major(operation))
+    add(kSimtVectors, kMaxDefaultKernels - kSlicedKernels - defaults->count, operation, arch,
+        defaults);
+  if (mma != MMA_SIMT && recipes != kMmaSyncF64) // their lists take any alignment
     add_fallbacks(operation, arch, defaults);
   add(kSliced, kSlicedKernels, operation, arch, defaults);
 }

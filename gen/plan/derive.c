@@ -60,6 +60,7 @@ static bool choose_backend(Planner *planner) {
   plan->resolved.settings[KEY_MMA] = setting_of_one(mma);
   plan->align = request_get(request, KEY_ALIGN,
                             backend->traits.tensor_cores ? kMaxVectorBytes / input_bytes : 1);
+  plan->best_loader = backend->traits.loader;
   plan->mainloop = backend->traits.mainloop;
   // TMA's coordinates have 32 bits in any case, so the launcher keeps larger sizes from it. It
   // does the same for a sliced kernel, whose threads have too little work to hide wider arithmetic.

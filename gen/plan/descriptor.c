@@ -96,6 +96,12 @@ static void describe_slices(const Plan *plan, LauncherKernel *kernel) {
     access_of(plan, kernel, stream->tensor)->vector_bytes = copy_load_bytes(stream);
 }
 
+// An edited file may have been generated for an architecture whose kernels never wait.
+static bool file_waits(const Plan *plan) {
+  const KernelSource *source = plan->resolved.source;
+  return !source || strstr(source->file->text, "ptx::wait_for_previous_grid();");
+}
+
 LauncherKernel plan_launcher_kernel(const Plan *plan) {
   const BackendTraits *traits = plan_traits(plan);
   const bool swapped = plan->swapped;
@@ -115,6 +121,7 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .persistent = traits->persistent,
                            .sliced = plan_is_sliced(plan),
                            .dependent_launch = plan_launches_early(plan),
+                           .dependent_reduce = plan_reduces_early(plan) && file_waits(plan),
                            .swapped = swapped,
                            .auto_cluster = plan->auto_cluster,
                            .ping_pong = plan->ping_pong,

@@ -65,6 +65,7 @@ struct Plan {
   int cluster_m, cluster_n, stages, align;
   bool auto_cluster;     // each call chooses its shape; cluster_m and cluster_n are then 1
   bool declares_cluster; // every launch has the same cluster, so the kernel can state it
+  Loader best_loader;    // what the streams use if all of them can
   Mainloop mainloop;
   bool rolls_steps; // the steps of a k-tile are a loop, rather than unrolled
   int index_bits;   // of a row, column or batch; offsets in memory always have 64
@@ -148,9 +149,15 @@ static inline int plan_loaded_k(const Plan *plan) {
   return plan->tile.k * (plan->in_parts ? kTf32x3Parts : 1);
 }
 static inline bool plan_is_sliced(const Plan *plan) { return plan->mainloop == MAINLOOP_SLICED; }
+// How many warps share each part of D. Each multiplies one slice of every k-tile.
+static inline int plan_warp_slices(const Plan *plan) { return plan->tile.k / plan->warp.k; }
+// The steps in which a warp multiplies its slice of a k-tile.
+static inline int plan_warp_steps(const Plan *plan) { return plan->warp.k / plan->step_k; }
 // The threads that hold one tile's results.
 static inline int plan_tile_threads(const Plan *plan) {
-  return plan_is_sliced(plan) ? 1 : plan->ping_pong ? kWarpgroupThreads : plan->mma_threads;
+  if (plan_is_sliced(plan))
+    return 1;
+  return plan->ping_pong ? kWarpgroupThreads : plan->mma_threads / plan_warp_slices(plan);
 }
 static inline int plan_mma_warps(const Plan *plan) { return plan->mma_threads / kWarpThreads; }
 
@@ -164,10 +171,16 @@ static inline bool plan_is_warp_specialized(const Plan *plan) {
 static inline bool plan_has_many_tiles(const Plan *plan) {
   return plan_traits(plan)->persistent || plan_is_sliced(plan);
 }
+static inline bool plan_has_dependent_launch(const Plan *plan) {
+  return plan->arch->compute_capability >= kArchs[ARCH_SM90A].compute_capability;
+}
 // Whether it may start before the stream's previous kernel has ended.
 static inline bool plan_launches_early(const Plan *plan) {
-  return plan_traits(plan)->dependent_launch &&
-         plan->arch->compute_capability >= kArchs[ARCH_SM90A].compute_capability;
+  return plan_traits(plan)->dependent_launch && plan_has_dependent_launch(plan);
+}
+// Whether the launch that adds up its splits may start before the multiplying one has ended.
+static inline bool plan_reduces_early(const Plan *plan) {
+  return plan->split >= LAUNCHER_SPLIT_WORKSPACE && plan_has_dependent_launch(plan);
 }
 // Whether a warp beside the producer loads a constant B before the previous kernel has ended.
 static inline bool plan_loads_early(const Plan *plan) {

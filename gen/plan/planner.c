@@ -33,11 +33,14 @@ bool planner_take_warp(Planner *planner) {
   const Shape tile = plan->tile;
   const Shape warp = {
       .m = given[0], .n = given[1], .k = given[2] == kPartOmitted ? tile.k : given[2]};
-  planner_set_warp(planner, warp.m, warp.n);
-  if (warp.k != tile.k)
+  planner->plan->warp = warp;
+  if (warp.k != tile.k && plan_traits(plan)->reads_stages)
     return planner_refuse(planner, KEY_WARP,
-                          "the warp's K is %d and the tile's is %d; they must be equal", warp.k,
-                          tile.k);
+                          "the warpgroup's K is %d and the tile's is %d; they must be equal",
+                          warp.k, tile.k);
+  if (warp.k == 0 || tile.k % warp.k != 0)
+    return planner_refuse(planner, KEY_WARP, "the warp's K of %d does not divide the tile's, %d",
+                          warp.k, tile.k);
   if (warp.m == 0 || warp.n == 0 || tile.m % warp.m != 0 || tile.n % warp.n != 0)
     return planner_refuse(planner, KEY_WARP, "%ss of %dx%d do not cover tile %dx%d exactly",
                           plan->backend->warp_name, warp.m, warp.n, tile.m, tile.n);

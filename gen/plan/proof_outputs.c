@@ -44,6 +44,18 @@ static bool prove_received_sums(Proof *proof) {
   return true;
 }
 
+// The slices cover a k-tile, and each thread of a later one passes all its sums on.
+static bool prove_warp_slices(Proof *proof) {
+  const Plan *plan = proof->plan;
+  const int senders = plan_tile_threads(plan) * (plan_warp_slices(plan) - 1);
+  return HOLDS(proof, plan_warp_slices(plan) * plan_warp_steps(plan) * plan->step_k == plan->tile.k,
+               "slices of %d do not cover a k-tile", plan->warp.k) &&
+         HOLDS(proof,
+               region_bytes(&plan->regions[REGION_WARP_SUMS]) >=
+                   1LL * senders * plan_accumulator_words(plan) * kWordBytes,
+               "the sums of %d slices have no room", plan_warp_slices(plan));
+}
+
 // Each warp needs a subtile of each matrix, and each starts a swizzle's pattern afresh.
 static bool prove_epilogue_buffers(Proof *proof) {
   const Plan *plan = proof->plan;
@@ -106,7 +118,9 @@ static bool prove_staged_store(Proof *proof) {
   const int bytes = plan_output_bytes(plan), buffer_bytes = store->lines * store->pitch_bytes;
   const int widest_elements =
       max_int(plan->ownership[plan_line_side(plan)].vector_elements, store->vector_elements);
-  if (!HOLDS(proof, buffers->count >= plan_mma_warps(plan) && buffer_bytes <= buffers->item_bytes,
+  if (!HOLDS(proof,
+             buffers->count * kWarpThreads >= plan_tile_threads(plan) &&
+                 buffer_bytes <= buffers->item_bytes,
              "a warp's subtile of D does not fit its buffer") ||
       !HOLDS(proof, store->pitch_bytes % (widest_elements * bytes) == 0,
              "a pitch of %d bytes misaligns the vectors of D", store->pitch_bytes))
@@ -127,7 +141,7 @@ static bool prove_staged_store(Proof *proof) {
 
 bool prove_outputs(Proof *proof) {
   const Plan *plan = proof->plan;
-  return prove_owners(proof) &&
+  return prove_owners(proof) && prove_warp_slices(proof) &&
          (plan->split != LAUNCHER_SPLIT_CLUSTER || prove_received_sums(proof)) &&
          (!plan->epilogue.buffered || prove_epilogue_buffers(proof)) &&
          (!plan_stages_d(plan, STAGING_OWN_BUFFERS) || prove_subtile_store(proof)) &&

@@ -30,9 +30,14 @@ static bool fill_stages(Recipe recipe, const Operation *operation, int most_stag
   return false;
 }
 
+static void mirror(Setting *shape) {
+  if (shape->given)
+    *shape = setting_of(shape->part[1], shape->part[0], shape->part[2]);
+}
+
 static void mirror_tile(KernelRequest *request) {
-  const int *tile = request->settings[KEY_TILE].part;
-  request->settings[KEY_TILE] = setting_of(tile[1], tile[0], tile[2]);
+  mirror(&request->settings[KEY_TILE]);
+  mirror(&request->settings[KEY_WARP]);
 }
 
 // An M that is no multiple of the instruction's rows can only run along its columns.
@@ -120,13 +125,18 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   const MmaId mma =
       request_get(request, KEY_MMA, (int)plan_derive_mma(operation, request, &refusal));
   // With two B matrices, half the columns make as much work. A thin tile has no columns to spare,
-  // so it halves K instead.
-  if (recipe.tile.m < kThinRows)
+  // so it halves K instead, unless that is divided among its warps.
+  if (recipe.tile.m < kThinRows && recipe.warp.m == 0)
     recipe.tile.k /= operation_products(operation);
   else
     recipe.tile.n /= operation_products(operation);
   settings[KEY_TILE] =
       setting_of(recipe.tile.m, recipe.tile.n, recipe.tile.k * plan_step_k(operation, mma));
+  if (recipe.warp.m != 0)
+    settings[KEY_WARP] = setting_of(recipe.warp.m, recipe.warp.n / operation_products(operation),
+                                    recipe.warp.k * plan_step_k(operation, mma));
+  if (recipe.stages != 0)
+    settings[KEY_STAGES] = setting_of_one(recipe.stages);
   if (recipe.options & RECIPE_CLUSTER)
     settings[KEY_CLUSTER] = setting_of_word(CLUSTER_AUTO);
   if (recipe.options & (RECIPE_SPLIT | RECIPE_STREAM))
@@ -134,6 +144,8 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
         setting_of_word(recipe.options & RECIPE_SPLIT ? SPLIT_AUTO : SPLIT_STREAM);
   if (recipe.options & RECIPE_PING_PONG)
     settings[KEY_SCHEDULE] = setting_of_one(SCHEDULE_PING_PONG);
+  if (recipe.options & RECIPE_STAGED)
+    settings[KEY_STORE] = setting_of_one(STORE_STAGED);
   if (recipe.options & RECIPE_REPACK)
     settings[KEY_REPACK] = setting_of_one(true);
   return (mma == MMA_WGMMA ? complete_wgmma : complete_block)(recipe, operation, request);

@@ -16,6 +16,7 @@ typedef enum {
   RECIPE_WGMMA = 128,  // even where the operands' types and layouts would not derive it
   RECIPE_COPY_A = 256, // where wgmma needs a copy of either A or B, it is A
   RECIPE_SLICED = 512, // mma: sliced, with split_k: auto. It is not mirrored.
+  RECIPE_STAGED = 1024, // store: staged, which suits a D whose lines are not aligned
 } RecipeOption;
 
 // For a row-major D. A column-major one gets the mirror image, with M and N exchanged.
@@ -23,6 +24,8 @@ typedef struct {
   Shape tile;      // K counts the steps of the back end, so that it suits every type
   int align_bytes; // at least one element
   unsigned options;
+  Shape warp; // as the tile is; zeros leave it to the planner
+  int stages; // 0 leaves them to the options, or to the planner
 } Recipe;
 
 // The fastest back end that can read the operation's operands in place, if they are aligned.

@@ -12,6 +12,7 @@ typedef enum {
   REGION_BARRIERS,
   REGION_RECEIVED_SUMS, // of the other blocks, in a cluster that splits K
   REGION_SLICE_SUMS,    // of the warps that share a sliced tile
+  REGION_WARP_SUMS,     // of the warps that multiply the later slices of each k-tile
   REGION_COUNT
 } RegionId;
 
@@ -19,7 +20,7 @@ typedef enum {
 typedef struct {
   int count, item_bytes;
   int align_bytes;    // of each item
-  bool reuses_stages; // it is only used after the main loop, and lies where the stages were
+  bool reuses_stages; // it is only used after the main loop; such regions start where the stages do
   int offset_bytes;
 } Region;
 

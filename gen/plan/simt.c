@@ -69,12 +69,17 @@ static bool plan_simt(Planner *planner) {
   Plan *plan = planner->plan;
   const TypeId accumulator = plan->product.accumulator;
   plan->instruction = (Shape){.m = 1, .n = 1, .k = plan->step_k};
-  // Were all steps unrolled, ptxas would sink each fragment's load down to its first use.
-  plan->rolls_steps = true;
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
     stream->layout = (StageLayout){.interleave = plan->step_k};
     stream->stage_type = type_is_integer(stream->type) ? stream->type : accumulator;
   }
+  // More stages than two are filled by cp.async, which cannot convert an element.
+  if (request_get(planner->request, KEY_STAGES, kMinBlockStages) > kMinBlockStages &&
+      plan->product.a.type == accumulator)
+    plan->best_loader = LOADER_CP_ASYNC;
+  // Were all steps unrolled, ptxas would sink each fragment's load down to its first use. Copies
+  // that are spread among the steps gain more than that loses.
+  plan->rolls_steps = plan->best_loader == LOADER_REGISTERS;
   const int lanes = accumulator == TYPE_F64 ? plan->arch->f64_lanes : plan->arch->f32_lanes;
   // dp4a issues at half the rate of f32.
   return plan_block(planner, plan->step_k > 1 ? kDp4aElements * lanes / 2 : lanes);

@@ -40,7 +40,7 @@ static bool settle_keys(Planner *planner) {
   plan->warp = plan->tile;
   if (request->settings[KEY_WARP].given && !planner_take_warp(planner))
     return false;
-  if (plan->warp.m != plan->tile.m || plan->warp.n != plan->tile.n)
+  if (plan->warp.m != plan->tile.m || plan->warp.n != plan->tile.n || plan->warp.k != plan->tile.k)
     return planner_refuse(planner, KEY_WARP,
                           "a sliced kernel's thread has a whole tile, so warp must equal tile");
   if (request_get(request, KEY_STAGES, 0) != 0)

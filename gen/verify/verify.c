@@ -94,8 +94,9 @@ Trial trial_adapt(const Plan *plan, Trial trial) {
   return plan->store == STORE_TMA ? with_aligned_d(plan, trial) : trial;
 }
 
+// The smallest tiles have fewer rows or columns than some cases take off them.
 static Size size_of(long long m, long long n, long long k, long long batch) {
-  return (Size){.m = m, .n = n, .k = k, .batch = batch};
+  return (Size){.m = launcher_max(m, 0), .n = launcher_max(n, 0), .k = k, .batch = batch};
 }
 
 static Verdict verify_own_trials(Device *device, int kernel, const Trial *trials, int count) {

@@ -185,15 +185,8 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
   return load;
 }
 
-// The largest of several limits, and a little more for each that comes near it.
 static inline double launcher_combine_limits(const double *limits, size_t count) {
-  double most = 0;
-  double fourth_powers = 0;
-  for (size_t i = 0; i < count; ++i) {
-    most = launcher_larger(most, limits[i]);
-    fourth_powers += limits[i] * limits[i] * limits[i] * limits[i];
-  }
-  return most + launcher_costs.near_limits * (fourth_powers / (most * most * most) - most);
+  return launcher_soft_largest(limits, count, launcher_costs.near_limits);
 }
 
 // The tensor cores' time for one k-tile of a persistent kernel.
@@ -285,6 +278,15 @@ static inline double launcher_reduction_cycles(const LauncherJob *job, const Lau
              job->operation->sum_bytes * (1 - 1.0 / partition->cluster_splits);
 }
 
+static inline double launcher_repack_cycles(const LauncherDevice *device,
+                                            const LauncherPartition *partition) {
+  if (partition->fit.repack_bytes == 0)
+    return 0;
+  return launcher_costs.repack_cycles + launcher_costs.repack_traffic *
+                                            (double)partition->fit.repack_bytes /
+                                            device->memory_bytes_per_cycle;
+}
+
 // Adds up the full waves, the last one, and what comes before and after them.
 static inline double launcher_estimate_cycles(const LauncherJob *job, const LauncherKernel *kernel,
                                               const LauncherDevice *device,
@@ -320,11 +322,7 @@ static inline double launcher_estimate_cycles(const LauncherJob *job, const Laun
     cycles -= launcher_costs.overlapped_start_cycles;
   if (split)
     cycles += launcher_reduction_cycles(job, kernel, partition, load);
-  if (partition->fit.repack_bytes > 0)
-    cycles += launcher_costs.repack_cycles + launcher_costs.repack_traffic *
-                                                 (double)partition->fit.repack_bytes /
-                                                 device->memory_bytes_per_cycle;
-  return cycles;
+  return cycles + launcher_repack_cycles(device, partition);
 }
 
 #endif

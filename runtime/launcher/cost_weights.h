@@ -41,6 +41,28 @@ typedef struct {
   double pass_cycles, pass_word_cycles, pass_load_cycles, pass_byte_cycles;
 } LauncherSlicedCosts;
 
+// The weights of the estimate in block_cost.h, for one type.
+typedef struct {
+  double start_cycles;
+  double near_limits;      // what the limits near the slowest one add to it
+  double arithmetic;       // against the planner's time for a k-tile
+  double latency_cycles;   // of a k-tile's loads
+  double unhidden_latency; // the share of the latency that nothing overlaps
+
+  // Before and after a block's k-tiles.
+  double thread_cycles, store_byte_cycles;
+  double tile; // against the planner's time for that
+
+  // The memory system.
+  double l2_byte_cycles;
+  double narrow;     // more for copies of less than a chunk
+  double misaligned; // more for chunks whose rows cross the L2's lines
+  double memory_read, memory_write;
+
+  // Adding up splits.
+  double pass_cycles, pass_split_cycles, pass_byte_cycles;
+} LauncherBlockCosts;
+
 // The program that fits the weights defines this as nothing.
 #ifndef LAUNCHER_COSTS_QUALIFIER
 #define LAUNCHER_COSTS_QUALIFIER const
@@ -98,6 +120,7 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double workspace_pass_cycles, workspace_byte_cycles;
 
   LauncherSlicedCosts sliced;
+  LauncherBlockCosts f32, f64;
 } launcher_costs = {
     .start_cycles = 3090,
     .cluster_cycles = 235,
@@ -172,6 +195,46 @@ static LAUNCHER_COSTS_QUALIFIER struct {
             .pass_word_cycles = 60,
             .pass_load_cycles = 362,
             .pass_byte_cycles = 0.00357,
+        },
+
+    .f32 =
+        {
+            .start_cycles = 2670,
+            .near_limits = 0.173,
+            .arithmetic = 0.952,
+            .latency_cycles = 693,
+            .unhidden_latency = 0.368,
+            .thread_cycles = 1.76,
+            .store_byte_cycles = 0.0215,
+            .tile = 0.552,
+            .l2_byte_cycles = 0.0351,
+            .narrow = 0.388,
+            .misaligned = 0.01,
+            .memory_read = 2.1,
+            .memory_write = 1.17,
+            .pass_cycles = 3150,
+            .pass_split_cycles = 54.5,
+            .pass_byte_cycles = 0.000285,
+        },
+
+    .f64 =
+        {
+            .start_cycles = 2500,
+            .near_limits = 0.237,
+            .arithmetic = 0.895,
+            .latency_cycles = 880,
+            .unhidden_latency = 0.286,
+            .thread_cycles = 0.29,
+            .store_byte_cycles = 0.00779,
+            .tile = 0.905,
+            .l2_byte_cycles = 0.0147,
+            .narrow = 0.807,
+            .misaligned = 0.593,
+            .memory_read = 1.25,
+            .memory_write = 1.25,
+            .pass_cycles = 3350,
+            .pass_split_cycles = 146,
+            .pass_byte_cycles = 9e-05,
         },
 };
 

@@ -46,6 +46,7 @@ typedef struct {
   bool persistent;  // one wave of blocks loops over the tiles
   bool sliced;      // its tile is one thread's, and each call chooses how many threads share it
   bool dependent_launch; // programmatic: it waits for the stream's previous kernel by itself
+  bool dependent_reduce; // the same for its reducing pass alone
   bool swapped;          // it multiplies the transposes of B and A
   bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
   bool ping_pong;        // one consumer stores while the other multiplies

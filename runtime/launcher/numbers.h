@@ -32,4 +32,16 @@ static inline int64_t launcher_area(int64_t rows, int64_t columns) {
   return (int64_t)((uint64_t)rows * (uint64_t)columns);
 }
 
+// The largest of several limits, and by the factor `near` a little more for each that comes near
+// it.
+static inline double launcher_soft_largest(const double *limits, size_t count, double near) {
+  double most = 0;
+  double fourth_powers = 0;
+  for (size_t i = 0; i < count; ++i) {
+    most = launcher_larger(most, limits[i]);
+    fourth_powers += limits[i] * limits[i] * limits[i] * limits[i];
+  }
+  return most + near * (fourth_powers / (most * most * most) - most);
+}
+
 #endif

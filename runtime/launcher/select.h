@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "block_cost.h"
 #include "cost.h"
 #include "sliced_cost.h"
 
@@ -70,9 +71,10 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     if (status != LAUNCHER_OK)
       continue;
     const double cycles =
-        empty ? 0
-        : kernel->sliced
-            ? launcher_sliced_cycles(job, kernel, choices->device, &partition)
+        empty            ? 0
+        : kernel->sliced ? launcher_sliced_cycles(job, kernel, choices->device, &partition)
+        : launcher_block_costs(job, kernel)
+            ? launcher_block_cycles(job, kernel, choices->device, &partition)
             : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
     if (best->kernel < 0 || cycles < best->cycles)
       *best = (LauncherChoice){.kernel = index, .partition = partition, .cycles = cycles};
@@ -174,8 +176,10 @@ static inline bool launcher_is_outclassed(const LauncherChoices *choices, const 
   LauncherFit fit = {0};
   if (!launcher_is_empty(&job->problem))
     launcher_count_tiles(&job->problem, kernel, &fit);
-  return (kernel->sliced ? launcher_least_sliced_cycles : launcher_least_cycles)(
-             job, kernel, choices->device, &fit) > best->cycles;
+  return (kernel->sliced ? launcher_least_sliced_cycles
+          : launcher_block_costs(job, kernel)
+              ? launcher_least_block_cycles
+              : launcher_least_cycles)(job, kernel, choices->device, &fit) > best->cycles;
 }
 
 // Takes the tuned kernel if it serves the call. Otherwise, of the kernels that serve it and have

@@ -35,7 +35,7 @@ static const char *const kMistakes[][2] = {
     {OP(F32 ", kernels: []"), "`kernels` is empty"},
     {OP(F32 ", kernels: [{sweep: {}}]"), "this sweep is empty"},
     {OP(F32 ", kernels: [{sweep: {tile: []}}]"), "the list for `tile` is empty"},
-    {OP(F32 ", kernels: [{sweep: {stages: [3, 4]}}]"), "none of its 2 points is legal"},
+    {OP(F32 ", kernels: [{sweep: {stages: [1, 33]}}]"), "none of its 2 points is legal"},
     {OP(F32 ", kernels: [{stages: 2, sweep: {stages: [2]}}]"), "both swept and fixed"},
     {OP(MATRICES("int4", "row", "col")), "unknown type `int4`; expected f64, f32"},
     {OP(MATRICES("fp4", "row", "col")), "unknown type `fp4`"},
@@ -122,7 +122,7 @@ START_TEST(one_run_reports_reading_and_planning_errors_in_order) {
 START_TEST(a_run_prints_at_most_twenty) {
   const char *kernels = "";
   for (int i = 0; i < 30; ++i)
-    kernels = arena_format(&arena, "%s{stages: %d},\n", kernels, 3 + i);
+    kernels = arena_format(&arena, "%s{stages: %d},\n", kernels, 33 + i);
   const Planned planned = plan_kernels(F32, arena_format(&arena, "[%s]", kernels));
   int shown = 0;
   for (const char *at = planned.messages; (at = strstr(at, ": error: ")); ++at)

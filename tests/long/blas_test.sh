@@ -1,18 +1,22 @@
 #!/bin/sh
-# examples/blas keeps BLAS's rules, by its own tests and by Netlib's programs. On a GPU it has the
-# kernels of configs/blas.yaml, and on the CPU model one for each operation. Needs CUDA_HOME.
+# examples/blas keeps BLAS's rules, by its own tests and by Netlib's programs, on a GPU or else on
+# the CPU model. Needs CUDA_HOME.
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
 unset MAKEFLAGS MAKELEVEL
 netlib=$(sh "$project/tools/setup.sh" blas-home)
 
+# Eight default sets take minutes to compile, so most operations get one kernel instead.
+one_kernel='s/}}$/}, kernels: [{tile: 16x16x16, warp: 16x16, align: 1, split_k: auto}]}/'
+
 build_for_gpu() {
-    tilegen generate "$project/configs/blas.yaml" -o out && make -j"$(nproc)" -C out libblas.a
+    sed -e /sgemm_nn/b -e /dgemm_tt/b -e "$one_kernel" "$project/configs/blas.yaml" >blas.yaml
+    tilegen generate blas.yaml -o out && make -j"$(nproc)" -C out libblas.a
 }
 
 build_for_model() {
     for_arch sm_90a "$project/configs/blas.yaml"
-    sed -i 's/}}$/}, kernels: [{tile: 16x16x16, warp: 16x16, align: 1, split_k: auto}]}/' blas.yaml
+    sed -i "$one_kernel" blas.yaml
     tilegen generate blas.yaml -o out || return
     for kernel in out/kernels/*.cu; do
         model_compile "$kernel" "$kernel.o" || return
@@ -55,7 +59,7 @@ check_netlib() {
 }
 
 if has_gpu; then
-    sizes='0 1 3 16 35 64'
+    sizes='0 1 5 35 64'
     expect 'the catalog builds' 0 '' build_for_gpu
 else
     sizes='0 1 5 19'

@@ -62,6 +62,15 @@ static const char *const kIllegal[][4] = {
     {F32, "{tile: 128x128x8, warp: 128x128}", "registers a thread", "warp: "},
     {F32, "{tile: 64x64x8, cluster: 2x1}", "only wgmma kernels have clusters", "cluster: 1x1"},
     {F32, "{tile: 64x64x8, store: tma}", "only wgmma kernels store through TMA", "store: auto"},
+    {F32, "{tile: 64x64x16, warp: 32x32x6}", "does not divide the tile's", "warp: 32x32x16"},
+    {F64, "{tile: 32x32x16, warp: 32x32x4}", "a warp's K must be a multiple of 8", "warp: "},
+    {F16 ", accumulator: f16", "{tile: 64x64x64, warp: 32x32x32}", "with f16 accumulators",
+     "warp: 32x32x64"},
+    {F32, "{arch: sm_75, tile: 128x128x16, warp: 64x64x8, store: staged}", "adding up 2 slices",
+     "warp: "},
+    {F32, "{arch: sm_75, stages: 3}", "cp.async needs sm_80", "stages: 2"},
+    {BF16, "{mma: simt, stages: 3}", "for f32 and f64 on simt", "stages: 2"},
+    {F32, "{stages: 3, thread_map: transposed_warp}", "shuffles the elements", "stages: 2"},
     {F32, "{tile: 0x64x8}", "must be from 1 to 1024", "tile: "},
     {F32, "{mma: sliced, tile: 8x8x4}", "whose sums may take 192 bytes", "tile: "},
     {F32, "{mma: sliced, tile: 4x4x64}", "registers for a thread's sums and operands", "tile: "},
@@ -207,7 +216,9 @@ START_TEST(default_sets_have_tiles_for_every_m) {
   bool thin = false, middling = false, large = false;
   for (int i = 0; i < planned.catalog.kernel_count; ++i) {
     const Plan *plan = &planned.catalog.kernels[i].plan;
-    if (plan->align * plan_input_bytes(plan) < kMaxVectorBytes)
+    // SIMT's cp.async copies K-major operands by elements, however they are aligned.
+    const bool copies_elements = plan->backend == &kSimtBackend && plan->stages > 2;
+    if (plan->align * plan_input_bytes(plan) < kMaxVectorBytes && !copies_elements)
       continue;
     thin |= plan->tile.m == 16 && plan->most_splits > 1;
     middling |= plan->tile.m == 64 && plan->most_splits > 1;

@@ -64,6 +64,14 @@ START_TEST(damaged_mma_sync_plans) {
   ASSERT_CAUGHT(plan.regions[REGION_D_BUFFERS].reuses_stages = false, "overlap the stages");
 }
 
+START_TEST(damaged_warp_slices) {
+  const Plan sound = plan_one(F32, "{tile: 32x64x32, warp: 32x32x8, stages: 3, store: staged}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.warp.k = 7, "do not cover a k-tile");
+  ASSERT_CAUGHT(--plan.regions[REGION_WARP_SUMS].count, "have no room");
+  ASSERT_CAUGHT(plan.regions[REGION_WARP_SUMS].offset_bytes = 0, "overlap the buffers of D");
+}
+
 START_TEST(damaged_wgmma_plans) {
   const Plan sound =
       plan_one("a: {type: f16, layout: row}, b: {type: f16, layout: row}", "{tile: 128x256x64}");
@@ -131,5 +139,6 @@ void add_proof_tests(TCase *tests) {
   tcase_add_test(tests, damaged_sliced_plans);
   tcase_add_test(tests, a_block_of_48_rows_is_covered);
   tcase_add_test(tests, damaged_mma_sync_plans);
+  tcase_add_test(tests, damaged_warp_slices);
   tcase_add_test(tests, damaged_wgmma_plans);
 }

@@ -1,6 +1,7 @@
 // Prints a config in which every back end meets every type that it takes in every layout. Thread
-// maps, residue modes, stores, alignments and D's layout take turns, so each back end meets all of
-// those too. The sliced back end treats all types alike, and meets each in half of the layouts.
+// maps, residue modes, stores, alignments, warp slices and D's layout take turns, so each back end
+// meets all of those too. The sliced back end treats all types alike, and meets each in half of the
+// layouts.
 #include <stdlib.h>
 
 #include "plan/derive.h"
@@ -13,8 +14,8 @@ typedef struct {
 
 // clang-format off
 static const Family kFamilies[] = {
-    {MMA_SIMT, ARCH_SM70, TYPE_F64, TYPE_F64, TYPE_F64},
-    {MMA_SIMT, ARCH_SM70, TYPE_F32, TYPE_F32, TYPE_F32},
+    {MMA_SIMT, ARCH_SM80, TYPE_F64, TYPE_F64, TYPE_F64},
+    {MMA_SIMT, ARCH_SM90A, TYPE_F32, TYPE_F32, TYPE_F32},
     {MMA_SIMT, ARCH_SM70, TYPE_TF32, TYPE_TF32, TYPE_F32},
     {MMA_SIMT, ARCH_SM70, TYPE_F16, TYPE_F16, TYPE_F32},
     {MMA_SIMT, ARCH_SM70, TYPE_BF16, TYPE_BF16, TYPE_F32},
@@ -61,7 +62,7 @@ typedef struct {
 } Turns;
 
 // Small tiles keep the CPU model quick. Some thread maps need few threads, or a long K.
-static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
+static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma, int warp_slices) {
   static const struct {
     int tile_m, tile_n, warp_m, warp_n;
   } kShapes[] = {{.tile_m = 64, .tile_n = 64, .warp_m = 32, .warp_n = 32},
@@ -72,11 +73,11 @@ static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
   Refusal refusal;
   for (int k_multiple = mma == MMA_SIMT ? 4 : 2; k_multiple <= 32; k_multiple *= 2) {
     for (int i = 0; i < COUNT_OF(kShapes); ++i) {
+      const int warp_k = k_multiple * plan_step_k(op, mma);
       request->settings[KEY_TILE] =
-          setting_of(kShapes[i].tile_m, kShapes[i].tile_n, k_multiple * plan_step_k(op, mma));
+          setting_of(kShapes[i].tile_m, kShapes[i].tile_n, warp_k * warp_slices);
       if (mma != MMA_WGMMA)
-        request->settings[KEY_WARP] =
-            setting_of(kShapes[i].warp_m, kShapes[i].warp_n, kPartOmitted);
+        request->settings[KEY_WARP] = setting_of(kShapes[i].warp_m, kShapes[i].warp_n, warp_k);
       if (plan_kernel(op, request, &plan, &refusal))
         return true;
     }
@@ -88,13 +89,14 @@ static bool find_tile(const Operation *op, KernelRequest *request, MmaId mma) {
 // meet.
 static bool take_maps(const Operation *op, KernelRequest *request, MmaId mma, Turns *turns) {
   Setting *maps = &request->settings[KEY_THREAD_MAP];
+  const int warp_slices = turns->kernels % 3 == 2 && op->accumulator != TYPE_F16 ? 2 : 1;
   *maps = setting_of_one(kPartOmitted);
   for (int i = 0; i < 2; ++i) {
     bool found = false;
     for (int tries = 0; !found && tries < 2 * MAP_COUNT; ++tries) {
       maps->part[i] = (turns->next_maps[i]++ + 4 * i) % MAP_COUNT;
       const bool met = (turns->maps_used >> maps->part[i]) & 1;
-      found = (!met || tries >= MAP_COUNT) && find_tile(op, request, mma);
+      found = (!met || tries >= MAP_COUNT) && find_tile(op, request, mma, warp_slices);
     }
     if (!found)
       return false;
@@ -118,13 +120,15 @@ static const char *next_kernel(Arena *arena, const Operation *op, const Family *
     request.settings[KEY_SWAP] = setting_of_one(turn % 4 == 3);
   } else if (family->mma == MMA_WGMMA) {
     request.settings[KEY_STORE] = setting_of_one(turn % 3);
-    if (!find_tile(op, &request, family->mma))
+    if (!find_tile(op, &request, family->mma, /*warp_slices=*/1))
       abort();
   } else {
     const int aligns[] = {16 / bytes, 1, 16 / bytes, bytes < 4 ? 4 / bytes : 8 / bytes, 16 / bytes};
     request.settings[KEY_RESIDUE] = setting_of_one(turn % 2);
     request.settings[KEY_STORE] = setting_of_one(turn / 2 % 2);
     request.settings[KEY_ALIGN] = setting_of_one(aligns[turn % COUNT_OF(aligns)]);
+    if (family->mma == MMA_SIMT && family->a == family->accumulator)
+      request.settings[KEY_STAGES] = setting_of_one(turn % 8 < 2 ? 2 : 3 + turn % 2);
     if (!take_maps(op, &request, family->mma, turns))
       abort();
   }

@@ -52,9 +52,12 @@ static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const cha
       mma == MMA_SIMT ? PICK(r, int, 2, 4, 6, 8, 8, 10, 16, 32) : PICK(r, int, 2, 2, 3, 4, 4, 6, 8);
   values[KEY_ARCH] = PICK(r, Word, "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90a");
   values[KEY_MMA] = kKernelKeys[KEY_MMA].keywords->words[mma];
+  const int warp_k = k_multiple * step_k, slices = PICK(r, int, 1, 1, 1, 1, 2, 3, 4);
   values[KEY_TILE] =
-      arena_format(arena, "%dx%dx%d", warp[0] * down, warp[1] * across, k_multiple * step_k);
-  if (one_in(r, 2))
+      arena_format(arena, "%dx%dx%d", warp[0] * down, warp[1] * across, warp_k * slices);
+  if (slices > 1)
+    values[KEY_WARP] = arena_format(arena, "%dx%dx%d", warp[0], warp[1], warp_k);
+  else if (one_in(r, 2))
     values[KEY_WARP] = arena_format(arena, "%dx%d", warp[0], warp[1]);
   if (one_in(r, 2))
     values[KEY_ALIGN] = PICK(r, Word, "1", "2", "4", "8", "16");
@@ -70,7 +73,7 @@ static void draw_block(Random *r, Arena *arena, MmaId mma, int step_k, const cha
     values[KEY_RESIDUE] = "loop";
   if (one_in(r, 2))
     values[KEY_STORE] = PICK(r, Word, "direct", "staged");
-  if (mma == MMA_MMA_SYNC && one_in(r, 3))
+  if (mma != MMA_VOLTA && one_in(r, 3))
     values[KEY_STAGES] = arena_format(arena, "%d", 2 + below(r, 5));
 }
 

@@ -16,7 +16,7 @@ operations:
       - {tile: 64x40x64, schedule: ping_pong, store: direct}
       - {tile: 16x64x64, split_k: auto}
       - {tile: 64x48x32, split_k: stream, cluster: 2x1}
-      - {arch: sm_80, tile: 64x32x32, split_k: 2, store: staged}
+      - {arch: sm_80, tile: 64x32x64, warp: 32x32x32, split_k: 2, store: staged}
       - {arch: sm_75, tile: 32x32x8, mma: simt}
       - {mma: sliced, tile: 4x2x8, split_k: auto}
   gated:
@@ -47,7 +47,7 @@ operations:
     b: {type: f64, layout: row}
     outputs: {narrow: {value: "leaky_relu(acc) + abs(c)", type: bf16}}
     epilogue: gelu(acc) + gelu_tanh(acc2) * tanh(alpha) - silu(exp(c))
-    kernels: [{arch: sm_80, tile: 32x16x16}]
+    kernels: [{arch: sm_80, tile: 32x16x16, warp: 16x16x8}]
   parts:
     a: {type: f32, layout: row}
     b: {type: f32, layout: row}
