@@ -31,37 +31,44 @@ enum {
 #define ELEMENTS_STAGED .align_bytes = 1, .options = RECIPE_SPLIT | RECIPE_STAGED
 #define END {.options = 0}
 
+// A small tile also comes with no cluster and no splits, since the code for those costs a short
+// launch up to a tenth of its time even where it goes unused.
 const Recipe kWgmmaAlongK[] = {
     ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole),
     ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
-    ALIGNED(128, 176, 4, kPingPong), ALIGNED(128, 160, 4, kPingPong),
-    ALIGNED(128, 144, 4, kPingPong), ALIGNED(128, 128, 4, kPingPong),
-    ALIGNED(128, 96, 4, kSplit), ALIGNED(128, 80, 4, kSplit), ALIGNED(192, 64, 4, kSplit),
-    ALIGNED(64, 192, 4, kSplit), ALIGNED(64, 160, 4, kSplit), ALIGNED(64, 128, 4, kWhole),
-    ALIGNED(64, 96, 4, kSplit), ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 4, kTiny),
-    ALIGNED(64, 48, 8, kSplit), ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(128, 176, 4, kPingPong), ALIGNED(176, 128, 4, kPingPong),
+    ALIGNED(160, 128, 4, kPingPong),
+    ALIGNED(128, 144, 4, kPingPong), ALIGNED(144, 128, 4, kPingPong),
+    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 112, 4, kSplit), ALIGNED(80, 192, 4, kSplit),
+    ALIGNED(64, 160, 4, kSplit), ALIGNED(64, 128, 4, kWhole), ALIGNED(64, 128, 4, kSplit),
+    ALIGNED(64, 96, 4, kSplit),
+    ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kTiny),
+    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kThin), ALIGNED(64, 32, 8, kPlain),
     ALIGNED(16, 64, 16, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    ALIGNED(16, 64, 8, kPlain),
     END};
 const Recipe kWgmmaAlongN[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kStream),
-    ALIGNED(128, 224, 4, kWhole), ALIGNED(192, 192, 4, kWhole),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kStream), ALIGNED(192, 192, 4, kWhole),
+    ALIGNED(128, 224, 4, kWhole), ALIGNED(224, 128, 4, kWhole),
     ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
-    ALIGNED(128, 160, 4, kPingPong), ALIGNED(192, 96, 4, kPingPong),
-    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 128, 4, kStream),
-    ALIGNED(128, 64, 4, kSplit), ALIGNED(64, 192, 4, kSplit),
-    ALIGNED(64, 128, 4, kPingPong), ALIGNED(64, 128, 4, kSplit),
-    ALIGNED(64, 96, 8, kSplit), ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 4, kTiny),
-    ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(176, 128, 4, kPingPong), ALIGNED(160, 128, 4, kPingPong),
+    ALIGNED(144, 128, 4, kPingPong), ALIGNED(192, 96, 4, kPingPong),
+    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 128, 4, kStream),
+    ALIGNED(96, 128, 4, kSplit), ALIGNED(160, 64, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
+    ALIGNED(64, 192, 4, kSplit), ALIGNED(64, 128, 4, kPingPong),
+    ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kTiny),
+    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
     ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
     END};
 const Recipe kWgmmaPromoting[] = {
     ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole), ALIGNED(192, 128, 4, kWhole),
-    ALIGNED(128, 176, 4, kWhole), ALIGNED(128, 160, 4, kWhole),
-    ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 96, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
-    ALIGNED(64, 128, 4, kSplit), ALIGNED(64, 64, 8, kStream), ALIGNED(64, 32, 8, kSplit),
-    ALIGNED(64, 64, 4, kPlain | RECIPE_TWO_BLOCKS),
-    ALIGNED(32, 128, 8, kThin), ALIGNED(16, 128, 8, kThin),
-    ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    ALIGNED(128, 176, 4, kWhole), ALIGNED(128, 160, 4, kWhole), ALIGNED(144, 128, 4, kWhole),
+    ALIGNED(128, 128, 4, kWhole), ALIGNED(128, 96, 4, kSplit), ALIGNED(96, 128, 4, kSplit),
+    ALIGNED(128, 80, 4, kSplit), ALIGNED(128, 64, 4, kSplit), ALIGNED(64, 128, 4, kSplit),
+    ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain),
+    ALIGNED(64, 64, 4, kPlain | RECIPE_TWO_BLOCKS), ALIGNED(64, 48, 8, kSplit),
+    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
+    ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
     END};
 
 #define WGMMA(rows, columns, steps, flags) ALIGNED(rows, columns, steps, (flags) | RECIPE_WGMMA)

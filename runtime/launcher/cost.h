@@ -19,6 +19,10 @@ static inline LauncherSide launcher_first_side(const LauncherKernel *kernel) {
   return kernel->swapped ? LAUNCHER_SIDE_N : LAUNCHER_SIDE_M;
 }
 
+static inline const LauncherBasicCosts *launcher_basic_costs(const LauncherKernel *kernel) {
+  return kernel->persistent ? &launcher_costs.persistent : &launcher_costs.other;
+}
+
 // What a kernel loads of one side's operands, for one k-tile.
 typedef struct {
   double requests;      // to the L2, for all of M or all of N
@@ -36,7 +40,8 @@ typedef struct {
 // The averages for one block and one k-tile. They depend on the cluster, but not on the splits.
 typedef struct {
   double issue;               // cycles of the thread that starts the copies
-  double requests, delivered; // to the L2, and lines that reach the block
+  double l2;                  // cycles of the L2, if every SM asks as much of it
+  double delivery;            // cycles for the lines to reach the block
   double memory, lone_memory; // cycles of device memory, with and without the L2's help
   double store, exposed;      // cycles to store a tile, and those that the next tile does not hide
 } LauncherLoad;
@@ -76,14 +81,15 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
                                                   const LauncherKernel *kernel,
                                                   const LauncherDevice *device) {
   const Problem *p = &job->problem;
-  const double written = job->d_bytes * launcher_smaller(1, job->d_bytes / LAUNCHER_L2_BYTES +
-                                                                launcher_costs.least_written);
-  LauncherTraffic traffic = {
-      .bytes = job->operand_bytes[LAUNCHER_SIDE_M] + job->operand_bytes[LAUNCHER_SIDE_N] +
-               job->epilogue_bytes + launcher_costs.memory_write * written,
-      .cycles_per_byte = launcher_costs.memory_read / device->memory_bytes_per_cycle,
-      .store = kernel->tile_cycles + kernel->epilogue_cycles,
-      .exposed = kernel->tile_cycles + kernel->epilogue_cycles};
+  const LauncherBasicCosts *costs = launcher_basic_costs(kernel);
+  const double written =
+      job->d_bytes * launcher_smaller(1, job->d_bytes / LAUNCHER_L2_BYTES + costs->least_written);
+  LauncherTraffic traffic = {.bytes = job->operand_bytes[LAUNCHER_SIDE_M] +
+                                      job->operand_bytes[LAUNCHER_SIDE_N] + job->epilogue_bytes +
+                                      costs->memory_write * written,
+                             .cycles_per_byte = costs->memory_read / device->memory_bytes_per_cycle,
+                             .store = kernel->tile_cycles + kernel->epilogue_cycles,
+                             .exposed = kernel->tile_cycles + kernel->epilogue_cycles};
   if (!kernel->persistent)
     return traffic;
 
@@ -126,25 +132,29 @@ static inline double launcher_reread_bytes(const LauncherJob *job, const Launche
          b * (bands - 1) * launcher_lost_share((a / bands + b) / batch);
 }
 
-// One block's part in loading one side's tile.
-typedef struct {
-  double share;     // of the tile that it loads itself; the rest is multicast to it
-  double delivered; // lines
-  LauncherMulticast multicast;
-} LauncherSideLoad;
+static inline double launcher_by_cluster(LauncherByCluster weight,
+                                         const LauncherPartition *partition) {
+  return partition->worker_blocks > 1 ? weight.multicast : weight.alone;
+}
 
-static inline LauncherSideLoad launcher_side_load(const LauncherTraffic *traffic,
-                                                  const LauncherPartition *partition,
-                                                  LauncherSide side) {
-  const int receivers = launcher_multicast_blocks(partition->variant, side);
-  const int tiles_in_cluster =
-      launcher_multicast_blocks(partition->variant, launcher_other_side(side));
-  return (LauncherSideLoad){.share = 1.0 / receivers,
-                            .delivered = traffic->sides[side].requests * (1.0 / tiles_in_cluster) /
-                                         (double)launcher_tiles_along(partition, side),
-                            .multicast = receivers == 1   ? LAUNCHER_TO_ONE
-                                         : receivers == 2 ? LAUNCHER_TO_TWO
-                                                          : LAUNCHER_TO_MORE};
+// Adds one block's part in loading one side's tile.
+static inline void launcher_add_side(const LauncherTraffic *traffic,
+                                     const LauncherPartition *partition, LauncherSide side,
+                                     LauncherByCluster request_cycles, LauncherLoad *load) {
+  const LauncherSide other = launcher_other_side(side);
+  const LauncherSideTraffic *own = &traffic->sides[side];
+  // It loads this share of the tile itself, and the rest is multicast to it.
+  const double share = 1.0 / launcher_multicast_blocks(partition->variant, side);
+  const double lines =
+      own->requests / (double)(launcher_tiles_along(partition, side) *
+                               launcher_multicast_blocks(partition->variant, other));
+  load->l2 +=
+      lines * share *
+      (launcher_by_cluster(request_cycles, partition) +
+       launcher_costs.unshared_request_cycles / (double)launcher_tiles_along(partition, other));
+  load->delivery += lines * launcher_by_cluster(launcher_costs.delivery_cycles, partition);
+  load->issue += launcher_costs.partial_line_cycles * own->partial_lines * share;
+  load->lone_memory += own->tile_bytes * share * traffic->cycles_per_byte;
 }
 
 static inline LauncherLoad launcher_load_of(const LauncherJob *job, const LauncherKernel *kernel,
@@ -162,36 +172,24 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
   if (!kernel->persistent)
     return load;
 
-  // From here on, A and B are the kernel's.
   const LauncherSide first = launcher_first_side(kernel);
-  const LauncherSide second = launcher_other_side(first);
-  const LauncherSideLoad a = launcher_side_load(traffic, partition, first);
-  const LauncherSideLoad b = launcher_side_load(traffic, partition, second);
-  const bool two_by_two = a.multicast != LAUNCHER_TO_ONE && b.multicast == LAUNCHER_TO_TWO;
-  const double b_weight = launcher_tiles_along(partition, first) == 1
-                              ? launcher_costs.b_requests_one_row
-                          : two_by_two ? launcher_costs.b_requests_2x2
-                                       : launcher_costs.b_requests[b.multicast];
-  load.requests = a.delivered * a.share * launcher_costs.a_requests[a.multicast] +
-                  b.delivered * b.share * b_weight;
-  load.delivered = a.delivered + b.delivered;
-  load.issue =
-      launcher_costs.box_cycles * kernel->stage_boxes +
-      launcher_costs.partial_line_cycles * (traffic->sides[first].partial_lines * a.share +
-                                            traffic->sides[second].partial_lines * b.share);
-  load.lone_memory =
-      (traffic->sides[first].tile_bytes * a.share + traffic->sides[second].tile_bytes * b.share) *
-      traffic->cycles_per_byte;
+  load.issue = launcher_costs.box_cycles * kernel->stage_boxes +
+               (kernel->auto_cluster ? launcher_costs.auto_issue_cycles : 0);
+  launcher_add_side(traffic, partition, first, launcher_costs.a_request_cycles, &load);
+  launcher_add_side(traffic, partition, launcher_other_side(first), launcher_costs.b_request_cycles,
+                    &load);
   return load;
 }
 
-static inline double launcher_combine_limits(const double *limits, size_t count) {
-  return launcher_soft_largest(limits, count, launcher_costs.near_limits);
+static inline double launcher_combine_limits(const LauncherKernel *kernel, const double *limits,
+                                             size_t count) {
+  return launcher_soft_largest(limits, count, launcher_basic_costs(kernel)->near_limits);
 }
 
 // The tensor cores' time for one k-tile of a persistent kernel.
 static inline double launcher_multiply_cycles(const LauncherKernel *kernel) {
-  return kernel->k_tile_cycles + (kernel->ping_pong ? 0 : launcher_costs.between_k_tiles_cycles);
+  return launcher_costs.multiply * kernel->k_tile_cycles +
+         (kernel->ping_pong ? 0 : launcher_costs.between_k_tiles_cycles);
 }
 
 // The time of one k-tile while `blocks` are at work, on whole tiles or on splits.
@@ -202,16 +200,15 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
                                             bool split) {
   enum { kLargestUncrowdedCluster = 2 };
   const double busy = (double)blocks / device->sm_count;
-  const double full = launcher_smaller(busy, 1);
   double per_sm = (double)launcher_divide_up(blocks, device->sm_count);
   double memory = (double)blocks * load->memory;
-  // All stages but the one that is being multiplied have a load in flight.
-  const double latency =
-      (launcher_costs.latency_cycles + launcher_costs.busy_latency_cycles * full) /
-      (kernel->stages - 1);
   if (!kernel->persistent) {
+    // All stages but the one that is being multiplied have a load in flight.
+    const double latency = (launcher_costs.latency_cycles +
+                            launcher_costs.busy_latency_cycles * launcher_smaller(busy, 1)) /
+                           (kernel->stages - 1);
     const double limits[] = {per_sm * kernel->k_tile_cycles, memory, latency};
-    return launcher_combine_limits(limits, sizeof limits / sizeof *limits);
+    return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits);
   }
 
   // Where an SM has room for two blocks, large clusters crowd onto few SMs.
@@ -223,16 +220,14 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
     memory += launcher_costs.spans_tiles * (double)blocks *
               launcher_larger(0, load->lone_memory - load->memory);
   const double multiply = launcher_multiply_cycles(kernel);
-  const double l2 =
-      busy * load->requests *
-      (launcher_costs.request_cycles + launcher_costs.lone_request_cycles * (1 - full)) *
-      (split ? launcher_costs.split_requests : 1);
-  const double power = busy * (launcher_costs.power_request_cycles * load->requests +
-                               launcher_costs.power_delivery_cycles * load->delivered) +
-                       launcher_costs.power_memory * memory;
-  const double limits[] = {per_sm * multiply, per_sm * load->issue, l2, memory, latency, power};
-  return launcher_combine_limits(limits, sizeof limits / sizeof *limits) +
-         launcher_costs.unhidden * (multiply + l2);
+  const double l2 = busy * load->l2 * (split ? launcher_costs.split_requests : 1);
+  const double refill = (launcher_by_cluster(launcher_costs.refill_cycles, partition) +
+                         launcher_costs.refill_multiply * multiply) /
+                        kernel->stages;
+  const double limits[] = {
+      per_sm * multiply, per_sm * load->issue, per_sm * load->delivery, l2, memory, refill};
+  return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits) +
+         launcher_costs.unhidden_l2 * l2 + launcher_costs.unhidden_memory * memory;
 }
 
 // The time of one tile, given that of its products. With ping-pong, two consumers overlap their
@@ -243,8 +238,19 @@ static inline double launcher_tile_cycles(const LauncherKernel *kernel, const La
                                         : products + load->exposed;
 }
 
+// From the end of the stream's previous kernel until the first k-tile has arrived.
+static inline double launcher_start_cycles(const LauncherKernel *kernel) {
+  if (!kernel->persistent)
+    return launcher_costs.other.start_cycles;
+  return launcher_costs.persistent.start_cycles +
+         launcher_costs.thread_start_cycles * kernel->threads +
+         (kernel->auto_cluster ? launcher_costs.auto_cluster_cycles : 0) +
+         (kernel->most_splits > 1 ? launcher_costs.split_kernel_cycles : 0);
+}
+
 // No variant's estimate is below this: the start, the tensor cores' own time in as many waves as it
-// must take, and the fixed part of storing the last tile.
+// must take, and the fixed part of storing the last tile. A persistent kernel's also has the time
+// to read each operand once.
 static inline double launcher_least_cycles(const LauncherJob *job, const LauncherKernel *kernel,
                                            const LauncherDevice *device, const LauncherFit *fit) {
   const long long tiles = fit->down * fit->across * job->problem.batch;
@@ -255,15 +261,15 @@ static inline double launcher_least_cycles(const LauncherJob *job, const Launche
                            : (double)launcher_divide_up(tiles, device->sm_count);
   const double k_tiles = waves * (double)fit->k_tiles;
   if (!kernel->persistent)
-    return launcher_costs.start_cycles + k_tiles * kernel->k_tile_cycles;
-  // Two blocks on an SM may start early, and hide part of each other's k-tiles.
-  const double overlap = kernel->blocks_per_sm > 1 ? launcher_costs.overlapped_start_cycles : 0;
-  const double unhidden = launcher_costs.unhidden / kernel->blocks_per_sm;
+    return launcher_start_cycles(kernel) + k_tiles * kernel->k_tile_cycles;
   const double store = launcher_has_pass(kernel, LAUNCHER_REDUCE)
                            ? 0
                            : launcher_costs.subtile_cycles * kernel->subtiles;
-  return launcher_costs.start_cycles - overlap + store +
-         k_tiles * launcher_multiply_cycles(kernel) * (1 + unhidden);
+  const double memory =
+      (job->operand_bytes[LAUNCHER_SIDE_M] + job->operand_bytes[LAUNCHER_SIDE_N]) *
+      launcher_costs.persistent.memory_read / device->memory_bytes_per_cycle;
+  return launcher_start_cycles(kernel) + store + launcher_costs.unhidden_memory * memory +
+         launcher_larger(k_tiles * launcher_multiply_cycles(kernel), memory);
 }
 
 // What it takes to add up the splits, beyond storing the tile.
@@ -271,8 +277,9 @@ static inline double launcher_reduction_cycles(const LauncherJob *job, const Lau
                                                const LauncherPartition *partition,
                                                const LauncherLoad *load) {
   if (partition->sums_bytes > 0)
-    return launcher_costs.workspace_pass_cycles +
-           launcher_costs.workspace_byte_cycles * (double)partition->sums_bytes - load->store;
+    return launcher_basic_costs(kernel)->workspace_pass_cycles +
+           launcher_basic_costs(kernel)->workspace_byte_cycles * (double)partition->sums_bytes -
+           load->store;
   return launcher_costs.cluster_split_cycles * partition->cluster_splits +
          launcher_costs.cluster_byte_cycles * kernel->tile_m * kernel->tile_n *
              job->operation->sum_bytes * (1 - 1.0 / partition->cluster_splits);
@@ -299,7 +306,7 @@ static inline double launcher_estimate_cycles(const LauncherJob *job, const Laun
   const long long waves =
       whole_tiles < resident ? 0 : launcher_divide_up(whole_tiles + 1, resident) - 1;
   const long long last_workers = split ? partition->split_count : whole_tiles - waves * resident;
-  double cycles = launcher_costs.start_cycles + load->store - load->exposed;
+  double cycles = launcher_start_cycles(kernel) + load->store - load->exposed;
   if (waves > 0) {
     const double each =
         launcher_k_tile_cycles(kernel, device, partition, load, resident * worker_blocks, false);
@@ -314,12 +321,10 @@ static inline double launcher_estimate_cycles(const LauncherJob *job, const Laun
               launcher_tile_cycles(kernel, load, k_tiles * each, waves > 0);
   }
 
-  if (worker_blocks > 1)
+  if (kernel->persistent)
+    cycles += launcher_costs.next_tile_cycles * (double)(waves - (last_workers == 0));
+  if (worker_blocks * partition->cluster_splits > 1)
     cycles += launcher_costs.cluster_cycles;
-  // A programmatic dependent launch starts early only if the SMs have room for two such grids.
-  if (kernel->dependent_launch && kernel->blocks_per_sm > 1 && waves == 0 &&
-      last_workers * worker_blocks <= device->sm_count)
-    cycles -= launcher_costs.overlapped_start_cycles;
   if (split)
     cycles += launcher_reduction_cycles(job, kernel, partition, load);
   return cycles + launcher_repack_cycles(device, partition);

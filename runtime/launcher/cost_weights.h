@@ -6,13 +6,20 @@
 // What the L2 can keep for reuse: its two partitions hold many lines twice.
 #define LAUNCHER_L2_BYTES 32e6
 
-// How many blocks of a cluster receive each load of an operand.
-typedef enum {
-  LAUNCHER_TO_ONE,
-  LAUNCHER_TO_TWO,
-  LAUNCHER_TO_MORE,
-  LAUNCHER_MULTICAST_CLASSES
-} LauncherMulticast;
+// A weight that differs by whether a launch multicasts its loads.
+typedef struct {
+  double alone, multicast;
+} LauncherByCluster;
+
+// The weights that persistent kernels and the others each have their own of.
+typedef struct {
+  double start_cycles;  // once for a call
+  double memory_read;   // the time of a byte, against that at the memory's peak rate
+  double memory_write;  // a byte of D, against one that is read
+  double least_written; // the share of a small D that leaves the L2 during the call
+  double near_limits;   // what the limits near the slowest one add to it
+  double workspace_pass_cycles, workspace_byte_cycles; // to add up splits
+} LauncherBasicCosts;
 
 // The weights of the estimate in sliced_cost.h.
 typedef struct {
@@ -70,103 +77,122 @@ typedef struct {
 
 // It holds nothing but doubles, and the values follow in the order of their declarations.
 static LAUNCHER_COSTS_QUALIFIER struct {
+  LauncherBasicCosts persistent, other;
+
   // Once for a call.
-  double start_cycles;
-  double cluster_cycles;          // more for a launch in clusters
-  double overlapped_start_cycles; // less where the start overlaps the stream's previous kernel
-  double repack_cycles;           // to launch the repacking pass
-  double repack_traffic;          // bytes of device memory for each byte of a copy
+  double thread_start_cycles; // more for each thread of a persistent kernel's block
+  double auto_cluster_cycles; // more for a kernel that takes its cluster's shape from the call
+  double split_kernel_cycles; // more for a persistent kernel that is able to split K
+  double cluster_cycles;      // more for a launch in clusters
+  double repack_cycles;       // to launch the repacking pass
+  double repack_traffic;      // bytes of device memory for each byte of a copy
 
   // The multiplying warps and the producer, for one k-tile.
+  double multiply;               // against the tensor cores' time at the sustained clock
   double between_k_tiles_cycles; // the tensor cores idle, unless two consumers take turns
   double box_cycles;             // to issue one TMA instruction
+  double auto_issue_cycles;      // more for a stage, if the call chooses the cluster
   double partial_line_cycles;    // for TMA to fill up a line that ends inside its box
-  double latency_cycles;         // of a load on an idle device
-  double busy_latency_cycles;    // more when every SM is at work
   double crowded_blocks_per_sm;  // where large clusters crowd onto few SMs
 
+  // From one use of a stage to the next.
+  LauncherByCluster refill_cycles; // of a persistent kernel
+  double refill_multiply;          // more for the time in which the stage is multiplied
+  double latency_cycles;           // of another kernel's load, on an idle device
+  double busy_latency_cycles;      // more when every SM is at work
+
   // The L2. A request is for one line of up to 128 bytes.
-  double request_cycles;
-  double lone_request_cycles; // more when no other SM is there to merge requests with
-  double misaligned;          // more requests for lines that cross those of the L2
-  double narrow;              // more requests for each time that a box's line fits into the L2's
-  double split_requests;      // splits are at different places along K, and merge fewer requests
-  // The L2 merges neighbouring SMs' requests for a line, unless they multicast it. So a request
-  // weighs more or less by its operand and by how it is multicast.
-  double a_requests[LAUNCHER_MULTICAST_CLASSES], b_requests[LAUNCHER_MULTICAST_CLASSES];
-  double b_requests_2x2, b_requests_one_row;
+  LauncherByCluster delivery_cycles; // for a line to reach a block
+  // The L2 merges neighbouring SMs' requests for a line, unless they multicast it. In the order of
+  // the tiles, neighbours have the same B more often than the same A.
+  LauncherByCluster a_request_cycles, b_request_cycles;
+  double unshared_request_cycles; // more for the first request for a line
+  double misaligned;              // more requests for lines that cross those of the L2
+  double narrow;         // more requests for each time that a box's line fits into the L2's
+  double split_requests; // splits are at different places along K, and merge fewer requests
 
   // Device memory.
-  double memory_read;   // the time of a byte, against that at the memory's peak rate
-  double memory_write;  // a byte of D, against one that is read
-  double least_written; // the share of a small D that leaves the L2 during the call
-  double reread;        // a byte that the L2 may have lost
-  double spans_tiles;   // the share of reuse that is lost where splits span tiles
+  double reread;      // a byte that the L2 may have lost
+  double spans_tiles; // the share of reuse that is lost where splits span tiles
 
-  // At its power limit a device slows down by this much for what it moves.
-  double power_request_cycles, power_delivery_cycles, power_memory;
-
-  // How the limits combine.
-  double near_limits; // what the limits near the slowest one add to it
-  double unhidden;    // the share of multiplying and of the L2's time that nothing overlaps
+  // What the L2's time and that of device memory add, even where they are no limit. They take
+  // power, for one thing, and a device at its power limit slows down.
+  double unhidden_l2, unhidden_memory;
 
   // Storing a tile.
+  double next_tile_cycles; // for a persistent block to go on to another
   double store_byte_cycles, subtile_cycles;
   double exposed_subtile_cycles; // for one that is stored before the next tile starts
   double staged_subtile_cycles;  // more for one that TMA cannot store
 
   // Adding up splits.
   double cluster_split_cycles, cluster_byte_cycles;
-  double workspace_pass_cycles, workspace_byte_cycles;
 
   LauncherSlicedCosts sliced;
   LauncherBlockCosts f32, f64;
 } launcher_costs = {
-    .start_cycles = 3090,
-    .cluster_cycles = 235,
-    .overlapped_start_cycles = 1100,
+    .persistent =
+        {
+            .start_cycles = 2600,
+            .memory_read = 0.949,
+            .memory_write = 1.1,
+            .least_written = 0.415,
+            .near_limits = 0.108,
+            .workspace_pass_cycles = 2970,
+            .workspace_byte_cycles = 0.000849,
+        },
+    .other =
+        {
+            .start_cycles = 3090,
+            .memory_read = 0.952,
+            .memory_write = 0.43,
+            .least_written = 0.5,
+            .near_limits = 0.059,
+            .workspace_pass_cycles = 4480,
+            .workspace_byte_cycles = 0.0021,
+        },
+
+    .thread_start_cycles = 4.07,
+    .auto_cluster_cycles = 121,
+    .split_kernel_cycles = 844,
+    .cluster_cycles = 359,
     .repack_cycles = 3500,
     .repack_traffic = 2.4,
 
-    .between_k_tiles_cycles = 40,
-    .box_cycles = 80,
-    .partial_line_cycles = 8,
+    .multiply = 0.887,
+    .between_k_tiles_cycles = 15.9,
+    .box_cycles = 59.5,
+    .auto_issue_cycles = 71.8,
+    .partial_line_cycles = 0.612,
+    .crowded_blocks_per_sm = 1.14,
+
+    .refill_cycles = {.alone = 1130, .multicast = 1420},
+    .refill_multiply = 2.22,
     .latency_cycles = 1190,
     .busy_latency_cycles = 1140,
-    .crowded_blocks_per_sm = 1.5,
 
-    .request_cycles = 2.43,
-    .lone_request_cycles = 2.96,
-    .misaligned = 0.63,
-    .narrow = 0.26,
-    .split_requests = 1.14,
-    .a_requests = {[LAUNCHER_TO_ONE] = 1, [LAUNCHER_TO_TWO] = 1.24, [LAUNCHER_TO_MORE] = 1.31},
-    .b_requests = {[LAUNCHER_TO_ONE] = 1.07, [LAUNCHER_TO_TWO] = 1.5, [LAUNCHER_TO_MORE] = 1.49},
-    .b_requests_2x2 = 1.42,
-    .b_requests_one_row = 0.51,
+    .delivery_cycles = {.alone = 0.819, .multicast = 0.987},
+    .a_request_cycles = {.alone = 1.94, .multicast = 2.06},
+    .b_request_cycles = {.alone = 1.36, .multicast = 2},
+    .unshared_request_cycles = 0.14,
+    .misaligned = 0.572,
+    .narrow = 0.433,
+    .split_requests = 1.35,
 
-    .memory_read = 0.952,
-    .memory_write = 0.43,
-    .least_written = 0.5,
-    .reread = 0.1,
-    .spans_tiles = 0.35,
+    .reread = 0.75,
+    .spans_tiles = 0.389,
 
-    .power_request_cycles = 0.356,
-    .power_delivery_cycles = 0.332,
-    .power_memory = 0.464,
+    .unhidden_l2 = 0.0768,
+    .unhidden_memory = 0.15,
 
-    .near_limits = 0.059,
-    .unhidden = 0.11,
-
-    .store_byte_cycles = 0.04,
-    .subtile_cycles = 216,
-    .exposed_subtile_cycles = 454,
+    .next_tile_cycles = 409,
+    .store_byte_cycles = 0.0448,
+    .subtile_cycles = 312,
+    .exposed_subtile_cycles = 384,
     .staged_subtile_cycles = 773,
 
-    .cluster_split_cycles = 310,
-    .cluster_byte_cycles = 0.069,
-    .workspace_pass_cycles = 4480,
-    .workspace_byte_cycles = 0.0021,
+    .cluster_split_cycles = 229,
+    .cluster_byte_cycles = 0.0639,
 
     .sliced =
         {
