@@ -52,7 +52,7 @@ enum {
   TILEGEN_ERROR_CONFIG = 500,    /* the config has errors */
   TILEGEN_ERROR_COMPILER = 501,  /* NVRTC is missing, or cannot compile a kernel */
   TILEGEN_ERROR_OPERATION = 502, /* the catalog has no operation of that name */
-  /* From here on, a status names an input or output of an epilogue. */
+  /* From here on, a status names an input or output of an epilogue, or scales. */
   TILEGEN_ERROR_FIRST_EXTRA = 1000
 };
 
@@ -88,6 +88,8 @@ typedef struct tilegen_args {
   void *workspace;
   size_t workspace_bytes;
   tilegen_extra extras[TILEGEN_MAX_EXTRAS]; /* find one with tilegen_extra_of */
+  const void *a_scale, *b_scale, *b2_scale; /* of the matrices that have the key `scale` */
+  int64_t ld_a_scale, ld_b_scale, stride_a_scale, stride_b_scale;
 } tilegen_args;
 
 /* Of the library that is running. */

@@ -8,28 +8,17 @@
 #define REFERENCE_REFERENCE_H
 
 #ifdef __CUDACC__
-// For NVRTC, the text of expression.h is placed ahead of this file's.
+// For NVRTC, the texts of expression.h and matrix.h are placed ahead of this file's.
 #define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
 #else
-#include <string.h>
-
-#include "expression.h"
+#include "matrix.h"
 #define CHECK_COUNT(counter) (*(counter))++
 #endif
 
-enum { kCheckPoison = 0xFF, kCheckWarpLanes = 32 };
+enum { kCheckWarpLanes = 32 };
 
 // A patch is the square of D that one index of CHECK_COMPARE computes. This is its side.
 enum { kCheckPatch = 4 };
-
-typedef struct CheckMatrix {
-  unsigned char *data;
-  long long rows, columns, batches, ld, stride;
-  int row_major, bytes, exponent_bits, fraction_bits; // an integer has no exponent
-  unsigned long long seed; // an element's value depends on this and on its position alone
-  int is_unsigned;
-  int spread_bits; // random values shrink by up to so many bits, so that not every result saturates
-} CheckMatrix;
 
 typedef enum CheckStep {
   CHECK_FILL,    // gives each element of `x` its value
@@ -83,6 +72,11 @@ typedef struct CheckJob {
   CheckExpression expression;
   CheckMatrix b2, inputs[kCheckMaxInputs];
   int input_count, gated, reads_c;
+  // Only with scales. Those that an operand lacks have no data.
+  int scaled;
+  CheckMatrix a_scale, b_scale, b2_scale;
+  CheckMatrix codes; // the type that A is quantized to, if it is
+  int rounds_scales_up;
   CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
 } CheckJob;
 
@@ -92,96 +86,16 @@ typedef struct CheckReport {
   CheckFinding fault;          // one of the faults
 } CheckReport;
 
-// The exponent's bias.
-CHECK_FUNCTION int check_bias(const CheckMatrix *x) { return (1 << (x->exponent_bits - 1)) - 1; }
-
-// The distance between neighbouring numbers of the matrix's type, around `value`.
-CHECK_FUNCTION double check_spacing(const CheckMatrix *x, double value) {
-  int exponent = 0;
-  frexp(fmax(fabs(value), ldexp(1.0, 1 - check_bias(x))), &exponent);
-  return ldexp(1.0, exponent - 1 - x->fraction_bits);
-}
-
-// To the nearest number of the matrix's type, ties to even.
-CHECK_FUNCTION double check_round(const CheckMatrix *x, double value) {
-  if (x->exponent_bits == 0) // s32 wraps
-    return value - floor(value / 0x1p32 + 0.5) * 0x1p32;
-  const double spacing = check_spacing(x, value), rounded = rint(value / spacing) * spacing;
-  return fabs(rounded) < ldexp(2.0, check_bias(x)) ? rounded : rounded * check_infinity();
-}
-
-CHECK_FUNCTION unsigned char *check_at(const CheckMatrix *x, long long batch, long long row,
-                                       long long column) {
-  return x->data + x->bytes * (batch * x->stride +
-                               (x->row_major ? row * x->ld + column : column * x->ld + row));
-}
-
-CHECK_FUNCTION int check_is_tf32(const CheckMatrix *x) {
-  return x->bytes == 4 && x->fraction_bits == 10;
-}
-
-// Shifting a narrow float's bits into an f32 gives a value that is too small by this factor, since
-// their exponents have different biases.
-CHECK_FUNCTION double check_rescale(const CheckMatrix *x) {
-  return x->exponent_bits == 4 ? 0x1p120 : x->exponent_bits == 5 ? 0x1p112 : 1.0;
-}
-
-CHECK_FUNCTION double check_load(const CheckMatrix *x, const unsigned char *at) {
-  if (x->bytes == 8)
-    return *(const double *)at;
-  if (x->exponent_bits == 0)
-    return x->bytes == 4 ? *(const int *)at : *at - (x->is_unsigned ? 0 : 2 * (*at & 0x80));
-  unsigned wide = 0;
-  if (x->bytes == 4) {
-    wide = *(const unsigned *)at;
-    wide = check_is_tf32(x) ? (wide + 0x1000) & 0xFFFFE000U : wide;
-  } else {
-    const unsigned bits = x->bytes == 2 ? *(const unsigned short *)at : *at;
-    const unsigned all_ones = (1U << (8 * x->bytes - 1)) - 1, magnitude = bits & all_ones;
-    // Whether it is an infinity or a NaN. e4m3 has only a NaN, with every bit set.
-    const int special = x->exponent_bits == 4
-                            ? magnitude == all_ones
-                            : magnitude >> x->fraction_bits == all_ones >> x->fraction_bits;
-    wide = (bits > all_ones ? 0x80000000U : 0) | magnitude << (23 - x->fraction_bits) |
-           (special ? 0x7F800000U : 0);
-  }
-  float value = 0;
-  memcpy(&value, &wide, sizeof value);
-  return value * (float)check_rescale(x);
-}
-
-// The value must be finite, and exactly representable in the matrix's type.
-CHECK_FUNCTION void check_store(const CheckMatrix *x, unsigned char *at, double value) {
-  const float scaled = (float)(value / check_rescale(x));
-  unsigned bits = 0;
-  memcpy(&bits, &scaled, sizeof bits);
-  if (x->exponent_bits == 0)
-    bits = (unsigned)(int)value;
-  else if (x->bytes < 4)
-    bits = bits >> 31 << (8 * x->bytes - 1) | (bits & 0x7FFFFFFFU) >> (23 - x->fraction_bits);
-  if (x->bytes == 8)
-    *(double *)at = value;
-  else if (x->bytes == 4)
-    *(unsigned *)at = bits;
-  else if (x->bytes == 2)
-    *(unsigned short *)at = (unsigned short)bits;
-  else
-    *at = (unsigned char)bits;
-}
-
-CHECK_FUNCTION void check_poison(const CheckMatrix *x, unsigned char *at) {
-  for (int i = 0; i < x->bytes; ++i)
-    at[i] = kCheckPoison;
-}
-
-// An element's test value, from a hash of its position with splitmix64's constants. It is a small
-// integer, a real from -1 to 1, or any value of an integer type.
-CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, long long batch,
-                                  long long row, long long column) {
-  const long long position = (batch % x->batches * x->rows + row) * x->columns + column;
+// With splitmix64's constants.
+CHECK_FUNCTION unsigned long long check_hash(const CheckMatrix *x, long long position) {
   unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
   z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
-  z = (z ^ z >> 27) * 0x94D049BB133111EBULL;
+  return (z ^ z >> 27) * 0x94D049BB133111EBULL;
+}
+
+// A small integer, a real from -1 to 1, or any value of an integer type.
+CHECK_FUNCTION double check_plain_value(const CheckJob *job, const CheckMatrix *x,
+                                        unsigned long long z) {
   if (job->integers)
     return (double)((unsigned)(z >> 32) % (2U * job->integers + 1)) -
            (x->is_unsigned ? 0 : job->integers);
@@ -191,6 +105,29 @@ CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, lon
         ldexp((double)(z >> (64 - 8 * x->bytes)) - (x->is_unsigned ? 0 : ldexp(0.5, 8 * x->bytes)),
               -shift));
   return check_round(x, ldexp((double)(z >> 11) * 0x1p-52 - 1, -shift));
+}
+
+// An integer from 1 to 7, or a real from 1/4 to 2 before it shrinks.
+CHECK_FUNCTION double check_scale_value(const CheckJob *job, const CheckMatrix *x,
+                                        unsigned long long z) {
+  if (job->integers)
+    return 1 + (unsigned)(z >> 32) % 7;
+  return check_round(x, ldexp(0.25 + 1.75 * (double)(z >> 11) * 0x1p-53, -x->shrink_bits));
+}
+
+// An element's test value, from a hash of its position.
+CHECK_FUNCTION double check_value(const CheckJob *job, const CheckMatrix *x, long long batch,
+                                  long long row, long long column) {
+  const long long position = (batch % x->batches * x->rows + row) * x->columns + column;
+  const unsigned long long z = check_hash(x, position);
+  if (x->block_rows)
+    return check_scale_value(job, x, z);
+  if (!x->quantized_columns)
+    return check_plain_value(job, x, z);
+  // Blocks differ in size, so that their computed scales do. One in eight has only zeros.
+  const unsigned eighths =
+      (unsigned)(check_hash(x, position - column % x->quantized_columns) >> 20) % 8;
+  return check_round(x, check_plain_value(job, x, z) * eighths / 8);
 }
 
 CHECK_FUNCTION CheckFinding check_position(long long batch, long long row, long long column) {
@@ -234,24 +171,8 @@ CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, Check
   check_poison(d, element);
 }
 
-// What a fused epilogue stores for a value. The 8-bit types saturate, and so does s32 from a float.
-CHECK_FUNCTION double check_convert(const CheckMatrix *x, double value) {
-  if (x->exponent_bits == 0) {
-    const double low = x->is_unsigned ? 0 : -ldexp(0.5, 8 * x->bytes);
-    return value != value ? 0 : fmin(fmax(rint(value), low), low + ldexp(1.0, 8 * x->bytes) - 1);
-  }
-  if (value != value || (x->bytes > 1 && !check_is_finite(value)))
-    return value;
-  if (x->bytes > 1)
-    return check_round(x, value);
-  enum { kLargestE4m3 = 448, kLargestE5m2 = 57344 };
-  const double largest = x->exponent_bits == 4 ? kLargestE4m3 : kLargestE5m2;
-  const double bounded = fmin(fmax(value, -largest), largest);
-  return rint(bounded / check_spacing(x, bounded)) * check_spacing(x, bounded);
-}
-
 CHECK_FUNCTION CheckBall check_sum(const CheckJob *job, double sum, double magnitude) {
-  if (job->a.exponent_bits == 0) // s32 wraps
+  if (job->a.exponent_bits == 0 && !job->scaled) // s32 wraps
     return check_ball(check_round(&job->a, sum), 0);
   return check_ball(sum, job->integers && magnitude < job->exact_magnitude
                              ? 0
@@ -333,16 +254,32 @@ CHECK_FUNCTION int check_lane(const CheckJob *job) {
 CHECK_FUNCTION double check_add_lanes(double value) { return value; }
 #endif
 
+// What an element of A means. Where A is quantized, `scale` keeps that of the row's current block.
+CHECK_FUNCTION double check_element_of_a(const CheckJob *job, long long batch, long long row,
+                                         long long k, double *scale) {
+  const CheckMatrix *x = &job->a;
+  const double value = check_load(x, check_at(x, batch, row, k));
+  if (!x->quantized_columns)
+    return value * check_scale(&job->a_scale, batch, row, k);
+  if (k % x->quantized_columns < check_lanes(job))
+    *scale = check_computed_scale(x, &job->codes, job->rounds_scales_up, batch, row, k);
+  return check_convert(&job->codes, (float)(value / *scale)) * *scale;
+}
+
 // A's product with `y`.
 CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, const CheckMatrix *y,
-                                            long long batch, long long row, long long column) {
+                                            const CheckMatrix *y_scale, long long batch,
+                                            long long row, long long column) {
   const CheckMatrix *x = &job->a;
   CheckProducts p = {{{0}}, {{0}}};
+  double scales[kCheckPatch] = {1, 1, 1, 1};
   for (long long k = check_lane(job); k < x->columns; k += check_lanes(job)) {
     double a[kCheckPatch], b[kCheckPatch];
     for (int i = 0; i < kCheckPatch; ++i) {
-      a[i] = row + i < x->rows ? check_load(x, check_at(x, batch, row + i, k)) : 0;
-      b[i] = column + i < y->columns ? check_load(y, check_at(y, batch, k, column + i)) : 0;
+      a[i] = row + i < x->rows ? check_element_of_a(job, batch, row + i, k, &scales[i]) : 0;
+      b[i] = column + i < y->columns ? check_load(y, check_at(y, batch, k, column + i)) *
+                                           check_scale(y_scale, batch, k, column + i)
+                                     : 0;
     }
     for (int i = 0; i < kCheckPatch; ++i) {
       for (int j = 0; j < kCheckPatch; ++j) {
@@ -371,8 +308,9 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   const long long column = index / kCheckPatch % across * kCheckPatch;
   if (row >= job->x.rows)
     return;
-  const CheckProducts p = check_multiply(job, &job->b, batch, row, column);
-  const CheckProducts second = job->gated ? check_multiply(job, &job->b2, batch, row, column) : p;
+  const CheckProducts p = check_multiply(job, &job->b, &job->b_scale, batch, row, column);
+  const CheckProducts second =
+      job->gated ? check_multiply(job, &job->b2, &job->b2_scale, batch, row, column) : p;
   if (check_lane(job) > 0)
     return;
   CheckSample *copies = check_patch_samples(job, index);

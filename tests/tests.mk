@@ -5,8 +5,9 @@ UNIT_SOURCES := tests/main.c tests/support.c $(wildcard tests/*/*_test.c)
 # Its eight default sets take too long to verify case by case. tests/long/blas_test.sh tests it.
 BLAS_CONFIG := configs/blas.yaml
 SHIPPED_CONFIGS := $(filter-out $(BLAS_CONFIG),$(wildcard configs/*.yaml))
-# Its edge cases take minutes on the CPU model, so they are left to test-gpu.
+# Their edge cases take minutes on the CPU model, so they are left to test-gpu.
 DEFAULT_CONFIG := configs/gemm.yaml
+SCALED_CONFIG := configs/block_fp8.yaml
 # A generator that was built elsewhere can stand in, on a machine that cannot build one.
 TILEGEN ?= build/tilegen
 # Where the running target keeps the CPU model's objects, so that it compiles them only once.
@@ -34,6 +35,7 @@ test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit
 	  'sh tests/python/run.sh' \
 	  $(call scripts_in,tests/scripts) \
 	  '$(VERIFY_ON_MODEL) tests/verify/fused.yaml' \
+	  '$(VERIFY_ON_MODEL) tests/verify/scaled.yaml' \
 	  '$(VERIFY_ON_MODEL) configs/thread_maps.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 2 3' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
@@ -41,7 +43,7 @@ test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit
 	  build/tests/library \
 	  'build/tests/toolkit configs/split_k.yaml'
 
-LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) configs/thread_maps.yaml,$(SHIPPED_CONFIGS))
+LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) $(SCALED_CONFIG) configs/thread_maps.yaml,$(SHIPPED_CONFIGS))
 
 # The scripts may link programs with the model, whose objects api_on_model brings.
 test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
@@ -51,14 +53,17 @@ test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/test
 	  $(call scripts_in,tests/long) \
 	  '$(VERIFY_ON_MODEL) build/tests/every_part.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
+	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 scaled' \
 	  '$(VERIFY_ON_MODEL) build/tests/gemm.yaml --size 200x136x200' \
+	  '$(VERIFY_ON_MODEL) $(SCALED_CONFIG) --size 200x200x272' \
 	  $(patsubst %,'$(VERIFY_ON_MODEL) %',$(LONG_CONFIGS)) \
 	  'build/tests/toolkit configs/hopper.yaml' \
-	  'build/tests/toolkit tests/verify/fused.yaml'
+	  'build/tests/toolkit tests/verify/fused.yaml' \
+	  'build/tests/toolkit tests/verify/scaled.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
 	@CUDA_HOME="$(CUDA_ROOT)" TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
-	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) tests/verify/fused.yaml) \
+	  $(if $(shell nvidia-smi -L 2>/dev/null),$(patsubst %,'$(TILEGEN) verify %',$(SHIPPED_CONFIGS) $(wildcard tests/verify/*.yaml)) \
 	    'sh tests/long/blas_test.sh')
 
 property: build/tests/random_configs

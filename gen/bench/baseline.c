@@ -3,6 +3,10 @@
 // The problem that cuBLASLt is given.
 static Problem gemm_problem(const Baseline *baseline, Problem problem) {
   const Operation *op = baseline->route->operation;
+  if (operation_is_scaled(op)) {
+    problem.tensors[op->a.scales_at].data = baseline->scales.memory[SIDE_A];
+    problem.tensors[op->b.scales_at].data = baseline->scales.memory[SIDE_B];
+  }
   if (!baseline->intermediate)
     return problem;
   problem.n *= operation_products(op);
@@ -17,6 +21,8 @@ bool baseline_open(Baseline *baseline, Gpu *gpu, CublasLt *cublaslt, const Route
   const Operation *op = route->operation;
   Device *device = &gpu->device;
   *baseline = (Baseline){.gpu = gpu, .route = route};
+  if (!block_scales_open(&baseline->scales, device, op, problem))
+    return false;
   if (op->gated || route->result != op->d.type) {
     const long long elements = problem->m * problem->n * problem->batch * operation_products(op);
     baseline->intermediate_bytes = (size_t)(elements * type_bytes(route->result));
@@ -33,6 +39,7 @@ bool baseline_open(Baseline *baseline, Gpu *gpu, CublasLt *cublaslt, const Route
 
 void baseline_close(Baseline *baseline) {
   Device *device = &baseline->gpu->device;
+  block_scales_close(&baseline->scales, device);
   if (baseline->gemm)
     cublaslt_destroy_gemm(baseline->gemm);
   if (baseline->intermediate)

@@ -2,6 +2,7 @@
 #ifndef BENCH_BASELINE_H
 #define BENCH_BASELINE_H
 
+#include "bench/block_scales.h"
 #include "bench/cublaslt.h"
 #include "bench/elementwise.h"
 
@@ -11,6 +12,7 @@ typedef struct {
   CublasLtGemm *gemm;
   int algorithm_count;
   Elementwise elementwise;
+  BlockScales scales;
   // Holds the GEMM's result if D cannot, because its type or width differs. Otherwise null.
   unsigned char *intermediate;
   size_t intermediate_bytes;

@@ -97,7 +97,7 @@ static bool completes(const Operation *op, const Term *part, BuiltinEpilogue *bu
   const int count = op->named_count;
   const Tensor *last_output =
       count > 0 && operation_named(op, count - 1)->value ? operation_named(op, count - 1) : NULL;
-  if (part != op->d.value || !type_choices_have(kTypes[op->a.type].outputs, op->d.type))
+  if (part != op->d.value || !type_choices_have(operation_family(op)->outputs, op->d.type))
     return false;
   const bool is_only_output = last_output && (count == 1 || !operation_named(op, count - 2)->value);
   builtin->stores_aux = is_only_output && part->kind == TERM_GELU_TANH &&
@@ -123,7 +123,7 @@ static bool find_builtin(Arena *arena, const Term *term, Route *route) {
 
 int routes_find(Arena *arena, const Operation *op, Route routes[kMaxRoutes]) {
   static const Term kAlpha = {.kind = TERM_ALPHA, .count = 1};
-  const TypeChoices usual = kTypes[op->a.type].outputs;
+  const TypeChoices usual = operation_family(op)->outputs;
   const TypeId result = type_choices_have(usual, op->d.type) ? op->d.type : usual.of[0];
   routes[0] = routes[1] = (Route){.operation = op, .result = result, .rest = op->fused ? op : NULL};
   if (!op->fused) {
@@ -132,7 +132,10 @@ int routes_find(Arena *arena, const Operation *op, Route routes[kMaxRoutes]) {
   }
   const bool has_builtin = !op->gated && !type_is_integer(op->accumulator) &&
                            find_builtin(arena, op->d.value, &routes[1]);
-  return has_builtin ? 2 : 1;
+  // Block scales take the place in cuBLASLt that the epilogue's would.
+  const bool clashes =
+      operation_is_scaled(op) && (routes[1].builtin.scales[0] || routes[1].builtin.scales[1]);
+  return has_builtin && !clashes ? 2 : 1;
 }
 
 const char *route_describe(Arena *arena, const Route *route) {

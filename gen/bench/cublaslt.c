@@ -120,6 +120,21 @@ static bool point_at_inputs(const CublasLtGemm *gemm, const Problem *p) {
                                       p->tensors[TENSOR_FIRST_NAMED + op->named_count - 1].data));
 }
 
+// The problem must have the scales as block_scales.h lays them out.
+static bool describe_block_scales(const CublasLtGemm *gemm, const Problem *p) {
+  const Operation *op = gemm->route->operation;
+  bool ok = true;
+  for (int i = TENSOR_A; ok && operation_is_scaled(op) && i <= TENSOR_B; ++i) {
+    const Tensor *x = &op->tensors[i];
+    const bool is_its_a = (i == TENSOR_A) != op->d.row_major;
+    const bool each_line = x->scale.block_rows != x->scale.block_columns;
+    ok = SET(gemm, is_its_a ? kLtScaleModeA : kLtScaleModeB, int32_t,
+             each_line ? kLtScaleBy1x128 : kLtScaleBy128x128) &&
+         SET(gemm, is_its_a ? kLtScaleA : kLtScaleB, const void *, p->tensors[x->scales_at].data);
+  }
+  return ok;
+}
+
 static uint32_t epilogue_kind(const BuiltinEpilogue *builtin) {
   uint32_t kind = builtin->bias ? kLtEpilogueBias : 0;
   if (builtin->activation && builtin->activation->kind == TERM_RELU)
@@ -165,7 +180,7 @@ CublasLtGemm *cublaslt_create_gemm(CublasLt *cublaslt, const Route *route, const
       !SET(gemm, kLtTransposeA, int32_t, transposed[swapped]) ||
       !SET(gemm, kLtTransposeB, int32_t, transposed[!swapped]) ||
       (op->fast_accum && !SET(gemm, kLtFastAccum, int8_t, 1)) ||
-      !describe_epilogue(gemm, problem) ||
+      !describe_block_scales(gemm, problem) || !describe_epilogue(gemm, problem) ||
       !describe_matrix(gemm, problem, LAUNCHER_A, op->a.type,
                        &layouts[swapped ? kLayoutB : kLayoutA]) ||
       !describe_matrix(gemm, problem, LAUNCHER_B, op->b.type,
@@ -188,10 +203,7 @@ typedef union {
 } Factor;
 
 static Factor factor_of(const Operation *op, double value) {
-  const Type *sums = &kTypes[op->accumulator];
-  const CheckMatrix scalar = {.bytes = type_bytes(op->accumulator),
-                              .exponent_bits = sums->exponent_bits,
-                              .fraction_bits = sums->fraction_bits};
+  const CheckMatrix scalar = buffer_format(op->accumulator);
   Factor factor;
   check_store(&scalar, &factor.first, value);
   return factor;

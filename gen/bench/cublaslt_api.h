@@ -38,8 +38,10 @@ enum {
   kLtBiasType = 26,
   kLtScaleModeA = 31,
   kLtScaleModeB = 32,
-  // A scale mode.
+  // Scale modes.
   kLtScaleByVector = 3,
+  kLtScaleBy1x128 = 4,
+  kLtScaleBy128x128 = 5,
   // Epilogues.
   kLtEpilogueDefault = 1,
   kLtEpilogueRelu = 2,

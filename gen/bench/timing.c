@@ -38,7 +38,10 @@ size_t timed_workspace_bytes(const Operation *operation, Size size) {
        ++x) {
     const long long extent = x->row_axis == LAUNCHER_AXIS_M ? size.m : size.n;
     bytes += (size_t)type_span_bytes(x->type, extent * size.k * size.batch) *
-             (size_t)wgmma_copied_parts(operation, x);
+             (size_t)(x->scale.computed ? 1 : wgmma_copied_parts(operation, x));
+    if (tensor_is_internal(x))
+      bytes += (size_t)type_span_bytes(x->type, extent * launcher_divide_up(size.k, kScaleBlock) *
+                                                    size.batch);
   }
   return aligned_bytes(bytes);
 }

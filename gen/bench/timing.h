@@ -43,7 +43,7 @@ typedef struct {
 } TimedGraph;
 
 // What tilegen's kernels get: kTimedWorkspaceBytes, as cuBLASLt does, and room for the copies that
-// wgmma may need of an operand however it is aligned.
+// a kernel may need of an operand however it is aligned.
 size_t timed_workspace_bytes(const Operation *operation, Size size);
 bool workload_open(Workload *workload, Timer *timer, const Operation *operation, Size size);
 void workload_close(Workload *workload);

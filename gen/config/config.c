@@ -6,6 +6,7 @@
 #include "config/epilogue_keys.h"
 #include "config/names.h"
 #include "config/operands.h"
+#include "config/scales.h"
 
 enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
 const Vocabulary kTopKeys = {.noun = "top-level key",
@@ -89,7 +90,8 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
   }
   return operands_read(reader->diagnostics, fields, item->key->location, op) &&
          epilogue_read(reader->diagnostics, fields + OPERAND_FIELD_COUNT, item->key->location,
-                       reader->catalog, reader->symbols, op);
+                       reader->catalog, reader->symbols, op) &&
+         scales_add(reader->diagnostics, item->key->location, reader->catalog, reader->symbols, op);
 }
 
 static void read_operations(Reader *reader, const Node *node, Config *config) {

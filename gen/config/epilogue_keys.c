@@ -36,7 +36,7 @@ static Tensor *named(const Reader *reader, int index) {
 }
 
 static bool read_tensor_type(Reader *reader, const Item *field, Tensor *tensor) {
-  return operands_read_stored_type(reader->diagnostics, field->value, &tensor->type);
+  return read_stored_type(reader->diagnostics, field->value, &tensor->type);
 }
 
 static bool check_input(Reader *reader, const Item *item, const Item *type, const Item *on,
@@ -243,7 +243,7 @@ bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location locat
     return false;
   }
   op->fused = op->named_count > 0 || !expression_equals(op->d.value, linear) ||
-              !type_choices_have(kTypes[op->a.type].outputs, op->d.type);
+              !type_choices_have(operation_family(op)->outputs, op->d.type);
   if (!op->fused)
     return true;
 

@@ -119,7 +119,7 @@ const char *const kTensorFieldPrefixes[3] = {"", "ld_", "stride_"};
 
 const char *name_tensor_field_fault(Arena *arena, const char *name, int field) {
   static const char *const kFaults[] = {"is null or not aligned to its element size",
-                                        "is shorter than a row (column, if D is column-major)",
+                                        "is shorter than a row (column, if it is column-major)",
                                         "is negative or makes batches of an output overlap"};
   return arena_format(arena, "%s%s %s", kTensorFieldPrefixes[field], name, kFaults[field]);
 }

@@ -24,6 +24,7 @@ static Tensor *add_tensor(Operation *operation, const char *name, LauncherRole r
                                        .block_columns = 1,
                                        .row_major = matrix.row_major,
                                        .constant = matrix.constant,
+                                       .scale = matrix.scale,
                                        .strides_from = index};
   return &operation->tensors[index];
 }
@@ -60,6 +61,29 @@ void operation_add_second_b(Operation *operation) {
   operation->gated = true;
 }
 
+static void add_scales(Operation *operation, Tensor *operand, const char *name) {
+  const Scale scale = operand->scale;
+  if (!scale_exists(scale))
+    return;
+  const Matrix matrix = {.type = scale.type, .row_major = scale.row_major};
+  operand->scales_at = operation->tensor_count;
+  Tensor *scales = add_tensor(operation, name, LAUNCHER_ROLE_SCALE, matrix, operand->row_axis,
+                              operand->column_axis);
+  scales->block_rows = scale.block_rows;
+  scales->block_columns = scale.block_columns;
+  scales->strides_from = operation->tensors[operand->strides_from].scales_at;
+  if (scale.computed)
+    scales->use = LAUNCHER_USE_NEVER; // of the caller's memory
+}
+
+void operation_add_scales(Operation *operation) {
+  Tensor *last = &operation->tensors[operation->tensor_count - 1];
+  add_scales(operation, &operation->a, "a_scale");
+  add_scales(operation, &operation->b, "b_scale");
+  if (operation->gated)
+    add_scales(operation, last, "b2_scale");
+}
+
 // The transposed product's M is the operation's N, and its N is the operation's M.
 static LauncherAxis transposed_axis(LauncherAxis axis) {
   if (axis == LAUNCHER_AXIS_M)
@@ -78,6 +102,9 @@ Operation operation_transposed(const Operation *operation) {
     to->block_rows = from->block_columns;
     to->block_columns = from->block_rows;
     to->row_major = !from->row_major;
+    to->scale.block_rows = from->scale.block_columns;
+    to->scale.block_columns = from->scale.block_rows;
+    to->scale.row_major = !from->scale.row_major;
     to->strides_from = operation_transposed_index(from->strides_from);
   }
   return product;
@@ -157,9 +184,22 @@ const char *operation_format_epilogue(Arena *arena, const Operation *operation,
   return text_close(&text, arena);
 }
 
+const char *operation_format_scale(Arena *arena, const Tensor *matrix) {
+  const Scale scale = matrix->scale;
+  if (!scale_exists(scale))
+    return "";
+  const char *start =
+      arena_format(arena, ", scale: {block: %dx%d", scale.block_rows, scale.block_columns);
+  if (scale.computed)
+    return arena_format(arena, "%s%s}, from: %s", start,
+                        scale.rounds_up ? ", round: power_of_two" : "", kTypes[scale.from].name);
+  return arena_format(arena, "%s, type: %s, layout: %s}", start, kTypes[scale.type].name,
+                      scale.row_major ? "row" : "col");
+}
+
 const char *operation_format_matrix(Arena *arena, const Tensor *matrix) {
-  return arena_format(arena, "{type: %s, layout: %s%s}", kTypes[matrix->type].name,
-                      matrix->row_major ? "row" : "col",
+  return arena_format(arena, "{type: %s, layout: %s%s%s}", kTypes[matrix->type].name,
+                      matrix->row_major ? "row" : "col", operation_format_scale(arena, matrix),
                       matrix->constant ? ", constant: true" : "");
 }
 

@@ -8,9 +8,10 @@
 enum { kMaxInputs = 8, kMaxOutputs = 4, kMaxNamedTensors = kMaxInputs + kMaxOutputs };
 
 // Every table starts with these four rows. The tensors that the config names follow, inputs before
-// outputs, and then those that other keys imply, such as the second B of a gated operation.
+// outputs, and then those that other keys imply: the second B of a gated operation, and the scales.
 enum { TENSOR_A, TENSOR_B, TENSOR_C, TENSOR_D, TENSOR_FIRST_NAMED };
-enum { kMaxImpliedTensors = 1 };
+enum { kMaxOperands = 3 };                      // A, B and a second B
+enum { kMaxImpliedTensors = 1 + kMaxOperands }; // that B, and the scales of each
 enum { kMaxTensors = TENSOR_FIRST_NAMED + kMaxNamedTensors + kMaxImpliedTensors };
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
   TypeId type;
   bool row_major;
   bool constant;
+  Scale scale;
 } Matrix;
 
 // Starts the table afresh, as that of D = alpha * A * B + beta * C.
@@ -48,6 +50,8 @@ void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, Ty
 Tensor *operation_add_named(Operation *operation, const char *name, LauncherRole role, Per per);
 // Makes the operation gated. All named tensors must have been added.
 void operation_add_second_b(Operation *operation);
+// Appends the scales of each operand that has some. All other tensors must have been added.
+void operation_add_scales(Operation *operation);
 // The same computation as the product of the transposes, D' = B' * A'. Each tensor keeps its name
 // and its place in memory, so the result's `a` is named "b".
 Operation operation_transposed(const Operation *operation);
@@ -65,6 +69,28 @@ static inline bool operation_is_named(const Operation *operation, int index) {
 }
 static inline const Tensor *operation_named(const Operation *operation, int index) {
   return &operation->tensors[TENSOR_FIRST_NAMED + index];
+}
+// Whether the tensor has statuses that are named after it, and not among those of every catalog.
+static inline bool operation_has_own_statuses(const Operation *operation, int index) {
+  const Tensor *tensor = &operation->tensors[index];
+  return operation_is_named(operation, index) ||
+         (tensor->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(tensor));
+}
+static inline bool operation_is_scaled(const Operation *operation) {
+  return scale_exists(operation->a.scale) || scale_exists(operation->b.scale);
+}
+// Whether each call quantizes an operand into the workspace.
+static inline bool operation_quantizes(const Operation *operation) {
+  return operation->a.scale.computed || operation->b.scale.computed;
+}
+// The type whose accumulators and outputs the operation has. With scales, integers mean reals, and
+// so have those of the 8-bit floats.
+static inline const Type *operation_family(const Operation *operation) {
+  return &kTypes[operation_is_scaled(operation) ? TYPE_E4M3 : operation->a.type];
+}
+// The type in which the matrix instruction adds up products.
+static inline TypeId operation_instruction_sum(const Operation *operation) {
+  return type_is_integer(operation->a.type) ? TYPE_S32 : operation->accumulator;
 }
 // The type in which sums are added across splits, and reach the epilogue.
 static inline TypeId operation_sum(const Operation *operation) {
@@ -90,6 +116,8 @@ TypeId operation_arithmetic(const Operation *operation, const Term *term);
 
 // One of its expressions, in the config's own language.
 const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term);
+// The keys `scale` and `from` of a matrix, each after a comma, or "" if it has none.
+const char *operation_format_scale(Arena *arena, const Tensor *matrix);
 // The value of the key `a`, `b` or `d`.
 const char *operation_format_matrix(Arena *arena, const Tensor *matrix);
 // The keys `inputs`, `outputs` and `epilogue` as lines of YAML, each after `indent`.

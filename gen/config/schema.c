@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "config/epilogue_keys.h"
 #include "config/operands.h"
+#include "config/scales.h"
 
 typedef struct {
   const char *description;
@@ -98,10 +99,18 @@ static json_t *kernel(bool in_sweep) {
 }
 
 static json_t *matrix(Arena *arena) {
+  json_t *scale =
+      MAPPING(&kScaleKeys, {"The rows x columns that share a scale", shape()},
+              {"The scales' type: f32 or bf16", reference(arena, "type")},
+              {"Whether their rows or columns are contiguous", keyword(&kLayoutWords)},
+              {"With `from`: how a computed scale is rounded up", keyword(&kRoundWords)});
   return MAPPING(
       &kMatrixKeys, {"Its elements' type", reference(arena, "type")},
       {"Whether rows or columns are contiguous", keyword(&kLayoutWords)},
-      {"For B: no work that is still in flight on the stream writes it", of_type("boolean")});
+      {"For B: no work that is still in flight on the stream writes it", of_type("boolean")},
+      {"For an 8-bit A or B: a factor for each block, such as 1x128", either(shape(), scale)},
+      {"For A: the type that the caller has it in, which the call quantizes",
+       reference(arena, "type")});
 }
 
 static json_t *operation(Arena *arena) {

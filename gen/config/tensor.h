@@ -6,6 +6,19 @@
 #include "hw/types.h"
 #include "launcher/tensor.h"
 
+// The positions of K that share a scale. Along M or N, so many do too, or else each has its own.
+enum { kScaleBlock = 128 };
+
+// What a config says about an operand's scales. An element means its code times its block's scale.
+typedef struct {
+  int block_rows, block_columns; // 0 if it has none
+  TypeId type;
+  bool row_major;
+  bool computed;  // each call quantizes the operand into the workspace
+  TypeId from;    // the type that the caller then gives it in
+  bool rounds_up; // to a power of two, where it computes a scale
+} Scale;
+
 typedef struct {
   const char *name; // as in the config and the C API
   TypeId type;
@@ -18,6 +31,8 @@ typedef struct {
   bool constant;                 // no work that is still in flight on the stream writes it
   int strides_from;  // the index of the tensor whose leading dimension and batch stride it has
   const Term *value; // an output's expression
+  Scale scale;
+  int scales_at; // the index of the tensor that has its scales, or 0
 } Tensor;
 
 // The config's word for the axes of an epilogue's tensor.
@@ -42,6 +57,19 @@ static inline bool tensor_is_used(const Tensor *tensor) {
 static inline bool tensor_in_memory(const Tensor *tensor) {
   return tensor_is_used(tensor) && !tensor->by_value;
 }
+// Whether the epilogue reads or writes it.
+static inline bool tensor_in_epilogue(const Tensor *tensor) {
+  return tensor->role == LAUNCHER_ROLE_INPUT || tensor->role == LAUNCHER_ROLE_OUTPUT;
+}
+// Whether it holds scales that a call computes into the workspace, so that no caller sees it.
+static inline bool tensor_is_internal(const Tensor *tensor) {
+  return tensor->role == LAUNCHER_ROLE_SCALE && !tensor_is_used(tensor);
+}
+// The type of its elements in the caller's memory.
+static inline TypeId tensor_given_type(const Tensor *tensor) {
+  return tensor->scale.computed ? tensor->scale.from : tensor->type;
+}
+static inline bool scale_exists(Scale scale) { return scale.block_rows != 0; }
 // Whether its lines, which are contiguous in memory, run along K.
 static inline bool tensor_is_k_major(const Tensor *tensor) {
   return (tensor->row_major ? tensor->column_axis : tensor->row_axis) == LAUNCHER_AXIS_K;

@@ -146,17 +146,20 @@ static json_t *bind_divisors_of_one(const Plan *plan) {
 json_t *bind_standalone(Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
   json_t *operands = json_array();
-  json_t *named = json_array();
+  json_t *named = json_array(), *scales = json_array();
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];
     const char *prefix = tensor->role == LAUNCHER_ROLE_OUTPUT ? "out" : "in";
     if (tensor->role == LAUNCHER_ROLE_OPERAND)
       json_array_append_new(operands, bind_standalone_operand(arena, plan, i));
+    else if (tensor->role == LAUNCHER_ROLE_SCALE)
+      json_array_append_new(scales, json_pack("{ss sb}", "name", tensor->name, "owns_strides",
+                                              tensor->strides_from == i));
     else if (operation_is_named(op, i))
       json_array_append_new(named, json_string(arena_format(arena, "%s_%s", prefix, tensor->name)));
   }
   return BIND(json_object(), {"align_bytes", json_integer(plan->align * plan_input_bytes(plan))},
-              {"operands", operands}, {"named", named},
+              {"operands", operands}, {"named", named}, {"scales", scales},
               {"divisors_of_one", bind_divisors_of_one(plan)},
               {"output_type", json_string(tensor_map_type(arena, op->d.type))},
               {"length", json_string(op->d.row_major ? "n" : "m")},

@@ -12,7 +12,7 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog);
 bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error);
 
 // {name, a: {type, layout, ...}, b, d, accumulator}
-json_t *bind_operation(const Operation *operation);
+json_t *bind_operation(Arena *arena, const Operation *operation);
 // {threads, shared_bytes, registers, accumulators, blocks_per_sm}
 json_t *bind_resources(const Plan *plan);
 
@@ -20,6 +20,8 @@ json_t *bind_resources(const Plan *plan);
 // thread maps or TMA boxes, their layouts and their fragments. The second has its shared memory.
 json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan);
 json_t *bind_regions(json_t *object, const Plan *plan);
+// The same, for its scales and for quantizing A.
+json_t *bind_scales(json_t *object, Arena *arena, const Plan *plan);
 // How a kernel writes D.
 json_t *bind_store(const Plan *plan);
 // A kernel's matrix instruction: its shape, types and asm operands.

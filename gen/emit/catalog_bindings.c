@@ -56,7 +56,7 @@ static const char *value_type(TypeId type) {
 // A tensor's row in the launcher's table.
 static json_t *bind_tensor_row(Arena *arena, const LauncherTensor *x) {
   static const char *const kRoles[] = {NAMED(LAUNCHER_ROLE_OPERAND), NAMED(LAUNCHER_ROLE_INPUT),
-                                       NAMED(LAUNCHER_ROLE_OUTPUT)};
+                                       NAMED(LAUNCHER_ROLE_OUTPUT), NAMED(LAUNCHER_ROLE_SCALE)};
   static const char *const kUses[] = {NAMED(LAUNCHER_USE_WITH_BETA), NAMED(LAUNCHER_USE_ALWAYS),
                                       NAMED(LAUNCHER_USE_NEVER)};
   static const char *const kAxes[] = {NAMED(LAUNCHER_AXIS_NONE), NAMED(LAUNCHER_AXIS_M),
@@ -68,43 +68,67 @@ static json_t *bind_tensor_row(Arena *arena, const LauncherTensor *x) {
                    INT(x, faults.ld), INT(x, faults.stride), INT(x, faults.alignment));
 }
 
-// The size that a tensor's rows or columns have, as `_init` names it.
-static const char *axis_size(LauncherAxis axis) {
+// How many rows, or columns, a tensor has. It is spelled as `_init` computes it, or for a comment.
+static const char *format_extent(Arena *arena, const Tensor *x, bool rows, bool in_code) {
   static const char *const kSizes[] = {[LAUNCHER_AXIS_NONE] = "1",
                                        [LAUNCHER_AXIS_M] = "m",
                                        [LAUNCHER_AXIS_N] = "n",
                                        [LAUNCHER_AXIS_K] = "k"};
-  return kSizes[axis];
+  const char *size = kSizes[rows ? x->row_axis : x->column_axis];
+  const int block = rows ? x->block_rows : x->block_columns;
+  if (block == 1)
+    return size;
+  return arena_format(arena, in_code ? "launcher_divide_up(%s, %d)" : "ceil(%s / %d)", size, block);
+}
+
+static const char *describe_shape(Arena *arena, const Tensor *x) {
+  static const char *const kShapes[] = {[PER_SCALAR] = "one value",
+                                        [PER_ROW] = "m values",
+                                        [PER_COLUMN] = "n values",
+                                        [PER_ELEMENT] = "m x n values, laid out as D is,"};
+  if (x->role != LAUNCHER_ROLE_SCALE)
+    return kShapes[tensor_per(x)];
+  return arena_format(
+      arena, "%s x %s scales, %s-major,", format_extent(arena, x, /*rows=*/true, /*in_code=*/false),
+      format_extent(arena, x, /*rows=*/false, /*in_code=*/false), x->row_major ? "row" : "column");
+}
+
+// The names of the later tensors that have this one's strides.
+static json_t *bind_followers(const Operation *op, int index) {
+  json_t *names = json_array();
+  for (int i = index + 1; i < op->tensor_count; ++i)
+    if (op->tensors[i].strides_from == index)
+      json_array_append_new(names, json_string(op->tensors[i].name));
+  return names;
 }
 
 // A tensor's fields in the arguments, and its row in the launcher's table.
 static json_t *bind_tensor(Arena *arena, const Operation *op, int index, LauncherTensor row,
                            OwnStatuses *own_statuses) {
-  static const char *const kShapes[] = {[PER_SCALAR] = "one value",
-                                        [PER_ROW] = "m values",
-                                        [PER_COLUMN] = "n values",
-                                        [PER_ELEMENT] = "m x n values, laid out as D is,"};
   const Tensor *x = &op->tensors[index];
   const bool owns_strides = x->strides_from == index;
-  if (operation_is_named(op, index))
+  if (operation_has_own_statuses(op, index))
     row.faults =
         x->by_value ? (LauncherFaults){0} : plan_own_faults(own_status(arena, own_statuses, x));
   return BIND(
       json_object(), {"name", json_string(x->name)}, {"type", json_string(kTypes[x->type].name)},
       {"value_type", json_string(value_type(x->type))},
-      {"shape", json_string(kShapes[tensor_per(x)])}, {"by_value", json_boolean(x->by_value)},
+      {"shape", json_string(describe_shape(arena, x))}, {"by_value", json_boolean(x->by_value)},
       {"is_matrix", json_boolean(tensor_per(x) == PER_ELEMENT)},
       {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
       {"expression", json_string(x->value ? operation_format_term(arena, op, x->value) : "")},
-      {"owns_strides", json_boolean(owns_strides)},
+      {"internal", json_boolean(tensor_is_internal(x))},
+      {"owns_strides", json_boolean(owns_strides && !tensor_is_internal(x))},
+      {"is_second_b", json_boolean(!owns_strides && x->role == LAUNCHER_ROLE_OPERAND)},
+      {"followers", bind_followers(op, index)},
       {"strides_from", json_string(op->tensors[x->strides_from].name)},
       // The header declares A, B, C and D together, and any other tensor by itself.
-      {"declared_alone", json_boolean(index > TENSOR_D && owns_strides)},
+      {"declared_alone", json_boolean(index > TENSOR_D && owns_strides && !tensor_is_internal(x))},
       {"ld", json_string(interface_ld_field(arena, op, index))},
       {"stride", json_string(interface_stride_field(arena, op, index))},
-      {"rows", json_string(axis_size(x->row_axis))},
-      {"columns", json_string(axis_size(x->column_axis))},
-      {"length", json_string(axis_size(x->row_major ? x->column_axis : x->row_axis))},
+      {"rows", json_string(format_extent(arena, x, /*rows=*/true, /*in_code=*/true))},
+      {"columns", json_string(format_extent(arena, x, /*rows=*/false, /*in_code=*/true))},
+      {"length", json_string(format_extent(arena, x, /*rows=*/!x->row_major, /*in_code=*/true))},
       {"row", bind_tensor_row(arena, &row)});
 }
 
@@ -160,11 +184,14 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
     const LauncherAccess *x = &k->tensors[i];
     if (x->align_bytes > 0 || x->vector_bytes > 0 || launcher_has_box(k, i))
       json_array_append_new(
-          lines, json_pack("[s]", arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s%s%s}", i,
-                                               INT(x, align_bytes), INT(x, vector_bytes),
-                                               INT(x, box.line_bytes), INT(x, box.lines),
-                                               x->transposed ? ", .transposed = true" : "",
-                                               x->in_parts ? ", .in_parts = true" : "")));
+          lines,
+          json_pack(
+              "[s]",
+              arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s%s%s%s}", i, INT(x, align_bytes),
+                           INT(x, vector_bytes), INT(x, box.line_bytes), INT(x, box.lines),
+                           x->transposed ? ", .transposed = true" : "",
+                           x->in_parts ? ", .in_parts = true" : "",
+                           x->scales_at ? arena_format(arena, ", %s", INT(x, scales_at)) : "")));
   }
   return lines;
 }
@@ -221,7 +248,7 @@ static json_t *bind_function(Arena *arena, const Catalog *catalog, int index,
   const Operation *op = &catalog->config.operations[index];
   const KernelRange *range = &catalog->ranges[index];
   return BIND(
-      bind_interface(arena, bind_operation(op), op, own_statuses),
+      bind_interface(arena, bind_operation(arena, op), op, own_statuses),
       {"symbol", json_string(arena_format(arena, "%s_%s", catalog->config.name, op->name))},
 
       {"first_kernel", json_integer(range->first)}, {"kernel_count", json_integer(range->count)},

@@ -40,6 +40,19 @@ static const char *matrix_name(const Report *report, const Tensor *matrix) {
                       kTypes[matrix->type].name, matrix->row_major ? "row" : "col");
 }
 
+static void explain_scale(const Report *report, const Tensor *matrix) {
+  const Scale scale = matrix->scale;
+  if (!scale_exists(scale))
+    return;
+  line(report, arena_format(report->arena, "%s scale", matrix->name), "one for each %dx%d; %s",
+       scale.block_rows, scale.block_columns,
+       scale.computed
+           ? arena_format(report->arena, "every call computes them from %s, in the workspace",
+                          kTypes[scale.from].name)
+           : arena_format(report->arena, "%s %s", kTypes[scale.type].name,
+                          scale.row_major ? "row" : "col"));
+}
+
 static void explain_choices(const Report *report, const Kernel *kernel) {
   const Plan *plan = report->plan;
   const Operation *op = plan->operation;
@@ -49,6 +62,8 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
   if (op->tf32x3)
     line(report, "math", "tf32x3%s",
          plan->in_parts ? "" : ", which this back end leaves as plain f32");
+  explain_scale(report, &op->a);
+  explain_scale(report, &op->b);
   if (op->fused)
     line(report, "epilogue", "%s", operation_format_term(report->arena, op, op->d.value));
   if (plan->resolved.source)

@@ -46,6 +46,7 @@ static json_t *bind_warpgroup_operands(const Plan *plan) {
 json_t *bind_instruction(Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
   const char *a = kTypes[op->a.type].name, *b = kTypes[op->b.type].name;
+  const TypeId sum = operation_instruction_sum(op);
   return BIND(
       plan_traits(plan)->reads_stages ? bind_warpgroup_operands(plan) : bind_warp_operands(plan),
       {"m", json_integer(plan->instruction.m)}, {"n", json_integer(plan->instruction.n)},
@@ -56,9 +57,9 @@ json_t *bind_instruction(Arena *arena, const Plan *plan) {
       {"b_order", json_string(op->b.row_major ? "row" : "col")},
       {"register", json_string(op->a.type == TYPE_F64 ? "double" : "unsigned")},
       {"doubles", json_boolean(op->a.type == TYPE_F64)},
-      {"float_sums", json_boolean(op->accumulator == TYPE_F32)},
+      {"float_sums", json_boolean(sum == TYPE_F32)}, {"integer", json_boolean(sum == TYPE_S32)},
+      {"sum_type", json_string(kTypes[sum].name)},
       {"word_types", json_string(arena_format(arena, "%c32.%c32", *a, *b))}, // dp4a's
-      {"sum_register",
-       json_string(op->accumulator == TYPE_F16 ? "unsigned" : kTypes[op->accumulator].storage)},
-      {"sum_constraint", json_string(op->accumulator == TYPE_F32 ? "f" : "r")});
+      {"sum_register", json_string(sum == TYPE_F16 ? "unsigned" : kTypes[sum].storage)},
+      {"sum_constraint", json_string(sum == TYPE_F32 ? "f" : "r")});
 }

@@ -33,13 +33,17 @@ static InterfaceType value_type(TypeId type) {
   return type == TYPE_S32 ? INTERFACE_INT32 : type == TYPE_F64 ? INTERFACE_DOUBLE : INTERFACE_FLOAT;
 }
 
-// The pointers of A, B, C and D, each followed by those of the tensors that have its strides; then
-// their leading dimensions, and then their batch strides.
+// A tensor's own, and then those of the tensors that have its strides.
+static void add_pointers(Arena *arena, Interface *interface, const Operation *op, int owner) {
+  for (int i = owner; i < op->tensor_count; ++i)
+    if (op->tensors[i].strides_from == owner)
+      add(arena, interface, op->tensors[i].name, INTERFACE_POINTER);
+}
+
+// The pointers of A, B, C and D, then their leading dimensions, and then their batch strides.
 static void add_main_tensors(Arena *arena, Interface *interface, const Operation *op) {
   for (int owner = TENSOR_A; owner <= TENSOR_D; ++owner)
-    for (int i = owner; i < op->tensor_count; ++i)
-      if (op->tensors[i].strides_from == owner)
-        add(arena, interface, op->tensors[i].name, INTERFACE_POINTER);
+    add_pointers(arena, interface, op, owner);
   for (int i = TENSOR_A; i <= TENSOR_D; ++i)
     add(arena, interface, interface_ld_field(arena, op, i), INTERFACE_INT64);
   for (int i = TENSOR_A; i <= TENSOR_D; ++i)
@@ -54,7 +58,7 @@ static void add_other_tensor(Arena *arena, Interface *interface, const Operation
     return;
   }
   const char *ld = interface_ld_field(arena, op, index);
-  add(arena, interface, tensor->name, INTERFACE_POINTER);
+  add_pointers(arena, interface, op, index);
   if (*ld)
     add(arena, interface, ld, INTERFACE_INT64);
   add(arena, interface, interface_stride_field(arena, op, index), INTERFACE_INT64);
@@ -70,7 +74,7 @@ Interface interface_of(Arena *arena, const Operation *operation) {
     if (operation_has_factor(operation, factor))
       add(arena, &interface, kTerms[factor].name, value_type(operation->scalar));
   for (int i = TENSOR_D + 1; i < operation->tensor_count; ++i)
-    if (operation->tensors[i].strides_from == i)
+    if (operation->tensors[i].strides_from == i && !tensor_is_internal(&operation->tensors[i]))
       add_other_tensor(arena, &interface, operation, i);
   add(arena, &interface, "workspace", INTERFACE_POINTER);
   add(arena, &interface, "workspace_bytes", INTERFACE_SIZE);

@@ -16,19 +16,26 @@ json_t *bind_tally(Tally tally) {
                    tally.yes && tally.no);
 }
 
-static json_t *bind_matrix(const Tensor *matrix) {
-  const Type *type = &kTypes[matrix->type];
-  return json_pack("{ss ss ss sb sb si}", "type", type->name, "layout",
-                   matrix->row_major ? "row" : "col", "order", matrix->row_major ? "row" : "column",
-                   "row_major", matrix->row_major, "constant", matrix->constant, "bytes",
-                   type_bytes(matrix->type));
+// As the caller has it.
+static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
+  const TypeId type = tensor_given_type(matrix);
+  return BIND(json_object(), {"type", json_string(kTypes[type].name)},
+              {"layout", json_string(matrix->row_major ? "row" : "col")},
+              {"order", json_string(matrix->row_major ? "row" : "column")},
+              {"row_major", json_boolean(matrix->row_major)},
+              {"constant", json_boolean(matrix->constant)},
+              {"quantized", json_boolean(matrix->scale.computed)},
+              {"code_type", json_string(kTypes[matrix->type].name)},
+              {"bytes", json_integer(type_bytes(type))},
+              {"keys", json_string(operation_format_matrix(arena, matrix))});
 }
 
-json_t *bind_operation(const Operation *operation) {
+json_t *bind_operation(Arena *arena, const Operation *operation) {
   return json_pack("{ss so so so ss sb sb}", "name", operation->name, "a",
-                   bind_matrix(&operation->a), "b", bind_matrix(&operation->b), "d",
-                   bind_matrix(&operation->d), "accumulator", kTypes[operation->accumulator].name,
-                   "fast_accum", operation->fast_accum, "tf32x3", operation->tf32x3);
+                   bind_matrix(arena, &operation->a), "b", bind_matrix(arena, &operation->b), "d",
+                   bind_matrix(arena, &operation->d), "accumulator",
+                   kTypes[operation->accumulator].name, "fast_accum", operation->fast_accum,
+                   "tf32x3", operation->tf32x3);
 }
 
 json_t *bind_resources(const Plan *plan) {
@@ -51,14 +58,15 @@ static json_t *bind_output(Arena *arena, const Plan *plan, json_t *epilogue) {
   json_t *narrow = plan->product.fused
                        ? json_incref(json_object_get(json_object_get(epilogue, "d"), "narrow"))
                        : bind_conversion(arena, "narrow", d->type, sum, "Output");
-  return BIND(bind_matrix(d), {"storage", json_string(bind_storage(d->type))},
+  return BIND(bind_matrix(arena, d), {"storage", json_string(bind_storage(d->type))},
               {"widen", bind_conversion(arena, "widen", d->type, sum, "Accumulator")},
               {"narrow", narrow});
 }
 
 static json_t *bind_accumulator(const Plan *plan) {
   const TypeId type = plan->product.accumulator;
-  return json_pack("{ss ss sb sb}", "type", kTypes[type].name, "storage",
+  return json_pack("{ss ss ss sb sb}", "type", kTypes[type].name, "constraint",
+                   type_is_integer(type) ? "r" : "f", "storage",
                    kTypes[operation_sum(&plan->product)].storage, "integer", type_is_integer(type),
                    "packed", type == TYPE_F16);
 }
@@ -117,12 +125,15 @@ static void bind_product(json_t *object, Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
   const Arch *arch = plan->arch;
   json_t *epilogue = bind_epilogue(arena, plan);
-  BIND(object, {"operation", bind_operation(plan->operation)}, {"product", bind_operation(op)},
-       {"swapped", json_boolean(plan->swapped)}, {"fused", json_boolean(op->fused)},
-       {"gated", json_boolean(op->gated)},
-       {"sums_name", json_string(op->gated ? "Product" : "Mma")}, {"epilogue", epilogue},
-       {"output", bind_output(arena, plan, epilogue)}, {"accumulator", bind_accumulator(plan)},
-       {"gencode", json_string(bind_gencode(arena, plan))},
+  const char *products = plan_is_scaled(plan) ? "UnscaledMma" : "Mma";
+  BIND(object, {"operation", bind_operation(arena, plan->operation)},
+       {"product", bind_operation(arena, op)}, {"swapped", json_boolean(plan->swapped)},
+       {"fused", json_boolean(op->fused)}, {"gated", json_boolean(op->gated)},
+       {"sums_name", json_string(op->gated ? "Product" : products)},
+       {"products_name", json_string(products)},
+       {"multiplier_name", json_string(plan_is_scaled(plan) ? "ScalingMma" : "Mma")},
+       {"epilogue", epilogue}, {"output", bind_output(arena, plan, epilogue)},
+       {"accumulator", bind_accumulator(plan)}, {"gencode", json_string(bind_gencode(arena, plan))},
        {"toolkit", bind_kernel_toolkit(arena, plan)},
        {"arch", json_pack("{ss si}", "name", arch->name, "shared_bytes", arch->block_shared_bytes)},
        {"from_ampere", json_boolean(arch->from_ampere)},
@@ -193,6 +204,7 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
            {"store", bind_store(plan)});
   bind_product(object, arena, plan);
   bind_grid(object, plan);
+  bind_scales(object, arena, plan);
   bind_mainloop(object, arena, plan);
   return bind_regions(bind_streams(object, arena, plan), plan);
 }

@@ -50,9 +50,22 @@ static json_t *describe_kernel(Arena *arena, const Kernel *kernel) {
                    bind_resources(plan), "traffic", describe_traffic(plan));
 }
 
-static json_t *describe_matrix(const Tensor *matrix) {
-  return json_pack("{ss ss so*}", "type", kTypes[matrix->type].name, "layout",
-                   matrix->row_major ? "row" : "col", "constant",
+// Null if the matrix has none.
+static json_t *describe_scale(Arena *arena, Scale scale) {
+  if (!scale_exists(scale))
+    return NULL;
+  const char *block = arena_format(arena, "%dx%d", scale.block_rows, scale.block_columns);
+  if (scale.computed)
+    return json_pack("{ss ss*}", "block", block, "round", scale.rounds_up ? "power_of_two" : NULL);
+  return json_pack("{ss ss ss}", "block", block, "type", kTypes[scale.type].name, "layout",
+                   scale.row_major ? "row" : "col");
+}
+
+static json_t *describe_matrix(Arena *arena, const Tensor *matrix) {
+  const Scale scale = matrix->scale;
+  return json_pack("{ss ss so* ss* so*}", "type", kTypes[matrix->type].name, "layout",
+                   matrix->row_major ? "row" : "col", "scale", describe_scale(arena, scale), "from",
+                   scale.computed ? kTypes[scale.from].name : NULL, "constant",
                    matrix->constant ? json_true() : NULL);
 }
 
@@ -77,9 +90,10 @@ static json_t *describe_named(Arena *arena, const Operation *op, LauncherRole ro
 }
 
 static json_t *describe_operation(Arena *arena, const Operation *op) {
-  json_t *object = json_pack("{so so so ss sb}", "a", describe_matrix(&op->a), "b",
-                             describe_matrix(&op->b), "d", describe_matrix(&op->d), "accumulator",
-                             kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
+  json_t *object =
+      json_pack("{so so so ss sb}", "a", describe_matrix(arena, &op->a), "b",
+                describe_matrix(arena, &op->b), "d", describe_matrix(arena, &op->d), "accumulator",
+                kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
   if (op->tf32x3)
     BIND(object, {"math", json_string("tf32x3")});
   return !op->fused

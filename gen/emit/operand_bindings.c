@@ -92,6 +92,10 @@ static const char *member_name(const Plan *plan, const Stream *stream) {
   return plan->operation->tensors[stream->tensor].name;
 }
 
+static bool is_quantized(const Plan *plan, const Stream *stream) {
+  return plan->product.tensors[stream->tensor].scale.computed;
+}
+
 // `previous` is the name of the stream before it in a stage.
 static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
                            const char *previous) {
@@ -108,6 +112,7 @@ static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
            {"storage", json_string(kTypes[stream->type].storage)},
            {"k_major", json_boolean(stream->k_major)},
            {"repack_transposes", json_boolean(stream->repack_transposes)},
+           {"quantized", json_boolean(is_quantized(plan, stream))},
            {"extent", json_integer(stream->extent)},
            {"constant", json_boolean(plan->product.tensors[stream->tensor].constant)},
            {"offset_bytes", json_integer(stream->offset_bytes)},
@@ -137,9 +142,13 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
     BIND(bound[side], {"later_streams", later_streams}, {"stream_count", json_integer(count)},
          {"stacked", json_boolean(count > 1)});
   }
-  for (int i = 0; i < plan->stream_count; ++i)
+  json_t *copied = json_array(); // those that repacking would not quantize
+  for (int i = 0; i < plan->stream_count; ++i) {
     json_array_append_new(streams, bound[i]);
-  BIND(object, {"operands", operands}, {"streams", streams},
+    if (!is_quantized(plan, &plan->streams[i]))
+      json_array_append(copied, bound[i]);
+  }
+  BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied},
        {"last_operand", json_string(previous)});
 }
 
@@ -148,7 +157,8 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   Tally transposed = {0};
   FOR_EACH_STREAM (stream, plan) {
     tally_add(&k_major, stream->k_major);
-    tally_add(&transposed, stream->repack_transposes);
+    if (!is_quantized(plan, stream))
+      tally_add(&transposed, stream->repack_transposes);
     tally_add(&stage_k_major, stream->layout.k_major);
     if (stream->loader == LOADER_TMA)
       continue;

@@ -34,17 +34,21 @@ static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole rol
                                       [LAUNCHER_AXIS_K] = "k"};
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *x = &op->tensors[i];
-    if (x->role != role || x->by_value)
+    if (x->role != role || x->by_value || tensor_is_internal(x))
       continue;
-    json_array_append_new(list,
-                          BIND(json_object(), {"name", json_string(x->name)},
-                               {"dtype", json_string(kDtypes[x->type])},
-                               {"axes", json_string(arena_format(arena, "%s%s", kAxes[x->row_axis],
-                                                                 kAxes[x->column_axis]))},
-                               {"row_major", json_string(x->row_major ? "True" : "False")},
-                               {"ld", json_string(interface_ld_field(arena, op, i))},
-                               {"stride", json_string(interface_stride_field(arena, op, i))},
-                               {"strides_from", json_string(op->tensors[x->strides_from].name)}));
+    json_array_append_new(
+        list, BIND(json_object(), {"name", json_string(x->name)},
+                   {"dtype", json_string(kDtypes[tensor_given_type(x)])},
+                   {"blocks", json_string(x->role == LAUNCHER_ROLE_SCALE
+                                              ? arena_format(arena, ", blocks=(%d, %d)",
+                                                             x->block_rows, x->block_columns)
+                                              : "")},
+                   {"axes", json_string(arena_format(arena, "%s%s", kAxes[x->row_axis],
+                                                     kAxes[x->column_axis]))},
+                   {"row_major", json_string(x->row_major ? "True" : "False")},
+                   {"ld", json_string(interface_ld_field(arena, op, i))},
+                   {"stride", json_string(interface_stride_field(arena, op, i))},
+                   {"strides_from", json_string(op->tensors[x->strides_from].name)}));
   }
   return list;
 }
@@ -79,8 +83,8 @@ static void add_parameter(Arena *arena, Signature *signature, const char *name, 
   json_array_append_new(signature->names, json_string(name));
 }
 
-// The operands come first, then the named inputs, and then C and the factors, which may have
-// defaults.
+// The operands come first, then their scales, then the named inputs, and then C and the factors,
+// which may have defaults.
 static Signature signature_of(Arena *arena, const Operation *op) {
   Signature signature = {.parameters = json_array(),
                          .arguments = json_array(),
@@ -89,6 +93,9 @@ static Signature signature_of(Arena *arena, const Operation *op) {
   for (int i = 0; i < op->tensor_count; ++i)
     if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
       add_parameter(arena, &signature, op->tensors[i].name, "Tensor");
+  for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
+    if (x->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(x))
+      add_parameter(arena, &signature, x->name, "Tensor");
   for (int i = TENSOR_FIRST_NAMED; i < op->tensor_count; ++i) {
     const Tensor *x = &op->tensors[i];
     if (x->role == LAUNCHER_ROLE_INPUT)
@@ -134,8 +141,9 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
   const Kernel *first_kernel = &catalog->kernels[catalog->ranges[index].first];
   const Signature signature = signature_of(arena, op);
   json_t *inputs = bind_operands(arena, op, LAUNCHER_ROLE_OPERAND, json_array());
+  bind_operands(arena, op, LAUNCHER_ROLE_SCALE, inputs);
   return BIND(
-      bind_results(arena, op, bind_operation(op)), {"parameters", signature.parameters},
+      bind_results(arena, op, bind_operation(arena, op)), {"parameters", signature.parameters},
       {"arguments", signature.arguments}, {"names", signature.names}, {"values", signature.values},
       {"inputs", bind_operands(arena, op, LAUNCHER_ROLE_INPUT, inputs)},
       {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},

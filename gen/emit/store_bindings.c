@@ -49,6 +49,7 @@ static Part region_part(const Plan *plan, RegionId id) {
       [REGION_STAGES] = {.part = "stages", .type = "Stages"},
       [REGION_D_BUFFERS] = {.part = "subtile_buffers", .type = "DBuffers"},
       [REGION_EPILOGUE_BUFFERS] = {.part = "epilogue_buffers", .type = "EpilogueBuffers"},
+      [REGION_SCALES] = {.part = "scales", .type = "StageScales"},
       [REGION_BARRIERS] = {.part = "barriers", .type = "Barriers"},
       [REGION_RECEIVED_SUMS] = {.part = "received_sums", .type = "ReceivedSums"},
       [REGION_SLICE_SUMS] = {.part = "slice_sums", .type = "SliceSums"},

@@ -13,7 +13,8 @@ const char *bind_gencode(Arena *arena, const Plan *plan) {
 
 static bool converts_fp8(const Operation *op) {
   for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
-    if (x->role == LAUNCHER_ROLE_OUTPUT ? type_is_fp8(x->type) : x->type == TYPE_E4M3)
+    if (x->role == LAUNCHER_ROLE_OUTPUT || x->scale.computed ? type_is_fp8(x->type)
+                                                             : x->type == TYPE_E4M3)
       return true;
   return false;
 }

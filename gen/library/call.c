@@ -12,9 +12,9 @@ _Static_assert((int)TILEGEN_ERROR_FIRST_EXTRA == (int)LAUNCHER_FIRST_OWN_STATUS,
 _Static_assert((int)TILEGEN_MAX_EXTRAS == (int)kMaxNamedTensors,
                "the arguments have room for every named tensor");
 
-#define FIELDS(pointer, matrix)                                                                    \
+#define FIELDS(pointer, ld_field, matrix)                                                          \
   {                                                                                                \
-    .data = offsetof(tilegen_args, pointer), .ld = offsetof(tilegen_args, ld##matrix),             \
+    .data = offsetof(tilegen_args, pointer), .ld = offsetof(tilegen_args, ld_field),               \
     .stride = offsetof(tilegen_args, stride_##matrix)                                              \
   }
 
@@ -22,14 +22,20 @@ _Static_assert((int)TILEGEN_MAX_EXTRAS == (int)kMaxNamedTensors,
 static const struct {
   const char *name;
   TensorFields fields;
-} kBuiltInFields[] = {{"a", FIELDS(a, a)},
-                      {"b", FIELDS(b, b)},
-                      {"b2", FIELDS(b2, b)},
-                      {"c", FIELDS(c, c)},
-                      {"d", FIELDS(d, d)}};
+} kBuiltInFields[] = {{"a", FIELDS(a, lda, a)},
+                      {"b", FIELDS(b, ldb, b)},
+                      {"b2", FIELDS(b2, ldb, b)},
+                      {"c", FIELDS(c, ldc, c)},
+                      {"d", FIELDS(d, ldd, d)},
+                      {"a_scale", FIELDS(a_scale, ld_a_scale, a_scale)},
+                      {"b_scale", FIELDS(b_scale, ld_b_scale, b_scale)},
+                      {"b2_scale", FIELDS(b2_scale, ld_b_scale, b_scale)}};
+
+// A program that was built with 0.1.0's header has the fields up to here.
+enum { kLeastArgsBytes = offsetof(tilegen_args, a_scale) };
 
 TensorFields library_tensor_fields(const Operation *operation, int index) {
-  for (int i = 0; i < COUNT_OF(kBuiltInFields); ++i)
+  for (int i = 0; i < COUNT_OF(kBuiltInFields) && !operation_is_named(operation, index); ++i)
     if (strcmp(kBuiltInFields[i].name, operation->tensors[index].name) == 0)
       return kBuiltInFields[i].fields;
   const size_t entry =
@@ -88,7 +94,7 @@ int tilegen_prepare(tilegen_catalog *catalog) {
 
 int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, const char *name,
                  int64_t m, int64_t n, int64_t k) {
-  if (!args || size < sizeof *args || !name)
+  if (!args || size < kLeastArgsBytes || !name)
     return TILEGEN_ERROR_INVALID_ARGS;
   memset(args, 0, size);
   if (check_catalog(catalog) != TILEGEN_OK)
@@ -102,8 +108,11 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
 
   const Operation *op = found->operation;
   const Problem sizes = {.m = m, .n = n, .k = k};
-  *args = (tilegen_args){
+  if (operation_is_scaled(op) && size < sizeof *args)
+    return TILEGEN_ERROR_INVALID_ARGS;
+  const tilegen_args start = {
       .size = size, .operation = found, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
+  memcpy(args, &start, kLeastArgsBytes);
   for (int i = 0; i < op->tensor_count; ++i) {
     if (tensor_per(&op->tensors[i]) != PER_ELEMENT)
       continue; // all batches share a vector or a scalar

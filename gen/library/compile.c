@@ -14,7 +14,7 @@
 
 const char *tilegen_version(void) { return TILEGEN_VERSION; }
 
-// Gives a named tensor three statuses of its own.
+// Gives a tensor three statuses of its own.
 static LauncherFaults add_statuses(tilegen_catalog *catalog, const char *name) {
   const int first = TILEGEN_ERROR_FIRST_EXTRA + catalog->extra_message_count;
   for (int field = 0; field < COUNT_OF(kTensorFieldPrefixes); ++field)
@@ -37,7 +37,7 @@ static void describe_operation(tilegen_catalog *catalog, int index) {
                                      .tuned_count = range->tuned_count};
   for (int i = 0; i < op->tensor_count; ++i) {
     own->fields[i] = library_tensor_fields(op, i);
-    if (operation_is_named(op, i))
+    if (operation_has_own_statuses(op, i))
       own->function.operation.tensors[i].faults = add_statuses(catalog, op->tensors[i].name);
   }
 }

@@ -33,11 +33,21 @@ static void add(Builder *builder, bool wanted, ArgumentField field) {
   list->fields[list->count++] = field;
 }
 
+// Scales keep their rows in a swapped kernel, which names them after the operand that they scale.
+static const char *own_name(const Builder *builder, int index) {
+  const Operation *op = builder->operation;
+  if (builder->swapped && index > TENSOR_D && index == op->a.scales_at)
+    return "b_scale";
+  if (builder->swapped && index > TENSOR_D && index == op->b.scales_at)
+    return "a_scale";
+  return op->tensors[index].name;
+}
+
 // `index` is the tensor's place in the kernel, so a swapped kernel gets B's values for its A.
 static void add_for_tensor(Builder *builder, bool wanted, int index, ArgumentField field) {
   field.tensor = builder->swapped ? operation_transposed_index(index) : index;
   field.owner = &builder->operation->tensors[field.tensor];
-  field.own_name = builder->operation->tensors[index].name;
+  field.own_name = own_name(builder, index);
   field.place.from_bytes +=
       (uint16_t)(builder->tensors_offset_bytes + (size_t)field.tensor * builder->tensor_bytes);
   add(builder, wanted, field);
@@ -82,7 +92,7 @@ static void add_named(Builder *builder, int index) {
 static bool epilogue_has_matrix(const Operation *op) {
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];
-    if (i != TENSOR_D && tensor->role != LAUNCHER_ROLE_OPERAND && tensor_is_used(tensor) &&
+    if (i != TENSOR_D && tensor_in_epilogue(tensor) && tensor_is_used(tensor) &&
         tensor_per(tensor) == PER_ELEMENT)
       return true;
   }
@@ -142,6 +152,8 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
       use.tensors[i] = (TensorUse){.pointer = addresses_operands,
                                    .ld = addresses_operands && owns_strides,
                                    .stride = owns_strides};
+    else if (op->tensors[i].role == LAUNCHER_ROLE_SCALE)
+      use.tensors[i] = (TensorUse){.pointer = true, .ld = owns_strides, .stride = owns_strides};
   }
   use.tensors[TENSOR_D] = use_all_if(addresses_d);
   return list_problem(plan->operation, plan->swapped, use);

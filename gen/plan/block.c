@@ -7,6 +7,7 @@
 #include "plan/copy.h"
 #include "plan/fusion.h"
 #include "plan/layout.h"
+#include "plan/scales.h"
 #include "plan/split.h"
 #include "plan/traffic.h"
 
@@ -16,6 +17,7 @@ enum {
   kMaxSteps = 64,           // the main loop is unrolled over them
   kOverheadRegisters = 32,  // addresses, bounds and counters
   kPromotionRegisters = 80, // the partial sums of the instructions in flight
+  kScaleRegisters = 16,     // for finding the scales
 };
 
 bool block_allows_maps(Planner *planner, const char *backend, const bool transposes[SIDE_COUNT]) {
@@ -50,6 +52,9 @@ static int transit_registers(const Stream *stream) {
 static int estimate_registers(const Plan *plan) {
   int registers = kOverheadRegisters + plan_accumulator_words(plan) +
                   kFragmentSets * fragment_words(plan) + (plan->promotes ? kPromotionRegisters : 0);
+  // Each sum of a k-tile has a register of its own, and so has a scale and its offset.
+  if (plan_is_scaled(plan))
+    registers += plan_accumulator_words(plan) + kScaleRegisters + 2 * scales_thread_count(plan);
   FOR_EACH_STREAM (stream, plan)
     registers += transit_registers(stream);
   return registers;

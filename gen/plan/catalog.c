@@ -21,17 +21,24 @@ typedef struct {
   TunedTable default_sizes; // the tuned sizes that come with the operation's `default` kernels
 } Builder;
 
+static const char *describe_scale(Arena *arena, const Tensor *matrix) {
+  return scale_exists(matrix->scale)
+             ? arena_format(arena, " %s%s", matrix->name, operation_format_scale(arena, matrix))
+             : "";
+}
+
 // All that a kernel's name depends on. Names are stable across releases, so a key added later may
 // only appear here when it differs from what these kernels did without it. Of a source, only the
 // file's name counts, so that neither an edit nor a move to another folder renames the kernel.
 static const char *identity(Arena *arena, const char *catalog, const Plan *plan) {
   const Operation *op = plan->operation;
   const KernelSource *source = plan->resolved.source;
-  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s%s%s %s%s%s", catalog, op->name,
+  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s%s%s%s%s %s%s%s", catalog, op->name,
                       kTypes[op->a.type].name, op->a.row_major, kTypes[op->b.type].name,
                       op->b.row_major, kTypes[op->d.type].name, op->d.row_major,
                       kTypes[op->accumulator].name, op->fast_accum ? " fast" : "",
                       op->b.constant ? " constant" : "", op->tf32x3 ? " tf32x3" : "",
+                      describe_scale(arena, &op->a), describe_scale(arena, &op->b),
                       request_format(arena, &plan->resolved),
                       op->fused ? operation_format_epilogue(arena, op, " ") : "",
                       source ? kernel_source_file_name(source) : "");

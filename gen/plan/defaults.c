@@ -49,7 +49,8 @@ static TunedSize translate(const DefaultSize *entry, const Operation *op) {
 static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const Operation *op,
                       Setting arch, Defaults *defaults) {
   // In a mirror image the second B is on the other side, so no entry says anything about it.
-  if (op->gated && !op->d.row_major)
+  // Nor was any measured with scales.
+  if ((op->gated && !op->d.row_major) || operation_is_scaled(op))
     return;
   for (const DefaultSize *entry = entries; entry->family; ++entry) {
     if (!is_in_family(op, recipes, entry->family))
@@ -70,10 +71,12 @@ static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const O
   }
 }
 
-static bool promotes(const Operation *op) { return type_is_fp8(op->a.type) && !op->fast_accum; }
+static bool promotes(const Operation *op) {
+  return operation_is_scaled(op) || (type_is_fp8(op->a.type) && !op->fast_accum);
+}
 
 static bool are_both_k_major(const Operation *op) {
-  return tensor_is_k_major(&op->a) && tensor_is_k_major(&op->b);
+  return (tensor_is_k_major(&op->a) || op->a.scale.computed) && tensor_is_k_major(&op->b);
 }
 
 // mma.sync wants 8-bit operands K-major. cp.async cannot transpose others, so they pass through

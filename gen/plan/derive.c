@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "plan/fusion.h"
+#include "plan/scales.h"
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
 
@@ -20,6 +21,9 @@ static Plan start_plan(const Operation *operation, const KernelRequest *request)
                .arch = &kArchs[arch],
                .cluster_m = 1,
                .cluster_n = 1};
+  // A quantized copy is K-major, whatever the caller's operand is.
+  plan.product.a.row_major |= operation->a.scale.computed;
+  plan.product.b.row_major &= !operation->b.scale.computed;
   plan.resolved.settings[KEY_ARCH] = setting_of_one(arch);
   return plan;
 }
@@ -66,9 +70,16 @@ static bool choose_backend(Planner *planner) {
   // does the same for a sliced kernel, whose threads have too little work to hide wider arithmetic.
   plan->index_bits = backend->traits.loader == LOADER_TMA || plan_is_sliced(plan) ? 32 : 64;
   plan->step_k = plan_step_k(&plan->product, mma);
-  plan->promotes = backend->traits.tensor_cores && type_is_fp8(plan->product.a.type) &&
-                   !plan->product.fast_accum;
-  plan->repacks = request_get(request, KEY_REPACK, false);
+  // wgmma applies scales as it promotes. The other back ends do so after each k-tile, whose sums
+  // are then short enough as they are.
+  plan->promotes = plan_is_scaled(plan)
+                       ? plan_is_warp_specialized(plan)
+                       : backend->traits.tensor_cores && type_is_fp8(plan->product.a.type) &&
+                             !plan->product.fast_accum;
+  const bool quantizes = operation_quantizes(&plan->product);
+  plan->repacks = request_get(request, KEY_REPACK, quantizes);
+  if (quantizes && !plan->repacks)
+    return planner_refuse(planner, KEY_REPACK, "with `from`, repacking is what quantizes A");
   plan->ping_pong = request_get(request, KEY_SCHEDULE, SCHEDULE_COOPERATIVE) == SCHEDULE_PING_PONG;
   if (!backend->allows(planner))
     return false;
@@ -76,7 +87,7 @@ static bool choose_backend(Planner *planner) {
     backend->demand_copies(plan);
   if (plan->ping_pong && !plan_is_warp_specialized(plan))
     return planner_refuse(planner, KEY_SCHEDULE, "only wgmma kernels have consumers to take turns");
-  return !plan->repacks || plan->align > 1 ||
+  return !plan->repacks || plan->align > 1 || quantizes ||
          planner_refuse(
              planner, KEY_REPACK,
              "with align 1, a kernel reads any A and B in place and has nothing to repack");
@@ -124,7 +135,7 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
     return planner_refuse(planner, KEY_TILE, "each side of tile %dx%dx%d must be from 1 to %d",
                           tile.m, tile.n, tile.k, kMaxTileExtent);
   list_streams(plan);
-  if (!plan->backend->plan(planner))
+  if (!scales_allow_tile(planner) || !plan->backend->plan(planner))
     return false;
 
   if (!plan_is_sliced(plan))

@@ -12,6 +12,8 @@ _Static_assert((int)LAUNCHER_MAX_TENSORS == (int)kMaxTensors && (int)LAUNCHER_A 
                    (int)LAUNCHER_D == (int)TENSOR_D,
                "the launcher's table of tensors has the rows of the config's");
 
+_Static_assert((int)LAUNCHER_QUANTIZED_BLOCK == (int)kScaleBlock, "the launcher places the scales");
+
 // The statuses that every catalog has. A tensor that has another's strides needs only the first.
 static const struct {
   const char *name;
@@ -46,7 +48,7 @@ LauncherOperation plan_launcher_operation(const Operation *operation) {
                               .tensor_count = operation->tensor_count};
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Tensor *tensor = &operation->tensors[i];
-    result.tensors[i] = (LauncherTensor){.element_bits = kTypes[tensor->type].bits,
+    result.tensors[i] = (LauncherTensor){.element_bits = kTypes[tensor_given_type(tensor)].bits,
                                          .role = tensor->role,
                                          .use = tensor->by_value ? LAUNCHER_USE_NEVER : tensor->use,
                                          .row_axis = tensor->row_axis,
@@ -132,11 +134,14 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .k_tile_cycles = plan->k_tile_cycles,
                            .tile_cycles = plan->tile_cycles,
                            .epilogue_cycles = plan->epilogue_cycles};
-  FOR_EACH_STREAM (stream, plan)
+  FOR_EACH_STREAM (stream, plan) {
+    const Tensor *tensor = &plan->product.tensors[stream->tensor];
     *access_of(plan, &kernel, stream->tensor) =
         (LauncherAccess){.align_bytes = plan->align * plan_input_bytes(plan),
                          .transposed = stream->repack_transposes,
-                         .in_parts = plan->in_parts};
+                         .in_parts = plan->in_parts,
+                         .scales_at = tensor->scale.computed ? tensor->scales_at : 0};
+  }
   if (plan_is_warp_specialized(plan))
     describe_boxes(plan, &kernel);
   if (plan_is_sliced(plan))

@@ -4,7 +4,7 @@
 #include "plan/layout.h"
 
 bool fusion_is_matrix(const Operation *operation, const Tensor *tensor) {
-  return operation->fused && tensor != &operation->d && tensor->role != LAUNCHER_ROLE_OPERAND &&
+  return operation->fused && tensor != &operation->d && tensor_in_epilogue(tensor) &&
          tensor_is_used(tensor) && tensor_per(tensor) == PER_ELEMENT;
 }
 

@@ -8,7 +8,7 @@
 #include "plan/backend.h"
 #include "plan/region.h"
 
-enum { kMaxStreams = SIDE_COUNT + kMaxImpliedTensors };
+enum { kMaxStreams = kMaxOperands };
 
 // Which of its warp's rows (on A's side) or columns (on B's) a thread has accumulators for.
 typedef struct {
@@ -71,7 +71,7 @@ struct Plan {
   int index_bits;   // of a row, column or batch; offsets in memory always have 64
   Residue residue;
   Store store;
-  bool promotes;       // it moves the tensor cores' short sums into true f32 as it goes
+  bool promotes;       // it moves the instruction's sums into true f32 as it goes
   bool clears;         // it zeroes its accumulators for each tile, rather than overwriting them
   bool ping_pong;      // two consumers take turns, each with a tile of its own
   bool repacks;        // it copies operands that it cannot read in place into the workspace
@@ -148,6 +148,7 @@ static inline int plan_loaded_extent(const Plan *plan, Side side) {
 static inline int plan_loaded_k(const Plan *plan) {
   return plan->tile.k * (plan->in_parts ? kTf32x3Parts : 1);
 }
+static inline bool plan_is_scaled(const Plan *plan) { return operation_is_scaled(&plan->product); }
 static inline bool plan_is_sliced(const Plan *plan) { return plan->mainloop == MAINLOOP_SLICED; }
 // How many warps share each part of D. Each multiplies one slice of every k-tile.
 static inline int plan_warp_slices(const Plan *plan) { return plan->tile.k / plan->warp.k; }

@@ -43,14 +43,20 @@ static void mirror_tile(KernelRequest *request) {
 // An M that is no multiple of the instruction's rows can only run along its columns.
 static bool runs_along_columns(Recipe recipe) { return recipe.tile.m % kWgmmaRows != 0; }
 
-// A tf32 operand that is not K-major needs no copy if it is the kernel's A. Otherwise D's layout
-// decides.
+// Whether the recipe's M is the operation's. D's layout decides, except that the side with a scale
+// for each line comes first: wgmma applies those of rows with far fewer registers.
+static bool is_upright(const Operation *op) {
+  const bool each_row = op->a.scale.block_rows == 1, each_column = op->b.scale.block_columns == 1;
+  return each_row == each_column ? op->d.row_major : each_row;
+}
+
+// A tf32 operand that is not K-major needs no copy if it is the kernel's A.
 static bool is_swapped(Recipe recipe, const Operation *op) {
   const bool a_k_major = tensor_is_k_major(&op->a), b_k_major = tensor_is_k_major(&op->b);
   if (op->tf32x3 && op->gated) // in the mirror image, three stages of parts would not fit
     return runs_along_columns(recipe);
   if (op->a.type != TYPE_TF32 || (a_k_major && b_k_major))
-    return runs_along_columns(recipe) == op->d.row_major;
+    return runs_along_columns(recipe) == is_upright(op);
   return a_k_major == b_k_major ? recipe.options & RECIPE_COPY_A : a_k_major;
 }
 
@@ -130,6 +136,9 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
     recipe.tile.k /= operation_products(operation);
   else
     recipe.tile.n /= operation_products(operation);
+  // Only wgmma applies scales within a k-tile.
+  if (operation_is_scaled(operation) && mma != MMA_WGMMA)
+    recipe.tile.k = min_int(recipe.tile.k, kScaleBlock / plan_step_k(operation, mma));
   settings[KEY_TILE] =
       setting_of(recipe.tile.m, recipe.tile.n, recipe.tile.k * plan_step_k(operation, mma));
   if (recipe.warp.m != 0)

@@ -7,6 +7,7 @@ const char *region_name(RegionId id) {
       [REGION_STAGES] = "the stages",
       [REGION_D_BUFFERS] = "the buffers of D",
       [REGION_EPILOGUE_BUFFERS] = "the epilogue's buffers",
+      [REGION_SCALES] = "the scales",
       [REGION_BARRIERS] = "the barriers",
       [REGION_RECEIVED_SUMS] = "the other splits' sums",
       [REGION_SLICE_SUMS] = "the slices' sums",

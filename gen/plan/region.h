@@ -9,6 +9,7 @@ typedef enum {
   REGION_STAGES,
   REGION_D_BUFFERS,        // D passes through them, a subtile at a time
   REGION_EPILOGUE_BUFFERS, // and so do the epilogue's other matrices; one for each warp
+  REGION_SCALES,           // of each block of K in each stage
   REGION_BARRIERS,
   REGION_RECEIVED_SUMS, // of the other blocks, in a cluster that splits K
   REGION_SLICE_SUMS,    // of the warps that share a sliced tile

@@ -12,7 +12,8 @@ enum {
   // A wider vector of narrow elements would serve fewer alignments, and save few instructions.
   kMostVectorElements = 4,
   kMostBlocksPerSm = 4,
-  kOverheadRegisters = 20, // bounds, counters and the epilogue's addresses
+  kOverheadRegisters = 20,  // bounds, counters and the epilogue's addresses
+  kOlderCardRegisters = 10, // what ptxas needs more before sm_90
   kAddressRegisters = 2,
   kFusedRegisters = 24,
   kMostSharedBytes = 48 * 1024, // the reducing pass needs as much, and asks for no more than this
@@ -24,6 +25,8 @@ static int sliced_step_k(const Operation *operation) {
 }
 
 static bool sliced_allows(Planner *planner) {
+  if (plan_is_scaled(planner->plan))
+    return planner_refuse(planner, KEY_MMA, "a sliced kernel applies no scales");
   return planner->plan->align == 1 ||
          planner_refuse(planner, KEY_ALIGN,
                         "a sliced kernel takes any alignment, and loads vectors where it can, so "
@@ -92,6 +95,8 @@ static int sum_bytes(const Plan *plan) {
 
 static int estimate_registers(const Plan *plan) {
   int bytes = sum_bytes(plan), registers = kOverheadRegisters;
+  if (plan->arch->compute_capability < kArchs[ARCH_SM90A].compute_capability)
+    registers += kOlderCardRegisters;
   FOR_EACH_STREAM (stream, plan) {
     bytes += stream->extent * plan->tile.k * stream_element_bytes(stream);
     registers += kAddressRegisters;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "plan/fusion.h"
+#include "plan/scales.h"
 
 enum {
   kMaxInstructionN = 256,
@@ -47,8 +48,10 @@ static int partial_sums(const Plan *plan) {
 
 // What the main loop holds in registers beside the accumulators.
 static int working_registers(const Plan *plan) {
+  enum { kFreeScales = 4 }; // the margins of kRegisterSplits have room for so many
   const int a_elements = plan->warp.m * plan_side_streams(plan, SIDE_A) * plan->tile.k;
-  return partial_sums(plan) + (plan->a_in_registers ? a_elements / kWarpgroupThreads : 0);
+  return partial_sums(plan) + (plan->a_in_registers ? a_elements / kWarpgroupThreads : 0) +
+         max_int(0, scales_thread_count(plan) - kFreeScales);
 }
 
 static const char *working_registers_note(const Plan *plan) {
@@ -56,6 +59,8 @@ static const char *working_registers_note(const Plan *plan) {
     return ", counting the fragments of A";
   if (plan->in_parts)
     return ", counting the partial sums of tf32x3";
+  if (plan_is_scaled(plan))
+    return ", counting the partial sums and their scales";
   return plan->promotes ? ", counting the partial sums that `fast_accum` would save" : "";
 }
 
@@ -102,9 +107,12 @@ static int epilogue_registers(const Plan *plan) {
 // The bound is the tightest that was seen with ptxas 13.0, over random epilogues. A matrix takes
 // half as many registers again for its addresses and its widened elements.
 bool warpgroups_may_spill(const Plan *plan) {
-  enum { kLeastOtherRegisters = 28 };
+  enum { kLeastOtherRegisters = 28, kByteColumnRegisters = 24 };
+  // A column-major D of 8 bits is stored a byte at a time.
+  const bool stores_bytes = plan_output_bytes(plan) == 1 && !plan->product.d.row_major;
   const int registers =
       plan->accumulators + fusion_early_registers(plan) +
+      (stores_bytes ? kByteColumnRegisters : 0) +
       max_int(matrix_registers(plan) * 3 / 2, plan->promotes ? 0 : working_registers(plan));
   return plan->producer_registers != 0 && registers + kLeastOtherRegisters > plan->registers;
 }
@@ -246,12 +254,14 @@ bool plan_warpgroups(Planner *planner) {
   return planner_take_warp(planner) && plan_shape(planner, KEY_WARP);
 }
 
-// A producer that hands over no registers can be a single warp, if that is what it takes.
+// A producer that hands over no registers can be a single warp, if that is what it takes, and if
+// no others have scales to load.
 void warpgroups_admit_second_block(Plan *plan) {
   // A constant B is loaded early by a warp beside the producer, if there is room for one.
   const int producer_threads[] = {kWarpgroupThreads,
                                   (1 + plan->operation->b.constant) * kWarpThreads, kWarpThreads};
-  for (int i = 0; i < COUNT_OF(producer_threads) && plan->blocks_per_sm == 1; ++i) {
+  const int choices = plan_is_scaled(plan) ? 1 : COUNT_OF(producer_threads);
+  for (int i = 0; i < choices && plan->blocks_per_sm == 1; ++i) {
     const int threads = plan->mma_threads + producer_threads[i];
     if (arch_blocks_by_shared(plan->arch, plan->shared_bytes) < 2 ||
         plan->needed_registers > arch_registers_per_thread(2 * threads))

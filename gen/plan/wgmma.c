@@ -2,9 +2,13 @@
 // consumer warpgroups multiply them with wgmma.
 #include "base/numbers.h"
 #include "plan/layout.h"
+#include "plan/scales.h"
 #include "plan/split.h"
 #include "plan/subtile_store.h"
 #include "plan/warpgroups.h"
+
+_Static_assert((int)kScaleBlock == (int)kFp8PromotionK,
+               "each promotion applies one block's scales");
 
 enum {
   kInstructionKBytes = 32,
@@ -191,6 +195,7 @@ static long long place_regions(Planner *planner, int stages, int group_buffers) 
   Plan *plan = planner->plan;
   plan->stages = plan->regions[REGION_STAGES].count = stages;
   subtile_store_set_buffers(plan, group_buffers);
+  plan->regions[REGION_SCALES] = scales_region(plan);
   plan->regions[REGION_BARRIERS] = (Region){.count = count_barriers(planner, stages),
                                             .item_bytes = kBarrierBytes,
                                             .align_bytes = kBarrierBytes};
@@ -228,7 +233,7 @@ static bool plan_shared_memory(Planner *planner) {
 // A k-tile takes as long as the slower of the tensor cores and shared memory. With promotion, it
 // also takes at least as long as one consumer's products and additions in a row.
 static int estimate_k_tile_cycles(const Plan *plan) {
-  enum { kPromotionCycles = 120, kPromotionCyclesPerColumn = 2 };
+  enum { kPromotionCycles = 120, kPromotionCyclesPerColumn = 2, kCyclesPerScale = 4 };
   const Shape tile = plan->tile, instruction = plan->instruction;
   const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows * (tile.n / plan->warp.n) *
                            warpgroups_step_products(plan);
@@ -240,7 +245,8 @@ static int estimate_k_tile_cycles(const Plan *plan) {
   const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m *
                          plan_side_streams(plan, SIDE_A) / kWgmmaRows;
   const int adding_cycles =
-      promotions * (kPromotionCycles + kPromotionCyclesPerColumn * instruction.n);
+      promotions * (kPromotionCycles + kPromotionCyclesPerColumn * instruction.n +
+                    kCyclesPerScale * scales_thread_count(plan));
   return max_int(cycles, warpgroups_multiply_cycles(plan, plan->warp) + adding_cycles);
 }
 

@@ -10,7 +10,7 @@ const Term *buffer_expression(const Operation *operation, int index) {
 
 const char *buffer_name(Arena *arena, const Operation *operation, int index) {
   const char *name = operation->tensors[index].name;
-  return operation_is_named(operation, index) ? name : text_upper(arena, name);
+  return operation_has_own_statuses(operation, index) ? name : text_upper(arena, name);
 }
 
 // The input that a trial in place puts where D is: C or, if C is never read, the first that is like
@@ -134,22 +134,39 @@ static void vary_named(const Operation *operation, const Problem *p, TypeId type
   x->seed += (unsigned long long)(kMaxTensors * (p->k % kDistinctTrials));
 }
 
+CheckMatrix buffer_format(TypeId id) {
+  return (CheckMatrix){.bytes = type_bytes(id),
+                       .exponent_bits = kTypes[id].exponent_bits,
+                       .fraction_bits = kTypes[id].fraction_bits,
+                       .is_unsigned = id == TYPE_U8};
+}
+
+// Scales bring integers down to about the size of the reals, so that a narrow D does not overflow.
+static void vary_scales(const Operation *operation, const Tensor *tensor, CheckMatrix *x) {
+  enum { kIntegerBits = 7 };
+  x->block_rows = tensor->block_rows;
+  x->block_columns = tensor->block_columns;
+  if (type_is_integer(operation->a.type))
+    x->shrink_bits = scale_exists(operation->a.scale) && scale_exists(operation->b.scale)
+                         ? kIntegerBits
+                         : 2 * kIntegerBits;
+}
+
 CheckMatrix buffer_matrix(const Operation *operation, const Problem *p, int index) {
   const Tensor *tensor = &operation->tensors[index];
   const ProblemTensor *strides = &p->tensors[tensor->strides_from];
-  const Type *type = &kTypes[tensor->type];
-  CheckMatrix x = {.data = (unsigned char *)p->tensors[index].data,
-                   .rows = launcher_extent(p, tensor->row_axis, tensor->block_rows),
-                   .columns = launcher_extent(p, tensor->column_axis, tensor->block_columns),
-                   .batches = strides->stride ? p->batch : 1,
-                   .ld = strides->ld,
-                   .stride = strides->stride,
-                   .row_major = tensor->row_major,
-                   .bytes = type_bytes(tensor->type),
-                   .exponent_bits = type->exponent_bits,
-                   .fraction_bits = type->fraction_bits,
-                   .is_unsigned = tensor->type == TYPE_U8,
-                   .seed = (unsigned)index + 1};
+  CheckMatrix x = buffer_format(tensor_given_type(tensor));
+  x.data = (unsigned char *)p->tensors[index].data;
+  x.rows = launcher_extent(p, tensor->row_axis, tensor->block_rows);
+  x.columns = launcher_extent(p, tensor->column_axis, tensor->block_columns);
+  x.batches = strides->stride ? p->batch : 1;
+  x.ld = strides->ld;
+  x.stride = strides->stride;
+  x.row_major = tensor->row_major;
+  x.seed = (unsigned)index + 1;
+  x.quantized_columns = tensor->scale.computed ? tensor->scale.block_columns : 0;
+  if (tensor->role == LAUNCHER_ROLE_SCALE)
+    vary_scales(operation, tensor, &x);
   if (operation_is_named(operation, index))
     vary_named(operation, p, tensor->type, &x);
   return x;

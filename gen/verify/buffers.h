@@ -23,6 +23,8 @@ Problem buffers_problem(const Operation *operation, const Trial *trial,
 
 // A tensor for a job that fills or checks it. It has no data if it is not in memory.
 CheckMatrix buffer_matrix(const Operation *operation, const Problem *problem, int index);
+// A matrix that has nothing but a type.
+CheckMatrix buffer_format(TypeId id);
 // The expression of an output; null for an input, and for the linear epilogue's D.
 const Term *buffer_expression(const Operation *operation, int index);
 static inline bool buffer_is_output(const Operation *operation, int index) {

@@ -21,7 +21,7 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
   // Even an empty batch must have strides that fit their type.
   const double bytes =
       fmax((double)size.batch, 1) *
-      ((m + n * operation_products(operation)) * k * type_bytes(operation->a.type) +
+      ((m + n * operation_products(operation)) * k * type_bytes(tensor_given_type(&operation->a)) +
        m * n * (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total));
   return bytes <= device->memory_bytes ||
          runner_fail(device->runner, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
@@ -122,7 +122,7 @@ static bool check_workspace(Operands *operands, size_t bytes) {
 // The worst cases of a sum of K terms in any order. docs/verification.md gives the reasons.
 static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial) {
   enum { kFp8InstructionK = 32, kFp8Truncations = kFp8InstructionK + 2 };
-  enum { kTf32x3Epsilons = 5 };
+  enum { kTf32x3Epsilons = 5, kScaleEpsilons = 2 };
   static const double kSmallestF16 = 0x1p-24;
   const double k = (double)trial->size.k;
   job->epsilon = ldexp(1, -kTypes[operation_sum(op)].fraction_bits);
@@ -130,13 +130,35 @@ static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial)
   job->sum_floor = op->accumulator == TYPE_F16 ? k * kSmallestF16 : 0;
   if (op->tf32x3)
     job->sum_error += kTf32x3Epsilons * job->epsilon;
+  if (operation_is_scaled(op))
+    job->sum_error += kScaleEpsilons * job->epsilon;
   if (type_is_fp8(op->a.type)) {
     const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
     job->sum_error +=
         ldexp(ceil(short_k / kFp8InstructionK) * kFp8Truncations, -kFp8SumFractionBits);
   }
-  job->exact_magnitude = trial_exact_magnitude(op);
+  // A computed scale is no integer.
+  job->exact_magnitude = operation_quantizes(op) ? 0 : trial_exact_magnitude(op);
   job->integers = trial_integer_bound(op, trial);
+}
+
+// Those after D. `x` has a matrix for each tensor.
+static void describe_later_tensors(CheckJob *job, const Operation *op, const CheckMatrix *x) {
+  const CheckMatrix none = {0};
+  for (int i = TENSOR_FIRST_NAMED; i < op->tensor_count; ++i) {
+    const Tensor *tensor = &op->tensors[i];
+    if (tensor->role == LAUNCHER_ROLE_INPUT) {
+      job->inputs[job->input_count++] = x[i];
+    } else if (tensor->role == LAUNCHER_ROLE_OPERAND) {
+      job->b2 = x[i];
+      job->b2_scale = tensor->scales_at ? x[tensor->scales_at] : none;
+    }
+  }
+  job->scaled = operation_is_scaled(op);
+  job->a_scale = op->a.scales_at ? x[op->a.scales_at] : none;
+  job->b_scale = op->b.scales_at ? x[op->b.scales_at] : none;
+  job->codes = buffer_format(op->a.type);
+  job->rounds_scales_up = op->a.scale.rounds_up;
 }
 
 static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
@@ -160,12 +182,7 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
                     .beta = trial->beta,
                     .gated = operation->gated,
                     .reads_c = launcher_is_used(&descriptor.tensors[TENSOR_C], &problem)};
-  for (int i = TENSOR_FIRST_NAMED; i < operation->tensor_count; ++i) {
-    if (operation->tensors[i].strides_from == TENSOR_B)
-      job->b2 = x[i];
-    else if (operation->tensors[i].role == LAUNCHER_ROLE_INPUT)
-      job->inputs[job->input_count++] = x[i];
-  }
+  describe_later_tensors(job, operation, x);
   set_accuracy(job, operation, trial);
 
   for (int i = 0; i < operation->tensor_count; ++i)

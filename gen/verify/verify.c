@@ -257,6 +257,27 @@ static Verdict verify_slices(Device *device, int kernel, int slices) {
   return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
+// Two blocks of scales along M and N and three along K, of which the last are short. The buffers
+// end with the scales, and then there is padding between their lines.
+static Verdict verify_blocks(Device *device, int kernel) {
+  const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
+  const Placement padded = {.padding = 1};
+  const Trial trials[] = {
+      trial_adapt(
+          plan, (Trial){.size = size_of(kScaleBlock + 9, kScaleBlock + 11, 2 * kScaleBlock + 3, 1),
+                        .alpha = 1,
+                        .unguarded = true,
+                        .integers = true,
+                        .variant.splits = INT_MAX}),
+      trial_adapt(plan,
+                  (Trial){.size = size_of(kScaleBlock + 1, kScaleBlock + 2, kScaleBlock + 1, 2),
+                          .inputs = padded,
+                          .outputs = padded,
+                          .alpha = 1,
+                          .integers = true})};
+  return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
+}
+
 // The later verdict, with the counts of both.
 static Verdict add_verdicts(Verdict earlier, Verdict later) {
   later.trials += earlier.trials;
@@ -286,5 +307,8 @@ Verdict verify_edges(Device *device, int kernel) {
   for (int i = 0; descriptor.sliced && i < COUNT_OF(kSlices) && verdict.outcome == VERDICT_RIGHT;
        ++i)
     verdict = add_verdicts(verdict, verify_slices(device, kernel, kSlices[i]));
+  if (plan_is_scaled(&device->runner->catalog->kernels[kernel].plan) &&
+      verdict.outcome == VERDICT_RIGHT)
+    verdict = add_verdicts(verdict, verify_blocks(device, kernel));
   return verdict;
 }

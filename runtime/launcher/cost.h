@@ -62,8 +62,9 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
   const double crossing = 1 - (double)launcher_lowest_bit(starts | (uint64_t)line_bytes) * per_byte;
 
   // These are for one row of A's tile, or one column of B's.
-  const double bytes = x->matrix_count * kernel->tile_k * launcher_element_bytes(x) *
-                       launcher_loaded_parts(&kernel->tensors[operand]);
+  const LauncherAccess *access = &kernel->tensors[operand];
+  const double bytes = (double)x->matrix_count * kernel->tile_k * launcher_loaded_parts(access) *
+                       launcher_loaded_bits(x, access) / LAUNCHER_BYTE_BITS;
   const double requests = bytes / LAUNCHER_L2_LINE_BYTES *
                           (1 + launcher_costs.narrow * (LAUNCHER_L2_LINE_BYTES * per_byte - 1) +
                            launcher_costs.misaligned * crossing);
@@ -72,7 +73,7 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
   side->requests += requests * (double)extent;
   side->tile_bytes +=
       bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);
-  if (!launcher_loads_k_major(tensor, &kernel->tensors[operand]) &&
+  if (!launcher_loads_k_major(tensor, access) &&
       (launcher_bytes(x, x->length) & (line_bytes - 1)) != 0)
     side->partial_lines += kernel->tile_k;
 }

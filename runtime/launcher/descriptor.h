@@ -20,9 +20,10 @@ typedef struct {
   int align_bytes;  // that an operand's address and strides must have
   int vector_bytes; // that a sliced kernel moves at a time, if they are aligned
   LauncherBox box;
-  // With either of these, it reads the operand only as a copy in the workspace.
+  // With any of these, it reads the operand only as a copy in the workspace.
   bool transposed; // the copy is K-major, and the operand is not
   bool in_parts;   // the copy has a high and a low tf32 part for each element
+  int scales_at;   // if not 0, the copy is quantized to bytes, and this row gets its scales
 } LauncherAccess;
 
 // How a kernel divides K.

@@ -88,7 +88,7 @@ static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation,
 
 // Whether a problem that is not empty touches a tensor's memory.
 static inline bool launcher_is_used(const LauncherTensor *tensor, const Problem *p) {
-  if (tensor->role == LAUNCHER_ROLE_OPERAND && p->k <= 0)
+  if ((tensor->row_axis == LAUNCHER_AXIS_K || tensor->column_axis == LAUNCHER_AXIS_K) && p->k <= 0)
     return false;
   return tensor->use == LAUNCHER_USE_ALWAYS ||
          (tensor->use == LAUNCHER_USE_WITH_BETA && p->beta != 0);

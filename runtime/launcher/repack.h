@@ -1,5 +1,5 @@
 // The copies that a kernel with `repack` makes in the workspace, of operands that are less aligned
-// than it needs, or that it reads transposed or in parts.
+// than it needs, or that it reads transposed, in parts or quantized.
 #ifndef LAUNCHER_REPACK_H
 #define LAUNCHER_REPACK_H
 
@@ -13,6 +13,8 @@ enum { LAUNCHER_CHUNK_BYTES = 16 };
 enum { LAUNCHER_TRANSPOSED_THREAD_LINES = 4, LAUNCHER_TRANSPOSED_STRIP_LINES = 32 };
 // In a copy that is in parts, so many high parts alternate with their low parts.
 enum { LAUNCHER_PARTS = 2, LAUNCHER_PART_ELEMENTS = 8 };
+// In a quantized copy, so many elements of a line share a scale. The scales follow the copy.
+enum { LAUNCHER_QUANTIZED_BLOCK = 128 };
 enum { LAUNCHER_L2_LINE_BYTES = 128 };
 
 // The limits for one operand. The repacking pass counts the threads for all of them in 32 bits.
@@ -30,7 +32,7 @@ static inline bool launcher_is_aligned(const LauncherMatrix *x, int bytes) {
 static inline bool launcher_reads_in_place(const LauncherJob *job, const LauncherKernel *kernel,
                                            int operand) {
   const LauncherAccess *access = &kernel->tensors[operand];
-  return !access->transposed && !access->in_parts &&
+  return !access->transposed && !access->in_parts && !access->scales_at &&
          launcher_is_aligned(&job->matrices[operand], access->align_bytes);
 }
 
@@ -43,6 +45,11 @@ static inline bool launcher_loads_k_major(const LauncherTensor *tensor,
 // The elements that it loads for each of the operand's.
 static inline int launcher_loaded_parts(const LauncherAccess *access) {
   return access->in_parts ? LAUNCHER_PARTS : 1;
+}
+
+// The size of each of them.
+static inline int launcher_loaded_bits(const LauncherMatrix *x, const LauncherAccess *access) {
+  return access->scales_at ? LAUNCHER_BYTE_BITS : x->element_bits;
 }
 
 // The number of those lines in one batch, and their length.
@@ -59,6 +66,20 @@ static inline long long launcher_loaded_length(const LauncherMatrix *x,
                           : length;
 }
 
+static inline long long launcher_loaded_line_bytes(const LauncherMatrix *x,
+                                                   const LauncherAccess *access) {
+  const long long length = launcher_loaded_length(x, access);
+  return access->scales_at ? length : launcher_bytes(x, length);
+}
+
+// The scales that each of those lines gets in the workspace.
+static inline long long launcher_line_scales(const LauncherMatrix *x,
+                                             const LauncherAccess *access) {
+  return access->scales_at
+             ? launcher_divide_up(launcher_loaded_length(x, access), LAUNCHER_QUANTIZED_BLOCK)
+             : 0;
+}
+
 static inline size_t launcher_align_workspace(size_t bytes) {
   return (bytes + LAUNCHER_WORKSPACE_ALIGN_BYTES - 1) & -(size_t)LAUNCHER_WORKSPACE_ALIGN_BYTES;
 }
@@ -69,7 +90,7 @@ static inline long long launcher_repack_pitch_bytes(const LauncherJob *job,
                                                     const LauncherKernel *kernel, int operand) {
   const long long short_line_bytes = 4 * LAUNCHER_L2_LINE_BYTES;
   const LauncherMatrix *x = &job->matrices[operand];
-  const long long bytes = launcher_bytes(x, launcher_loaded_length(x, &kernel->tensors[operand]));
+  const long long bytes = launcher_loaded_line_bytes(x, &kernel->tensors[operand]);
   const long long align_bytes =
       launcher_max(kernel->tensors[operand].align_bytes,
                    bytes > short_line_bytes ? LAUNCHER_L2_LINE_BYTES : LAUNCHER_CHUNK_BYTES);
@@ -80,8 +101,10 @@ static inline long long launcher_repack_pitch_bytes(const LauncherJob *job,
 static inline double launcher_repack_bytes(const LauncherJob *job, const LauncherKernel *kernel,
                                            int operand) {
   const LauncherMatrix *x = &job->matrices[operand];
-  return (double)launcher_repack_pitch_bytes(job, kernel, operand) *
-         (double)launcher_loaded_lines(x, &kernel->tensors[operand]) *
+  const LauncherAccess *access = &kernel->tensors[operand];
+  return ((double)launcher_repack_pitch_bytes(job, kernel, operand) +
+          (double)launcher_line_scales(x, access) * sizeof(float)) *
+         (double)launcher_loaded_lines(x, access) *
          (double)launcher_batches(x, job->problem.batch) * x->matrix_count;
 }
 
@@ -90,15 +113,23 @@ static inline double launcher_repack_threads(const LauncherJob *job, const Launc
                                              int operand) {
   const LauncherMatrix *x = &job->matrices[operand];
   const LauncherAccess *access = &kernel->tensors[operand];
+  // Where it quantizes, a thread always takes one chunk, and even a short block gets all its
+  // threads.
   const long long line_chunks =
-      launcher_divide_up(launcher_bytes(x, launcher_loaded_length(x, access)),
-                         LAUNCHER_CHUNK_BYTES * launcher_loaded_parts(access));
+      access->scales_at
+          ? launcher_line_scales(x, access) * (LAUNCHER_QUANTIZED_BLOCK / LAUNCHER_CHUNK_BYTES)
+          : launcher_divide_up(launcher_loaded_line_bytes(x, access),
+                               LAUNCHER_CHUNK_BYTES * launcher_loaded_parts(access));
+  const long long lines = launcher_loaded_lines(x, access);
   const long long threads_down =
-      access->transposed ? launcher_divide_up(x->length, LAUNCHER_TRANSPOSED_STRIP_LINES) *
-                               (LAUNCHER_TRANSPOSED_STRIP_LINES / LAUNCHER_TRANSPOSED_THREAD_LINES)
-                         : x->lines;
+      access->transposed && !access->scales_at
+          ? launcher_divide_up(lines, LAUNCHER_TRANSPOSED_STRIP_LINES) *
+                (LAUNCHER_TRANSPOSED_STRIP_LINES / LAUNCHER_TRANSPOSED_THREAD_LINES)
+          : lines;
+  enum { kLanes = 32 }; // quantizing takes whole warps
   return (double)line_chunks * (double)threads_down *
-         (double)launcher_batches(x, job->problem.batch) * x->matrix_count;
+             (double)launcher_batches(x, job->problem.batch) * x->matrix_count +
+         (access->scales_at ? kLanes - 1 : 0);
 }
 
 // Points an operand, and the tensors that have its strides, at their copies. Those take the start
@@ -107,14 +138,21 @@ static inline void launcher_place_copies(const LauncherJob *job, const LauncherK
                                          int operand, Problem *p) {
   const LauncherMatrix *x = &job->matrices[operand];
   const long long pitch_bytes = launcher_repack_pitch_bytes(job, kernel, operand);
-  const long long pitch = pitch_bytes * LAUNCHER_BYTE_BITS / x->element_bits;
-  const long long lines = launcher_loaded_lines(x, &kernel->tensors[operand]);
+  const LauncherAccess *access = &kernel->tensors[operand];
+  const long long pitch = pitch_bytes * LAUNCHER_BYTE_BITS / launcher_loaded_bits(x, access);
+  const long long lines = launcher_loaded_lines(x, access);
   size_t bytes = 0;
   for (int i = operand; i != LAUNCHER_NO_TENSOR; i = job->matrices[i].next) {
     p->tensors[i] = (ProblemTensor){.data = (char *)p->workspace + bytes,
                                     .ld = lines > 1 ? pitch : 0,
                                     .stride = x->stride ? lines * pitch : 0};
     bytes += (size_t)(lines * launcher_batches(x, p->batch) * pitch_bytes);
+  }
+  if (access->scales_at) {
+    const long long scales = lines * launcher_line_scales(x, access);
+    p->tensors[access->scales_at] = (ProblemTensor){
+        .data = (char *)p->workspace + bytes, .ld = lines, .stride = x->stride ? scales : 0};
+    bytes += (size_t)(scales * launcher_batches(x, p->batch)) * sizeof(float);
   }
   p->workspace = (char *)p->workspace + launcher_align_workspace(bytes);
 }

@@ -17,9 +17,8 @@ typedef int (*LauncherEncode)(TensorMap *map, int type, uint32_t rank, uintptr_t
 
 // The driver's CUtensorMapDataType. TMA rounds tf32 as it loads, where wgmma would truncate.
 // Otherwise it only moves bytes, so an unsigned integer of the right size will do.
-static inline int launcher_map_type(const LauncherTensor *tensor) {
+static inline int launcher_map_type(const LauncherTensor *tensor, int bits) {
   enum { kUint8 = 0, kUint16 = 1, kUint32 = 2, kUint64 = 4, kTf32 = 11 };
-  const int bits = tensor->element_bits;
   return tensor->rounds_to_tf32 ? kTf32
          : bits == 64           ? kUint64
          : bits == 32           ? kUint32
@@ -52,8 +51,9 @@ static inline int launcher_encode(LauncherEncode encode, const LauncherTensor *t
   const uint32_t box_length = (uint32_t)(box.line_bytes * LAUNCHER_BYTE_BITS / x->element_bits);
   const uint32_t box_extents[kRank] = {box_length, (uint32_t)box.lines, 1};
   const uint32_t element_strides[kRank] = {1, 1, 1};
-  return encode(map, launcher_map_type(tensor), kRank, x->address, extents, stride_bytes,
-                box_extents, element_strides, kNoInterleave, launcher_map_swizzle(box.line_bytes),
+  return encode(map, launcher_map_type(tensor, x->element_bits), kRank, x->address, extents,
+                stride_bytes, box_extents, element_strides, kNoInterleave,
+                launcher_map_swizzle(box.line_bytes),
                 read_once ? kPromote256Bytes : kPromote128Bytes, kFillWithZeros);
 }
 
@@ -73,6 +73,7 @@ static inline LauncherMatrix launcher_loaded_matrix(const LauncherOperation *ope
   const long long lines = launcher_loaded_lines(&x, access);
   x.length = launcher_loaded_length(&x, access);
   x.lines = lines;
+  x.element_bits = launcher_loaded_bits(&x, access);
   x.ld = p->tensors[operation->tensors[index].strides_from].ld;
   return x;
 }

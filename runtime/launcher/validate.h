@@ -23,8 +23,10 @@ static inline LauncherStatus launcher_validate_strides(const LauncherJob *job, i
     return (LauncherStatus)faults->ld;
   if (x->stride < 0)
     return (LauncherStatus)faults->stride;
-  const double span = (double)(job->problem.batch - 1) * (double)x->stride +
-                      (double)(x->lines - 1) * (double)x->ld + (double)x->length;
+  const double batch_span = (double)(x->lines - 1) * (double)x->ld + (double)x->length;
+  if (job->operation->tensors[index].role == LAUNCHER_ROLE_SCALE && batch_span > INT32_MAX)
+    return LAUNCHER_ERROR_TOO_LARGE; // kernels find a scale with 32-bit arithmetic
+  const double span = (double)(job->problem.batch - 1) * (double)x->stride + batch_span;
   return span * launcher_element_bytes(x) > LAUNCHER_MAX_SPAN_BYTES ? LAUNCHER_ERROR_TOO_LARGE
                                                                     : LAUNCHER_OK;
 }

@@ -24,6 +24,16 @@ class Operand:
     ld: str  # empty unless it is a matrix
     stride: str
     strides_from: str  # the tensor that those two fields belong to; usually its own name
+    blocks: tuple[int, int] = (1, 1)  # of scales: the positions of each axis that share one
+
+    def extent(self, dimension: int, size: int) -> int:
+        block = self.blocks[dimension]
+        return size if block == 1 else (size + block - 1) // block
+
+    def describe(self, dimension: int, sizes: dict[str, int]) -> str:
+        axis, block = self.axes[dimension], self.blocks[dimension]
+        name = axis if block == 1 else f"ceil({axis}/{block})"
+        return f"{name}={self.extent(dimension, sizes[axis])}" if axis in sizes else name
 
 
 @dataclass(frozen=True)
@@ -140,13 +150,14 @@ class Operation:
             lead = len(shape) - len(axes)
             fits = lead in (0, 1)
             for i, axis in enumerate(axes if fits else ""):
-                fits = fits and sizes.setdefault(axis, shape[lead + i]) == shape[lead + i]
+                sizes.setdefault(axis, shape[lead + i])  # the operands come before their scales
+                fits = fits and operand.extent(i, sizes[axis]) == shape[lead + i]
             # One value in a vector is the usual way to hold a scalar.
             if fits and lead and (axes or shape[0] != 1):
                 batch = batch if batch and batch[0] != 1 else (shape[0],)
                 fits = shape[0] == 1 or shape[0] == batch[0]
             if not fits:
-                wanted = ", ".join(f"{x}={sizes[x]}" if x in sizes else x for x in axes)
+                wanted = ", ".join(operand.describe(i, sizes) for i in range(len(axes)))
                 raise ValueError(
                     f"{self._label}: {name} has shape {tuple(shape)}; it must be ({wanted}), "
                     f"with at most a batch{f' of {batch[0]}' if batch else ''} in front"
@@ -202,6 +213,8 @@ class Operation:
             stride = fields[x.stride]
             if "m" not in x.axes:
                 joins = stride == 0
+            elif x.blocks[0] != 1:
+                joins = False  # a batch's last block of rows may be short
             elif x.ld:
                 lds[x.ld] = stride if m == 1 else fields[x.ld]
                 joins = x.row_major and stride == m * lds[x.ld] and lds[x.ld] >= fields[x.ld]

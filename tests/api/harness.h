@@ -90,6 +90,7 @@ typedef struct {
 } Test;
 
 // Each ends with a null name.
-extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kTf32x3Tests[], kGpuTests[];
+extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kTf32x3Tests[], kScaleTests[],
+    kGpuTests[];
 
 #endif

@@ -60,11 +60,42 @@ static void errors_come_back_as_text(void) {
   EXPECT(strcmp(tilegen_version(), TILEGEN_VERSION) == 0);
 }
 
+// An input may still be named as scales are, in an operation that has none.
+static void scales_have_fields_of_their_own(void) {
+  static const char kScaled[] =
+      "operations:\n"
+      "  blocks: {a: {type: s8, layout: row, scale: 1x128}, b: &b {type: s8, layout: col},\n"
+      "           kernels: {tile: 64x8x128}}\n"
+      "  rows: {a: {type: s8, layout: row}, b: *b, inputs: {a_scale: {per: row, type: s32}},\n"
+      "         epilogue: acc * a_scale, kernels: {tile: 64x8x128}}\n";
+  static _Alignas(16) int memory[3][256];
+  tilegen_catalog *catalog = NULL;
+  tilegen_args g;
+  EXPECT(compile(kScaled, "", &catalog) == TILEGEN_OK);
+  EXPECT(tilegen_init(&g, offsetof(tilegen_args, a_scale), catalog, "blocks", 2, 2, 144) ==
+         TILEGEN_ERROR_INVALID_ARGS);
+  for (int named = 0; named < 2; ++named) {
+    EXPECT(tilegen_init(&g, sizeof g, catalog, named ? "rows" : "blocks", 2, 2, 144) == TILEGEN_OK);
+    EXPECT(g.ld_a_scale == (named ? 0 : 2) && !tilegen_extra_of(&g, "a_scale") == !named);
+    g.a = memory[0];
+    g.b = memory[1];
+    g.d = memory[2];
+    g.a_scale = named ? memory[0] : NULL;
+    EXPECT(strstr(tilegen_strerror(catalog, tilegen_call(&g, NULL)), "a_scale is null") != NULL);
+  }
+  tilegen_destroy(catalog);
+}
+
 static void arguments_are_checked_before_the_device(tilegen_catalog *catalog) {
   static _Alignas(16) int memory[4][64];
   tilegen_args g;
   EXPECT(tilegen_init(&g, sizeof g, catalog, "other", 2, 4, 16) == TILEGEN_ERROR_OPERATION);
-  EXPECT(tilegen_init(&g, sizeof g - 8, catalog, "scaled", 2, 4, 16) == TILEGEN_ERROR_INVALID_ARGS);
+  const size_t released_bytes = offsetof(tilegen_args, a_scale);
+  EXPECT(tilegen_init(&g, released_bytes - 8, catalog, "scaled", 2, 4, 16) ==
+         TILEGEN_ERROR_INVALID_ARGS);
+  g.a_scale = memory;
+  EXPECT(tilegen_init(&g, released_bytes, catalog, "scaled", 2, 4, 16) == TILEGEN_OK);
+  EXPECT(g.a_scale == memory);
   EXPECT(tilegen_init(&g, sizeof g, catalog, "scaled", 2, 4, 16) == TILEGEN_OK);
   EXPECT(g.lda == 16 && g.ldb == 16 && g.ldd == 4 && g.stride_b == 64 && g.batch == 1 &&
          g.alpha == 1);
@@ -129,6 +160,7 @@ int main(int argc, char **argv) {
     return status != TILEGEN_OK;
 
   errors_come_back_as_text();
+  scales_have_fields_of_their_own();
   arguments_are_checked_before_the_device(catalog);
   in_threads(compile_privately, NULL);
   int devices = 0;

@@ -72,6 +72,8 @@ tn='a: {type: f16, layout: col}, b: {type: f16, layout: row}, d: {layout: col}'
 edit "$nt" '{tile: 128x32x64, stages: 3, cluster: 2x1}'
 edit "$tn" '{tile: 128x32x32, stages: 3, split_k: 2}'
 edit "$nt, inputs: {r: element}, epilogue: acc * acc2 + r" '{tile: 64x16x32, stages: 3, schedule: ping_pong}'
+edit 'a: {type: e4m3, layout: row, scale: 1x128}, b: {type: e4m3, layout: col, scale: 128x128}' \
+    '{tile: 64x48x128, stages: 3}'
 edit "$nt" '{arch: sm_80, tile: 64x64x32, warp: 32x32, stages: 3, store: staged}'
 edit "$tn" '{arch: sm_70, tile: 64x64x32, warp: 32x64}'
 edit 'a: {type: f32, layout: row}, b: {type: f32, layout: row}' '{tile: 32x64x8, warp: 16x32}'

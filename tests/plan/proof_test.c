@@ -72,6 +72,18 @@ START_TEST(damaged_warp_slices) {
   ASSERT_CAUGHT(plan.regions[REGION_WARP_SUMS].offset_bytes = 0, "overlap the buffers of D");
 }
 
+START_TEST(damaged_scales) {
+  const Plan sound = plan_one(
+      "a: {type: e4m3, layout: row, scale: 1x128}, b: {type: e4m3, layout: col, scale: 128x128}",
+      "{tile: 64x48x256}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.tile.k = 192, "two blocks of K would get one scale");
+  ASSERT_CAUGHT(plan.tile.n = 56, "can cross the edge of a block");
+  ASSERT_CAUGHT(plan.promotes = false, "applied never");
+  ASSERT_CAUGHT(plan.threads -= 32, "lacks the warps that load the scales");
+  ASSERT_CAUGHT(--plan.regions[REGION_SCALES].count, "no room for the scales");
+}
+
 START_TEST(damaged_wgmma_plans) {
   const Plan sound =
       plan_one("a: {type: f16, layout: row}, b: {type: f16, layout: row}", "{tile: 128x256x64}");
@@ -140,5 +152,6 @@ void add_proof_tests(TCase *tests) {
   tcase_add_test(tests, a_block_of_48_rows_is_covered);
   tcase_add_test(tests, damaged_mma_sync_plans);
   tcase_add_test(tests, damaged_warp_slices);
+  tcase_add_test(tests, damaged_scales);
   tcase_add_test(tests, damaged_wgmma_plans);
 }

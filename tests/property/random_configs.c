@@ -1,7 +1,9 @@
 // Draws random configs. Each must be refused with a located message and a suggestion that works, or
 // run right on its edge cases and on random sizes. A seed gives the same configs on either device.
 //
-// usage: random_configs cpu|gpu|print SEED COUNT     (COUNT counts accepted configs)
+// usage: random_configs cpu|gpu|print SEED COUNT [scaled]
+//
+// COUNT counts accepted configs. With `scaled`, all of them have scales.
 #include <stdlib.h>
 #include <string.h>
 
@@ -117,24 +119,50 @@ static TypeId draw_type(Random *r, TypeChoices choices) {
   return choices.of[below(r, choices.count)];
 }
 
-static Draft draw(Random *r, Arena *arena) {
+static Scale draw_scale(Random *r, bool is_a) {
+  const int mn = one_in(r, 2) ? 1 : kScaleBlock;
+  Scale scale = {.block_rows = is_a ? mn : kScaleBlock, .block_columns = is_a ? kScaleBlock : mn};
+  scale.type = PICK(r, TypeId, TYPE_F32, TYPE_BF16);
+  scale.row_major = one_in(r, 2);
+  return scale;
+}
+
+// For A, for B or for both.
+static void draw_scales(Random *r, Matrix *a, Matrix *b) {
+  const int lacking = below(r, 8);
+  if (lacking != 0)
+    a->scale = draw_scale(r, true);
+  if (lacking != 1)
+    b->scale = draw_scale(r, false);
+  a->scale.computed = a->scale.block_rows == 1 && a->type != TYPE_U8 && one_in(r, 2);
+  a->scale.from = PICK(r, TypeId, TYPE_BF16, TYPE_F16);
+  a->scale.rounds_up = one_in(r, 2);
+}
+
+static Draft draw(Random *r, Arena *arena, bool always_scaled) {
   const MmaId mma = PICK(r, MmaId, MMA_SLICED, MMA_SLICED, MMA_SIMT, MMA_SIMT, MMA_VOLTA,
                          MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA,
                          MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
-  const TypeId a_type = mma == MMA_VOLTA ? TYPE_F16 : (TypeId)below(r, TYPE_S32);
+  const TypeId a_type = always_scaled      ? PICK(r, TypeId, TYPE_E4M3, TYPE_E5M2, TYPE_S8, TYPE_U8)
+                        : mma == MMA_VOLTA ? TYPE_F16
+                                           : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[a_type];
+  const bool scaled = always_scaled || (input->bits == 8 && one_in(r, 2));
+  const Type *family = scaled ? &kTypes[TYPE_E4M3] : input;
   const bool any_layout = mma != MMA_WGMMA || input->bits == 16 || one_in(r, 2);
   Matrix a = {.type = a_type};
   Matrix b = {.type = draw_type(r, input->partners)};
-  Matrix d = {.type = draw_type(r, input->outputs)};
-  const TypeId accumulator = draw_type(r, input->accumulators);
+  Matrix d = {.type = draw_type(r, family->outputs)};
+  const TypeId accumulator = draw_type(r, family->accumulators);
   a.row_major = !any_layout || one_in(r, 2);
   b.row_major = any_layout && one_in(r, 2);
   d.row_major = one_in(r, 2);
   b.constant = one_in(r, 3);
+  if (scaled)
+    draw_scales(r, &a, &b);
   Operation op = {0};
   operation_set_linear(&op, a, b, d, accumulator);
-  op.fast_accum = type_is_fp8(op.a.type) && one_in(r, 3);
+  op.fast_accum = type_is_fp8(op.a.type) && !scaled && one_in(r, 3);
   op.tf32x3 = a_type == TYPE_F32 && (mma == MMA_WGMMA || one_in(r, 4));
   const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
   Draft draft = {.matrices = arena_format(
@@ -209,12 +237,13 @@ typedef struct {
 } Tally;
 
 // The accepted configs, as the operations of one.
-static const char *draw_operations(Arena *arena, Random *random, int count, Tally *tally) {
+static const char *draw_operations(Arena *arena, Random *random, int count, bool always_scaled,
+                                   Tally *tally) {
   Text operations;
   text_open(&operations);
   for (int accepted = 0; accepted < count;) {
     Arena scratch = {0};
-    const Draft draft = draw(random, &scratch);
+    const Draft draft = draw(random, &scratch, always_scaled);
     const char *operation = operation_of(&scratch, accepted, &draft, entry_of(&scratch, &draft));
     Diagnostics diagnostics = {.arena = &scratch, .path = "random"};
     plan_text(operation, NULL, &diagnostics);
@@ -309,16 +338,19 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
 }
 
 int main(int argc, char **argv) {
-  const long count = argc == 4 ? strtol(argv[3], NULL, 10) : 0;
+  const bool always_scaled = argc == 5 && strcmp(argv[4], "scaled") == 0;
+  const long count = argc == 4 || always_scaled ? strtol(argv[3], NULL, 10) : 0;
   if (count < 1 || count > kMaxOperations) {
-    fprintf(stderr, "usage: random_configs cpu|gpu|print SEED COUNT, with COUNT up to %d\n",
+    fprintf(stderr,
+            "usage: random_configs cpu|gpu|print SEED COUNT [scaled], with COUNT up to %d\n",
             kMaxOperations);
     return 2;
   }
   const uint64_t seed = strtoull(argv[2], NULL, 10);
   Arena arena = {0};
   Tally tally = {0};
-  const char *operations = draw_operations(&arena, &(Random){seed}, (int)count, &tally);
+  const char *operations =
+      draw_operations(&arena, &(Random){seed}, (int)count, always_scaled, &tally);
   if (strcmp(argv[1], "print") == 0) {
     printf("name: random\noperations:\n%s", operations);
   } else {

@@ -15,3 +15,13 @@ operations:
     d: {type: s32, layout: col}
     epilogue: alpha * acc - c
     kernels: {arch: sm_80, tile: 32x32x64, align: 1}
+  blocks:
+    a: {type: e4m3, layout: row, scale: 1x128}
+    b: {type: e4m3, layout: col, scale: 128x128}
+    d: {type: f32}
+    kernels: {tile: 64x48x128, repack: true}
+  quantizing:
+    a: {type: e4m3, layout: row, scale: 1x128, from: bf16}
+    b: {type: e4m3, layout: col, scale: 128x128}
+    d: {type: f32}
+    kernels: {tile: 16x64x128}

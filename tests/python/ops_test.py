@@ -42,6 +42,22 @@ def gated_reference(a, b, b2, bias, gain, skip, scale, shift):
     return pre.relu() * (a.float() @ b2.float()) * scale + skip - shift[..., None, None], pre
 
 
+def scaled_arguments(*batch, m=5, n=130, k=144):
+    """As a checkpoint has them: `weight` is n x k, and its scales lie the same way."""
+    blocks = (k + 127) // 128
+    weight = small(n, k, dtype=torch.float8_e4m3fn)
+    weight_scale = small((n + 127) // 128, blocks, dtype=torch.float32)
+    a = small(*batch, m, k, dtype=torch.float8_e4m3fn)
+    return a, weight.t(), small(*batch, m, blocks, dtype=torch.float32), weight_scale.t()
+
+
+def scaled_reference(a, b, a_scale, b_scale):
+    k, n = b.shape
+    a_meant = a.float() * a_scale.repeat_interleave(128, -1)[..., :k]
+    b_meant = b.float() * b_scale.repeat_interleave(128, 0).repeat_interleave(128, 1)[:k, :n]
+    return a_meant @ b_meant
+
+
 def in_shared_memory(name):
     """The model runs in a child process."""
     allocate = getattr(torch.Tensor, name)
@@ -79,6 +95,33 @@ class Case(unittest.TestCase):
 
     def test_unaligned_rows_get_a_workspace(self):
         self.assert_linear(small(9, 37), small(11, 37).t())
+
+    def test_scales_have_one_element_for_each_block(self):
+        for arguments in scaled_arguments(), scaled_arguments(3), scaled_arguments(m=1, k=7):
+            self.assert_same(ops.blocks(*arguments), scaled_reference(*arguments))
+        a, b, a_scale, b_scale = scaled_arguments()
+        with self.assertRaisesRegex(ValueError, r"b_scale .* \(ceil\(k/128\)=2, ceil\(n/128\)=2\)"):
+            ops.blocks(a, b, a_scale, b_scale[:, :1])
+
+    def test_from_takes_wide_activations(self):
+        _, b, _, b_scale = scaled_arguments()
+        a = small(5, 144)
+        a[:, ::128] = 7  # so that the scale is 1/64, and every code is exact
+        self.assert_same(
+            ops.quantizing(a, b, b_scale),
+            scaled_reference(a, b, a.new_ones(5, 2, dtype=torch.float32), b_scale),
+        )
+
+    @needs_gpu
+    def test_scales_agree_with_pytorch(self):
+        m, n, k = 256, 384, 512
+        a, weight = (torch.randn(x, k, device=DEVICE).to(torch.float8_e4m3fn) for x in (m, n))
+        a_scale = torch.rand(m, k // 128, device=DEVICE)
+        b_scale = torch.rand(n // 128, k // 128, device=DEVICE).t()
+        by_columns = a_scale.t().contiguous().t()
+        expected = torch._scaled_mm(a, weight.t(), by_columns, b_scale, out_dtype=torch.float32)
+        found = ops.blocks(a, weight.t(), a_scale, b_scale)
+        torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-3)
 
     def test_batches_broadcast(self):
         self.assert_linear(small(3, 5, 40), small(3, 24, 40).mT)

@@ -21,6 +21,13 @@ config gated bf16 '{tile: 64x16x32, stages: 2, split_k: 2, reduce: workspace}' '
 config bytes s8 '{arch: sm_80, tile: 32x32x64}' 'd: {type: s8}, inputs: {scale: {per: row, type: f32}}, epilogue: acc * scale'
 echo 'operations: {op: {a: {type: bf16, layout: row}, b: {type: bf16, layout: col, constant: true},
       kernels: {tile: 64x16x32, stages: 2, repack: true}}}' >constant.yaml
+# scaled NAME KEYS_OF_A KERNEL
+scaled() {
+    echo "operations: {op: {a: {type: e4m3, layout: row, $2},
+          b: {type: e4m3, layout: col, scale: 128x128}, kernels: $3}}" >"$1.yaml"
+}
+scaled blocks 'scale: 1x128' '{tile: 64x48x256, stages: 2, split_k: stream}'
+scaled warps 'scale: 1x128, from: bf16' '{arch: sm_89, tile: 32x48x64, warp: 16x48}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
 expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
@@ -55,7 +62,7 @@ plant 'no barrier after cp.async' ampere $ring '/^        __syncthreads/d' "$wro
 plant "no barrier before a warp's lines leave" ampere epilogue/staged.cuh.in '/subtile is complete/d' "$wrong"
 plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^    __syncthreads/d' "$wrong"
 plant 'no barrier before a subtile leaves' hopper $send '/this subtile is complete/d' "$wrong"
-plant 'an early load of a repacked B' constant mainloop/early_loader.cuh.in 's/? kStages : 0/? kStages : 1/' 'previous kernel'
+plant 'an early load of a repacked B' constant mainloop/early_loader.cuh.in 's/? kStages - 1 : 0/? kStages - 1 : 1/' 'previous kernel'
 plant 'no barrier before a block exits' hopper $producer '/No block may leave/{n;N;d;}' 'has exited'
 
 plant "the producer's phase flipped" hopper $pipeline 's/phase ^ 1/phase/' 'deadlock'
@@ -91,6 +98,16 @@ plant 'a consumer that does not wait its turn' turns mainloop/consumer_ping_pong
 plant 'splits that share a buffer' turns split/workspace.cuh.in 's/tile \* schedule.spans_tiles/0/' "$wrong"
 plant 'buffers beyond the workspace' turns split/workspace.cuh.in 's/split + tile \*/split + 1 + tile */' 'outside'
 plant 'a copy that reads past its line' turns stream/repack_straight.cuh.in 's/ || position + 2 \* kElements > x.length//' 'outside'
+
+loader=mainloop/scale_loader.cuh.in
+plant 'scales written into a stage that is in use' blocks $loader '/pipeline.await_empty/d' "$wrong|arrivals|deadlock"
+plant 'a stage that is full before its scales are' blocks $loader '/__syncwarp/d' "$wrong"
+plant "a split with the first split's scales" blocks $loader 's/(work.first_k + k)/k/' "$wrong"
+plant 'a scale past the last block' blocks $loader 's/inside && own < k_blocks/inside/' "$wrong|outside"
+plant 'one scale for a tile that spans two blocks' blocks mma/wgmma_scales.cuh.in 's/= first\[j\]/= first[0]/' "$wrong"
+plant 'the residue with the scales of the first block' warps mma/scaled.cuh.in 's/? full_k_tiles :/? 0 :/' "$wrong"
+plant 'lanes that disagree on a computed scale' warps stream/repack_quantizing.cuh.in \
+    's/distance < kLanes/distance < 1/' "$wrong"
 
 epilogue=epilogue/fused.cuh.in
 plant 'no barrier after a subtile has arrived' residual $epilogue '/the subtile has arrived/d' "$wrong"

@@ -38,6 +38,41 @@ for kernel in alone/kernels/*.cu; do
     esac
     expect "${kernel##*/} runs alone" 0 ': 0 of [0-9]+ results are wrong' ./program
 done
+
+cat >scaled.yaml <<'YAML'
+operations:
+  op:
+    a: {type: s8, layout: row, scale: 1x128}
+    b: {type: s8, layout: col, scale: 128x128}
+    d: {type: f32}
+    kernels: {tile: 8x64x128}
+YAML
+cat >scaled.cu <<'CUDA'
+#define TILEGEN_STANDALONE gemm
+#include "kernel.cu"
+int main() {
+  struct Matrices {
+    alignas(16) signed char a[256], b[256];
+    float a_scale[2], b_scale[2], d;
+  } host = {{}, {}, {2, 3}, {5, 7}, 0}, *x = nullptr;
+  host.a[0] = host.b[0] = host.a[128] = host.b[128] = 1;
+  cudaMalloc(reinterpret_cast<void **>(&x), sizeof host);
+  cudaMemcpy(x, &host, sizeof host, cudaMemcpyHostToDevice);
+  gemm::Problem p = {x->a, x->b, nullptr, &x->d, 1, 1, 256, 1, 256, 256, 1, 1};
+  p.alpha = 1;
+  p.a_scale = x->a_scale;
+  p.b_scale = x->b_scale;
+  const cudaError_t error = gemm::launch(p, nullptr);
+  cudaMemcpy(&host, x, sizeof host, cudaMemcpyDeviceToHost);
+  return error != cudaSuccess || host.d != 2 * 5 + 3 * 7;
+}
+CUDA
+tilegen generate scaled.yaml -o scaled >/dev/null
+cp scaled/kernels/*.cu kernel.cu
+rm -f program
+build scaled.cu
+expect 'a swapped kernel takes the scales as the operation has them' 0 '' ./program
+
 sed -i 's/p.lda = kInputs/& + 1/' single_kernel.cu
 cp alone/kernels/*mma_sync*.cu kernel.cu
 build single_kernel.cu

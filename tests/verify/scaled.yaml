@@ -1,0 +1,31 @@
+# Scales on every back end: each side's blocks, types and layouts, with splits, swaps and a second B.
+arch: sm_90a
+operations:
+  checkpoint:
+    a: {type: e4m3, layout: row, scale: 1x128}
+    b: {type: e4m3, layout: col, scale: {block: 128x128, type: bf16}, constant: true}
+    kernels:
+      - {tile: 128x48x128, cluster: 2x1, stages: 4}
+      - {tile: 16x64x256, split_k: auto, stages: 2}
+      - {arch: sm_89, tile: 32x48x64, warp: 16x48, split_k: auto}
+  integers:
+    a: {type: s8, layout: row, scale: {block: 128x128, layout: col}}
+    b: {type: u8, layout: col, scale: {block: 128x1, layout: row}}
+    d: {type: f32, layout: col}
+    kernels:
+      - {tile: 64x32x64, schedule: ping_pong}
+      - {arch: sm_80, tile: 32x32x128, warp: 16x32x64, residue: loop}
+      - {arch: sm_70, mma: simt, tile: 32x32x32}
+  gated:
+    a: {type: e4m3, layout: row, scale: 1x128, from: bf16}
+    b: {type: e4m3, layout: col, scale: 128x128}
+    epilogue: silu(acc) * acc2
+    kernels:
+      - {tile: 64x24x128, split_k: stream}
+      - {tile: 8x64x128}
+      - {arch: sm_80, mma: simt, tile: 16x32x16}
+  quantized:
+    a: {type: s8, layout: col, scale: {block: 1x128, round: power_of_two}, from: f16}
+    b: {type: s8, layout: row}
+    d: {layout: row}
+    kernels: [{mma: wgmma, tile: 64x16x128}, {arch: sm_75, tile: 32x32x64}]
