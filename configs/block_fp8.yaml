@@ -1,17 +1,15 @@
-# The layers of a model whose weights are FP8 with a scale for each 128x128, as DeepSeek's and
-# Qwen's are. docs/scales.md describes the keys.
+# The MLP of a model whose weights are FP8 with a scale for each 128x128, as DeepSeek's and Qwen's
+# are. docs/scales.md describes the keys.
 arch: sm_90a
 operations:
-  # Takes activations that are already quantized.
-  linear:
-    a: {type: e4m3, layout: row, scale: 1x128}
-    b: {type: e4m3, layout: col, scale: 128x128}
-    sizes: [16x2112x7168, 4096x7168x2048]
-  # Takes them in bf16. Qwen's checkpoints store their scales in bf16.
-  swiglu:
+  # Takes bf16 activations, and gives the codes and the scales that `down` takes.
+  up:
     a: {type: e4m3, layout: row, scale: 1x128, from: bf16}
-    b: {type: e4m3, layout: col, scale: {block: 128x128, type: bf16}}
+    b: &weights {type: e4m3, layout: col, scale: 128x128} # for Qwen, {block: 128x128, type: bf16}
+    d: {type: e4m3, scale: 1x128}
     epilogue: silu(acc) * acc2
-    kernels:
-      - {tile: 128x64x128, cluster: auto}
-      - {tile: 16x64x128, split_k: auto}
+    sizes: [16x2048x7168, 4096x2048x7168]
+  down:
+    a: {type: e4m3, layout: row, scale: 1x128}
+    b: *weights
+    sizes: [16x7168x2048, 4096x7168x2048]

@@ -89,7 +89,9 @@ typedef struct tilegen_args {
   size_t workspace_bytes;
   tilegen_extra extras[TILEGEN_MAX_EXTRAS]; /* find one with tilegen_extra_of */
   const void *a_scale, *b_scale, *b2_scale; /* of the matrices that have the key `scale` */
-  int64_t ld_a_scale, ld_b_scale, stride_a_scale, stride_b_scale;
+  void *d_scale;
+  int64_t ld_a_scale, ld_b_scale, ld_d_scale;
+  int64_t stride_a_scale, stride_b_scale, stride_d_scale;
 } tilegen_args;
 
 /* Of the library that is running. */

@@ -129,18 +129,28 @@ CHECK_FUNCTION double check_scale(const CheckMatrix *scales, long long batch, lo
                       : 1;
 }
 
-// The scale that quantizing to the type of `codes` gives the block that has this element.
+CHECK_FUNCTION double check_round_scale(double scale, int rounds_up) {
+  int exponent = 0;
+  return rounds_up && frexp(scale, &exponent) != 0.5 ? ldexp(1.0, exponent) : scale;
+}
+
+// The scale of a block with this largest magnitude, for codes of the type that `codes` has.
+CHECK_FUNCTION double check_scale_for(double magnitude, const CheckMatrix *codes, int rounds_up) {
+  const double least_magnitude = 1e-4F;
+  return check_round_scale(
+      (float)(fmax(magnitude, least_magnitude) / check_convert(codes, check_infinity())),
+      rounds_up);
+}
+
+// The scale that quantizing gives the block that has this element.
 CHECK_FUNCTION double check_computed_scale(const CheckMatrix *x, const CheckMatrix *codes,
                                            int rounds_up, long long batch, long long row,
                                            long long column) {
-  const float least_magnitude = 1e-4F;
   const long long first = column - column % x->quantized_columns;
-  double largest = least_magnitude;
+  double largest = 0;
   for (long long k = first; k < first + x->quantized_columns && k < x->columns; ++k)
     largest = fmax(largest, fabs(check_load(x, check_at(x, batch, row, k))));
-  const double scale = (float)(largest / check_convert(codes, check_infinity()));
-  int exponent = 0;
-  return rounds_up && frexp(scale, &exponent) != 0.5 ? ldexp(1.0, exponent) : scale;
+  return check_scale_for(largest, codes, rounds_up);
 }
 
 #endif

@@ -25,6 +25,8 @@ typedef enum CheckStep {
   CHECK_COMPARE, // compares D, which is `x`, with the reference, and poisons it
   CHECK_ERASE,   // compares each element of `x` with its value, and poisons it
   CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
+  CHECK_SCALES,  // holds each of D's scales, which are `x`, against the codes of its block
+  CHECK_POISON,  // poisons each element of `x`
 } CheckStep;
 
 // The indices of the values that an expression reads. Input i is at kCheckFirstInput + i.
@@ -49,6 +51,7 @@ typedef struct CheckFinding {
 typedef struct CheckSample {
   CheckFinding at;
   CheckBall acc, acc2;
+  double scale; // as found, where the output is a scaled D
 } CheckSample;
 
 enum {
@@ -77,6 +80,8 @@ typedef struct CheckJob {
   CheckMatrix a_scale, b_scale, b2_scale;
   CheckMatrix codes; // the type that A is quantized to, if it is
   int rounds_scales_up;
+  CheckMatrix d, d_scale; // only while a scaled D, or its scales, are checked
+  int rounds_d_scales_up;
   CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
 } CheckJob;
 
@@ -179,6 +184,16 @@ CHECK_FUNCTION CheckBall check_sum(const CheckJob *job, double sum, double magni
                              : job->sum_error * magnitude + job->sum_floor);
 }
 
+// Turns a result into the code that it should round to. False if the scale is too small for it. A
+// scale that is not finite, which check_d_scale has allowed, leaves the result unjudged.
+CHECK_FUNCTION int check_divide_by_scale(const CheckJob *job, double scale, CheckBall *result) {
+  const double rounding = 0x1p-21; // to f32, and of the scale, its inverse and the product
+  result->value /= scale;
+  result->error = check_is_finite(scale) ? result->error / scale + fabs(result->value) * rounding
+                                         : check_infinity();
+  return !(fabs(result->value) - result->error > check_convert(&job->d, check_infinity()));
+}
+
 // Judges one element of a fused output. Converting to the output's type keeps values in order, so
 // the element must lie between the converted ends of the expression's interval.
 CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
@@ -197,6 +212,11 @@ CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
   CheckBall result = check_evaluate(&job->expression, leaves);
   if (job->expression.integer && d->exponent_bits == 0 && d->bytes == 4)
     result.value = (int)(unsigned)result.whole;
+  if (job->d_scale.data && !check_divide_by_scale(job, sample->scale, &result)) {
+    at.expected = result.value;
+    check_fail(report, at);
+    return;
+  }
   const double low = check_convert(d, result.value - result.error),
                high = check_convert(d, result.value + result.error);
   at.expected = check_convert(d, result.value);
@@ -214,6 +234,7 @@ CHECK_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report,
                                        CheckSample *copy) {
   unsigned char *element = check_at(&job->x, sample.at.batch, sample.at.row, sample.at.column);
   sample.at.found = check_load(&job->x, element);
+  sample.scale = check_scale(&job->d_scale, sample.at.batch, sample.at.row, sample.at.column);
   check_judge(job, report, &sample);
   check_poison(&job->x, element);
   if (copy)
@@ -322,10 +343,36 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
         continue;
       }
       const CheckSample sample = {at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
-                                  check_sum(job, second.sums[i][j], second.magnitudes[i][j])};
+                                  check_sum(job, second.sums[i][j], second.magnitudes[i][j]), 1};
       check_fused_output(job, report, sample, copies ? &copies[i * kCheckPatch + j] : NULL);
     }
   }
+}
+
+// Whether a result can be infinite or NaN on the test data.
+CHECK_FUNCTION int check_may_overflow(const CheckExpression *expression) {
+  int may = 0;
+  for (int i = 0; i < expression->count; ++i)
+    may |= expression->codes[i] == CHECK_DIVIDE || expression->codes[i] == CHECK_EXP;
+  return may;
+}
+
+// A scale is not too large if it is the least, or if its block has the largest code; one that is
+// rounded up may leave half of that. Comparing D shows that it is not too small.
+CHECK_FUNCTION void check_d_scale(const CheckJob *job, CheckReport *report, CheckFinding at) {
+  const CheckMatrix *d = &job->d;
+  const double largest_code = check_convert(d, check_infinity());
+  const long long first = at.column * job->x.block_columns;
+  double code = 0;
+  for (long long j = first; j < first + job->x.block_columns && j < d->columns; ++j)
+    code = fmax(code, fabs(check_load(d, check_at(d, at.batch, at.row, j))));
+  at.expected = check_scale_for(code * at.found, d, job->rounds_d_scales_up);
+  const int is_rounded = at.found == check_round_scale(at.found, job->rounds_d_scales_up);
+  const double least = check_scale_for(0, d, job->rounds_d_scales_up);
+  const int fills = code >= largest_code / (job->rounds_d_scales_up ? 2 : 1);
+  if (check_is_finite(at.found) ? at.found != least && !(at.found > least && is_rounded && fills)
+                                : !check_may_overflow(&job->expression))
+    check_fail(report, at);
 }
 
 CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long long index) {
@@ -341,11 +388,16 @@ CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long
     // A tf32 integer is stored slightly nearer to zero. A kernel that rounds it gets the integer
     // back, while one that truncates it gets a wrong D.
     check_store(x, element, at.expected * (job->integers && check_is_tf32(x) ? 1 - 0x1p-13 : 1));
-  } else {
-    at.found = check_load(x, element);
-    check_expect(report, at);
-    check_poison(x, element);
+    return;
   }
+  at.found = check_load(x, element);
+  if (job->step == CHECK_SCALES) {
+    check_d_scale(job, report, at);
+    return;
+  }
+  if (job->step == CHECK_ERASE)
+    check_expect(report, at);
+  check_poison(x, element);
 }
 
 // The number of indices that a job over `x` has, unless it is a scan.

@@ -183,7 +183,8 @@ static void set_scalar(Reader *reader, TypeId type) {
 }
 
 static bool is_integer_output(const Operation *op, const Tensor *output) {
-  return type_is_integer(output->type) && operation_arithmetic(op, output->value) == TYPE_S32;
+  return type_is_integer(output->type) && !scale_exists(output->scale) &&
+         operation_arithmetic(op, output->value) == TYPE_S32;
 }
 
 // Chooses the type of alpha, beta and the scalars without a `type`. It is s32 if, with that choice,
@@ -242,6 +243,11 @@ bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location locat
     diagnose_error(diagnostics, location, "no expression uses `acc`, the product of A and B");
     return false;
   }
+  if (scale_exists(op->d.scale) && operation_count_terms(op, TERM_C, 0) > 0)
+    return diagnose_advice(
+        diagnostics, location,
+        "`c` would be codes without their scales; beside a scaled D, use an input",
+        "inputs: {residual: {per: element, type: bf16}}");
   op->fused = op->named_count > 0 || !expression_equals(op->d.value, linear) ||
               !type_choices_have(operation_family(op)->outputs, op->d.type);
   if (!op->fused)

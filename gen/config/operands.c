@@ -34,9 +34,9 @@ static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *
   return ok && diagnostics->error_count == errors_before;
 }
 
-static bool read_input(Diagnostics *diagnostics, const Item *item, bool is_a, Location operation,
+static bool read_input(Diagnostics *diagnostics, const Item *item, int tensor, Location operation,
                        Matrix *matrix, MatrixNodes *nodes) {
-  const char *what = is_a ? "`a`" : "`b`";
+  const char *what = tensor == TENSOR_A ? "`a`" : "`b`";
   if (!item) {
     diagnose_error(diagnostics, operation,
                    "this operation needs %s, such as {type: bf16, layout: row}", what);
@@ -49,7 +49,7 @@ static bool read_input(Diagnostics *diagnostics, const Item *item, bool is_a, Lo
   if (!nodes->layout)
     diagnose_error(diagnostics, item->key->location, "%s needs a `layout`: row or col", what);
   return nodes->type && nodes->layout &&
-         scales_read(diagnostics, nodes->scale, nodes->from, is_a, matrix);
+         scales_read(diagnostics, nodes->scale, nodes->from, tensor, matrix);
 }
 
 // Refuses a type, given as `node` under `key`, unless it is one of `choices`, which A's type
@@ -101,14 +101,15 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
                    Operation *op) {
   MatrixNodes a = {0}, b = {0}, d = {0};
   Matrix a_matrix = {0}, b_matrix = {0};
-  bool ok = read_input(diagnostics, fields[OP_A], /*is_a=*/true, location, &a_matrix, &a);
-  ok &= read_input(diagnostics, fields[OP_B], /*is_a=*/false, location, &b_matrix, &b);
+  bool ok = read_input(diagnostics, fields[OP_A], TENSOR_A, location, &a_matrix, &a);
+  ok &= read_input(diagnostics, fields[OP_B], TENSOR_B, location, &b_matrix, &b);
   const Type *input = &kTypes[a_matrix.type];
   op->a = (Tensor){.type = a_matrix.type, .scale = a_matrix.scale};
   op->b = (Tensor){.scale = b_matrix.scale};
   const Type *family = operation_family(op);
   Matrix d_matrix = {.type = family->outputs.of[0], .row_major = true};
-  ok &= !fields[OP_D] || read_matrix(diagnostics, fields[OP_D], "`d`", &d_matrix, &d);
+  ok &= !fields[OP_D] || (read_matrix(diagnostics, fields[OP_D], "`d`", &d_matrix, &d) &&
+                          scales_read(diagnostics, d.scale, d.from, TENSOR_D, &d_matrix));
   const Node *accumulator = fields[OP_ACCUMULATOR] ? fields[OP_ACCUMULATOR]->value : NULL;
   op->accumulator = family->accumulators.of[0];
   ok &= !accumulator || read_type(diagnostics, accumulator, &op->accumulator);
@@ -129,10 +130,6 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   ok &= check_type(diagnostics, op, "the accumulator", accumulator, "accumulator", op->accumulator,
                    family->accumulators);
   ok &= check_fast_accum(diagnostics, fields[OP_FAST_ACCUM], op);
-  if (d.scale || d.from)
-    ok = diagnose_advice(
-        diagnostics, (d.scale ? d.scale : d.from)->location,
-        "only A and B have `scale`, and only A has `from`; an epilogue can scale D", NULL);
   ok &= read_math(diagnostics, fields[OP_MATH], op);
   if (op->a.constant || op->d.constant)
     ok = diagnose_advice(diagnostics, (op->a.constant ? a : d).constant->location,

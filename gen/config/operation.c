@@ -37,7 +37,8 @@ void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, Ty
   add_tensor(operation, "c", LAUNCHER_ROLE_INPUT, d, LAUNCHER_AXIS_M, LAUNCHER_AXIS_N);
   add_tensor(operation, "d", LAUNCHER_ROLE_OUTPUT, d, LAUNCHER_AXIS_M, LAUNCHER_AXIS_N);
   operation->c.use = LAUNCHER_USE_WITH_BETA;
-  operation->d.value = &kLinear;
+  operation->c.scale = (Scale){0};
+  operation->d.value = scale_exists(d.scale) ? &kScaledAcc : &kLinear;
   operation->accumulator = accumulator;
   operation->scalar = operation_sum(operation);
   operation->fused = false;
@@ -61,17 +62,19 @@ void operation_add_second_b(Operation *operation) {
   operation->gated = true;
 }
 
-static void add_scales(Operation *operation, Tensor *operand, const char *name) {
-  const Scale scale = operand->scale;
+static void add_scales(Operation *operation, Tensor *owner, const char *name) {
+  const Scale scale = owner->scale;
   if (!scale_exists(scale))
     return;
   const Matrix matrix = {.type = scale.type, .row_major = scale.row_major};
-  operand->scales_at = operation->tensor_count;
-  Tensor *scales = add_tensor(operation, name, LAUNCHER_ROLE_SCALE, matrix, operand->row_axis,
-                              operand->column_axis);
+  owner->scales_at = operation->tensor_count;
+  Tensor *scales =
+      add_tensor(operation, name,
+                 owner->role == LAUNCHER_ROLE_OUTPUT ? LAUNCHER_ROLE_OUTPUT : LAUNCHER_ROLE_SCALE,
+                 matrix, owner->row_axis, owner->column_axis);
   scales->block_rows = scale.block_rows;
   scales->block_columns = scale.block_columns;
-  scales->strides_from = operation->tensors[operand->strides_from].scales_at;
+  scales->strides_from = operation->tensors[owner->strides_from].scales_at;
   if (scale.computed)
     scales->use = LAUNCHER_USE_NEVER; // of the caller's memory
 }
@@ -82,6 +85,7 @@ void operation_add_scales(Operation *operation) {
   add_scales(operation, &operation->b, "b_scale");
   if (operation->gated)
     add_scales(operation, last, "b2_scale");
+  add_scales(operation, &operation->d, "d_scale");
 }
 
 // The transposed product's M is the operation's N, and its N is the operation's M.
@@ -189,10 +193,10 @@ const char *operation_format_scale(Arena *arena, const Tensor *matrix) {
   if (!scale_exists(scale))
     return "";
   const char *start =
-      arena_format(arena, ", scale: {block: %dx%d", scale.block_rows, scale.block_columns);
+      arena_format(arena, ", scale: {block: %dx%d%s", scale.block_rows, scale.block_columns,
+                   scale.rounds_up ? ", round: power_of_two" : "");
   if (scale.computed)
-    return arena_format(arena, "%s%s}, from: %s", start,
-                        scale.rounds_up ? ", round: power_of_two" : "", kTypes[scale.from].name);
+    return arena_format(arena, "%s}, from: %s", start, kTypes[scale.from].name);
   return arena_format(arena, "%s, type: %s, layout: %s}", start, kTypes[scale.type].name,
                       scale.row_major ? "row" : "col");
 }

@@ -11,7 +11,7 @@ enum { kMaxInputs = 8, kMaxOutputs = 4, kMaxNamedTensors = kMaxInputs + kMaxOutp
 // outputs, and then those that other keys imply: the second B of a gated operation, and the scales.
 enum { TENSOR_A, TENSOR_B, TENSOR_C, TENSOR_D, TENSOR_FIRST_NAMED };
 enum { kMaxOperands = 3 };                      // A, B and a second B
-enum { kMaxImpliedTensors = 1 + kMaxOperands }; // that B, and the scales of each
+enum { kMaxImpliedTensors = 2 + kMaxOperands }; // that B, and the scales of each and of D
 enum { kMaxTensors = TENSOR_FIRST_NAMED + kMaxNamedTensors + kMaxImpliedTensors };
 
 typedef struct {
@@ -44,13 +44,13 @@ typedef struct {
   Scale scale;
 } Matrix;
 
-// Starts the table afresh, as that of D = alpha * A * B + beta * C.
+// Starts the table afresh, as that of D = alpha * A * B + beta * C. A scaled D has no C.
 void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, TypeId accumulator);
 // Appends a named input or output of D's type. One with rows and columns is laid out as D is.
 Tensor *operation_add_named(Operation *operation, const char *name, LauncherRole role, Per per);
 // Makes the operation gated. All named tensors must have been added.
 void operation_add_second_b(Operation *operation);
-// Appends the scales of each operand that has some. All other tensors must have been added.
+// Appends the scales of each matrix that has some. All other tensors must have been added.
 void operation_add_scales(Operation *operation);
 // The same computation as the product of the transposes, D' = B' * A'. Each tensor keeps its name
 // and its place in memory, so the result's `a` is named "b".
@@ -74,8 +74,9 @@ static inline const Tensor *operation_named(const Operation *operation, int inde
 static inline bool operation_has_own_statuses(const Operation *operation, int index) {
   const Tensor *tensor = &operation->tensors[index];
   return operation_is_named(operation, index) ||
-         (tensor->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(tensor));
+         (tensor_holds_scales(tensor) && !tensor_is_internal(tensor));
 }
+// Whether A or B has scales.
 static inline bool operation_is_scaled(const Operation *operation) {
   return scale_exists(operation->a.scale) || scale_exists(operation->b.scale);
 }

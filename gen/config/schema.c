@@ -103,12 +103,12 @@ static json_t *matrix(Arena *arena) {
       MAPPING(&kScaleKeys, {"The rows x columns that share a scale", shape()},
               {"The scales' type: f32 or bf16", reference(arena, "type")},
               {"Whether their rows or columns are contiguous", keyword(&kLayoutWords)},
-              {"With `from`: how a computed scale is rounded up", keyword(&kRoundWords)});
+              {"For D, or with `from`: how a computed scale is rounded up", keyword(&kRoundWords)});
   return MAPPING(
       &kMatrixKeys, {"Its elements' type", reference(arena, "type")},
       {"Whether rows or columns are contiguous", keyword(&kLayoutWords)},
       {"For B: no work that is still in flight on the stream writes it", of_type("boolean")},
-      {"For an 8-bit A or B: a factor for each block, such as 1x128", either(shape(), scale)},
+      {"For 8-bit types: a factor for each block, such as 1x128", either(shape(), scale)},
       {"For A: the type that the caller has it in, which the call quantizes",
        reference(arena, "type")});
 }

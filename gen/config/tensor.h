@@ -9,14 +9,15 @@
 // The positions of K that share a scale. Along M or N, so many do too, or else each has its own.
 enum { kScaleBlock = 128 };
 
-// What a config says about an operand's scales. An element means its code times its block's scale.
+// What a config says about the scales of A, B or D. An element means its code times its block's
+// scale.
 typedef struct {
   int block_rows, block_columns; // 0 if it has none
   TypeId type;
   bool row_major;
   bool computed;  // each call quantizes the operand into the workspace
   TypeId from;    // the type that the caller then gives it in
-  bool rounds_up; // to a power of two, where it computes a scale
+  bool rounds_up; // to a power of two, where a call computes the scales
 } Scale;
 
 typedef struct {
@@ -57,9 +58,13 @@ static inline bool tensor_is_used(const Tensor *tensor) {
 static inline bool tensor_in_memory(const Tensor *tensor) {
   return tensor_is_used(tensor) && !tensor->by_value;
 }
-// Whether the epilogue reads or writes it.
+// Whether it has the scales of another tensor.
+static inline bool tensor_holds_scales(const Tensor *tensor) {
+  return tensor->block_rows > 1 || tensor->block_columns > 1;
+}
+// Whether the epilogue's expressions read or write it.
 static inline bool tensor_in_epilogue(const Tensor *tensor) {
-  return tensor->role == LAUNCHER_ROLE_INPUT || tensor->role == LAUNCHER_ROLE_OUTPUT;
+  return tensor->role != LAUNCHER_ROLE_OPERAND && !tensor_holds_scales(tensor);
 }
 // Whether it holds scales that a call computes into the workspace, so that no caller sees it.
 static inline bool tensor_is_internal(const Tensor *tensor) {

@@ -152,9 +152,11 @@ json_t *bind_standalone(Arena *arena, const Plan *plan) {
     const char *prefix = tensor->role == LAUNCHER_ROLE_OUTPUT ? "out" : "in";
     if (tensor->role == LAUNCHER_ROLE_OPERAND)
       json_array_append_new(operands, bind_standalone_operand(arena, plan, i));
-    else if (tensor->role == LAUNCHER_ROLE_SCALE)
-      json_array_append_new(scales, json_pack("{ss sb}", "name", tensor->name, "owns_strides",
-                                              tensor->strides_from == i));
+    else if (tensor_holds_scales(tensor))
+      json_array_append_new(
+          scales, json_pack("{ss ss sb}", "name", tensor->name, "pointer",
+                            tensor->role == LAUNCHER_ROLE_OUTPUT ? "void *" : "const void *",
+                            "owns_strides", tensor->strides_from == i));
     else if (operation_is_named(op, i))
       json_array_append_new(named, json_string(arena_format(arena, "%s_%s", prefix, tensor->name)));
   }

@@ -86,7 +86,7 @@ static const char *describe_shape(Arena *arena, const Tensor *x) {
                                         [PER_ROW] = "m values",
                                         [PER_COLUMN] = "n values",
                                         [PER_ELEMENT] = "m x n values, laid out as D is,"};
-  if (x->role != LAUNCHER_ROLE_SCALE)
+  if (!tensor_holds_scales(x))
     return kShapes[tensor_per(x)];
   return arena_format(
       arena, "%s x %s scales, %s-major,", format_extent(arena, x, /*rows=*/true, /*in_code=*/false),
@@ -116,7 +116,10 @@ static json_t *bind_tensor(Arena *arena, const Operation *op, int index, Launche
       {"shape", json_string(describe_shape(arena, x))}, {"by_value", json_boolean(x->by_value)},
       {"is_matrix", json_boolean(tensor_per(x) == PER_ELEMENT)},
       {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
-      {"expression", json_string(x->value ? operation_format_term(arena, op, x->value) : "")},
+      {"contents",
+       json_string(x->value
+                       ? arena_format(arena, "%s: ", operation_format_term(arena, op, x->value))
+                       : "D's ")},
       {"internal", json_boolean(tensor_is_internal(x))},
       {"owns_strides", json_boolean(owns_strides && !tensor_is_internal(x))},
       {"is_second_b", json_boolean(!owns_strides && x->role == LAUNCHER_ROLE_OPERAND)},

@@ -71,23 +71,36 @@ static const char *convert(Binder *binder, const char *text, TypeId from, TypeId
   return arena_format(arena, "fn::%s<%s>(%s)", use(binder, "saturate"), bind_storage(to), text);
 }
 
+// The function that rounds an f32 to a short float, or "" for any other type.
+static const char *narrowing(Binder *binder, TypeId type) {
+  if (!is_short_float(type))
+    return "";
+  const char *name = arena_format(binder->arena, "narrow_%s", kTypes[type].name);
+  if (!type_is_fp8(type))
+    return arena_format(binder->arena, "ptx::%s", name);
+  use(binder, "narrow_fp8");
+  return arena_format(binder->arena, "fn::%s", use(binder, name));
+}
+
 static json_t *bind_result(Binder *binder, json_t *object, const Term *term, TypeId type) {
   Arena *arena = binder->arena;
   const Operation *op = &binder->plan->product;
   const Language language = {op, operation_arithmetic(op, term)};
   const char *text = expression_format(arena, term, &(Spelling){spell_leaf, &language, "fn::"});
-  const char *narrow =
-      is_short_float(type) ? arena_format(arena, "narrow_%s", kTypes[type].name) : "";
-  if (type_is_fp8(type)) {
-    use(binder, "narrow_fp8");
-    narrow = arena_format(arena, "fn::%s", use(binder, narrow));
-  } else if (*narrow) {
-    narrow = arena_format(arena, "ptx::%s", narrow);
-  }
   return BIND(object, {"text", json_string(operation_format_term(arena, op, term))},
               {"code", json_string(convert(binder, text, language.arithmetic, type))},
               {"result", json_string(is_short_float(type) ? "float" : bind_storage(type))},
-              {"narrow", json_string(narrow)});
+              {"narrow", json_string(narrowing(binder, type))});
+}
+
+// A scaled D's results stay f32 until they have been divided by their scale.
+static json_t *bind_d(Binder *binder) {
+  const Tensor *d = &binder->plan->product.d;
+  if (!scale_exists(d->scale))
+    return bind_result(binder, json_object(), d->value, d->type);
+  return BIND(bind_result(binder, json_object(), d->value, TYPE_F32),
+              {"narrow",
+               json_string(type_is_integer(d->type) ? "narrow_code" : narrowing(binder, d->type))});
 }
 
 static json_t *bind_value(Binder *binder, const char *name, const char *source, TypeId type) {
@@ -227,8 +240,8 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan) {
   json_t *outputs = json_object_get(object, "outputs");
   json_t *streams = join_lists(json_object_get(object, "matrices"), outputs);
   json_t *members = join_lists(json_object_get(object, "vectors"), streams);
-  return BIND(object, {"d", bind_result(&binder, json_object(), op->d.value, op->d.type)},
-              {"uses", binder.uses}, {"config_lines", bind_config_lines(arena, plan->operation)},
+  return BIND(object, {"d", bind_d(&binder)}, {"uses", binder.uses},
+              {"config_lines", bind_config_lines(arena, plan->operation)},
               {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
               {"members", members}, {"has_members", json_boolean(json_array_size(members) > 0)},
               {"has_vectors", json_boolean(fusion_reads_vector(op))},

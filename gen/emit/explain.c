@@ -64,6 +64,7 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
          plan->in_parts ? "" : ", which this back end leaves as plain f32");
   explain_scale(report, &op->a);
   explain_scale(report, &op->b);
+  explain_scale(report, &op->d);
   if (op->fused)
     line(report, "epilogue", "%s", operation_format_term(report->arena, op, op->d.value));
   if (plan->resolved.source)

@@ -24,6 +24,7 @@ static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
               {"order", json_string(matrix->row_major ? "row" : "column")},
               {"row_major", json_boolean(matrix->row_major)},
               {"constant", json_boolean(matrix->constant)},
+              {"scaled", json_boolean(scale_exists(matrix->scale))},
               {"quantized", json_boolean(matrix->scale.computed)},
               {"code_type", json_string(kTypes[matrix->type].name)},
               {"bytes", json_integer(type_bytes(type))},

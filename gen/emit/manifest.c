@@ -55,10 +55,12 @@ static json_t *describe_scale(Arena *arena, Scale scale) {
   if (!scale_exists(scale))
     return NULL;
   const char *block = arena_format(arena, "%dx%d", scale.block_rows, scale.block_columns);
-  if (scale.computed)
-    return json_pack("{ss ss*}", "block", block, "round", scale.rounds_up ? "power_of_two" : NULL);
-  return json_pack("{ss ss ss}", "block", block, "type", kTypes[scale.type].name, "layout",
-                   scale.row_major ? "row" : "col");
+  return json_pack("{ss ss* ss* ss*}", "block", block, "round",
+                   scale.rounds_up ? "power_of_two" : NULL, "type",
+                   scale.computed ? NULL : kTypes[scale.type].name, "layout",
+                   scale.computed    ? NULL
+                   : scale.row_major ? "row"
+                                     : "col");
 }
 
 static json_t *describe_matrix(Arena *arena, const Tensor *matrix) {

@@ -152,6 +152,15 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
        {"last_operand", json_string(previous)});
 }
 
+// Where a second B lies, and whether wgmma gives it passes of its own.
+static json_t *bind_second(const Plan *plan) {
+  const bool on_a = plan_side_streams(plan, SIDE_A) > 1;
+  return BIND(json_object(), {"on_a", json_boolean(on_a)},
+              {"on_b", json_boolean(plan_side_streams(plan, SIDE_B) > 1)},
+              {"in_passes", json_boolean(on_a || plan->column_passes)},
+              {"in_column_passes", json_boolean(plan->column_passes)});
+}
+
 json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   Tally k_major = {0}, stage_k_major = {0}, packed = {0}, ldmatrix = {0}, overruns = {0};
   Tally transposed = {0};
@@ -171,14 +180,12 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   }
   bind_lists(object, arena, plan);
   const Stream *a = &plan->streams[SIDE_A];
-  return BIND(object, {"k_major_streams", bind_tally(k_major)},
-              {"transposed_copies", bind_tally(transposed)},
-              {"k_major_stages", bind_tally(stage_k_major)}, {"packed", bind_tally(packed)},
-              {"uses_ldmatrix", json_boolean(ldmatrix.yes)},
-              {"maps_overrun", json_boolean(overruns.yes)},
-              {"uses_tma", json_boolean(a->loader == LOADER_TMA)},
-              {"uses_cp_async", json_boolean(a->loader == LOADER_CP_ASYNC)},
-              {"rounds_fragments", json_boolean(a->fragments.rounds)},
-              {"second", json_pack("{sb sb}", "on_a", plan_side_streams(plan, SIDE_A) > 1, "on_b",
-                                   plan_side_streams(plan, SIDE_B) > 1)});
+  return BIND(
+      object, {"k_major_streams", bind_tally(k_major)},
+      {"transposed_copies", bind_tally(transposed)}, {"k_major_stages", bind_tally(stage_k_major)},
+      {"packed", bind_tally(packed)}, {"uses_ldmatrix", json_boolean(ldmatrix.yes)},
+      {"maps_overrun", json_boolean(overruns.yes)},
+      {"uses_tma", json_boolean(a->loader == LOADER_TMA)},
+      {"uses_cp_async", json_boolean(a->loader == LOADER_CP_ASYNC)},
+      {"rounds_fragments", json_boolean(a->fragments.rounds)}, {"second", bind_second(plan)});
 }

@@ -39,7 +39,7 @@ static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole rol
     json_array_append_new(
         list, BIND(json_object(), {"name", json_string(x->name)},
                    {"dtype", json_string(kDtypes[tensor_given_type(x)])},
-                   {"blocks", json_string(x->role == LAUNCHER_ROLE_SCALE
+                   {"blocks", json_string(tensor_holds_scales(x)
                                               ? arena_format(arena, ", blocks=(%d, %d)",
                                                              x->block_rows, x->block_columns)
                                               : "")},

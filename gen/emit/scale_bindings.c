@@ -1,5 +1,6 @@
 // A plan's scales as templates see them.
 #include "emit/bindings.h"
+#include "plan/d_scales.h"
 #include "plan/scales.h"
 
 // What all the scales of one side have in common. `follows` is the side before it, or "".
@@ -31,21 +32,40 @@ static json_t *bind_scaled_stream(const Plan *plan, const Stream *stream) {
               {"place", json_integer(is_second)});
 }
 
-// How the repacking pass quantizes the operation's A, if it does.
-static json_t *bind_quantizing(const Plan *plan) {
+// A list with the codes that a kernel makes of a matrix, which is empty unless it is `quantized`.
+static json_t *bind_codes(const char *name, const Tensor *matrix, bool quantized) {
   enum { kLargestE4m3 = 448, kLargestE5m2 = 57344, kLargestS8 = 127 };
-  const Tensor *a = &plan->operation->a;
-  const Type *codes = &kTypes[a->type];
-  const int largest = a->type == TYPE_E4M3   ? kLargestE4m3
-                      : a->type == TYPE_E5M2 ? kLargestE5m2
-                                             : kLargestS8;
-  return BIND(json_object(), {"from", json_string(kTypes[a->scale.from].name)},
-              {"to", json_string(codes->name)}, {"largest", json_integer(largest)},
-              {"integer", json_boolean(type_is_integer(a->type))},
-              {"fraction_bits", json_integer(codes->fraction_bits)},
-              {"bias", json_integer((1 << codes->exponent_bits) / 2 - 1)},
-              {"k_major", json_boolean(tensor_is_k_major(a))},
-              {"rounds_up", json_boolean(a->scale.rounds_up)});
+  if (!quantized)
+    return json_array();
+  const Type *codes = &kTypes[matrix->type];
+  const int largest = matrix->type == TYPE_E4M3   ? kLargestE4m3
+                      : matrix->type == TYPE_E5M2 ? kLargestE5m2
+                                                  : kLargestS8;
+  return json_pack("[o]", BIND(json_object(), {"name", json_string(name)},
+                               {"from", json_string(kTypes[tensor_given_type(matrix)].name)},
+                               {"to", json_string(codes->name)}, {"largest", json_integer(largest)},
+                               {"integer", json_boolean(type_is_integer(matrix->type))},
+                               {"fraction_bits", json_integer(codes->fraction_bits)},
+                               {"bias", json_integer((1 << codes->exponent_bits) / 2 - 1)},
+                               {"k_major", json_boolean(tensor_is_k_major(matrix))},
+                               {"rounds_up", json_boolean(matrix->scale.rounds_up)}));
+}
+
+static json_t *bind_d_scales(const Plan *plan) {
+  if (!plan_scales_d(plan))
+    return json_object();
+  const Tensor *d = &plan->operation->d;
+  const bool along_n = plan_line_side(plan) == SIDE_B;
+  return BIND(json_object(), {"codes", bind_codes("BlockScaleD", d, /*quantized=*/true)},
+              {"row_major", json_boolean(d->scale.row_major)},
+              {"axis", json_string(along_n ? "N" : "M")},
+              {"other_axis", json_string(along_n ? "M" : "N")},
+              {"line_name", json_string(along_n ? "row" : "column")},
+              {"position_name", json_string(along_n ? "column" : "row")},
+              {"lane_mask", json_integer(d_scales_lane_mask(plan))},
+              {"exchanges", json_boolean(d_scales_warps(plan) > 1)},
+              {"warps", json_integer(d_scales_warps(plan))},
+              {"warp_span", json_integer(d_scales_warp_span(plan))});
 }
 
 // The product of the scales of a thread's sum (i, j), in the first product or in the second.
@@ -83,5 +103,7 @@ json_t *bind_scales(json_t *object, Arena *arena, const Plan *plan) {
        {"both", json_boolean(json_array_size(sides) > 1)});
   return BIND(object, {"scaled", json_boolean(plan_is_scaled(plan))}, {"scales", scales},
               {"quantizes", json_boolean(operation_quantizes(&plan->product))},
-              {"quantizing", bind_quantizing(plan)});
+              {"quantizing",
+               bind_codes("BlockScaleA", &plan->operation->a, plan->operation->a.scale.computed)},
+              {"scales_d", json_boolean(plan_scales_d(plan))}, {"d_scales", bind_d_scales(plan)});
 }

@@ -53,7 +53,8 @@ static Part region_part(const Plan *plan, RegionId id) {
       [REGION_BARRIERS] = {.part = "barriers", .type = "Barriers"},
       [REGION_RECEIVED_SUMS] = {.part = "received_sums", .type = "ReceivedSums"},
       [REGION_SLICE_SUMS] = {.part = "slice_sums", .type = "SliceSums"},
-      [REGION_WARP_SUMS] = {.part = "warp_sums", .type = "WarpSums"}};
+      [REGION_WARP_SUMS] = {.part = "warp_sums", .type = "WarpSums"},
+      [REGION_MAGNITUDES] = {.part = "magnitudes", .type = "Magnitudes"}};
   Part part = kParts[id];
   if (id == REGION_D_BUFFERS && plan_stages_d(plan, STAGING_IN_STAGES))
     part.part = "staged_buffers";
@@ -62,19 +63,22 @@ static Part region_part(const Plan *plan, RegionId id) {
 
 json_t *bind_regions(json_t *object, const Plan *plan) {
   json_t *regions = json_array();
-  const char *previous = "";
+  const char *previous = "", *reused = ""; // the latest that has its own memory, and that has not
   for (RegionId id = 0; id < REGION_COUNT; ++id) {
     const Region *region = &plan->regions[id];
     if (region->count == 0)
       continue;
     const Part part = region_part(plan, id);
-    json_array_append_new(regions,
-                          BIND(json_object(), {"part", json_string(part.part)},
-                               {"type", json_string(part.type)}, {"follows", json_string(previous)},
-                               {"count", json_integer(region->count)},
-                               {"bytes", json_integer(region_bytes(region))},
-                               {"offset_bytes", json_integer(region->offset_bytes)}));
-    previous = region->reuses_stages ? previous : part.type;
+    json_array_append_new(
+        regions,
+        BIND(json_object(), {"part", json_string(part.part)}, {"type", json_string(part.type)},
+             {"follows", json_string(previous)}, {"follows_reuse", json_boolean(*reused)},
+             {"follows_reused", json_string(reused)}, {"count", json_integer(region->count)},
+             {"bytes", json_integer(region_bytes(region))},
+             {"offset_bytes", json_integer(region->offset_bytes)}));
+    *(region->reuses_stages ? &reused : &previous) = part.type;
   }
-  return BIND(object, {"regions", regions}, {"last_region", json_string(previous)});
+  return BIND(object, {"regions", regions}, {"last_region", json_string(previous)},
+              {"last_reused", json_string(reused)},
+              {"ends_in_stages", json_boolean(*reused && !plan_is_warp_specialized(plan))});
 }

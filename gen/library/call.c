@@ -29,7 +29,8 @@ static const struct {
                       {"d", FIELDS(d, ldd, d)},
                       {"a_scale", FIELDS(a_scale, ld_a_scale, a_scale)},
                       {"b_scale", FIELDS(b_scale, ld_b_scale, b_scale)},
-                      {"b2_scale", FIELDS(b2_scale, ld_b_scale, b_scale)}};
+                      {"b2_scale", FIELDS(b2_scale, ld_b_scale, b_scale)},
+                      {"d_scale", FIELDS(d_scale, ld_d_scale, d_scale)}};
 
 // A program that was built with 0.1.0's header has the fields up to here.
 enum { kLeastArgsBytes = offsetof(tilegen_args, a_scale) };
@@ -108,7 +109,7 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
 
   const Operation *op = found->operation;
   const Problem sizes = {.m = m, .n = n, .k = k};
-  if (operation_is_scaled(op) && size < sizeof *args)
+  if ((operation_is_scaled(op) || op->d.scales_at) && size < sizeof *args)
     return TILEGEN_ERROR_INVALID_ARGS;
   const tilegen_args start = {
       .size = size, .operation = found, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};

@@ -152,7 +152,7 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
       use.tensors[i] = (TensorUse){.pointer = addresses_operands,
                                    .ld = addresses_operands && owns_strides,
                                    .stride = owns_strides};
-    else if (op->tensors[i].role == LAUNCHER_ROLE_SCALE)
+    else if (tensor_holds_scales(&op->tensors[i]))
       use.tensors[i] = (TensorUse){.pointer = true, .ld = owns_strides, .stride = owns_strides};
   }
   use.tensors[TENSOR_D] = use_all_if(addresses_d);

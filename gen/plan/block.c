@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "plan/accesses.h"
 #include "plan/copy.h"
+#include "plan/d_scales.h"
 #include "plan/fusion.h"
 #include "plan/layout.h"
 #include "plan/scales.h"
@@ -340,6 +341,18 @@ static bool plan_warp_sums(Planner *planner) {
                         plan->arch->name, plan->arch->block_shared_bytes);
 }
 
+static bool plan_magnitudes(Planner *planner) {
+  Plan *plan = planner->plan;
+  plan->regions[REGION_MAGNITUDES] = d_scales_region(plan);
+  plan->shared_bytes = (int)regions_place(plan->regions);
+  return plan->shared_bytes <= plan->arch->block_shared_bytes ||
+         planner_refuse(
+             planner, KEY_TILE,
+             "finding the scales of tile %dx%d needs %d bytes of shared memory; %s has %d",
+             plan->tile.m, plan->tile.n, plan->shared_bytes, plan->arch->name,
+             plan->arch->block_shared_bytes);
+}
+
 static void estimate_cycles(Plan *plan, int fmas_per_cycle) {
   enum { kBarrierCycles = 128, kTileStartCycles = 500, kStoreBytesPerCycle = 32 };
   static const double kLoneBlockSlowdown = 1.15; // no other block runs while it waits
@@ -373,7 +386,7 @@ bool plan_block(Planner *planner, int fmas_per_cycle) {
   }
   plan->needed_registers = estimate_registers(plan);
   if (!plan_stages(planner) || !plan_store(planner) || !plan_warp_sums(planner) ||
-      !plan_split(planner))
+      !plan_magnitudes(planner) || !plan_split(planner))
     return false;
 
   // A second block hides the first one's barriers and epilogue, so ask for one wherever it fits.

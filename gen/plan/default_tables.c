@@ -97,6 +97,12 @@ const Recipe kWgmmaInParts[] = {
     WGMMA(128, 96, 4, kSplit), WGMMA(128, 64, 4, kSplit), WGMMA(64, 64, 4, kStream),
     WGMMA(64, 32, 4, kSplit),
     END};
+const Recipe kWgmmaScaledD[] = {
+    WGMMA(256, 128, 4, kWhole), WGMMA(192, 128, 4, kWhole), WGMMA(128, 128, 4, kWhole),
+    WGMMA(128, 128, 4, kSplit), WGMMA(64, 128, 4, kSplit),
+    WGMMA(32, 128, 8, kThin), WGMMA(16, 128, 8, kThin),
+    END};
+const Recipe kWgmmaScaledDTurns[] = {WGMMA(128, 128, 4, kPingPong), END};
 
 const Recipe kMmaSync[] = {
     ALIGNED(128, 256, 4, RECIPE_PIPELINED), ALIGNED(256, 128, 2, kDeep), ALIGNED(128, 128, 2, 0),
@@ -153,6 +159,14 @@ const Recipe kWordAlignedSmall[] = {WORD_ALIGNED(64, 64, 2, 0), END};
 // The last is small enough for the shared memory of every later GPU.
 const Recipe kUnaligned[] = {UNALIGNED(128, 64, 2, 0), UNALIGNED(64, 64, 2, RECIPE_SPLIT), END};
 const Recipe kUnalignedSmall[] = {UNALIGNED(64, 64, 2, RECIPE_SPLIT), END};
+const Recipe kScaledD[] = {
+    ALIGNED(128, 128, 2, 0), ALIGNED(64, 128, 2, RECIPE_SPLIT), ALIGNED(32, 128, 4, RECIPE_SPLIT),
+    END};
+const Recipe kUnalignedScaledD[] = {UNALIGNED(32, 128, 2, RECIPE_SPLIT), END};
+const Recipe kSimtScaledD[] = {
+    ALIGNED(64, 128, 8, RECIPE_SPLIT), ALIGNED(16, 128, 16, RECIPE_SPLIT),
+    UNALIGNED(32, 128, 8, RECIPE_SPLIT),
+    END};
 const Recipe kSliced[] = {SLICED(1, 4, 1), SLICED(4, 1, 1), SLICED(4, 4, 1), END};
 
 const char kDefaultCard[] = "NVIDIA H100 80GB HBM3";

@@ -16,6 +16,10 @@ extern const Recipe kMmaSync[], kMmaSyncPromoting[], kMmaSyncDoubleBuffered[], k
 extern const Recipe kVolta[], kSimt[];
 // For f32 with cp.async; and in addition where an operand is not K-major, so that vectors copy it.
 extern const Recipe kSimtMultistage[], kSimtVectors[];
+// For a scaled D, whose tiles are one block wide: on wgmma, and also where that does not promote;
+// on the other tensor cores, and there for any rows; on SIMT.
+extern const Recipe kWgmmaScaledD[], kWgmmaScaledDTurns[], kScaledD[], kUnalignedScaledD[],
+    kSimtScaledD[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];
 // In their place, where they would spill.

@@ -122,10 +122,24 @@ static void add_fallbacks(const Operation *operation, Setting arch, Defaults *de
   add(is_blackwell ? kUnalignedSmall : kUnaligned, kFallbacks - 1, operation, arch, defaults);
 }
 
+static void add_for_scaled_d(const Operation *op, Setting arch, MmaId mma, Defaults *defaults) {
+  add(kWgmmaScaledD, kMaxDefaultKernels, op, arch, defaults);
+  if (!promotes(op))
+    add(kWgmmaScaledDTurns, kMaxDefaultKernels, op, arch, defaults);
+  if (mma != MMA_WGMMA)
+    add(mma == MMA_SIMT ? kSimtScaledD : kScaledD, kMaxDefaultKernels, op, arch, defaults);
+  if (mma != MMA_SIMT)
+    add(kUnalignedScaledD, kMaxDefaultKernels, op, arch, defaults);
+}
+
 void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
   const MmaId mma = recipe_in_place_mma(operation, arch);
   const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
   defaults->count = defaults->tuned_count = 0;
+  if (scale_exists(operation->d.scale)) {
+    add_for_scaled_d(operation, arch, mma, defaults);
+    return;
+  }
   if (mma != MMA_WGMMA)
     add(underived_wgmma_recipes(operation), kMaxDefaultKernels, operation, arch, defaults);
   add(recipes, kMaxDefaultKernels - kFallbacks - kSlicedKernels - defaults->count, operation, arch,

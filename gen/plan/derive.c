@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "plan/d_scales.h"
 #include "plan/fusion.h"
 #include "plan/scales.h"
 
@@ -135,7 +136,7 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
     return planner_refuse(planner, KEY_TILE, "each side of tile %dx%dx%d must be from 1 to %d",
                           tile.m, tile.n, tile.k, kMaxTileExtent);
   list_streams(plan);
-  if (!scales_allow_tile(planner) || !plan->backend->plan(planner))
+  if (!scales_allow_tile(planner) || !d_scales_allow_tile(planner) || !plan->backend->plan(planner))
     return false;
 
   if (!plan_is_sliced(plan))
@@ -176,6 +177,8 @@ static bool derive_tile(Planner *planner, const Plan *start) {
         tile.m = warp->part[0] * kWarpGrids[i - kDefaultTileCount].row;
         tile.n = warp->part[1] * kWarpGrids[i - kDefaultTileCount].column;
       }
+      if (plan_scales_d(start))
+        *(start->product.d.row_major ? &tile.n : &tile.m) = kScaleBlock;
       tile.k = warp_k != kPartOmitted ? warp_k : tile.k * stretch * start->step_k;
       if (plan_tile(planner, start, tile))
         return true;

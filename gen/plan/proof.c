@@ -1,9 +1,9 @@
 #include "plan/proof.h"
 
 #include "plan/proof_outputs.h"
+#include "plan/proof_scales.h"
 #include "plan/proof_slices.h"
 #include "plan/proof_streams.h"
-#include "plan/scales.h"
 
 static bool prove_resources(Proof *proof) {
   const Plan *plan = proof->plan;
@@ -102,36 +102,6 @@ static bool prove_choices(Proof *proof) {
                !(plan->promotes || plan->in_parts) || !plan_traits(plan)->persistent ||
                    plan->clears,
                "partial sums would be added to the previous tile's");
-}
-
-// Wherever a tile lies, each group of its rows, or of its columns, stays within one block.
-static bool prove_scale_groups(Proof *proof, Side side) {
-  const Plan *plan = proof->plan;
-  const int block = scales_block(plan, side), group = scales_group(plan, side);
-  return block == 0 || HOLDS(proof,
-                             block % group == 0 && side_extent(plan->tile, side) % group == 0 &&
-                                 side_extent(plan->warp, side) % group == 0,
-                             "a group of %d on %c's side can cross the edge of a block of scales",
-                             group, side_letter(side));
-}
-
-static bool prove_scales(Proof *proof) {
-  const Plan *plan = proof->plan;
-  if (!plan_is_scaled(plan))
-    return true;
-  const bool staged = plan_is_warp_specialized(plan);
-  const Region needed = scales_region(plan), *region = &plan->regions[REGION_SCALES];
-  return HOLDS(proof,
-               kScaleBlock % plan->tile.k == 0 || (staged && plan->tile.k % kScaleBlock == 0),
-               "sums of two blocks of K would get one scale") &&
-         prove_scale_groups(proof, SIDE_A) && prove_scale_groups(proof, SIDE_B) &&
-         HOLDS(proof, plan->promotes == staged, "the scales would be applied never, or twice") &&
-         HOLDS(proof, !staged || plan->threads - plan->mma_threads > kScaleWarps * kWarpThreads,
-               "the block lacks the warps that load the scales") &&
-         HOLDS(proof,
-               !staged ||
-                   (region->count >= needed.count && region->item_bytes >= needed.item_bytes),
-               "there is no room for the scales of every stage");
 }
 
 const char *plan_prove(Arena *arena, const Plan *plan) {

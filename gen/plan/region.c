@@ -11,7 +11,8 @@ const char *region_name(RegionId id) {
       [REGION_BARRIERS] = "the barriers",
       [REGION_RECEIVED_SUMS] = "the other splits' sums",
       [REGION_SLICE_SUMS] = "the slices' sums",
-      [REGION_WARP_SUMS] = "the other warps' sums"};
+      [REGION_WARP_SUMS] = "the other warps' sums",
+      [REGION_MAGNITUDES] = "the magnitudes of D"};
   return kNames[id];
 }
 

@@ -14,6 +14,7 @@ typedef enum {
   REGION_RECEIVED_SUMS, // of the other blocks, in a cluster that splits K
   REGION_SLICE_SUMS,    // of the warps that share a sliced tile
   REGION_WARP_SUMS,     // of the warps that multiply the later slices of each k-tile
+  REGION_MAGNITUDES,    // that the warps find in the lines of a scaled D
   REGION_COUNT
 } RegionId;
 

@@ -38,7 +38,7 @@ static int side_thread_count(const Plan *plan, Side side) {
     return streams * (group == side_extent(plan->warp, side) ? 1 : plan->ownership[side].count);
   if (side == SIDE_A)
     return group == 1 ? kInstructionThreadRows : 1;
-  return streams * plan->warp.n / max_int(group, kColumnsPerThreadColumn);
+  return plan->instruction.n / max_int(group, kColumnsPerThreadColumn);
 }
 
 int scales_thread_count(const Plan *plan) {

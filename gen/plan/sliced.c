@@ -25,8 +25,8 @@ static int sliced_step_k(const Operation *operation) {
 }
 
 static bool sliced_allows(Planner *planner) {
-  if (plan_is_scaled(planner->plan))
-    return planner_refuse(planner, KEY_MMA, "a sliced kernel applies no scales");
+  if (plan_is_scaled(planner->plan) || plan_scales_d(planner->plan))
+    return planner_refuse(planner, KEY_MMA, "a sliced kernel takes and computes no scales");
   return planner->plan->align == 1 ||
          planner_refuse(planner, KEY_ALIGN,
                         "a sliced kernel takes any alignment, and loads vectors where it can, so "

@@ -43,6 +43,10 @@ static bool cluster_can_reduce(Planner *planner, int splits) {
     return planner_refuse(planner, KEY_REDUCE,
                           "a cluster that reduces has one tile, which leaves ping_pong nothing to "
                           "take turns at");
+  if (plan->regions[REGION_MAGNITUDES].count > 0)
+    return planner_refuse(planner, KEY_REDUCE,
+                          "a cluster would leave the warps that share a scale of D in different "
+                          "blocks");
   if (blocks > kMaxClusterBlocks)
     return planner_refuse(planner, KEY_REDUCE,
                           "%d splits of cluster %dx%d make a cluster of %d blocks; the most is %d",

@@ -29,9 +29,15 @@ static bool lacks_integer_width(const Plan *plan, int n) {
   return type_is_integer(plan->product.a.type) && n > 32 && n % 16 != 0;
 }
 
-// One instruction takes a warpgroup's columns of all the streams on B's side.
+// One instruction takes a warpgroup's columns of all the streams on B's side, unless their partial
+// sums would then leave no registers for the accumulators.
+static bool needs_column_passes(const Plan *plan) {
+  return plan->promotes && plan_side_streams(plan, SIDE_B) > 1 &&
+         2 * plan->warp.n > kRegisterSplits[1].max_accumulators;
+}
+
 static int instruction_n(const Plan *plan) {
-  return plan->warp.n * plan_side_streams(plan, SIDE_B);
+  return plan->warp.n * (needs_column_passes(plan) ? 1 : plan_side_streams(plan, SIDE_B));
 }
 
 static int instruction_sums(const Plan *plan) {
@@ -149,7 +155,7 @@ static bool check_shape(Planner *planner, KernelKey blame) {
                           "to %d; it is %dx%d",
                           kWgmmaRows, kMaxInstructionN, warp.m, warp.n);
   const int width = instruction_n(plan);
-  if (width > warp.n && !check_stacked_columns(planner, blame))
+  if (plan_side_streams(plan, SIDE_B) > 1 && !check_stacked_columns(planner, blame))
     return false;
   if (lacks_integer_width(plan, width))
     return planner_refuse(planner, blame,
@@ -180,6 +186,7 @@ static bool plan_shape(Planner *planner, KernelKey blame) {
   const Shape tile = plan->tile, warp = plan->warp;
   const int consumers = consumer_count(plan);
   plan->instruction = (Shape){.m = kWgmmaRows, .n = instruction_n(plan), .k = plan->step_k};
+  plan->column_passes = needs_column_passes(plan);
   plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;
@@ -231,7 +238,7 @@ static bool derive_shape(Planner *planner) {
     }
   }
   planner_set_warp(planner, tile.m, tile.n);
-  if (instruction_n(plan) > tile.n && !check_stacked_columns(planner, KEY_TILE))
+  if (plan_side_streams(plan, SIDE_B) > 1 && !check_stacked_columns(planner, KEY_TILE))
     return false;
   if (lacks_integer_width(plan, instruction_n(plan)))
     return planner_refuse(planner, KEY_TILE,

@@ -1,6 +1,7 @@
 // The Hopper back end. It is warp-specialized: a producer feeds a ring of stages through TMA, and
 // consumer warpgroups multiply them with wgmma.
 #include "base/numbers.h"
+#include "plan/d_scales.h"
 #include "plan/layout.h"
 #include "plan/scales.h"
 #include "plan/split.h"
@@ -196,6 +197,7 @@ static long long place_regions(Planner *planner, int stages, int group_buffers) 
   plan->stages = plan->regions[REGION_STAGES].count = stages;
   subtile_store_set_buffers(plan, group_buffers);
   plan->regions[REGION_SCALES] = scales_region(plan);
+  plan->regions[REGION_MAGNITUDES] = d_scales_region(plan);
   plan->regions[REGION_BARRIERS] = (Region){.count = count_barriers(planner, stages),
                                             .item_bytes = kBarrierBytes,
                                             .align_bytes = kBarrierBytes};
@@ -235,7 +237,8 @@ static bool plan_shared_memory(Planner *planner) {
 static int estimate_k_tile_cycles(const Plan *plan) {
   enum { kPromotionCycles = 120, kPromotionCyclesPerColumn = 2, kCyclesPerScale = 4 };
   const Shape tile = plan->tile, instruction = plan->instruction;
-  const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows * (tile.n / plan->warp.n) *
+  const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows *
+                           (plan_loaded_extent(plan, SIDE_B) / instruction.n) *
                            warpgroups_step_products(plan);
   const int read_bytes =
       instructions * (instruction.m + instruction.n) * tile.k * plan_input_bytes(plan);
@@ -243,7 +246,7 @@ static int estimate_k_tile_cycles(const Plan *plan) {
   if (!plan->promotes)
     return cycles;
   const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m *
-                         plan_side_streams(plan, SIDE_A) / kWgmmaRows;
+                         plan_side_streams(plan, SIDE_A) / kWgmmaRows * (1 + plan->column_passes);
   const int adding_cycles =
       promotions * (kPromotionCycles + kPromotionCyclesPerColumn * instruction.n +
                     kCyclesPerScale * scales_thread_count(plan));
@@ -290,8 +293,8 @@ static bool plan_wgmma(Planner *planner) {
   // Accumulators that the next tile's first product overwrites stay live through the epilogue.
   // Where registers are scarce, clearing them frees each one as soon as it has been read.
   enum { kScarceRegisters = 16 };
-  plan->clears =
-      plan->promotes || plan->in_parts || warpgroups_spare_registers(plan) <= kScarceRegisters;
+  plan->clears = plan->promotes || plan->in_parts || plan_scales_d(plan) ||
+                 warpgroups_spare_registers(plan) <= kScarceRegisters;
   subtile_store_defer(plan);
   plan->k_tile_cycles = estimate_k_tile_cycles(plan);
   return true;

@@ -165,7 +165,7 @@ CheckMatrix buffer_matrix(const Operation *operation, const Problem *p, int inde
   x.row_major = tensor->row_major;
   x.seed = (unsigned)index + 1;
   x.quantized_columns = tensor->scale.computed ? tensor->scale.block_columns : 0;
-  if (tensor->role == LAUNCHER_ROLE_SCALE)
+  if (tensor_holds_scales(tensor))
     vary_scales(operation, tensor, &x);
   if (operation_is_named(operation, index))
     vary_named(operation, p, tensor->type, &x);

@@ -45,7 +45,14 @@ static bool run_step(Operands *operands, CheckStep step, int index, CheckReport 
   job.step = step;
   job.x = operands->matrices[index];
   job.count = check_indices(step, &job.x);
-  const Term *term = buffer_expression(operands->operation, index);
+  const Tensor *d = &operands->operation->d;
+  const bool of_scaled_d = d->scales_at && (index == TENSOR_D || index == d->scales_at);
+  if (of_scaled_d) {
+    job.d = operands->matrices[TENSOR_D];
+    job.d_scale = operands->matrices[d->scales_at];
+    job.rounds_d_scales_up = d->scale.rounds_up;
+  }
+  const Term *term = buffer_expression(operands->operation, of_scaled_d ? TENSOR_D : index);
   if (step == CHECK_SCAN) {
     job.x.data = operands->memory[index];
     job.count = (long long)operands->buffers[index].bytes;
@@ -56,11 +63,11 @@ static bool run_step(Operands *operands, CheckStep step, int index, CheckReport 
   return operands->device->check(operands->device, &job, report);
 }
 
-static bool check_elements(Operands *operands, int index) {
+static bool check_elements(Operands *operands, CheckStep step, int index) {
   Runner *runner = operands->device->runner;
   const bool output = buffer_is_output(operands->operation, index);
   CheckReport r;
-  if (!run_step(operands, output ? CHECK_COMPARE : CHECK_ERASE, index, &r))
+  if (!run_step(operands, step, index, &r))
     return false;
   if (output)
     operands->coverage->unjudged[index] += r.unjudged;
@@ -89,14 +96,21 @@ static bool check_surroundings(Operands *operands, int index) {
 
 // Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
 // The outputs go first, since their reference reads A and B.
+// D and its scales are each held against the other, so the scales are poisoned only after both.
 static bool check_buffers(Operands *operands) {
-  bool ok = true;
+  const int d_scales = operands->operation->d.scales_at;
+  bool ok = !d_scales || !operands->matrices[d_scales].data ||
+            check_elements(operands, CHECK_SCALES, d_scales);
   for (int outputs = 1; outputs >= 0; --outputs) {
     for (int i = 0; ok && i < operands->operation->tensor_count; ++i) {
       const bool overwritten = i != TENSOR_D && operands->buffers[i].host == TENSOR_D;
       if (operands->matrices[i].data && !overwritten &&
           buffer_is_output(operands->operation, i) == outputs)
-        ok = check_elements(operands, i);
+        ok = check_elements(operands,
+                            !outputs        ? CHECK_ERASE
+                            : i == d_scales ? CHECK_POISON
+                                            : CHECK_COMPARE,
+                            i);
     }
   }
   for (int i = 0; ok && i < kMaxTensors; ++i)

@@ -290,8 +290,8 @@ static Verdict add_verdicts(Verdict earlier, Verdict later) {
 Verdict verify_edges(Device *device, int kernel) {
   // Teams within a warp, across some of the block's warps, and across all.
   static const int kSlices[] = {2, 64, LAUNCHER_MOST_SLICES};
-  const LauncherKernel descriptor =
-      plan_launcher_kernel(&device->runner->catalog->kernels[kernel].plan);
+  const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
+  const LauncherKernel descriptor = plan_launcher_kernel(plan);
   Verdict verdict = verify_cluster(device, kernel,
                                    (LauncherVariant){.cluster_m = descriptor.cluster_m,
                                                      .cluster_n = descriptor.cluster_n,
@@ -307,8 +307,7 @@ Verdict verify_edges(Device *device, int kernel) {
   for (int i = 0; descriptor.sliced && i < COUNT_OF(kSlices) && verdict.outcome == VERDICT_RIGHT;
        ++i)
     verdict = add_verdicts(verdict, verify_slices(device, kernel, kSlices[i]));
-  if (plan_is_scaled(&device->runner->catalog->kernels[kernel].plan) &&
-      verdict.outcome == VERDICT_RIGHT)
+  if ((plan_is_scaled(plan) || plan_scales_d(plan)) && verdict.outcome == VERDICT_RIGHT)
     verdict = add_verdicts(verdict, verify_blocks(device, kernel));
   return verdict;
 }

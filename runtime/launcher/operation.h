@@ -9,7 +9,7 @@
 
 // A catalog defines this as the length of its longest table, since each call copies the tables.
 #ifndef LAUNCHER_MAX_TENSORS
-#define LAUNCHER_MAX_TENSORS 20
+#define LAUNCHER_MAX_TENSORS 21
 #endif
 
 // The rows that every table starts with.

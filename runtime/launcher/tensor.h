@@ -14,7 +14,7 @@ typedef enum {
 typedef enum {
   LAUNCHER_ROLE_OPERAND, // the main loop multiplies it: A, B or a second B
   LAUNCHER_ROLE_INPUT,   // the epilogue reads it: C or a named input
-  LAUNCHER_ROLE_OUTPUT,  // the epilogue writes it: D or a named output
+  LAUNCHER_ROLE_OUTPUT,  // the epilogue writes it: D, a named output, or D's scales
   LAUNCHER_ROLE_SCALE,   // it has a factor for each block of an operand
 } LauncherRole;
 

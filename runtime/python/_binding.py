@@ -165,12 +165,12 @@ class Operation:
         return sizes, batch
 
     def _new(self, like: Tensor, sizes: dict[str, int], batch: tuple[int, ...]) -> list[Tensor]:
-        m, n = sizes["m"], sizes["n"]
+        shapes = [(x.extent(0, sizes["m"]), x.extent(1, sizes["n"])) for x in self._outputs]
         return [
-            like.new_empty((*batch, m, n), dtype=x.dtype)
+            like.new_empty((*batch, rows, columns), dtype=x.dtype)
             if x.row_major
-            else like.new_empty((*batch, n, m), dtype=x.dtype).mT
-            for x in self._outputs
+            else like.new_empty((*batch, columns, rows), dtype=x.dtype).mT
+            for x, (rows, columns) in zip(self._outputs, shapes, strict=True)
         ]
 
     def allocate(self, /, **given: Any) -> list[Tensor]:

@@ -73,7 +73,7 @@ operations:
     math: tf32x3
     kernels: [{tile: 64x16x32, split_k: 2}, {mma: simt, tile: 32x32x8}]
 
-  # The next two are scales.c's.
+  # The next three are scales.c's.
   blocks:
     a: {type: e4m3, layout: row, scale: 1x128}
     b: {type: e4m3, layout: col, scale: {block: 128x128, type: bf16}}
@@ -85,6 +85,12 @@ operations:
     b: {type: e4m3, layout: col}
     d: {type: f32}
     kernels: [{tile: 8x64x256}, {arch: sm_80, mma: simt, tile: 16x32x16}]
+
+  requantizing:
+    a: {type: e4m3, layout: row, scale: {block: 1x128, round: power_of_two}, from: bf16}
+    b: {type: e4m3, layout: col}
+    d: {type: e4m3, scale: {block: 1x128, round: power_of_two}}
+    kernels: [{tile: 64x128x128}, {tile: 8x128x128, split_k: 2}]
 
   # The next three are fused.c's.
   gate:

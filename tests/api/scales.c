@@ -1,5 +1,4 @@
-// Block scales as checkpoints store them, and the quantizing of A, by values that were worked out
-// by hand.
+// Block scales as checkpoints store them, and the quantizing of A and of D, on known values.
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -106,6 +105,8 @@ typedef struct {
   _Alignas(16) unsigned short a[kRows][kK];
   unsigned char b[kK][kK];
   float d[kRows][kK];
+  unsigned char codes[kRows][kK];
+  float scales[kRows][kBlocks];
 } Activations;
 
 // The rows' first elements. The others are 0, but for a 3 at the start of the second block.
@@ -162,10 +163,49 @@ static void a_call_quantizes_a(void) {
   cudaFree(device);
 }
 
+static void expect_codes(const Activations *x) {
+  static const unsigned char kCodes[][kGiven] = {
+      {0x7E, 0xF6, 0x68, 0x60}, {0x7A, 0xEE, 0x60, 0x58}, {0, 0, 0, 0}};
+  static const float kScales[] = {0x1p-6F, 0x1p-5F, 0x1p-22F}; // the last is 1e-4 / 448, rounded up
+  for (int i = 0; i < kRows - 1; ++i) {
+    EXPECT(memcmp(x->codes[i], kCodes[i], kGiven) == 0 && x->scales[i][0] == kScales[i]);
+    EXPECT(x->codes[i][kK - 2] == 0x7C && x->scales[i][1] == 0x1p-7F);
+  }
+  EXPECT(isnan(x->scales[kRows - 1][0]));
+}
+
+static void d_gets_codes_and_scales(void) {
+  static Activations host;
+  Activations *device = NULL;
+  if (!EXPECT(cudaMalloc((void **)&device, sizeof host) == cudaSuccess))
+    return;
+  api_requantizing_args g = api_requantizing_init(kRows, kK, kK);
+  g.a = device->a;
+  g.b = device->b;
+  g.d = device->codes;
+  g.workspace_bytes = api_requantizing_workspace_max(&g);
+  EXPECT(cudaMalloc(&g.workspace, g.workspace_bytes) == cudaSuccess);
+  EXPECT(api_requantizing(&g, NULL) == API_ERROR_INVALID_D_SCALE);
+  g.d_scale = device->scales;
+  int count = 0;
+  for (const api_kernel *kernel = api_kernels(&count); count-- > 0; ++kernel) {
+    if (strcmp(kernel->operation, "requantizing") != 0)
+      continue;
+    fill_activations(&host);
+    EXPECT(cudaMemcpy(device, &host, sizeof host, cudaMemcpyHostToDevice) == cudaSuccess);
+    EXPECT(api_requantizing_with(kernel, &g, NULL) == API_OK);
+    EXPECT(cudaMemcpy(&host, device, sizeof host, cudaMemcpyDeviceToHost) == cudaSuccess);
+    expect_codes(&host);
+  }
+  cudaFree(g.workspace);
+  cudaFree(device);
+}
+
 const Test kScaleTests[] = {
     {"a checkpoint's weight is its code times its block's scale",
      .run_once = weights_mean_code_times_scale},
     {"a fault in the scales' fields is named", .run_once = bad_scales_are_named},
     {"`from` quantizes each block by itself, keeps zeros and passes on NaNs",
      .run_once = a_call_quantizes_a},
+    {"a scaled D gets its codes and its scales", .run_once = d_gets_codes_and_scales},
     {0}};

@@ -84,6 +84,13 @@ START_TEST(damaged_scales) {
   ASSERT_CAUGHT(--plan.regions[REGION_SCALES].count, "no room for the scales");
 }
 
+START_TEST(damaged_d_scales) {
+  const Plan sound = plan_one(BF16 ", d: {type: e4m3, scale: 1x128}", "{tile: 16x128x64}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.tile.m = 256, "would see 128 elements");
+  ASSERT_CAUGHT(--plan.regions[REGION_MAGNITUDES].count, "no room for the magnitudes");
+}
+
 START_TEST(damaged_wgmma_plans) {
   const Plan sound =
       plan_one("a: {type: f16, layout: row}, b: {type: f16, layout: row}", "{tile: 128x256x64}");
@@ -153,5 +160,6 @@ void add_proof_tests(TCase *tests) {
   tcase_add_test(tests, damaged_mma_sync_plans);
   tcase_add_test(tests, damaged_warp_slices);
   tcase_add_test(tests, damaged_scales);
+  tcase_add_test(tests, damaged_d_scales);
   tcase_add_test(tests, damaged_wgmma_plans);
 }

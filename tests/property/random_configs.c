@@ -136,7 +136,21 @@ static void draw_scales(Random *r, Matrix *a, Matrix *b) {
     b->scale = draw_scale(r, false);
   a->scale.computed = a->scale.block_rows == 1 && a->type != TYPE_U8 && one_in(r, 2);
   a->scale.from = PICK(r, TypeId, TYPE_BF16, TYPE_F16);
-  a->scale.rounds_up = one_in(r, 2);
+  a->scale.rounds_up = a->scale.computed && one_in(r, 2);
+}
+
+static void draw_scaled_d(Random *r, Matrix *d) {
+  *d = (Matrix){.type = PICK(r, TypeId, TYPE_E4M3, TYPE_E5M2, TYPE_S8),
+                .row_major = true,
+                .scale = {.block_rows = 1, .block_columns = kScaleBlock, .type = TYPE_F32}};
+  d->scale.row_major = one_in(r, 2);
+  d->scale.rounds_up = one_in(r, 2);
+}
+
+// "MxNxK" as "Mx128xK".
+static const char *one_block_wide(Arena *arena, const char *tile) {
+  return arena_format(arena, "%.*sx%d%s", (int)strcspn(tile, "x"), tile, kScaleBlock,
+                      strrchr(tile, 'x'));
 }
 
 static Draft draw(Random *r, Arena *arena, bool always_scaled) {
@@ -160,6 +174,8 @@ static Draft draw(Random *r, Arena *arena, bool always_scaled) {
   b.constant = one_in(r, 3);
   if (scaled)
     draw_scales(r, &a, &b);
+  if (one_in(r, always_scaled ? 3 : 8))
+    draw_scaled_d(r, &d);
   Operation op = {0};
   operation_set_linear(&op, a, b, d, accumulator);
   op.fast_accum = type_is_fp8(op.a.type) && !scaled && one_in(r, 3);
@@ -185,6 +201,8 @@ static Draft draw(Random *r, Arena *arena, bool always_scaled) {
     for (int key = KEY_TILE; key <= KEY_CLUSTER; ++key)
       draft.values[key] = mirrored(arena, draft.values[key]);
   }
+  if (scale_exists(d.scale))
+    draft.values[KEY_TILE] = one_block_wide(arena, draft.values[KEY_TILE]);
 
   // Now and then, an arbitrary value that is most likely illegal.
   const int first = below(r, 300), second = below(r, 300), third = below(r, 80);

@@ -61,7 +61,8 @@ const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
                    .names = {"acc"},
                    .count = 1,
                    .integer = type_is_integer(op->accumulator) && one_in(r, 2)};
-  if (one_in(r, 2))
+  const bool scaled_d = scale_exists(op->d.scale); // which keeps its type, and has no C
+  if (!scaled_d && one_in(r, 2))
     op->d.type = draw_stored_type(r, drawer.integer);
   // The seed has every name, so that each input affects D.
   const char *inputs = "", *outputs = "", *seed = one_in(r, 3) ? "(acc * 2 - acc2)" : "acc";
@@ -71,8 +72,9 @@ const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
     inputs = arena_format(arena, "%s%s: %s, ", inputs, name, draw_input(&drawer));
     seed = arena_format(arena, "(%s %s %s)", seed, PICK(r, Word, "+", "*"), name);
   }
-  seed = arena_format(arena, PICK(r, Word, "%s", "%s", "%s", "(alpha * %s + beta * c)", "(%s - c)"),
-                      seed);
+  if (!scaled_d)
+    seed = arena_format(
+        arena, PICK(r, Word, "%s", "%s", "%s", "(alpha * %s + beta * c)", "(%s - c)"), seed);
   for (int i = 0; i < output_count; ++i) {
     const char *type = kTypes[draw_stored_type(r, drawer.integer && one_in(r, 2))].name;
     outputs = arena_format(arena, "%sy%d: {type: %s, value: \"%s\"}, ", outputs, i, type,

@@ -25,3 +25,7 @@ operations:
     b: {type: e4m3, layout: col, scale: 128x128}
     d: {type: f32}
     kernels: {tile: 16x64x128}
+  into_blocks:
+    <<: *base
+    d: {type: e4m3, scale: {block: 1x128, round: power_of_two}}
+    kernels: {tile: 16x128x32}

@@ -112,6 +112,23 @@ class Case(unittest.TestCase):
             scaled_reference(a, b, a.new_ones(5, 2, dtype=torch.float32), b_scale),
         )
 
+    def test_a_scaled_d_is_the_next_a(self):
+        a, b = small(2, 5, 40), small(144, 40).t()
+        codes, scales = ops.into_blocks(a, b)
+        self.assertEqual((codes.shape, scales.shape), ((2, 5, 144), (2, 5, 2)))
+        exact = a.float() @ b.float()
+        largest = torch.stack([x.abs().amax(-1) for x in exact.split(128, -1)], -1)
+        self.assert_same(scales, (largest / 448).log2().ceil().exp2())
+        expected = exact / scales.repeat_interleave(128, -1)[..., :144]
+        self.assert_same(codes.float(), expected.to(codes.dtype).float())
+        _, b, _, b_scale = scaled_arguments()
+        torch.testing.assert_close(
+            ops.blocks(codes, b, scales, b_scale),
+            scaled_reference(codes, b, scales, b_scale),
+            rtol=0,
+            atol=16,  # of sums up to 10000, which tensor cores keep in 14 bits
+        )
+
     @needs_gpu
     def test_scales_agree_with_pytorch(self):
         m, n, k = 256, 384, 512

@@ -26,6 +26,7 @@ scaled() {
     echo "operations: {op: {a: {type: e4m3, layout: row, $2},
           b: {type: e4m3, layout: col, scale: 128x128}, kernels: $3}}" >"$1.yaml"
 }
+config quantized bf16 '{tile: 16x128x32, stages: 2, split_k: stream}' 'd: {type: e4m3, scale: 1x128}'
 scaled blocks 'scale: 1x128' '{tile: 64x48x256, stages: 2, split_k: stream}'
 scaled warps 'scale: 1x128, from: bf16' '{arch: sm_89, tile: 32x48x64, warp: 16x48}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
@@ -107,7 +108,13 @@ plant 'a scale past the last block' blocks $loader 's/inside && own < k_blocks/i
 plant 'one scale for a tile that spans two blocks' blocks mma/wgmma_scales.cuh.in 's/= first\[j\]/= first[0]/' "$wrong"
 plant 'the residue with the scales of the first block' warps mma/scaled.cuh.in 's/? full_k_tiles :/? 0 :/' "$wrong"
 plant 'lanes that disagree on a computed scale' warps stream/repack_quantizing.cuh.in \
-    's/distance < kLanes/distance < 1/' "$wrong"
+    's/<kLanes - 1>/<1>/' "$wrong"
+results=epilogue/scale_results.cuh.in
+plant 'a scale of D from what lies outside it' quantized $results 's/(position) < length)/(position) < 999)/' 'd_scale are wrong'
+plant "a scale of D from one warp's part" quantized $results '/^    join_warps/d' 'are wrong'
+plant 'no barrier before the magnitudes are read' quantized $results '/has written its magnitudes/d' 'are wrong'
+plant 'a scale of D that is too large' quantized epilogue/block_scale.cuh.in 's|/ kLargestCode|/ 400|' 'd_scale are wrong'
+plant 'a scale of D that is too small' quantized epilogue/block_scale.cuh.in 's|/ kLargestCode|/ 460|' 'are wrong'
 
 epilogue=epilogue/fused.cuh.in
 plant 'no barrier after a subtile has arrived' residual $epilogue '/the subtile has arrived/d' "$wrong"
