@@ -162,7 +162,9 @@ const Recipe kUnalignedSmall[] = {UNALIGNED(64, 64, 2, RECIPE_SPLIT), END};
 const Recipe kScaledD[] = {
     ALIGNED(128, 128, 2, 0), ALIGNED(64, 128, 2, RECIPE_SPLIT), ALIGNED(32, 128, 4, RECIPE_SPLIT),
     END};
-const Recipe kUnalignedScaledD[] = {UNALIGNED(32, 128, 2, RECIPE_SPLIT), END};
+const Recipe kUnalignedScaledD[] = {
+    UNALIGNED(32, 128, 2, RECIPE_SPLIT), UNALIGNED(16, 128, 2, RECIPE_SPLIT),
+    END};
 const Recipe kSimtScaledD[] = {
     ALIGNED(64, 128, 8, RECIPE_SPLIT), ALIGNED(16, 128, 16, RECIPE_SPLIT),
     UNALIGNED(32, 128, 8, RECIPE_SPLIT),

@@ -17,7 +17,7 @@ extern const Recipe kVolta[], kSimt[];
 // For f32 with cp.async; and in addition where an operand is not K-major, so that vectors copy it.
 extern const Recipe kSimtMultistage[], kSimtVectors[];
 // For a scaled D, whose tiles are one block wide: on wgmma, and also where that does not promote;
-// on the other tensor cores, and there for any rows; on SIMT.
+// on the other tensor cores, and there for any rows, the first that fits; on SIMT.
 extern const Recipe kWgmmaScaledD[], kWgmmaScaledDTurns[], kScaledD[], kUnalignedScaledD[],
     kSimtScaledD[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.

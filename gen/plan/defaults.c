@@ -129,7 +129,7 @@ static void add_for_scaled_d(const Operation *op, Setting arch, MmaId mma, Defau
   if (mma != MMA_WGMMA)
     add(mma == MMA_SIMT ? kSimtScaledD : kScaledD, kMaxDefaultKernels, op, arch, defaults);
   if (mma != MMA_SIMT)
-    add(kUnalignedScaledD, kMaxDefaultKernels, op, arch, defaults);
+    add(kUnalignedScaledD, 1, op, arch, defaults);
 }
 
 void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {

@@ -7,6 +7,7 @@
 
 enum {
   kLeastStages = 3,
+  kLeastSteps = 2,        // of a k-tile
   kThinRows = kWgmmaRows, // a tile with fewer is for few tokens
 };
 
@@ -133,7 +134,7 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   // With two B matrices, half the columns make as much work. A thin tile has no columns to spare,
   // so it halves K instead, unless that is divided among its warps.
   if (recipe.tile.m < kThinRows && recipe.warp.m == 0)
-    recipe.tile.k /= operation_products(operation);
+    recipe.tile.k = max_int(kLeastSteps, recipe.tile.k / operation_products(operation));
   else if (!scale_exists(operation->d.scale)) // which needs them all
     recipe.tile.n /= operation_products(operation);
   // Only wgmma applies scales within a k-tile.

@@ -204,6 +204,30 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
   ck_assert_uint_eq(covered[0] & covered[1], (1U << ARCH_COUNT) - 1);
 }
 
+static const char *const kScaledOperations[] = {
+    "a: {type: e4m3, layout: row, scale: 1x128}, b: {type: e4m3, layout: col, scale: 128x128}",
+    "a: {type: u8, layout: col, scale: 1x128}, b: {type: s8, layout: row, scale: 128x1}",
+    "a: {type: s8, layout: col, scale: 1x128, from: f16}, b: {type: s8, layout: col}",
+    BF16,
+    F32,
+    F64};
+
+// With and without a scaled D, and a second B.
+START_TEST(default_sets_with_scales_take_any_alignment) {
+  const Planned planned = plan_yaml(arena_format(
+      &arena,
+      "arch: [70, 75, 80, 86, 89, 90, 100, 120]\noperations: {op: {%s, d: {layout: row%s}%s}}",
+      kScaledOperations[_i / 4], _i % 2 ? ", type: e4m3, scale: 1x128" : "",
+      _i / 2 % 2 ? ", epilogue: acc * acc2" : ""));
+  ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
+  unsigned covered = 0;
+  for (int i = 0; i < planned.catalog.kernel_count; ++i) {
+    const Plan *plan = &planned.catalog.kernels[i].plan;
+    covered |= (unsigned)(plan->align == 1) << (plan->arch - kArchs);
+  }
+  ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
+}
+
 // Each has an aligned tile for few tokens, a middling one and a large one, and the first two split
 // K.
 START_TEST(default_sets_have_tiles_for_every_m) {
@@ -251,6 +275,8 @@ void add_planner_tests(TCase *tests) {
                       8 * COUNT_OF(kInputTypes));
   ADD_TABLE_TEST(tests, the_fastest_back_end_that_can_serve_is_derived, kDerived);
   tcase_add_test(tests, a_sweep_warns_of_an_architecture_that_it_leaves_out);
+  tcase_add_loop_test(tests, default_sets_with_scales_take_any_alignment, 0,
+                      4 * COUNT_OF(kScaledOperations));
   tcase_add_loop_test(tests, default_sets_have_tiles_for_every_m, 0, 5 * COUNT_OF(kInputTypes));
   tcase_add_test(tests, names_are_stable);
 }
