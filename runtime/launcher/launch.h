@@ -63,7 +63,7 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   TensorMaps maps;
   const int error =
       launcher_map_tensors(job, &launch->multiplied, kernel, partition, encode, &maps);
-  if (launcher_uses_tma(kernel))
+  if (kernel->persistent)
     launcher_plan_prefetch(job, kernel, partition, &schedule, &maps);
   launcher_pack(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
 
