@@ -113,7 +113,7 @@ static int epilogue_registers(const Plan *plan) {
 // The bound is the tightest that was seen with ptxas 13.0, over random epilogues. A matrix takes
 // half as many registers again for its addresses and its widened elements.
 bool warpgroups_may_spill(const Plan *plan) {
-  enum { kLeastOtherRegisters = 28, kByteColumnRegisters = 24 };
+  enum { kLeastOtherRegisters = 28, kByteColumnRegisters = 32 };
   // A column-major D of 8 bits is stored a byte at a time.
   const bool stores_bytes = plan_output_bytes(plan) == 1 && !plan->product.d.row_major;
   const int registers =

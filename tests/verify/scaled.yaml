@@ -15,7 +15,7 @@ operations:
     kernels:
       - {tile: 64x32x64, schedule: ping_pong}
       - {arch: sm_80, tile: 32x32x128, warp: 16x32x64, residue: loop}
-      - {arch: sm_70, mma: simt, tile: 32x32x32}
+      - {arch: sm_75, mma: simt, tile: 32x32x32}
   gated:
     a: {type: e4m3, layout: row, scale: 1x128, from: bf16}
     b: {type: e4m3, layout: col, scale: 128x128}
@@ -47,4 +47,4 @@ operations:
     kernels:
       - {tile: 16x128x32, schedule: ping_pong}
       - {arch: sm_80, tile: 16x128x64, warp: 16x64x32, store: staged}
-      - {arch: sm_70, mma: simt, tile: 16x128x8, store: direct}
+      - {arch: sm_75, mma: simt, tile: 16x128x8, store: direct}
