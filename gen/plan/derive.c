@@ -235,17 +235,8 @@ static bool derive_swap(const Operation *operation, const KernelRequest *request
              MMA_WGMMA;
 }
 
-bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
-                 Refusal *refusal) {
-  if (!request_get(request, KEY_SWAP, derive_swap(operation, request, refusal))) {
-    if (!plan_product(operation, false, request, plan, refusal))
-      return false;
-    // The resolved keys must give the same kernel again.
-    if (derive_swap(operation, &plan->resolved, &(Refusal){0}))
-      plan->resolved.settings[KEY_SWAP] = setting_of_one(false);
-    return true;
-  }
-
+static bool plan_swapped(const Operation *operation, const KernelRequest *request, Plan *plan,
+                         Refusal *refusal) {
   const Operation product = operation_transposed(operation);
   const KernelRequest swapped = swapped_request(*request);
   const bool legal = plan_product(&product, true, &swapped, plan, refusal);
@@ -257,4 +248,23 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
   const Reason cause = refusal->cause;
   return planner_refuse(&(Planner){request, plan, refusal}, cause.key,
                         "with A and B swapped, and so M and N, %s", cause.message);
+}
+
+// A scaled D fixes the tile's N, and only the swapped product may have the registers for that.
+static bool may_retry_swapped(const Operation *operation, const KernelRequest *request) {
+  return operation->d.scales_at && !request->settings[KEY_TILE].given &&
+         !request->settings[KEY_SWAP].given;
+}
+
+bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
+                 Refusal *refusal) {
+  if (request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
+    return plan_swapped(operation, request, plan, refusal);
+  if (!plan_product(operation, false, request, plan, refusal))
+    return may_retry_swapped(operation, request) &&
+           plan_swapped(operation, request, plan, &(Refusal){0});
+  // The resolved keys must give the same kernel again.
+  if (derive_swap(operation, &plan->resolved, &(Refusal){0}))
+    plan->resolved.settings[KEY_SWAP] = setting_of_one(false);
+  return true;
 }

@@ -228,6 +228,16 @@ START_TEST(default_sets_with_scales_take_any_alignment) {
   ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
 }
 
+// No unswapped tile has the registers for two products, a scale for each column and 128 columns.
+START_TEST(a_scaled_d_may_derive_a_swapped_tile) {
+  const Planned planned =
+      plan_yaml("arch: sm_90a\noperations: {op: {a: {type: e4m3, layout: row},"
+                " b: {type: e4m3, layout: col, scale: 128x1}, d: {type: e4m3, scale: 1x128},"
+                " epilogue: acc * acc2, kernels: [{mma: wgmma}]}}");
+  ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
+  ck_assert(planned.catalog.kernels[0].plan.swapped);
+}
+
 // Each has an aligned tile for few tokens, a middling one and a large one, and the first two split
 // K.
 START_TEST(default_sets_have_tiles_for_every_m) {
@@ -278,5 +288,6 @@ void add_planner_tests(TCase *tests) {
   tcase_add_loop_test(tests, default_sets_with_scales_take_any_alignment, 0,
                       4 * COUNT_OF(kScaledOperations));
   tcase_add_loop_test(tests, default_sets_have_tiles_for_every_m, 0, 5 * COUNT_OF(kInputTypes));
+  tcase_add_test(tests, a_scaled_d_may_derive_a_swapped_tile);
   tcase_add_test(tests, names_are_stable);
 }
