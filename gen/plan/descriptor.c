@@ -133,6 +133,7 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .most_splits = plan->most_splits,
                            .k_tile_cycles = plan->k_tile_cycles,
                            .tile_cycles = plan->tile_cycles,
+                           .stores_direct = plan->store == STORE_DIRECT,
                            .epilogue_cycles = plan->epilogue_cycles};
   FOR_EACH_STREAM (stream, plan) {
     const Tensor *tensor = &plan->product.tensors[stream->tensor];

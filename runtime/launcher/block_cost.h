@@ -1,4 +1,4 @@
-// How long an f32 or f64 kernel with a block for each tile is likely to take, in an SM's cycles.
+// How long a kernel with a block for each tile is likely to take, in an SM's cycles.
 // The limits are the busiest SM's arithmetic, latency, the L2 and device memory, and cost_weights.h
 // has their weights.
 #ifndef LAUNCHER_BLOCK_COST_H
@@ -6,13 +6,18 @@
 
 #include "cost.h"
 
-// Narrower types have other limits, and take the estimate of cost.h. Null for those.
+// Null for the kernels that take another estimate. For 8 and 16 bits, only Hopper's have weights
+// here, and those of the other architectures take the estimate of cost.h.
 static inline const LauncherBlockCosts *launcher_block_costs(const LauncherJob *job,
                                                              const LauncherKernel *kernel) {
-  enum { kSingleBits = 32 };
+  enum { kSingleBits = 32, kHopper = 90 };
   const LauncherTensor *a = &job->operation->tensors[LAUNCHER_A];
-  if (kernel->persistent || kernel->sliced || a->rounds_to_tf32 || a->element_bits < kSingleBits)
+  if (kernel->persistent || kernel->sliced)
     return NULL;
+  if (a->element_bits < kSingleBits)
+    return kernel->compute_capability == kHopper ? &launcher_costs.beside_wgmma : NULL;
+  if (a->rounds_to_tf32)
+    return &launcher_costs.tf32;
   return a->element_bits == kSingleBits ? &launcher_costs.f32 : &launcher_costs.f64;
 }
 
@@ -47,8 +52,11 @@ static inline double launcher_block_ends_cycles(const LauncherJob *job,
   const double element_bytes = launcher_element_bytes(&job->matrices[LAUNCHER_D]);
   const double stored_bytes = (double)launcher_min(p->m, kernel->tile_m) *
                               (double)launcher_min(p->n, kernel->tile_n) * element_bytes;
+  const bool aligned = launcher_check_store_map(&job->matrices[LAUNCHER_D]) == LAUNCHER_OK;
+  const double byte_cycles =
+      costs->store_byte_cycles + (kernel->stores_direct && !aligned ? costs->scatter_byte_cycles : 0);
   return costs->thread_cycles * kernel->threads + costs->tile * kernel->tile_cycles +
-         costs->store_byte_cycles * stored_bytes + kernel->epilogue_cycles;
+         byte_cycles * stored_bytes + kernel->epilogue_cycles;
 }
 
 // What repacking and adding up the splits take, in their own launches.

@@ -28,6 +28,7 @@ typedef struct {
   double requests;      // to the L2, for all of M or all of N
   double partial_lines; // in one tile: lines that end inside their box
   double tile_bytes;    // of one tile, as far as it lies within the matrix
+  double packed_lines;  // how many of the matrix's lines lie in one of the L2's, and at least 1
 } LauncherSideTraffic;
 
 // What a kernel moves and stores, whatever its cluster and its splits.
@@ -42,6 +43,7 @@ typedef struct {
   double issue;               // cycles of the thread that starts the copies
   double l2;                  // cycles of the L2, if every SM asks as much of it
   double delivery;            // cycles for the lines to reach the block
+  double same_line;           // cycles of the L2's most requested line
   double memory, lone_memory; // cycles of device memory, with and without the L2's help
   double store, exposed;      // cycles to store a tile, and those that the next tile does not hide
 } LauncherLoad;
@@ -71,6 +73,8 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
 
   LauncherSideTraffic *side = &traffic->sides[launcher_side(tensor)];
   side->requests += requests * (double)extent;
+  const double ld_bytes = repacked || x->lines == 1 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
+  side->packed_lines = launcher_larger(1, LAUNCHER_L2_LINE_BYTES / ld_bytes);
   side->tile_bytes +=
       bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);
   if (!launcher_loads_k_major(tensor, access) &&
@@ -153,6 +157,8 @@ static inline void launcher_add_side(const LauncherTraffic *traffic,
       lines * share *
       (launcher_by_cluster(request_cycles, partition) +
        launcher_costs.unshared_request_cycles / (double)launcher_tiles_along(partition, other));
+  // Every tile along the other side asks for the same lines.
+  load->same_line = launcher_larger(load->same_line, own->packed_lines * share * (double)launcher_tiles_along(partition, other));
   load->delivery += lines * launcher_by_cluster(launcher_costs.delivery_cycles, partition);
   load->issue += launcher_costs.partial_line_cycles * own->partial_lines * share;
   load->lone_memory += own->tile_bytes * share * traffic->cycles_per_byte;
@@ -179,6 +185,7 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
   launcher_add_side(traffic, partition, first, launcher_costs.a_request_cycles, &load);
   launcher_add_side(traffic, partition, launcher_other_side(first), launcher_costs.b_request_cycles,
                     &load);
+  load.same_line *= launcher_costs.same_line_cycles / all_k_tiles;
   return load;
 }
 
@@ -226,7 +233,7 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
                          launcher_costs.refill_multiply * multiply) /
                         kernel->stages;
   const double limits[] = {
-      per_sm * multiply, per_sm * load->issue, per_sm * load->delivery, l2, memory, refill};
+      per_sm * multiply, per_sm * load->issue, per_sm * load->delivery, l2, (double)blocks * load->same_line, memory, refill};
   return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits) +
          launcher_costs.unhidden_l2 * l2 + launcher_costs.unhidden_memory * memory;
 }

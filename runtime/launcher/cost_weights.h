@@ -1,4 +1,4 @@
-// The weights of the estimate in cost.h. They were fitted to an H100, as docs/tuning.md describes.
+// The weights of the estimates. docs/tuning.md says what they were fitted to, and how.
 // Cycles are those of one SM, and a weight with no unit in its name is a factor.
 #ifndef LAUNCHER_COST_WEIGHTS_H
 #define LAUNCHER_COST_WEIGHTS_H
@@ -58,6 +58,7 @@ typedef struct {
 
   // Before and after a block's k-tiles.
   double thread_cycles, store_byte_cycles;
+  double scatter_byte_cycles; // more for direct stores to unaligned lines, which fill no sector
   double tile; // against the planner's time for that
 
   // The memory system.
@@ -110,6 +111,7 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double misaligned;              // more requests for lines that cross those of the L2
   double narrow;         // more requests for each time that a box's line fits into the L2's
   double split_requests; // splits are at different places along K, and merge fewer requests
+  double same_line_cycles; // the L2 serves the requests for one of its lines one after the other
 
   // Device memory.
   double reread;      // a byte that the L2 may have lost
@@ -129,17 +131,18 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double cluster_split_cycles, cluster_byte_cycles;
 
   LauncherSlicedCosts sliced;
-  LauncherBlockCosts f32, f64;
+  LauncherBlockCosts f32, f64, tf32;
+  LauncherBlockCosts beside_wgmma; // Hopper's fallbacks for 8 and 16 bits
 } launcher_costs = {
     .persistent =
         {
-            .start_cycles = 2600,
-            .memory_read = 0.949,
-            .memory_write = 1.1,
-            .least_written = 0.415,
-            .near_limits = 0.108,
-            .workspace_pass_cycles = 2970,
-            .workspace_byte_cycles = 0.000849,
+            .start_cycles = 2410,
+            .memory_read = 0.922,
+            .memory_write = 1.12,
+            .least_written = 0.654,
+            .near_limits = 0.116,
+            .workspace_pass_cycles = 3260,
+            .workspace_byte_cycles = 0.000934,
         },
     .other =
         {
@@ -152,115 +155,160 @@ static LAUNCHER_COSTS_QUALIFIER struct {
             .workspace_byte_cycles = 0.0021,
         },
 
-    .thread_start_cycles = 4.07,
-    .auto_cluster_cycles = 121,
-    .split_kernel_cycles = 844,
-    .cluster_cycles = 359,
-    .repack_cycles = 3500,
-    .repack_traffic = 2.4,
+    .thread_start_cycles = 5.33,
+    .auto_cluster_cycles = 41.7,
+    .split_kernel_cycles = 603,
+    .cluster_cycles = 366,
+    .repack_cycles = 1840,
+    .repack_traffic = 2.33,
 
-    .multiply = 0.887,
-    .between_k_tiles_cycles = 15.9,
-    .box_cycles = 59.5,
-    .auto_issue_cycles = 71.8,
-    .partial_line_cycles = 0.612,
+    .multiply = 0.83,
+    .between_k_tiles_cycles = 4.31,
+    .box_cycles = 50.3,
+    .auto_issue_cycles = 92.2,
+    .partial_line_cycles = 1.37,
     .crowded_blocks_per_sm = 1.14,
 
-    .refill_cycles = {.alone = 1130, .multicast = 1420},
-    .refill_multiply = 2.22,
+    .refill_cycles = {.alone = 1050, .multicast = 1310},
+    .refill_multiply = 2.55,
     .latency_cycles = 1190,
     .busy_latency_cycles = 1140,
 
-    .delivery_cycles = {.alone = 0.819, .multicast = 0.987},
-    .a_request_cycles = {.alone = 1.94, .multicast = 2.06},
-    .b_request_cycles = {.alone = 1.36, .multicast = 2},
-    .unshared_request_cycles = 0.14,
-    .misaligned = 0.572,
-    .narrow = 0.433,
-    .split_requests = 1.35,
+    .delivery_cycles = {.alone = 0.816, .multicast = 0.87},
+    .a_request_cycles = {.alone = 1.66, .multicast = 1.75},
+    .b_request_cycles = {.alone = 1.32, .multicast = 1.84},
+    .unshared_request_cycles = 0.0246,
+    .misaligned = 0.736,
+    .narrow = 0.583,
+    .split_requests = 1.36,
+    .same_line_cycles = 2.72,
 
-    .reread = 0.75,
-    .spans_tiles = 0.389,
+    .reread = 0.39,
+    .spans_tiles = 0.21,
 
-    .unhidden_l2 = 0.0768,
-    .unhidden_memory = 0.15,
+    .unhidden_l2 = 0.194,
+    .unhidden_memory = 0.169,
 
-    .next_tile_cycles = 409,
-    .store_byte_cycles = 0.0448,
-    .subtile_cycles = 312,
-    .exposed_subtile_cycles = 384,
-    .staged_subtile_cycles = 773,
+    .next_tile_cycles = 412,
+    .store_byte_cycles = 0.0256,
+    .subtile_cycles = 303,
+    .exposed_subtile_cycles = 245,
+    .staged_subtile_cycles = 608,
 
-    .cluster_split_cycles = 229,
-    .cluster_byte_cycles = 0.0639,
+    .cluster_split_cycles = 186,
+    .cluster_byte_cycles = 0.0721,
 
     .sliced =
         {
-            .start_cycles = 2780,
-            .near_limits = 0.262,
-            .warp_cycles = 64.5,
-            .arithmetic = 1.39,
+            .start_cycles = 3130,
+            .near_limits = 0.33,
+            .warp_cycles = 64.8,
+            .arithmetic = 1.18,
             .load_cycles = 1.03,
-            .shuffle_cycles = 1.27,
-            .finish_word_cycles = 1.9,
+            .shuffle_cycles = 1.52,
+            .finish_word_cycles = 0.151,
             .epilogue = 0.25,
-            .l1_line_cycles = 0.559,
-            .l1_pass_cycles = 0.423,
-            .l2_sector_cycles = 0.0653,
-            .l2_line_cycles = 1.5,
-            .stored_sector_cycles = 1.23,
-            .stored_line_cycles = 1.47,
-            .memory_read = 1.41,
-            .memory_write = 0.664,
-            .load_latency_cycles = 678,
-            .lone_issue = 6.86,
-            .lone_l1 = 0.985,
-            .warp_sum_cycles = 59.9,
-            .warp_word_cycles = 4.04,
-            .pass_cycles = 1200,
-            .pass_word_cycles = 60,
-            .pass_load_cycles = 362,
-            .pass_byte_cycles = 0.00357,
+            .l1_line_cycles = 0.421,
+            .l1_pass_cycles = 0.54,
+            .l2_sector_cycles = 0.0318,
+            .l2_line_cycles = 1.64,
+            .stored_sector_cycles = 0.595,
+            .stored_line_cycles = 1.82,
+            .memory_read = 1.23,
+            .memory_write = 1.45,
+            .load_latency_cycles = 761,
+            .lone_issue = 4.31,
+            .lone_l1 = 3.18,
+            .warp_sum_cycles = 54.9,
+            .warp_word_cycles = 6.09,
+            .pass_cycles = 1130,
+            .pass_word_cycles = 104,
+            .pass_load_cycles = 386,
+            .pass_byte_cycles = 0.00118,
         },
 
     .f32 =
         {
-            .start_cycles = 2670,
-            .near_limits = 0.173,
-            .arithmetic = 0.952,
-            .latency_cycles = 693,
-            .unhidden_latency = 0.368,
-            .thread_cycles = 1.76,
-            .store_byte_cycles = 0.0215,
-            .tile = 0.552,
-            .l2_byte_cycles = 0.0351,
-            .narrow = 0.388,
-            .misaligned = 0.01,
-            .memory_read = 2.1,
-            .memory_write = 1.17,
-            .pass_cycles = 3150,
-            .pass_split_cycles = 54.5,
-            .pass_byte_cycles = 0.000285,
+            .start_cycles = 2800,
+            .near_limits = 0.41,
+            .arithmetic = 0.994,
+            .latency_cycles = 100,
+            .unhidden_latency = 2.87,
+            .thread_cycles = 0.69,
+            .store_byte_cycles = 0.002,
+            .scatter_byte_cycles = 0.0247,
+            .tile = 0.317,
+            .l2_byte_cycles = 0.0303,
+            .narrow = 0.253,
+            .misaligned = 0.00974,
+            .memory_read = 1.55,
+            .memory_write = 1.87,
+            .pass_cycles = 3440,
+            .pass_split_cycles = 54.6,
+            .pass_byte_cycles = 0.000301,
         },
 
     .f64 =
         {
-            .start_cycles = 2500,
-            .near_limits = 0.237,
-            .arithmetic = 0.895,
-            .latency_cycles = 880,
-            .unhidden_latency = 0.286,
-            .thread_cycles = 0.29,
-            .store_byte_cycles = 0.00779,
-            .tile = 0.905,
-            .l2_byte_cycles = 0.0147,
-            .narrow = 0.807,
-            .misaligned = 0.593,
-            .memory_read = 1.25,
-            .memory_write = 1.25,
-            .pass_cycles = 3350,
-            .pass_split_cycles = 146,
-            .pass_byte_cycles = 9e-05,
+            .start_cycles = 3020,
+            .near_limits = 0.195,
+            .arithmetic = 0.907,
+            .latency_cycles = 745,
+            .unhidden_latency = 0.389,
+            .thread_cycles = 0.576,
+            .store_byte_cycles = 0.00207,
+            .scatter_byte_cycles = 0.0552,
+            .tile = 0.71,
+            .l2_byte_cycles = 0.0169,
+            .narrow = 0.771,
+            .misaligned = 0.489,
+            .memory_read = 1.26,
+            .memory_write = 1.56,
+            .pass_cycles = 3420,
+            .pass_split_cycles = 143,
+            .pass_byte_cycles = 0.000408,
+        },
+
+    .tf32 =
+        {
+            .start_cycles = 3050,
+            .near_limits = 0.304,
+            .arithmetic = 0.675,
+            .latency_cycles = 59.1,
+            .unhidden_latency = 1.75,
+            .thread_cycles = 0.46,
+            .store_byte_cycles = 0.00562,
+            .scatter_byte_cycles = 0.0272,
+            .tile = 0.538,
+            .l2_byte_cycles = 0.0183,
+            .narrow = 1.4,
+            .misaligned = 0.782,
+            .memory_read = 1.19,
+            .memory_write = 1.27,
+            .pass_cycles = 3710,
+            .pass_split_cycles = 46.8,
+            .pass_byte_cycles = 4.58e-05,
+        },
+
+    .beside_wgmma =
+        {
+            .start_cycles = 2210,
+            .near_limits = 0.378,
+            .arithmetic = 0.336,
+            .latency_cycles = 92.4,
+            .unhidden_latency = 5.55,
+            .thread_cycles = 0.196,
+            .store_byte_cycles = 0.00126,
+            .scatter_byte_cycles = 0.05,
+            .tile = 0.463,
+            .l2_byte_cycles = 0.0385,
+            .narrow = 0.297,
+            .misaligned = 0.01,
+            .memory_read = 1.76,
+            .memory_write = 0.672,
+            .pass_cycles = 3910,
+            .pass_split_cycles = 47.7,
+            .pass_byte_cycles = 0.000212,
         },
 };
 

@@ -58,6 +58,7 @@ typedef struct {
   // For the estimate. Cycles are those of one SM.
   int k_tile_cycles;     // to multiply one k-tile
   int tile_cycles;       // for all else that a tile takes; 0 if the kernel is persistent
+  bool stores_direct;    // from registers, where a warp has only parts of D's lines
   int epilogue_cycles;   // what a fused epilogue adds to storing a tile
   int stage_boxes;       // the TMA instructions that fill one stage
   int subtiles;          // the pieces in which a warp stores its share of a tile
