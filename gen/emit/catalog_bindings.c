@@ -180,9 +180,9 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
       INT(k, stages), INT(k, band), FLAG(k, needs_d_map), FLAG(k, persistent),
       FLAG(k, dependent_launch), FLAG(k, dependent_reduce), FLAG(k, swapped), FLAG(k, auto_cluster),
       FLAG(k, ping_pong), FLAG(k, repacks), WORD(k, split, kSplits), INT(k, least_splits),
-      INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles), FLAG(k, stores_direct), INT(k, epilogue_cycles),
-      INT(k, stage_boxes), INT(k, subtiles), INT(k, deferred_subtiles), FLAG(k, sliced),
-      INT(k, single_tile_k), INT(k, run_k));
+      INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles), FLAG(k, stores_direct),
+      INT(k, epilogue_cycles), INT(k, stage_boxes), INT(k, subtiles), INT(k, deferred_subtiles),
+      FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k));
   for (int i = 0; i < op->tensor_count; ++i) {
     const LauncherAccess *x = &k->tensors[i];
     if (x->align_bytes > 0 || x->vector_bytes > 0 || launcher_has_box(k, i))

@@ -53,8 +53,8 @@ static inline double launcher_block_ends_cycles(const LauncherJob *job,
   const double stored_bytes = (double)launcher_min(p->m, kernel->tile_m) *
                               (double)launcher_min(p->n, kernel->tile_n) * element_bytes;
   const bool aligned = launcher_check_store_map(&job->matrices[LAUNCHER_D]) == LAUNCHER_OK;
-  const double byte_cycles =
-      costs->store_byte_cycles + (kernel->stores_direct && !aligned ? costs->scatter_byte_cycles : 0);
+  const double byte_cycles = costs->store_byte_cycles +
+                             (kernel->stores_direct && !aligned ? costs->scatter_byte_cycles : 0);
   return costs->thread_cycles * kernel->threads + costs->tile * kernel->tile_cycles +
          byte_cycles * stored_bytes + kernel->epilogue_cycles;
 }

@@ -73,7 +73,8 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
 
   LauncherSideTraffic *side = &traffic->sides[launcher_side(tensor)];
   side->requests += requests * (double)extent;
-  const double ld_bytes = repacked || x->lines == 1 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
+  const double ld_bytes =
+      repacked || x->lines == 1 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
   side->packed_lines = launcher_larger(1, LAUNCHER_L2_LINE_BYTES / ld_bytes);
   side->tile_bytes +=
       bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);
@@ -158,7 +159,8 @@ static inline void launcher_add_side(const LauncherTraffic *traffic,
       (launcher_by_cluster(request_cycles, partition) +
        launcher_costs.unshared_request_cycles / (double)launcher_tiles_along(partition, other));
   // Every tile along the other side asks for the same lines.
-  load->same_line = launcher_larger(load->same_line, own->packed_lines * share * (double)launcher_tiles_along(partition, other));
+  load->same_line = launcher_larger(
+      load->same_line, own->packed_lines * share * (double)launcher_tiles_along(partition, other));
   load->delivery += lines * launcher_by_cluster(launcher_costs.delivery_cycles, partition);
   load->issue += launcher_costs.partial_line_cycles * own->partial_lines * share;
   load->lone_memory += own->tile_bytes * share * traffic->cycles_per_byte;
@@ -232,8 +234,13 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
   const double refill = (launcher_by_cluster(launcher_costs.refill_cycles, partition) +
                          launcher_costs.refill_multiply * multiply) /
                         kernel->stages;
-  const double limits[] = {
-      per_sm * multiply, per_sm * load->issue, per_sm * load->delivery, l2, (double)blocks * load->same_line, memory, refill};
+  const double limits[] = {per_sm * multiply,
+                           per_sm * load->issue,
+                           per_sm * load->delivery,
+                           l2,
+                           (double)blocks * load->same_line,
+                           memory,
+                           refill};
   return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits) +
          launcher_costs.unhidden_l2 * l2 + launcher_costs.unhidden_memory * memory;
 }

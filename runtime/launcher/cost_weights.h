@@ -59,7 +59,7 @@ typedef struct {
   // Before and after a block's k-tiles.
   double thread_cycles, store_byte_cycles;
   double scatter_byte_cycles; // more for direct stores to unaligned lines, which fill no sector
-  double tile; // against the planner's time for that
+  double tile;                // against the planner's time for that
 
   // The memory system.
   double l2_byte_cycles;
@@ -109,8 +109,8 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   LauncherByCluster a_request_cycles, b_request_cycles;
   double unshared_request_cycles; // more for the first request for a line
   double misaligned;              // more requests for lines that cross those of the L2
-  double narrow;         // more requests for each time that a box's line fits into the L2's
-  double split_requests; // splits are at different places along K, and merge fewer requests
+  double narrow;           // more requests for each time that a box's line fits into the L2's
+  double split_requests;   // splits are at different places along K, and merge fewer requests
   double same_line_cycles; // the L2 serves the requests for one of its lines one after the other
 
   // Device memory.

@@ -13,6 +13,8 @@ loses_under() {
     "$@" | awk -v row="$row" -v most="$most" '{ print } $1 == row { good = $4 < most } END { exit !good }'
 }
 expect 'the weights select well on held-out layers' 0 '' loses_under held-out 4 "$cost" report "$layers"
+expect 'and on held-out sizes of every kind' 0 '' \
+    loses_under held-out 5 "$cost" report "$project/bench/timings/h200_all_kinds.txt"
 
 # The head and the first sizes, the last of which is cut short.
 awk '/^[0-9]/ && ++sizes > 40 { printf "%s", substr($0, 1, 20); exit } { print }' "$layers" >few.txt
