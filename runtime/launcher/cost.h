@@ -74,7 +74,7 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
   LauncherSideTraffic *side = &traffic->sides[launcher_side(tensor)];
   side->requests += requests * (double)extent;
   const double ld_bytes =
-      repacked || x->lines == 1 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
+      repacked || x->ld == 0 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
   side->packed_lines = launcher_larger(1, LAUNCHER_L2_LINE_BYTES / ld_bytes);
   side->tile_bytes +=
       bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);

@@ -54,7 +54,7 @@ static const struct {
   const char *kernel; // the start of its tile
   bool splits;
 } kSelections[] = {{4096, 4096, 4096, 0, "wgmma_128x256x64", false},
-                   {8192, 50257, 768, 0, "wgmma_176x128x64", false},
+                   {8192, 50257, 768, 0, "wgmma_128x192x64", false},
                    {512, 4096, 4096, 0, "wgmma_128x128x64", false},
                    {8, 4096, 4096, 0, "wgmma_64x32x128", false},
                    {16, 256, 100000, 0, "wgmma_", true},

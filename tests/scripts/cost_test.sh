@@ -17,7 +17,7 @@ expect 'and on held-out sizes of every kind' 0 '' \
     loses_under held-out 5 "$cost" report "$project/bench/timings/h200_all_kinds.txt"
 
 # The head and the first sizes, the last of which is cut short.
-awk '/^[0-9]/ && ++sizes > 40 { printf "%s", substr($0, 1, 20); exit } { print }' "$layers" >few.txt
+awk '/^[0-9]/ && ++sizes > 120 { printf "%s", substr($0, 1, 20); exit } { print }' "$layers" >few.txt
 expect 'the fit finds planted weights' 0 '' "$project/build/tests/planted" few.txt
 
 awk '/^[0-9]/ && ++sizes > 8 { exit } { print }' few.txt >fewer.txt
