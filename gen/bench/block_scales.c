@@ -6,7 +6,7 @@
 static const char *find_obstacle(const Operation *op, const Problem *problem) {
   if (operation_quantizes(op))
     return "it does not quantize A";
-  if (op->d.scales_at)
+  if (operation_scales_d(op))
     return "it computes no scales for D";
   if (!op->a.scales_at || !op->b.scales_at)
     return "it needs scales for both A and B";
@@ -50,7 +50,7 @@ static bool fill_side(BlockScales *scales, Device *device, const Operation *op,
 bool block_scales_open(BlockScales *scales, Device *device, const Operation *operation,
                        const Problem *problem) {
   *scales = (BlockScales){0};
-  if (!operation_is_scaled(operation) && !operation->d.scales_at)
+  if (!operation_has_any_scales(operation))
     return true;
   const char *obstacle = find_obstacle(operation, problem);
   return obstacle ? runner_fail(device->runner, "%s", obstacle)

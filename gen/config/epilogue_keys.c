@@ -243,7 +243,7 @@ bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location locat
     diagnose_error(diagnostics, location, "no expression uses `acc`, the product of A and B");
     return false;
   }
-  if (scale_exists(op->d.scale) && operation_count_terms(op, TERM_C, 0) > 0)
+  if (operation_scales_d(op) && operation_count_terms(op, TERM_C, 0) > 0)
     return diagnose_advice(
         diagnostics, location,
         "`c` would be codes without their scales; beside a scaled D, use an input",

@@ -80,6 +80,12 @@ static inline bool operation_has_own_statuses(const Operation *operation, int in
 static inline bool operation_is_scaled(const Operation *operation) {
   return scale_exists(operation->a.scale) || scale_exists(operation->b.scale);
 }
+static inline bool operation_scales_d(const Operation *operation) {
+  return scale_exists(operation->d.scale);
+}
+static inline bool operation_has_any_scales(const Operation *operation) {
+  return operation_is_scaled(operation) || operation_scales_d(operation);
+}
 // Whether each call quantizes an operand into the workspace.
 static inline bool operation_quantizes(const Operation *operation) {
   return operation->a.scale.computed || operation->b.scale.computed;

@@ -109,7 +109,7 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
 
   const Operation *op = found->operation;
   const Problem sizes = {.m = m, .n = n, .k = k};
-  if ((operation_is_scaled(op) || op->d.scales_at) && size < sizeof *args)
+  if (operation_has_any_scales(op) && size < sizeof *args)
     return TILEGEN_ERROR_INVALID_ARGS;
   const tilegen_args start = {
       .size = size, .operation = found, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};

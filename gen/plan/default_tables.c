@@ -26,6 +26,7 @@ enum {
 #define UNALIGNED(rows, columns, steps, flags) RECIPE(rows, columns, steps, 1, flags)
 #define SLICED(rows, columns, steps) UNALIGNED(rows, columns, steps, RECIPE_SLICED)
 #define WARP(rows, columns, steps) .warp = {.m = (rows), .n = (columns), .k = (steps)}
+// For recipes that name their warp: what A and B must be aligned to. All of these can split K.
 #define VECTORS .align_bytes = kMaxVectorBytes, .options = RECIPE_SPLIT
 #define ELEMENTS .align_bytes = 1, .options = RECIPE_SPLIT
 #define ELEMENTS_STAGED .align_bytes = 1, .options = RECIPE_SPLIT | RECIPE_STAGED
@@ -102,7 +103,7 @@ const Recipe kWgmmaScaledD[] = {
     WGMMA(128, 128, 4, kSplit), WGMMA(64, 128, 4, kSplit),
     WGMMA(32, 128, 8, kThin), WGMMA(16, 128, 8, kThin),
     END};
-const Recipe kWgmmaScaledDTurns[] = {WGMMA(128, 128, 4, kPingPong), END};
+const Recipe kWgmmaScaledDPingPong[] = {WGMMA(128, 128, 4, kPingPong), END};
 
 const Recipe kMmaSync[] = {
     ALIGNED(128, 256, 4, RECIPE_PIPELINED), ALIGNED(256, 128, 2, kDeep), ALIGNED(128, 128, 2, 0),

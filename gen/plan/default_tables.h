@@ -18,7 +18,7 @@ extern const Recipe kVolta[], kSimt[];
 extern const Recipe kSimtMultistage[], kSimtVectors[];
 // For a scaled D, whose tiles are one block wide: on wgmma, and also where that does not promote;
 // on the other tensor cores, and there for any rows, the first that fits; on SIMT.
-extern const Recipe kWgmmaScaledD[], kWgmmaScaledDTurns[], kScaledD[], kUnalignedScaledD[],
+extern const Recipe kWgmmaScaledD[], kWgmmaScaledDPingPong[], kScaledD[], kUnalignedScaledD[],
     kSimtScaledD[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];

@@ -125,7 +125,7 @@ static void add_fallbacks(const Operation *operation, Setting arch, Defaults *de
 static void add_for_scaled_d(const Operation *op, Setting arch, MmaId mma, Defaults *defaults) {
   add(kWgmmaScaledD, kMaxDefaultKernels, op, arch, defaults);
   if (!promotes(op))
-    add(kWgmmaScaledDTurns, kMaxDefaultKernels, op, arch, defaults);
+    add(kWgmmaScaledDPingPong, kMaxDefaultKernels, op, arch, defaults);
   if (mma != MMA_WGMMA)
     add(mma == MMA_SIMT ? kSimtScaledD : kScaledD, kMaxDefaultKernels, op, arch, defaults);
   if (mma != MMA_SIMT)
@@ -136,7 +136,7 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
   const MmaId mma = recipe_in_place_mma(operation, arch);
   const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
   defaults->count = defaults->tuned_count = 0;
-  if (scale_exists(operation->d.scale)) {
+  if (operation_scales_d(operation)) {
     add_for_scaled_d(operation, arch, mma, defaults);
     return;
   }

@@ -252,7 +252,7 @@ static bool plan_swapped(const Operation *operation, const KernelRequest *reques
 
 // A scaled D fixes the tile's N, and only the swapped product may have the registers for that.
 static bool may_retry_swapped(const Operation *operation, const KernelRequest *request) {
-  return operation->d.scales_at && !request->settings[KEY_TILE].given &&
+  return operation_scales_d(operation) && !request->settings[KEY_TILE].given &&
          !request->settings[KEY_SWAP].given;
 }
 

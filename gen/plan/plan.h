@@ -150,7 +150,7 @@ static inline int plan_loaded_k(const Plan *plan) {
   return plan->tile.k * (plan->in_parts ? kTf32x3Parts : 1);
 }
 static inline bool plan_is_scaled(const Plan *plan) { return operation_is_scaled(&plan->product); }
-static inline bool plan_scales_d(const Plan *plan) { return scale_exists(plan->product.d.scale); }
+static inline bool plan_scales_d(const Plan *plan) { return operation_scales_d(&plan->product); }
 static inline bool plan_is_sliced(const Plan *plan) { return plan->mainloop == MAINLOOP_SLICED; }
 // How many warps share each part of D. Each multiplies one slice of every k-tile.
 static inline int plan_warp_slices(const Plan *plan) { return plan->tile.k / plan->warp.k; }

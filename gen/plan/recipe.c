@@ -48,7 +48,7 @@ static bool runs_along_columns(Recipe recipe) { return recipe.tile.m % kWgmmaRow
 // for each line comes first: wgmma applies those of rows with far fewer registers.
 static bool is_upright(const Operation *op) {
   const bool each_row = op->a.scale.block_rows == 1, each_column = op->b.scale.block_columns == 1;
-  return each_row == each_column || scale_exists(op->d.scale) ? op->d.row_major : each_row;
+  return each_row == each_column || operation_scales_d(op) ? op->d.row_major : each_row;
 }
 
 // A tf32 operand that is not K-major needs no copy if it is the kernel's A.
@@ -135,7 +135,7 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   // so it halves K instead, unless that is divided among its warps.
   if (recipe.tile.m < kThinRows && recipe.warp.m == 0)
     recipe.tile.k = max_int(kLeastSteps, recipe.tile.k / operation_products(operation));
-  else if (!scale_exists(operation->d.scale)) // which needs them all
+  else if (!operation_scales_d(operation)) // which needs them all
     recipe.tile.n /= operation_products(operation);
   // Only wgmma applies scales within a k-tile.
   if (operation_is_scaled(operation) && mma != MMA_WGMMA)

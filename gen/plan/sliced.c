@@ -25,7 +25,7 @@ static int sliced_step_k(const Operation *operation) {
 }
 
 static bool sliced_allows(Planner *planner) {
-  if (plan_is_scaled(planner->plan) || plan_scales_d(planner->plan))
+  if (operation_has_any_scales(&planner->plan->product))
     return planner_refuse(planner, KEY_MMA, "a sliced kernel takes and computes no scales");
   return planner->plan->align == 1 ||
          planner_refuse(planner, KEY_ALIGN,

@@ -307,7 +307,7 @@ Verdict verify_edges(Device *device, int kernel) {
   for (int i = 0; descriptor.sliced && i < COUNT_OF(kSlices) && verdict.outcome == VERDICT_RIGHT;
        ++i)
     verdict = add_verdicts(verdict, verify_slices(device, kernel, kSlices[i]));
-  if ((plan_is_scaled(plan) || plan_scales_d(plan)) && verdict.outcome == VERDICT_RIGHT)
+  if (operation_has_any_scales(&plan->product) && verdict.outcome == VERDICT_RIGHT)
     verdict = add_verdicts(verdict, verify_blocks(device, kernel));
   return verdict;
 }

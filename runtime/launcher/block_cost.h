@@ -34,8 +34,7 @@ static inline double launcher_block_l2_cycles(const LauncherJob *job, const Laun
     // Narrow copies pass through the L1. Whole chunks do not, and so pay for each line of the L2
     // that a row crosses.
     const uint64_t starts = x->address_bits | (uint64_t)launcher_bytes(x, x->ld);
-    const double crossing =
-        1 - (double)launcher_lowest_bit(starts | LAUNCHER_L2_LINE_BYTES) / LAUNCHER_L2_LINE_BYTES;
+    const double crossing = launcher_crossing_share(starts, LAUNCHER_L2_LINE_BYTES);
     const double more = kernel->tensors[operand].align_bytes < LAUNCHER_CHUNK_BYTES
                             ? costs->narrow
                             : costs->misaligned * crossing;

@@ -48,6 +48,12 @@ typedef struct {
   double store, exposed;      // cycles to store a tile, and those that the next tile does not hide
 } LauncherLoad;
 
+// The share of pieces of `line_bytes` that cross a line of the L2. The less aligned their starts
+// are, whose bits `starts` joins, the more do.
+static inline double launcher_crossing_share(uint64_t starts, int line_bytes) {
+  return 1 - (double)launcher_lowest_bit(starts | (uint64_t)line_bytes) * (1.0 / line_bytes);
+}
+
 // Adds an operand that TMA loads, and the tensors that have its strides, to their side.
 static inline void launcher_add_operand(const LauncherJob *job, const LauncherKernel *kernel,
                                         int operand, LauncherTraffic *traffic) {
@@ -57,11 +63,10 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
   const long long extent = along_m ? job->problem.m : job->problem.n;
   const int line_bytes = kernel->tensors[operand].box.line_bytes;
 
-  // The less aligned a box's lines are, the more of them cross a line of the L2.
   const bool repacked = job->problem.k > 0 && !launcher_reads_in_place(job, kernel, operand);
   const uint64_t starts = repacked ? 0 : x->address_bits | (uint64_t)launcher_bytes(x, x->ld);
   const double per_byte = 1.0 / line_bytes;
-  const double crossing = 1 - (double)launcher_lowest_bit(starts | (uint64_t)line_bytes) * per_byte;
+  const double crossing = launcher_crossing_share(starts, line_bytes);
 
   // These are for one row of A's tile, or one column of B's.
   const LauncherAccess *access = &kernel->tensors[operand];

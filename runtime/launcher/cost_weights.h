@@ -54,7 +54,7 @@ typedef struct {
   double near_limits;      // what the limits near the slowest one add to it
   double arithmetic;       // against the planner's time for a k-tile
   double latency_cycles;   // of a k-tile's loads
-  double unhidden_latency; // the share of the latency that nothing overlaps
+  double unhidden_latency; // what the latency adds, even where it is no limit
 
   // Before and after a block's k-tiles.
   double thread_cycles, store_byte_cycles;

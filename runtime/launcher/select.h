@@ -44,6 +44,11 @@ static inline int launcher_fewer_splits(const LauncherKernel *kernel, int splits
              : splits / 2;
 }
 
+// Only the estimate of cost.h takes a LauncherTraffic and a LauncherLoad.
+static inline bool launcher_uses_load(const LauncherJob *job, const LauncherKernel *kernel) {
+  return !kernel->sliced && !launcher_block_costs(job, kernel);
+}
+
 // Tries the counts of splits for a partition whose cluster is set, and replaces `best` with each
 // that is cheaper. The status is OK if any of them serves the job.
 static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choices,
@@ -59,7 +64,7 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     least = most;
   }
   const bool empty = clustered->cluster_tiles == 0;
-  const LauncherLoad load = empty || kernel->sliced
+  const LauncherLoad load = empty || !launcher_uses_load(job, kernel)
                                 ? (LauncherLoad){0}
                                 : launcher_load_of(job, kernel, traffic, clustered);
   LauncherStatus result = LAUNCHER_ERROR_RESOURCES;
@@ -96,9 +101,10 @@ static inline LauncherStatus launcher_weigh(const LauncherChoices *choices, cons
   if (status != LAUNCHER_OK)
     return status;
   // An empty problem has no cost, and its other sizes are not validated.
-  const LauncherTraffic traffic = launcher_is_empty(&job->problem)
-                                      ? (LauncherTraffic){0}
-                                      : launcher_traffic_of(job, kernel, choices->device);
+  const LauncherTraffic traffic =
+      launcher_is_empty(&job->problem) || !launcher_uses_load(job, kernel)
+          ? (LauncherTraffic){0}
+          : launcher_traffic_of(job, kernel, choices->device);
   choice->kernel = -1;
   status = LAUNCHER_ERROR_RESOURCES;
   if (kernel->sliced) {

@@ -112,7 +112,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < catalog.config.operation_count; ++i) {
     Route routes[kMaxRoutes];
     for (int r = routes_find(&arena, &catalog.config.operations[i], routes) - 1; r >= 0; --r) {
-      if (!routes[r].rest || routes[r].rest->d.scales_at) // a scaled D has no baseline
+      if (!routes[r].rest || operation_scales_d(routes[r].rest)) // a scaled D has no baseline
         continue;
       compilations[count] = (Compilation){
           .name = "elementwise",

@@ -61,7 +61,7 @@ const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
                    .names = {"acc"},
                    .count = 1,
                    .integer = type_is_integer(op->accumulator) && one_in(r, 2)};
-  const bool scaled_d = scale_exists(op->d.scale); // which keeps its type, and has no C
+  const bool scaled_d = operation_scales_d(op); // which keeps its type, and has no C
   if (!scaled_d && one_in(r, 2))
     op->d.type = draw_stored_type(r, drawer.integer);
   // The seed has every name, so that each input affects D.
