@@ -48,10 +48,18 @@ enum {
   TILEGEN_ERROR_CUDA = 28,
   TILEGEN_ERROR_WORKSPACE_TOO_SMALL = 29,
   TILEGEN_ERROR_INVALID_B2 = 30,
+  TILEGEN_ERROR_WEIGHTS_N = 31,
+  TILEGEN_ERROR_WEIGHTS_K = 32,
+  TILEGEN_ERROR_WEIGHTS_CODES = 33,
+  TILEGEN_ERROR_WEIGHTS_SCALES = 34,
+  TILEGEN_ERROR_WEIGHTS_ZEROS = 35,
+  TILEGEN_ERROR_WEIGHTS_ORDER = 36,
+  TILEGEN_ERROR_WEIGHTS_PACKED = 37,
 
   TILEGEN_ERROR_CONFIG = 500,    /* the config has errors */
   TILEGEN_ERROR_COMPILER = 501,  /* NVRTC is missing, or cannot compile a kernel */
   TILEGEN_ERROR_OPERATION = 502, /* the catalog has no operation of that name */
+  TILEGEN_ERROR_NO_FORMAT = 503, /* the operation's B has no `format`, and so nothing to pack */
   /* From here on, a status names an input or output of an epilogue, or scales. */
   TILEGEN_ERROR_FIRST_EXTRA = 1000
 };
@@ -94,6 +102,15 @@ typedef struct tilegen_args {
   int64_t stride_a_scale, stride_b_scale, stride_d_scale;
 } tilegen_args;
 
+/* One layer's tensors in device memory, as its checkpoint stores them. Start from
+ * tilegen_weights_init. The fields from n on are those of a generated catalog's weights. */
+typedef struct tilegen_weights {
+  size_t size;
+  const struct tilegen_operation *operation;
+  int64_t n, k;
+  const void *codes, *scales, *zeros, *order;
+} tilegen_weights;
+
 /* Of the library that is running. */
 const char *tilegen_version(void);
 
@@ -111,7 +128,7 @@ const char *tilegen_strerror(const tilegen_catalog *catalog, int status);
 /* Loads the kernels on the current device, which the first call does otherwise. */
 int tilegen_prepare(tilegen_catalog *catalog);
 
-/* Arguments for the operation of this name: packed matrices of these sizes, with batch 1 and
+/* Arguments for the operation of this name: dense matrices of these sizes, with batch 1 and
  * alpha 1. All else is 0 or null. Pass sizeof(tilegen_args), so that a later library knows which
  * fields the program has. */
 int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, const char *name,
@@ -130,6 +147,16 @@ size_t tilegen_why(const tilegen_args *args, char *buffer, size_t size);
 /* The workspace bytes that the fastest kernel wants, and enough for every m up to args->m. */
 size_t tilegen_workspace(const tilegen_args *args);
 size_t tilegen_workspace_max(const tilegen_args *args);
+
+/* Weights of these sizes, with null pointers, for an operation whose B has a `format`. Pass
+ * sizeof(tilegen_weights). */
+int tilegen_weights_init(tilegen_weights *weights, size_t size, tilegen_catalog *catalog,
+                         const char *name, int64_t n, int64_t k);
+/* The size of the packed weights, which is a multiple of 16. */
+size_t tilegen_packed_bytes(const tilegen_weights *weights);
+/* Enqueues their packing into device memory of that size. The result is the operation's B. It is for
+ * this library alone, and is no format to store. */
+int tilegen_pack(const tilegen_weights *weights, void *packed, struct CUstream_st *stream);
 
 #ifdef __cplusplus
 }

@@ -23,6 +23,13 @@ typedef struct CheckMatrix {
   int quantized_columns; // where a call quantizes the matrix, so many of a row share a scale
 } CheckMatrix;
 
+// With splitmix64's constants.
+CHECK_FUNCTION unsigned long long check_hash(const CheckMatrix *x, long long position) {
+  unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
+  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
+  return (z ^ z >> 27) * 0x94D049BB133111EBULL;
+}
+
 // The exponent's bias.
 CHECK_FUNCTION int check_bias(const CheckMatrix *x) { return (1 << (x->exponent_bits - 1)) - 1; }
 

@@ -8,10 +8,10 @@
 #define REFERENCE_REFERENCE_H
 
 #ifdef __CUDACC__
-// For NVRTC, the texts of expression.h and matrix.h are placed ahead of this file's.
+// For NVRTC, the texts of expression.h, matrix.h and weights.h are placed ahead of this file's.
 #define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
 #else
-#include "matrix.h"
+#include "weights.h"
 #define CHECK_COUNT(counter) (*(counter))++
 #endif
 
@@ -27,6 +27,7 @@ typedef enum CheckStep {
   CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
   CHECK_SCALES,  // holds each of D's scales, which are `x`, against the codes of its block
   CHECK_POISON,  // poisons each element of `x`
+  CHECK_FILL_WEIGHTS, // gives the tensors of `b_weights` their values
 } CheckStep;
 
 // The indices of the values that an expression reads. Input i is at kCheckFirstInput + i.
@@ -82,6 +83,7 @@ typedef struct CheckJob {
   int rounds_scales_up;
   CheckMatrix d, d_scale; // only while a scaled D, or its scales, are checked
   int rounds_d_scales_up;
+  CheckWeights b_weights, b2_weights; // only with a format; B's own bytes are then never read
   CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
 } CheckJob;
 
@@ -90,13 +92,6 @@ typedef struct CheckReport {
   unsigned long long unjudged; // elements with no bound, which may hold anything
   CheckFinding fault;          // one of the faults
 } CheckReport;
-
-// With splitmix64's constants.
-CHECK_FUNCTION unsigned long long check_hash(const CheckMatrix *x, long long position) {
-  unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
-  z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
-  return (z ^ z >> 27) * 0x94D049BB133111EBULL;
-}
 
 // A small integer, a real from -1 to 1, or any value of an integer type.
 CHECK_FUNCTION double check_plain_value(const CheckJob *job, const CheckMatrix *x,
@@ -171,6 +166,9 @@ CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, Check
     at.bound =
         fabs(job->alpha) * (job->sum_error * magnitude + job->sum_floor) + 2 * job->epsilon * total;
     at.bound += check_spacing(d, fabs(at.expected) + at.bound) / 2;
+    // Near the end of D's range, infinity may be right too.
+    if (!check_is_finite(at.found) && at.found == check_round(d, at.expected + copysign(at.bound, at.found)))
+      at.expected = at.found;
   }
   check_expect(report, at);
   check_poison(d, element);
@@ -287,9 +285,20 @@ CHECK_FUNCTION double check_element_of_a(const CheckJob *job, long long batch, l
   return check_convert(&job->codes, (float)(value / *scale)) * *scale;
 }
 
-// A's product with `y`.
-CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, const CheckMatrix *y,
-                                            const CheckMatrix *y_scale, long long batch,
+// What an element of B means, or of the second B. A weight that has a format is rounded to A's type,
+// by way of f32, which only an f32 scale can tell.
+CHECK_FUNCTION double check_element_of_b(const CheckJob *job, int second, long long batch,
+                                         long long k, long long column) {
+  const CheckWeights *weights = second ? &job->b2_weights : &job->b_weights;
+  if (weights->format != CHECK_NO_FORMAT)
+    return check_round(&job->a, (float)check_weight(weights, batch, column, k));
+  const CheckMatrix *y = second ? &job->b2 : &job->b;
+  return check_load(y, check_at(y, batch, k, column)) *
+         check_scale(second ? &job->b2_scale : &job->b_scale, batch, k, column);
+}
+
+// A's product with one of them.
+CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, int second, long long batch,
                                             long long row, long long column) {
   const CheckMatrix *x = &job->a;
   CheckProducts p = {{{0}}, {{0}}};
@@ -298,9 +307,7 @@ CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, const CheckMatr
     double a[kCheckPatch], b[kCheckPatch];
     for (int i = 0; i < kCheckPatch; ++i) {
       a[i] = row + i < x->rows ? check_element_of_a(job, batch, row + i, k, &scales[i]) : 0;
-      b[i] = column + i < y->columns ? check_load(y, check_at(y, batch, k, column + i)) *
-                                           check_scale(y_scale, batch, k, column + i)
-                                     : 0;
+      b[i] = column + i < job->x.columns ? check_element_of_b(job, second, batch, k, column + i) : 0;
     }
     for (int i = 0; i < kCheckPatch; ++i) {
       for (int j = 0; j < kCheckPatch; ++j) {
@@ -329,9 +336,9 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   const long long column = index / kCheckPatch % across * kCheckPatch;
   if (row >= job->x.rows)
     return;
-  const CheckProducts p = check_multiply(job, &job->b, &job->b_scale, batch, row, column);
+  const CheckProducts p = check_multiply(job, /*second=*/0, batch, row, column);
   const CheckProducts second =
-      job->gated ? check_multiply(job, &job->b2, &job->b2_scale, batch, row, column) : p;
+      job->gated ? check_multiply(job, /*second=*/1, batch, row, column) : p;
   if (check_lane(job) > 0)
     return;
   CheckSample *copies = check_patch_samples(job, index);
@@ -416,6 +423,8 @@ CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long l
     check_expect(report, byte);
   } else if (job->step == CHECK_COMPARE) {
     check_patch(job, report, index);
+  } else if (job->step == CHECK_FILL_WEIGHTS) {
+    check_fill_weights(&job->b_weights, job->integers, index);
   } else {
     check_element(job, report, index);
   }

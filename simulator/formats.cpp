@@ -71,6 +71,16 @@ int ptx::round_f64(double value) {
              ? 0
              : static_cast<int>(std::fmin(std::fmax(std::nearbyint(value), INT32_MIN), INT32_MAX));
 }
+// The top bit of a pick fills the byte with the sign of the one that it names.
+unsigned ptx::permute_bytes(unsigned low, unsigned high, unsigned picks) {
+  const unsigned words[] = {low, high};
+  unsigned result = 0;
+  for (unsigned i = 0; i < 4; ++i, picks >>= 4) {
+    const auto byte = read<unsigned char>(words, picks & 7U);
+    write<unsigned char>(&result, i, picks & 8U ? (byte >> 7) * 0xFF : byte);
+  }
+  return result;
+}
 float ptx::ex2(float x) { return flush_subnormal(std::exp2(x)); }
 float ptx::rcp(float x) { return flush_subnormal(1 / flush_subnormal(x)); }
 
@@ -142,6 +152,20 @@ unsigned short narrow(Format format, float value) {
   else
     result = (magnitude - (112U << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
   return static_cast<unsigned short>(sign | result);
+}
+
+// Rounding to f32 towards an odd number keeps the second rounding from seeing a false tie.
+unsigned fma_pairs(Format format, unsigned a, unsigned b, unsigned c) {
+  unsigned pair = 0;
+  for (unsigned half = 0; half < 2; ++half) {
+    const double sum = load_element(format, &a, half) * load_element(format, &b, half) +
+                       load_element(format, &c, half);
+    auto single = static_cast<float>(sum);
+    if (std::isfinite(single) && single != sum && __float_as_uint(single) % 2 == 0)
+      single = std::nextafter(single, sum > single ? INFINITY : -INFINITY);
+    write(&pair, half, narrow(format, single));
+  }
+  return pair;
 }
 
 void add_products(const Formats &formats, void *sums, unsigned index, const double *a,

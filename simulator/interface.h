@@ -12,13 +12,18 @@ extern "C" {
 // Under the model, a kernel takes its arguments by reference.
 typedef void (*ModelEntry)(const void *, const void *, const void *);
 
+typedef struct ModelRange {
+  const void *start;
+  size_t bytes;
+} ModelRange;
+
 typedef struct ModelLaunch {
   ModelEntry entry;
   void *arguments[3];
   unsigned grid_x, grid_y;
   int threads, cluster_blocks, shared_bytes;
-  // The tensors that TMA may load before the previous kernel has ended, by their addresses.
-  const void *const *constants;
+  // The tensors that TMA may load before the previous kernel has ended.
+  const ModelRange *constants;
   int constant_count;
   uint64_t seed; // of the scheduler
   unsigned timeout_seconds;

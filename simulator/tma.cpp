@@ -22,9 +22,14 @@ unsigned box_bytes(const TensorDescription &tensor) {
                                tensor.box[2]);
 }
 
-bool is_constant(const TensorDescription &tensor) {
-  const void *const *end = machine.launch->constants + machine.launch->constant_count;
-  return std::find(machine.launch->constants, end, tensor.address) != end;
+void expect_settled(const unsigned char *address) {
+  const ModelRange *constants = machine.launch->constants;
+  const auto holds = [address](const ModelRange &range) {
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(range.start) < range.bytes;
+  };
+  if (!machine.current->previous_grid_done &&
+      std::none_of(constants, constants + machine.launch->constant_count, holds))
+    fail("uses TMA while the stream's previous kernel may still be running");
 }
 
 BoxCopy describe_copy(const void *map, unsigned address, int x, int y, int z) {
@@ -33,8 +38,7 @@ BoxCopy describe_copy(const void *map, unsigned address, int x, int y, int z) {
   copy.corner[1] = y;
   copy.corner[2] = z;
   std::memcpy(&copy.tensor, map, sizeof copy.tensor);
-  if (!machine.current->previous_grid_done && !is_constant(copy.tensor))
-    fail("uses TMA while the stream's previous kernel may still be running");
+  expect_settled(copy.tensor.address);
   if (!copy.tensor.address)
     fail("uses a tensor map that was never encoded");
   if (x * copy.tensor.stride_bytes[0] % kGlobalAlignBytes != 0)
@@ -116,6 +120,13 @@ void deliver_one(Mbarrier &barrier) {
   complete_phase_if_due(barrier);
 }
 
+void start_load(const BoxCopy &copy, unsigned address, unsigned rank) {
+  Mbarrier &barrier = find_mbarrier(address, rank);
+  std::memset(machine.blocks[rank].shared + copy.shared_offset, kPoison, box_bytes(copy.tensor));
+  barrier.in_flight.push_back(copy);
+  wake(barrier.waiters);
+}
+
 } // namespace
 
 void ptx::mbarrier_init(unsigned barrier, unsigned arrivals) {
@@ -163,14 +174,24 @@ void ptx::tma_load_multicast(unsigned to, const void *map, unsigned address, int
                              unsigned long long /* l2_policy */, unsigned short ranks) {
   preempt();
   const BoxCopy copy = describe_copy(map, to, x, y, z);
-  for (unsigned rank = 0; ranks >> rank != 0; ++rank) {
-    if ((ranks >> rank & 1) == 0)
-      continue;
-    Mbarrier &barrier = find_mbarrier(address, rank);
-    std::memset(machine.blocks[rank].shared + copy.shared_offset, kPoison, box_bytes(copy.tensor));
-    barrier.in_flight.push_back(copy);
-    wake(barrier.waiters);
-  }
+  for (unsigned rank = 0; ranks >> rank != 0; ++rank)
+    if ((ranks >> rank & 1) != 0)
+      start_load(copy, address, rank);
+}
+
+// It is the load of a box that has one line of chunks, and no swizzle.
+void ptx::bulk_load(unsigned to, const void *from, unsigned bytes, unsigned barrier,
+                    unsigned long long /* l2_policy */) {
+  preempt();
+  if (bytes == 0 || (bytes | reinterpret_cast<uintptr_t>(from)) % kGlobalAlignBytes != 0)
+    fail("a bulk copy of %u bytes is empty, or not aligned to 16", bytes);
+  const int chunks = static_cast<int>(bytes) / kGlobalAlignBytes;
+  BoxCopy copy = {};
+  copy.tensor = {static_cast<unsigned char *>(const_cast<void *>(from)), {chunks, 1, 1},
+                 {kGlobalAlignBytes, 0, 0}, {chunks, 1, 1}, kGlobalAlignBytes, false};
+  expect_settled(copy.tensor.address);
+  copy.shared_offset = shared_offset(to, bytes, kGlobalAlignBytes);
+  start_load(copy, barrier, machine.current->block->rank);
 }
 
 void ptx::tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int z,

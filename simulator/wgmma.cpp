@@ -50,16 +50,20 @@ void read_row(const MatrixDescriptor &matrix, Format format, unsigned row,
 }
 
 // The running warp's rows of A. From registers, lane l has rows l / 4 and l / 4 + 8 in turn, first
-// at position l % 4 along K and then 4 further on.
+// with word l % 4 along K and then with the one 4 further on.
 template <typename ProductOf>
 void read_a(ProductOf product_of, double (&rows)[kWarpRows][kKBytes]) {
   const Product &product = product_of(0);
   const Format format = product.formats.a;
   if (product.a_fragment) {
-    for (unsigned row = 0; row < kWarpRows; ++row)
-      for (unsigned k = 0; k < kKBytes / element_bytes(format); ++k)
-        rows[row][k] =
-            load_element(format, product_of(row % 8 * 4 + k % 4).a_fragment, k / 4 * 2 + row / 8);
+    const unsigned per_word = 4 / element_bytes(format);
+    for (unsigned row = 0; row < kWarpRows; ++row) {
+      for (unsigned k = 0; k < kKBytes / element_bytes(format); ++k) {
+        const unsigned word = k / per_word;
+        const unsigned *fragment = product_of(row % 8 * 4 + word % 4).a_fragment;
+        rows[row][k] = load_element(format, &fragment[word / 4 * 2 + row / 8], k % per_word);
+      }
+    }
     return;
   }
   const MatrixDescriptor a = decode(product.descriptors[0], product.transposed[0]);

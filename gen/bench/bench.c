@@ -123,11 +123,15 @@ static void check_routes(const Workload *workload, const AlgorithmSet sets[kSets
     result->bare_microseconds[spacing] = fastest_bare->microseconds;
 }
 
+static Spacing last_spacing_of(const Workload *workload) {
+  return workload->timer->quick ? SPACING_BETWEEN : SPACING_NONE;
+}
+
 // Closes the workload, to make room for the buffers in which the routes are checked.
 static bool time_beside_baselines(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
   Runner *runner = workload->gpu->device.runner;
   const Problem first_set = workload_problem(workload, 0);
-  const Spacing last_spacing = workload->timer->quick ? SPACING_BETWEEN : SPACING_NONE;
+  const Spacing last_spacing = last_spacing_of(workload);
   Route routes[kMaxRoutes];
   Baseline baselines[kMaxRoutes];
   AlgorithmSets *sets = ARENA_ARRAY(runner->arena, AlgorithmSets, kSpacings);
@@ -150,6 +154,41 @@ static bool time_beside_baselines(Workload *workload, CublasLt *cublaslt, BenchR
     check_routes(workload, sets[spacing].of, spacing, result);
   for (int i = 0; i < result->route_count; ++i)
     baseline_close(&baselines[i]);
+  return ok;
+}
+
+// The operation with weights of A's type, which is what a user would give cuBLASLt.
+static const Operation *with_wide_weights(Arena *arena, const Operation *narrow) {
+  Operation *wide = ARENA_ARRAY(arena, Operation, 1);
+  *wide = *narrow;
+  for (Tensor *x = wide->tensors; x < wide->tensors + wide->tensor_count; ++x) {
+    if (x->role == LAUNCHER_ROLE_SCALE)
+      x->use = LAUNCHER_USE_NEVER;
+    if (!x->narrow)
+      continue;
+    x->type = wide->a.type;
+    x->narrow = false;
+    x->weights = (Weights){0};
+    x->scale = (Scale){0};
+    x->scales_at = 0;
+  }
+  return wide;
+}
+
+// cuBLASLt's weights need more memory, so its rounds follow those of the kernels.
+static bool time_narrow_then_wide(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
+  Arena *arena = workload->gpu->device.runner->arena;
+  const Operation *wide = with_wide_weights(arena, workload->operation);
+  const Size size = workload->trial.size;
+  bool ok = true;
+  for (Spacing spacing = 0; ok && spacing <= last_spacing_of(workload); ++spacing)
+    ok = time_together(workload, result, spacing, ARENA_ARRAY(arena, AlgorithmSets, 1)->of);
+  workload_close(workload);
+  const int kernel_count = result->kernel_count;
+  result->kernel_count = 0;
+  ok = ok && workload_open(workload, workload->timer, wide, size) &&
+       time_beside_baselines(workload, cublaslt, result);
+  result->kernel_count = kernel_count;
   return ok;
 }
 
@@ -197,7 +236,7 @@ bool bench_size(Timer *timer, CublasLt *cublaslt, int index, Size size, bool eve
   *result = (BenchResult){.flops = workload.flops, .bytes = workload.bytes};
   const bool ok =
       choose_kernels(device, index, workload_problem(&workload, 0), every_kernel, result) &&
-      check_kernels(timer, size, result) && time_beside_baselines(&workload, cublaslt, result);
+      check_kernels(timer, size, result) && (operation_is_narrow(operation) ? time_narrow_then_wide : time_beside_baselines)(&workload, cublaslt, result);
   workload_close(&workload);
   return ok;
 }

@@ -26,7 +26,7 @@ typedef struct {
   double bare_microseconds[kSpacings];     // of cuBLASLt's GEMM alone, for a fused operation
 } BenchResult;
 
-// Times the kernel that a call would select for packed matrices, or every kernel that serves them.
+// Times the kernel that a call would select for dense matrices, or every kernel that serves them.
 // A quick timer times them only between other kernels, and leaves the other times at 0.
 bool bench_size(Timer *timer, CublasLt *cublaslt, int operation, Size size, bool every_kernel,
                 BenchResult *result);

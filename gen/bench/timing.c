@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "plan/backend.h"
+#include "verify/checkpoint.h"
 
 enum { kMaxLaunches = 200, kMaxSets = 2000, kLeastQuickLaunches = 2 };
 
@@ -38,7 +39,7 @@ size_t timed_workspace_bytes(const Operation *operation, Size size) {
        ++x) {
     const long long extent = x->row_axis == LAUNCHER_AXIS_M ? size.m : size.n;
     bytes += (size_t)type_span_bytes(x->type, extent * size.k * size.batch) *
-             (size_t)(x->scale.computed ? 1 : wgmma_copied_parts(operation, x));
+             (size_t)(x->scale.computed || (x == &operation->a && operation_reorders(operation)) ? 1 : wgmma_copied_parts(operation, x));
     if (tensor_is_internal(x))
       bytes += (size_t)type_span_bytes(x->type, extent * launcher_divide_up(size.k, kScaleBlock) *
                                                     size.batch);
@@ -60,7 +61,23 @@ static void count_sets_and_launches(Workload *workload) {
                 : fmax(workload->sets, fmin(kMaxLaunches, kReplaySeconds / ideal_seconds)));
 }
 
-// Tensors are packed, so one launch fills an input in every set, as a matrix with a row for each.
+// Random bytes would make weights that are not finite, on which a card draws less power.
+static bool pack_sets(const Workload *workload, int index) {
+  Device *device = &workload->gpu->device;
+  Problem problem = workload_problem(workload, 0);
+  CheckWeights weights;
+  bool ok = checkpoint_open(&weights, device, workload->operation, index, &problem, /*integers=*/false);
+  for (int set = 0; ok && set < workload->sets; ++set) {
+    problem = workload_problem(workload, set);
+    ok = checkpoint_pack(&weights, device, workload->operation, index, &problem);
+  }
+  enum { kMostSeconds = 60 };
+  ok = ok && device->wait(device, kMostSeconds);
+  checkpoint_close(&weights, device);
+  return ok;
+}
+
+// Tensors are dense, so one launch fills an input in every set, as a matrix with a row for each.
 static bool fill_inputs(const Workload *workload) {
   Device *device = &workload->gpu->device;
   const Operation *operation = workload->operation;
@@ -68,6 +85,11 @@ static bool fill_inputs(const Workload *workload) {
   for (int i = 0; i < operation->tensor_count; ++i) {
     if (workload->buffers[i].bytes == 0 || buffer_is_output(operation, i))
       continue;
+    if (tensor_is_packed(&operation->tensors[i])) {
+      if (!pack_sets(workload, i))
+        return false;
+      continue;
+    }
     CheckJob job = {.step = CHECK_FILL, .x = buffer_matrix(operation, &first_set, i)};
     job.x.row_major = true;
     job.x.batches = 1;

@@ -15,7 +15,7 @@ typedef enum {
   kSpacings
 } Spacing;
 
-// The memory on which one problem is timed: a workspace, followed by several sets of packed
+// The memory on which one problem is timed: a workspace, followed by several sets of dense
 // operands. Consecutive launches use different sets, so that none finds its operands in the L2.
 typedef struct {
   Timer *timer;

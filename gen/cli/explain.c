@@ -14,6 +14,8 @@ static bool draw_kernel(Arena *arena, const char *directory, const Kernel *kerne
                                   picture_accumulators(arena, plan));
   for (int i = 0; ok && plan->stages > 0 && i < 2; ++i) {
     const Stream *stream = &plan->streams[i];
+    if (stream->packed) // it has neither lines nor a thread map to draw
+      continue;
     const char *prefix = arena_format(arena, "%s-%c", stem, 'a' + i);
     ok = command_write_picture(arena, arena_format(arena, "%s-stage.svg", prefix),
                                picture_stage(arena, plan, i));

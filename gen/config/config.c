@@ -115,6 +115,8 @@ static void read_operations(Reader *reader, const Node *node, Config *config) {
     Operation *op = &config->operations[config->operation_count];
     if (read_operation(reader, &node->items[i], op))
       ++config->operation_count;
+    if (named && operation_is_packed(op))
+      name_check_packing(diagnostics, node->items[i].key, config->name, reader->symbols);
     // It is still planned for the sake of further errors, under a name that is safe to print.
     if (!named)
       op->name = arena_format(diagnostics->arena, "unnamed%d", i);

@@ -94,14 +94,13 @@ json_t *name_symbols(Arena *arena, const char *catalog) {
   return symbols;
 }
 
-bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char *catalog,
-                          json_t *symbols) {
-  static const char *const kSuffixes[] = {"",        "_args", "_init",      "_with",
-                                          "_select", "_why",  "_workspace", "_workspace_max"};
+// Adds the symbols that an operation's name makes with these suffixes, unless one is taken.
+static bool claim_symbols(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                          json_t *symbols, const char *const *suffixes, int count) {
   Arena scratch = {0};
   const char *fault = identifier_fault(&scratch, node->text);
-  for (int i = 0; !fault && i < COUNT_OF(kSuffixes); ++i) {
-    const char *symbol = arena_format(&scratch, "%s_%s%s", catalog, node->text, kSuffixes[i]);
+  for (int i = 0; !fault && i < count; ++i) {
+    const char *symbol = arena_format(&scratch, "%s_%s%s", catalog, node->text, suffixes[i]);
     const char *owner = json_string_value(json_object_get(symbols, symbol));
     if (text_lists(&scratch, kKeywords, symbol) || text_lists(&scratch, kTakenSymbols, symbol))
       owner = "C or C++";
@@ -113,6 +112,19 @@ bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char
   const bool ok = report(diagnostics, node, "the operation name", fault);
   arena_free(&scratch);
   return ok;
+}
+
+bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                          json_t *symbols) {
+  static const char *const kSuffixes[] = {"",        "_args", "_init",      "_with",
+                                          "_select", "_why",  "_workspace", "_workspace_max"};
+  return claim_symbols(diagnostics, node, catalog, symbols, kSuffixes, COUNT_OF(kSuffixes));
+}
+
+bool name_check_packing(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                        json_t *symbols) {
+  static const char *const kSuffixes[] = {"_weights", "_weights_init", "_packed_bytes", "_pack"};
+  return claim_symbols(diagnostics, node, catalog, symbols, kSuffixes, COUNT_OF(kSuffixes));
 }
 
 const char *const kTensorFieldPrefixes[3] = {"", "ld_", "stride_"};

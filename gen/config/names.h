@@ -13,6 +13,9 @@ bool name_check_catalog(Diagnostics *diagnostics, const Node *node);
 // `symbols` is a set that gathers the catalog's public names. Start it with name_symbols().
 bool name_check_operation(Diagnostics *diagnostics, const Node *node, const char *catalog,
                           json_t *symbols);
+// For the further symbols of an operation whose weights are packed.
+bool name_check_packing(Diagnostics *diagnostics, const Node *node, const char *catalog,
+                        json_t *symbols);
 // For an epilogue's input or output, whose name becomes part of fields and statuses.
 bool name_check_tensor(Diagnostics *diagnostics, const Node *node, const char *catalog,
                        json_t *symbols);

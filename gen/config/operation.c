@@ -1,6 +1,7 @@
 #include "config/operation.h"
 
 #include "base/text.h"
+#include "config/weight_keys.h"
 
 // alpha * acc + beta * c
 static const Term kAcc = {.kind = TERM_ACC, .count = 1};
@@ -25,6 +26,7 @@ static Tensor *add_tensor(Operation *operation, const char *name, LauncherRole r
                                        .row_major = matrix.row_major,
                                        .constant = matrix.constant,
                                        .scale = matrix.scale,
+.weights = matrix.weights,
                                        .strides_from = index};
   return &operation->tensors[index];
 }
@@ -36,6 +38,7 @@ void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, Ty
   add_tensor(operation, "b", LAUNCHER_ROLE_OPERAND, b, LAUNCHER_AXIS_K, LAUNCHER_AXIS_N);
   add_tensor(operation, "c", LAUNCHER_ROLE_INPUT, d, LAUNCHER_AXIS_M, LAUNCHER_AXIS_N);
   add_tensor(operation, "d", LAUNCHER_ROLE_OUTPUT, d, LAUNCHER_AXIS_M, LAUNCHER_AXIS_N);
+  operation->b.narrow = operation_takes_narrow(a, b);
   operation->c.use = LAUNCHER_USE_WITH_BETA;
   operation->c.scale = (Scale){0};
   operation->d.value = scale_exists(d.scale) ? &kScaledAcc : &kLinear;
@@ -202,9 +205,12 @@ const char *operation_format_scale(Arena *arena, const Tensor *matrix) {
 }
 
 const char *operation_format_matrix(Arena *arena, const Tensor *matrix) {
+  const char *constant = matrix->constant ? ", constant: true" : "";
+  if (tensor_is_packed(matrix))
+    return arena_format(arena, "{%s%s}", weights_format_keys(arena, &matrix->weights), constant);
   return arena_format(arena, "{type: %s, layout: %s%s%s}", kTypes[matrix->type].name,
                       matrix->row_major ? "row" : "col", operation_format_scale(arena, matrix),
-                      matrix->constant ? ", constant: true" : "");
+                      constant);
 }
 
 const char *operation_format_keys(Arena *arena, const Operation *operation, const char *indent) {

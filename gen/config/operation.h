@@ -42,7 +42,13 @@ typedef struct {
   bool row_major;
   bool constant;
   Scale scale;
+  Weights weights;
 } Matrix;
+
+// Whether these two make B narrow weights.
+static inline bool operation_takes_narrow(Matrix a, Matrix b) {
+  return b.weights.format || (kTypes[a.type].bits == 16 && type_choices_have(kNarrowTypes, b.type));
+}
 
 // Starts the table afresh, as that of D = alpha * A * B + beta * C. A scaled D has no C.
 void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, TypeId accumulator);
@@ -90,10 +96,23 @@ static inline bool operation_has_any_scales(const Operation *operation) {
 static inline bool operation_quantizes(const Operation *operation) {
   return operation->a.scale.computed || operation->b.scale.computed;
 }
+// Whether it multiplies 16-bit activations by narrow weights. In a transposed table those are A.
+static inline bool operation_is_narrow(const Operation *operation) {
+  return operation->a.narrow || operation->b.narrow;
+}
+// Whether its weights come in a checkpoint's format, and must be packed.
+static inline bool operation_is_packed(const Operation *operation) {
+  return tensor_is_packed(&operation->a) || tensor_is_packed(&operation->b);
+}
+// Whether each call copies the activations into the workspace, in the order of the packed weights.
+static inline bool operation_reorders(const Operation *operation) {
+  return operation->a.weights.act_order || operation->b.weights.act_order;
+}
 // The type whose accumulators and outputs the operation has. With scales, integers mean reals, and
 // so have those of the 8-bit floats.
 static inline const Type *operation_family(const Operation *operation) {
-  return &kTypes[operation_is_scaled(operation) ? TYPE_E4M3 : operation->a.type];
+  const bool scaled_bytes = operation_is_scaled(operation) && !operation_is_narrow(operation);
+  return &kTypes[scaled_bytes ? TYPE_E4M3 : operation->a.type];
 }
 // The type in which the matrix instruction adds up products.
 static inline TypeId operation_instruction_sum(const Operation *operation) {

@@ -7,6 +7,7 @@
 #include "config/epilogue_keys.h"
 #include "config/operands.h"
 #include "config/scales.h"
+#include "config/weight_keys.h"
 
 typedef struct {
   const char *description;
@@ -110,7 +111,14 @@ static json_t *matrix(Arena *arena) {
       {"For B: no work that is still in flight on the stream writes it", of_type("boolean")},
       {"For 8-bit types: a factor for each block, such as 1x128", either(shape(), scale)},
       {"For A: the type that the caller has it in, which the call quantizes",
-       reference(arena, "type")});
+       reference(arena, "type")},
+      {"For B: the checkpoint's format, in place of a type and a layout", keyword(&kFormatWords)},
+      {"With a format: the bits of a code, 4 or 8", of_type("integer")},
+      {"With a format: the positions of K that share a scale",
+       either(of_type("integer"), keyword(&kGroupWords))},
+      {"With a format: there are no zero points", of_type("boolean")},
+      {"With a format: an array says which group each position of K is in", of_type("boolean")},
+      {"With a format: the scales' type", keyword(&kGroupScaleWords)});
 }
 
 static json_t *operation(Arena *arena) {

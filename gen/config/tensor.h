@@ -3,6 +3,7 @@
 #define CONFIG_TENSOR_H
 
 #include "config/expression.h"
+#include "config/weight_format.h"
 #include "hw/types.h"
 #include "launcher/tensor.h"
 
@@ -34,6 +35,9 @@ typedef struct {
   const Term *value; // an output's expression
   Scale scale;
   int scales_at; // the index of the tensor that has its scales, or 0
+  // It has fewer bits than the other operand, and kernels dequantize it to that one's type.
+  bool narrow;
+  Weights weights; // with a format, it is in memory as bytes that the packing kernel has made
 } Tensor;
 
 // The config's word for the axes of an epilogue's tensor.
@@ -74,6 +78,7 @@ static inline bool tensor_is_internal(const Tensor *tensor) {
 static inline TypeId tensor_given_type(const Tensor *tensor) {
   return tensor->scale.computed ? tensor->scale.from : tensor->type;
 }
+static inline bool tensor_is_packed(const Tensor *tensor) { return tensor->weights.format; }
 static inline bool scale_exists(Scale scale) { return scale.block_rows != 0; }
 // Whether its lines, which are contiguous in memory, run along K.
 static inline bool tensor_is_k_major(const Tensor *tensor) {

@@ -118,8 +118,9 @@ static const char *tensor_map_type(Arena *arena, TypeId type) {
 
 // An operand for the standalone launcher. `name`, `side` and `size` are in the kernel's terms, and
 // the fields of that launcher's Problem in the operation's.
-static json_t *bind_standalone_operand(Arena *arena, const Plan *plan, int index) {
+static json_t *bind_standalone_operand(Arena *arena, const Plan *plan, const Stream *stream) {
   const Operation *product = &plan->product;
+  const int index = stream->tensor;
   const Tensor *tensor = &product->tensors[index];
   const bool on_a = tensor->row_axis == LAUNCHER_AXIS_M;
   return BIND(json_object(), {"name", json_string(plan->operation->tensors[index].name)},
@@ -128,7 +129,8 @@ static json_t *bind_standalone_operand(Arena *arena, const Plan *plan, int index
               {"data", json_string(tensor->name)},
               {"ld", json_string(interface_ld_field(arena, product, index))},
               {"stride", json_string(interface_stride_field(arena, product, index))},
-              {"map_type", json_string(tensor_map_type(arena, tensor->type))});
+              {"align_bytes", json_integer(stream->align_elements * stream_element_bytes(stream))},
+{"map_type", json_string(tensor_map_type(arena, stream->type))});
 }
 
 // The standalone launcher never splits K, so these divisors are 1 where a kernel takes them.
@@ -147,12 +149,12 @@ json_t *bind_standalone(Arena *arena, const Plan *plan) {
   const Operation *op = &plan->product;
   json_t *operands = json_array();
   json_t *named = json_array(), *scales = json_array();
+  FOR_EACH_STREAM (stream, plan)
+    json_array_append_new(operands, bind_standalone_operand(arena, plan, stream));
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];
     const char *prefix = tensor->role == LAUNCHER_ROLE_OUTPUT ? "out" : "in";
-    if (tensor->role == LAUNCHER_ROLE_OPERAND)
-      json_array_append_new(operands, bind_standalone_operand(arena, plan, i));
-    else if (tensor_holds_scales(tensor))
+    if (tensor_holds_scales(tensor))
       json_array_append_new(
           scales, json_pack("{ss ss sb}", "name", tensor->name, "pointer",
                             tensor->role == LAUNCHER_ROLE_OUTPUT ? "void *" : "const void *",

@@ -22,6 +22,8 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan);
 json_t *bind_regions(json_t *object, const Plan *plan);
 // The same, for its scales and for quantizing A.
 json_t *bind_scales(json_t *object, Arena *arena, const Plan *plan);
+// The same, for its narrow weights.
+json_t *bind_narrow(json_t *object, Arena *arena, const Plan *plan);
 // How a kernel writes D.
 json_t *bind_store(const Plan *plan);
 // A kernel's matrix instruction: its shape, types and asm operands.

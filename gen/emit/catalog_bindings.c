@@ -4,15 +4,16 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "config/names.h"
+#include "config/weight_keys.h"
 #include "emit/argument_bindings.h"
 #include "emit/bindings.h"
 #include "emit/interface.h"
 
-static json_t *bind_statuses(void) {
+static json_t *bind_statuses(bool packs) {
 #define STATUS_NAME(name, message) #name,
-  static const char *const kNames[] = {LAUNCHER_STATUSES(STATUS_NAME)};
+  static const char *const kNames[] = {LAUNCHER_STATUSES(STATUS_NAME) LAUNCHER_WEIGHT_STATUSES(STATUS_NAME)};
   json_t *statuses = json_array();
-  for (int i = 0; i < COUNT_OF(kNames); ++i)
+  for (int i = 0; i < (packs ? COUNT_OF(kNames) : LAUNCHER_ERROR_WEIGHTS_N); ++i)
     json_array_append_new(statuses, json_pack("{ss si ss}", "name", kNames[i], "value", i,
                                               "message", launcher_status_meaning(i)));
   return statuses;
@@ -61,10 +62,10 @@ static json_t *bind_tensor_row(Arena *arena, const LauncherTensor *x) {
                                       NAMED(LAUNCHER_USE_NEVER)};
   static const char *const kAxes[] = {NAMED(LAUNCHER_AXIS_NONE), NAMED(LAUNCHER_AXIS_M),
                                       NAMED(LAUNCHER_AXIS_N), NAMED(LAUNCHER_AXIS_K)};
-  return json_pack("[[sss] [sss] [ssss] [ss] [ss]]", INT(x, element_bits), WORD(x, role, kRoles),
+  return json_pack("[[sss] [sss] [ssss] [sss] [ss]]", INT(x, element_bits), WORD(x, role, kRoles),
                    WORD(x, use, kUses), WORD(x, row_axis, kAxes), WORD(x, column_axis, kAxes),
                    FLAG(x, row_major), INT(x, block_rows), INT(x, block_columns),
-                   FLAG(x, rounds_to_tf32), INT(x, strides_from), INT(x, faults.pointer),
+                   FLAG(x, rounds_to_tf32), INT(x, strides_from), FLAG(x, packed), INT(x, faults.pointer),
                    INT(x, faults.ld), INT(x, faults.stride), INT(x, faults.alignment));
 }
 
@@ -115,7 +116,7 @@ static json_t *bind_tensor(Arena *arena, const Operation *op, int index, Launche
       {"value_type", json_string(value_type(x->type))},
       {"shape", json_string(describe_shape(arena, x))}, {"by_value", json_boolean(x->by_value)},
       {"is_matrix", json_boolean(tensor_per(x) == PER_ELEMENT)},
-      {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
+      {"packed", json_boolean(tensor_is_packed(x))}, {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
       {"contents",
        json_string(x->value
                        ? arena_format(arena, "%s: ", operation_format_term(arena, op, x->value))
@@ -147,6 +148,19 @@ static json_t *bind_layout(Arena *arena, const Operation *op) {
   return json_pack("{so si}", "fields", fields, "bytes", interface.bytes);
 }
 
+// What the header says about an operation's packed weights, and the launcher's layout of them.
+static json_t *bind_packing(Arena *arena, const Operation *op, const LauncherPacking *p) {
+  if (!operation_is_packed(op))
+    return json_object();
+  const Weights *weights = &op->b.weights;
+  return BIND(json_object(), {"keys", json_string(weights_format_keys(arena, weights))},
+              {"scale_type", json_string(kGroupScaleTypes[weights->scale_type].name)},
+              {"has_zeros", json_boolean(p->has_zeros)}, {"has_order", json_boolean(p->has_order)},
+              {"rows", json_pack("[[sss] [sss] [ss]]", INT(p, code_bits), INT(p, group),
+                                 INT(p, factor_strip_bytes), INT(p, n_multiple), INT(p, k_multiple),
+                                 INT(p, scale_bytes), FLAG(p, has_zeros), FLAG(p, has_order))});
+}
+
 static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
                               OwnStatuses *own_statuses) {
   static const char *const kNotes[] = {
@@ -165,7 +179,7 @@ static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
               {"c_note", json_string(kNotes[op->c.use])},
               {"sum_bytes", json_integer(descriptor.sum_bytes)},
               {"tensor_count", json_integer(op->tensor_count)}, {"tensors", tensors},
-              {"layout", bind_layout(arena, op)});
+              {"layout", bind_layout(arena, op)}, {"packing", bind_packing(arena, op, &descriptor.packing)});
 }
 
 // The lines of a kernel's descriptor, but for its arguments.
@@ -174,7 +188,7 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
                                         NAMED(LAUNCHER_SPLIT_WORKSPACE),
                                         NAMED(LAUNCHER_SPLIT_STREAM)};
   json_t *lines = json_pack(
-      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [ssss] [sss] [sss]]", INT(k, compute_capability),
+      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [ssss] [sss] [ssss]]", INT(k, compute_capability),
       FLAG(k, exact_capability), INT(k, tile_m), INT(k, tile_n), INT(k, tile_k), INT(k, cluster_m),
       INT(k, cluster_n), INT(k, threads), INT(k, shared_bytes), INT(k, blocks_per_sm),
       INT(k, stages), INT(k, band), FLAG(k, needs_d_map), FLAG(k, persistent),
@@ -182,7 +196,7 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
       FLAG(k, ping_pong), FLAG(k, repacks), WORD(k, split, kSplits), INT(k, least_splits),
       INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles), FLAG(k, stores_direct),
       INT(k, epilogue_cycles), INT(k, stage_boxes), INT(k, subtiles), INT(k, deferred_subtiles),
-      FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k));
+      FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k), FLAG(k, packs));
   for (int i = 0; i < op->tensor_count; ++i) {
     const LauncherAccess *x = &k->tensors[i];
     if (x->align_bytes > 0 || x->vector_bytes > 0 || launcher_has_box(k, i))
@@ -190,10 +204,10 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
           lines,
           json_pack(
               "[s]",
-              arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s%s%s%s}", i, INT(x, align_bytes),
+              arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s%s%s%s%s}", i, INT(x, align_bytes),
                            INT(x, vector_bytes), INT(x, box.line_bytes), INT(x, box.lines),
                            x->transposed ? ", .transposed = true" : "",
-                           x->in_parts ? ", .in_parts = true" : "",
+                           x->in_parts ? ", .in_parts = true" : "", x->reordered ? ", .reordered = true" : "",
                            x->scales_at ? arena_format(arena, ", %s", INT(x, scales_at)) : "")));
   }
   return lines;
@@ -265,14 +279,15 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
   OwnStatuses own_statuses = {.list = json_array()};
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, bind_table_row(arena, &catalog->kernels[i]));
-  bool tuned = false;
+  bool tuned = false, packs = false;
   int most_tensors = 0;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     json_array_append_new(operations, bind_function(arena, catalog, i, &own_statuses));
     most_tensors = max_int(most_tensors, catalog->config.operations[i].tensor_count);
+    packs |= operation_is_packed(&catalog->config.operations[i]);
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
-  json_t *statuses = bind_statuses();
+  json_t *statuses = bind_statuses(packs);
   json_array_extend(statuses, own_statuses.list);
   return BIND(
       json_object(), {"tuned", json_boolean(tuned)}, {"most_tensors", json_integer(most_tensors)},

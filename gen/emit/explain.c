@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "config/weight_keys.h"
 #include "plan/accesses.h"
 #include "plan/layout.h"
 #include "plan/traffic.h"
@@ -36,6 +37,8 @@ static const char *coalescing(const Report *report, Coalescing request) {
 }
 
 static const char *matrix_name(const Report *report, const Tensor *matrix) {
+  if (tensor_is_packed(matrix))
+    return arena_format(report->arena, "%spacked", matrix->constant ? "constant " : "");
   return arena_format(report->arena, "%s%s %s", matrix->constant ? "constant " : "",
                       kTypes[matrix->type].name, matrix->row_major ? "row" : "col");
 }
@@ -62,6 +65,8 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
   if (op->tf32x3)
     line(report, "math", "tf32x3%s",
          plan->in_parts ? "" : ", which this back end leaves as plain f32");
+  if (operation_is_packed(op))
+    line(report, "weights", "%s", weights_format_keys(report->arena, &op->b.weights));
   explain_scale(report, &op->a);
   explain_scale(report, &op->b);
   explain_scale(report, &op->d);
@@ -107,6 +112,8 @@ static void explain_sharing(const Report *report) {
          plan->most_splits, kMeetings[plan->split]);
   if (plan->in_parts)
     line(report, "parts", "every call copies A and B into the workspace, as two tf32 parts each");
+  else if (operation_reorders(plan->operation))
+    line(report, "reordered", "every call copies a into the workspace, in the weights' order");
   else if (plan->repacks)
     line(report, "unaligned", "an earlier launch copies such an A or B into the workspace");
   FOR_EACH_STREAM (stream, plan)
@@ -138,6 +145,18 @@ static void explain_resources(const Report *report) {
          plan->tile_cycles);
 }
 
+static void explain_packed(const Report *report) {
+  const Stream *stream = &report->plan->streams[SIDE_A];
+  if (!stream->has_planes) {
+    line(report, "A load", "packed, into registers, and dequantized on its way into the stage");
+    return;
+  }
+  line(report, "A load", "packed, %s of codes and %s of scales; %d bytes in all",
+       counted(report, stream->planes[PLANE_CODES].slabs, "run"),
+       counted(report, stream->planes[PLANE_FACTORS].slabs, "run"), stream_span_bytes(stream));
+  line(report, "A read", "into registers, 16 bytes at a time, and dequantized there");
+}
+
 // A side's other streams move as its first does.
 static void explain_side(const Report *report, Side side) {
   const Plan *plan = report->plan;
@@ -162,7 +181,7 @@ static void explain_side(const Report *report, Side side) {
          stream->tma.box_lines, sectors);
     line(report, write, "TMA, into %s; %s", lines, writes);
     line(report, read, "%s; %s",
-         side == SIDE_A && plan->a_in_registers ? "into registers, a word at a time"
+         stream->dequantizes ? "into registers, and dequantized there" : side == SIDE_A && plan->a_in_registers ? "into registers, a word at a time"
                                                 : "by wgmma itself",
          reads);
     return;
@@ -170,6 +189,9 @@ static void explain_side(const Report *report, Side side) {
   line(report, load, "%s, %d x %d bytes a thread; %s", thread_map_name(copy->load.id),
        copy_loads(copy), copy_load_bytes(stream), sectors);
   line(report, write, "%s, into %s; %s", thread_map_name(copy->store.id), lines, writes);
+  if (stream->dequantizes)
+    line(report, read, "into registers, and dequantized there; %s", reads);
+  else
   line(report, read, "%s, %d x %d bytes a thread and step; %s",
        stream->fragments.ldmatrix ? "ldmatrix" : "plain loads", stream->fragments.loads,
        stream->fragments.load_bytes, reads);
@@ -214,7 +236,10 @@ const char *explain_kernel(Arena *arena, const Kernel *kernel) {
   if (plan_is_sliced(&kernel->plan)) {
     explain_slices(&report);
   } else {
-    explain_side(&report, SIDE_A);
+    if (plan_is_packed(&kernel->plan))
+ explain_packed(&report);
+ else
+ explain_side(&report, SIDE_A);
     explain_side(&report, SIDE_B);
     explain_store(&report);
   }

@@ -40,7 +40,7 @@ static json_t *bind_warpgroup_operands(const Plan *plan) {
   return json_pack("{si so sb s{so si si si si}}", "registers", registers, "register_rows", rows,
                    "transposes", plan_input_bytes(plan) == 2, "operand", "a",
                    bind_range(registers, a_registers), "b", b, "accumulate", b + 1, "transpose_a",
-                   b + 2, "transpose_b", b + 3);
+                   b + 2, "transpose_b", b + (plan->a_in_registers ? 2 : 3));
 }
 
 json_t *bind_instruction(Arena *arena, const Plan *plan) {

@@ -23,7 +23,7 @@ static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
               {"layout", json_string(matrix->row_major ? "row" : "col")},
               {"order", json_string(matrix->row_major ? "row" : "column")},
               {"row_major", json_boolean(matrix->row_major)},
-              {"constant", json_boolean(matrix->constant)},
+              {"constant", json_boolean(matrix->constant)}, {"packed", json_boolean(tensor_is_packed(matrix))},
               {"scaled", json_boolean(scale_exists(matrix->scale))},
               {"quantized", json_boolean(matrix->scale.computed)},
               {"code_type", json_string(kTypes[matrix->type].name)},
@@ -91,7 +91,7 @@ static json_t *bind_split(const Plan *plan) {
 }
 
 static json_t *bind_backend(const Plan *plan) {
-  const bool swizzled = plan->streams[SIDE_A].layout.swizzle_bytes != 0;
+  const bool swizzled = plan->streams[SIDE_B].layout.swizzle_bytes != 0;
   return json_pack("{ss ss ss ss}", "layout", swizzled ? "swizzled" : "padded", "mma",
                    plan->backend->mma, "mainloop", plan_mainloop(plan), "warp_name",
                    plan->backend->warp_name);
@@ -103,7 +103,7 @@ static json_t *bind_wide_copies(const Plan *plan) {
   Tally wide = {0};
   FOR_EACH_STREAM (stream, plan)
     if (stream->loader == LOADER_CP_ASYNC)
-      tally_add(&wide, copy_load_bytes(stream) == kMaxVectorBytes);
+      tally_add(&wide, stream->packed || copy_load_bytes(stream) == kMaxVectorBytes);
   const int line_elements = op->d.row_major ? plan->epilogue.subtile_columns : kWgmmaWarpRows;
   for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
     if (plan->epilogue.fetches && fusion_is_matrix(op, x) && x->role == LAUNCHER_ROLE_INPUT)
@@ -206,6 +206,7 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
   bind_product(object, arena, plan);
   bind_grid(object, plan);
   bind_scales(object, arena, plan);
+  bind_narrow(object, arena, plan);
   bind_mainloop(object, arena, plan);
   return bind_regions(bind_streams(object, arena, plan), plan);
 }

@@ -63,8 +63,19 @@ static json_t *describe_scale(Arena *arena, Scale scale) {
                                      : "col");
 }
 
+static json_t *describe_packed(const Tensor *matrix) {
+  const Weights *weights = &matrix->weights;
+  return json_pack("{ss si so ss sb sb so*}", "format", weights->format->name, "bits", weights->bits,
+                   "group", weights->group == kWholeGroup ? json_string("all") : json_integer(weights->group),
+                   "scale_type", kGroupScaleTypes[weights->scale_type].name, "symmetric",
+                   weights->symmetric, "act_order", weights->act_order, "constant",
+                   matrix->constant ? json_true() : NULL);
+}
+
 static json_t *describe_matrix(Arena *arena, const Tensor *matrix) {
   const Scale scale = matrix->scale;
+  if (tensor_is_packed(matrix))
+    return describe_packed(matrix);
   return json_pack("{ss ss so* ss* so*}", "type", kTypes[matrix->type].name, "layout",
                    matrix->row_major ? "row" : "col", "scale", describe_scale(arena, scale), "from",
                    scale.computed ? kTypes[scale.from].name : NULL, "constant",

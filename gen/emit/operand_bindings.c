@@ -50,24 +50,17 @@ static int piece_elements(const Stream *stream) {
 static json_t *bind_loads(json_t *object, const Stream *stream) {
   const int elements = stream->copy.load_elements;
   return BIND(object, {"widens", json_boolean(stream->stage_type != stream->type)},
+              {"is_integer", json_boolean(type_is_integer(stream->type))},
               {"is_signed_byte", json_boolean(stream->type == TYPE_S8)},
               {"load_elements", json_integer(elements)},
               {"load_word", json_string(word_of(stream->type, elements))});
 }
 
-static json_t *bind_thread_copy(json_t *object, const Plan *plan, const Stream *stream) {
-  const ThreadCopy *copy = &stream->copy;
+// How the tile lies in a stage that the block's threads fill, and how they read it from there.
+static json_t *bind_staging(json_t *object, const Plan *plan, const Stream *stream) {
   const StageLayout *layout = &stream->layout;
   const Ownership own = plan->ownership[stream->side];
-  return BIND(bind_loads(object, stream),
-              {"staged_storage", json_string(kTypes[stream->stage_type].storage)},
-              {"load", bind_map(&copy->load)}, {"store", bind_map(&copy->store)},
-              {"transposes", json_boolean(stream_transposes(stream))},
-              {"has_store_map",
-               json_boolean(stream_transposes(stream) && stream->loader == LOADER_REGISTERS)},
-              {"exchanges_lanes", json_boolean(copy->store.id == MAP_TRANSPOSED_WARP)},
-              {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
-              {"piece_word", json_string(word_of(stream->stage_type, piece_elements(stream)))},
+  return BIND(object, {"staged_storage", json_string(kTypes[stream->stage_type].storage)},
               {"stage_k_major", json_boolean(layout->k_major)},
               {"interleave", json_integer(layout->interleave)},
               {"interleaved", json_boolean(layout->interleave > 1)},
@@ -77,6 +70,18 @@ static json_t *bind_thread_copy(json_t *object, const Plan *plan, const Stream *
               {"ldmatrix", json_boolean(stream->fragments.ldmatrix)},
               {"vector_elements", json_integer(own.vector_elements)},
               {"lanes", json_integer(own.period / own.vector_elements)});
+}
+
+static json_t *bind_thread_copy(json_t *object, const Stream *stream) {
+  const ThreadCopy *copy = &stream->copy;
+  return BIND(bind_loads(object, stream),
+              {"load", bind_map(&copy->load)}, {"store", bind_map(&copy->store)},
+              {"transposes", json_boolean(stream_transposes(stream))},
+              {"has_store_map",
+               json_boolean(stream_transposes(stream) && stream->loader == LOADER_REGISTERS)},
+              {"exchanges_lanes", json_boolean(copy->store.id == MAP_TRANSPOSED_WARP)},
+              {"piece_mn", json_integer(copy->piece.mn)}, {"piece_k", json_integer(copy->piece.k)},
+              {"piece_word", json_string(word_of(stream->stage_type, piece_elements(stream)))});
 }
 
 static json_t *bind_tma_copy(json_t *object, Arena *arena, const Stream *stream) {
@@ -113,6 +118,8 @@ static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
            {"k_major", json_boolean(stream->k_major)},
            {"repack_transposes", json_boolean(stream->repack_transposes)},
            {"quantized", json_boolean(is_quantized(plan, stream))},
+           {"packed", json_boolean(stream->packed)}, {"dequantizes", json_boolean(stream->dequantizes)},
+           {"has_planes", json_boolean(stream->has_planes)}, {"reordered", json_boolean(plan_reorders(plan, stream))},
            {"extent", json_integer(stream->extent)},
            {"constant", json_boolean(plan->product.tensors[stream->tensor].constant)},
            {"offset_bytes", json_integer(stream->offset_bytes)},
@@ -120,8 +127,12 @@ static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
            {"line_bytes", json_integer(stream->layout.line_bytes)});
   if (stream->loader == LOADER_DIRECT)
     return bind_loads(object, stream);
-  return stream->loader == LOADER_TMA ? bind_tma_copy(object, arena, stream)
-                                      : bind_thread_copy(object, plan, stream);
+  if (stream->has_planes)
+    return object;
+  if (stream->loader == LOADER_TMA)
+    return bind_tma_copy(object, arena, stream);
+  bind_staging(object, plan, stream);
+  return stream->packed ? object : bind_thread_copy(object, stream);
 }
 
 // `streams` is in the order of the plan. `operands` has the first stream of each side, with the
@@ -142,13 +153,17 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
     BIND(bound[side], {"later_streams", later_streams}, {"stream_count", json_integer(count)},
          {"stacked", json_boolean(count > 1)});
   }
-  json_t *copied = json_array(); // those that repacking would not quantize
+  json_t *copied = json_array(); // those that repacking may copy, and would not quantize
+  json_t *lined = json_array();  // those that are matrices in global memory
   for (int i = 0; i < plan->stream_count; ++i) {
     json_array_append_new(streams, bound[i]);
+    if (plan->streams[i].packed)
+      continue;
+    json_array_append(lined, bound[i]);
     if (!is_quantized(plan, &plan->streams[i]))
       json_array_append(copied, bound[i]);
   }
-  BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied},
+  BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied}, {"matrix_streams", lined},
        {"last_operand", json_string(previous)});
 }
 
@@ -163,12 +178,17 @@ static json_t *bind_second(const Plan *plan) {
 
 json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   Tally k_major = {0}, stage_k_major = {0}, packed = {0}, ldmatrix = {0}, overruns = {0};
-  Tally transposed = {0};
+  Tally transposed = {0}, described_k_major = {0};
   FOR_EACH_STREAM (stream, plan) {
+    if (!stream->has_planes)
+      tally_add(&stage_k_major, stream->layout.k_major);
+    if (stream->packed)
+      continue;
     tally_add(&k_major, stream->k_major);
-    if (!is_quantized(plan, stream))
+    if (stream->side == SIDE_B || !plan->a_in_registers)
+      tally_add(&described_k_major, stream->k_major);
+    if (!is_quantized(plan, stream) && !plan_reorders(plan, stream))
       tally_add(&transposed, stream->repack_transposes);
-    tally_add(&stage_k_major, stream->layout.k_major);
     if (stream->loader == LOADER_TMA)
       continue;
     tally_add(&packed, is_packed(stream->type, stream->copy.load_elements));
@@ -181,7 +201,7 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   bind_lists(object, arena, plan);
   const Stream *a = &plan->streams[SIDE_A];
   return BIND(
-      object, {"k_major_streams", bind_tally(k_major)},
+      object, {"k_major_streams", bind_tally(k_major)}, {"k_major_descriptors", bind_tally(described_k_major)},
       {"transposed_copies", bind_tally(transposed)}, {"k_major_stages", bind_tally(stage_k_major)},
       {"packed", bind_tally(packed)}, {"uses_ldmatrix", json_boolean(ldmatrix.yes)},
       {"maps_overrun", json_boolean(overruns.yes)},

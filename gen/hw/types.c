@@ -5,6 +5,8 @@
     .count = sizeof((TypeId[]){__VA_ARGS__}) / sizeof(TypeId), .of = { __VA_ARGS__ }               \
   }
 
+const TypeChoices kNarrowTypes = CHOICES(TYPE_E4M3, TYPE_S8, TYPE_U8);
+
 const Type kTypes[TYPE_COUNT] = {
     [TYPE_F64] = {.name = "f64",
                   .bits = 64,

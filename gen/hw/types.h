@@ -40,6 +40,8 @@ typedef struct {
 } Type;
 
 extern const Type kTypes[TYPE_COUNT];
+// The types that B may also have where A has 16 bits. Kernels widen it as they multiply.
+extern const TypeChoices kNarrowTypes;
 
 static inline bool type_choices_have(TypeChoices choices, TypeId type) {
   for (int i = 0; i < choices.count; ++i)

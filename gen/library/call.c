@@ -7,6 +7,7 @@
 #define SAME_STATUS(name, message)                                                                 \
   _Static_assert((int)TILEGEN_##name == (int)LAUNCHER_##name, #name);
 LAUNCHER_STATUSES(SAME_STATUS)
+LAUNCHER_WEIGHT_STATUSES(SAME_STATUS)
 _Static_assert((int)TILEGEN_ERROR_FIRST_EXTRA == (int)LAUNCHER_FIRST_OWN_STATUS,
                "named tensors' statuses start where a generated catalog's do");
 _Static_assert((int)TILEGEN_MAX_EXTRAS == (int)kMaxNamedTensors,
@@ -78,6 +79,8 @@ const char *tilegen_strerror(const tilegen_catalog *catalog, int status) {
     return "NVRTC is missing, or cannot compile a kernel; see tilegen_diagnostics";
   case TILEGEN_ERROR_OPERATION:
     return "the catalog has no operation of that name";
+  case TILEGEN_ERROR_NO_FORMAT:
+    return "the operation's B has no `format`, so there is nothing to pack";
   default:
     return catalog ? launcher_describe_status(&catalog->launcher, status)
                    : launcher_strerror(status);
@@ -93,19 +96,27 @@ int tilegen_prepare(tilegen_catalog *catalog) {
                                               : (int)launcher_prepare(&catalog->launcher);
 }
 
+int library_find_operation(const tilegen_catalog *catalog, const char *name,
+                           const struct tilegen_operation **found) {
+  if (check_catalog(catalog) != TILEGEN_OK)
+    return check_catalog(catalog);
+  for (int i = 0; i < catalog->planned.config.operation_count; ++i) {
+    *found = &catalog->operations[i];
+    if (strcmp((*found)->operation->name, name) == 0)
+      return TILEGEN_OK;
+  }
+  return TILEGEN_ERROR_OPERATION;
+}
+
 int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, const char *name,
                  int64_t m, int64_t n, int64_t k) {
   if (!args || size < kLeastArgsBytes || !name)
     return TILEGEN_ERROR_INVALID_ARGS;
   memset(args, 0, size);
-  if (check_catalog(catalog) != TILEGEN_OK)
-    return check_catalog(catalog);
-  const struct tilegen_operation *found = catalog->operations,
-                                 *end = found + catalog->planned.config.operation_count;
-  while (found < end && strcmp(found->operation->name, name) != 0)
-    ++found;
-  if (found == end)
-    return TILEGEN_ERROR_OPERATION;
+  const struct tilegen_operation *found = NULL;
+  const int status = library_find_operation(catalog, name, &found);
+  if (status != TILEGEN_OK)
+    return status;
 
   const Operation *op = found->operation;
   const Problem sizes = {.m = m, .n = n, .k = k};

@@ -22,6 +22,9 @@ struct tilegen_operation {
 };
 
 TensorFields library_tensor_fields(const Operation *operation, int index);
+// Returns a status, and with TILEGEN_OK the catalog's operation of this name.
+int library_find_operation(const tilegen_catalog *catalog, const char *name,
+                           const struct tilegen_operation **found);
 
 // After tilegen_compile only `launcher` changes, under its own locks, so threads may share a
 // catalog.

@@ -41,20 +41,11 @@ static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
                                loaded->place.ordinal, &loaded->device, residency, &error);
 }
 
-static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
-                                             const LauncherLoaded *loaded, const LauncherJob *job,
-                                             int index, const LauncherPartition *partition,
-                                             struct CUstream_st *stream) {
+static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index, LauncherPass pass,
+                                        LauncherLaunch *launch, struct CUstream_st *stream) {
   const tilegen_catalog *owner = catalog_owner(catalog);
-  LauncherLaunch launch;
   DriverError error;
-  bool ok = launcher_prepare_launch(job, &catalog->kernels[index], partition, loaded->encode,
-                                    &launch) == 0;
-  for (LauncherPass pass = 0; ok && pass < LAUNCHER_PASSES; ++pass)
-    if (launch.grids[pass].x > 0)
-      ok =
-          module_launch_pass(&owner->driver, &owner->modules[index], pass, &launch, stream, &error);
-  return ok ? LAUNCHER_OK : LAUNCHER_ERROR_CUDA;
+  return module_launch_pass(&owner->driver, &owner->modules[index], pass, launch, stream, &error);
 }
 
 #endif

@@ -148,7 +148,9 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
   ProblemUse use = {.k = true, .batch = counts_batches, .workspace = reduces};
   for (int i = 0; i < op->tensor_count; ++i) {
     const bool owns_strides = op->tensors[i].strides_from == i;
-    if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
+    if (tensor_is_packed(&op->tensors[i]))
+      use.tensors[i] = (TensorUse){.pointer = true, .stride = owns_strides};
+    else if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
       use.tensors[i] = (TensorUse){.pointer = addresses_operands,
                                    .ld = addresses_operands && owns_strides,
                                    .stride = owns_strides};
@@ -220,7 +222,7 @@ static ArgumentList list_tensor_maps(const Plan *plan) {
                                    .place.bytes = sizeof((MappedTensor *)NULL)->maps, .name = "@",
                                    .comment = "the second has a box that ends with the last line"};
   for (int i = 0; i < op->tensor_count; ++i)
-    add_for_tensor(&b, loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND, i, both_maps);
+    add_for_tensor(&b, loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND && !tensor_is_packed(&op->tensors[i]), i, both_maps);
   add_for_tensor(&b, stores, TENSOR_D, FIELD(MappedTensor, maps, TensorMap, .name = "@"));
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];

@@ -8,6 +8,7 @@
 #include "plan/d_scales.h"
 #include "plan/fusion.h"
 #include "plan/layout.h"
+#include "plan/narrow.h"
 #include "plan/scales.h"
 #include "plan/split.h"
 #include "plan/traffic.h"
@@ -41,11 +42,25 @@ static int fragment_words(const Plan *plan) {
   return bytes / kWordBytes;
 }
 
+// How many loads a thread makes of a stream for each k-tile.
+static int thread_copies(const Plan *plan, const Stream *stream) {
+  if (stream->has_planes)
+    return narrow_thread_copies(plan, stream);
+  return stream->packed ? divide_up(stream->extent / kStripRows * kWarpThreads, plan->threads)
+                        : copy_loads(&stream->copy);
+}
+
 // What a stream's copies need. cp.async holds no data in registers, but the compiler keeps about
 // one for each copy's addresses. Loads into registers need about one for every four.
-static int transit_registers(const Stream *stream) {
-  enum { kLoadsPerAddress = 4 };
-  const int loads = copy_loads(&stream->copy);
+static int transit_registers(const Plan *plan, const Stream *stream) {
+  enum { kLoadsPerAddress = 4, kPlaneRegisters = 8 }; // the latter say where packed weights lie
+  const int loads = thread_copies(plan, stream);
+  if (stream->packed) {
+    const int each = !stream->has_planes                   ? narrow_slab_registers(plan)
+                     : stream->loader == LOADER_CP_ASYNC ? 1
+                                                         : kMaxVectorBytes / kWordBytes;
+    return kPlaneRegisters + loads * each;
+  }
   return stream->loader == LOADER_CP_ASYNC ? loads
                                            : copy_registers(stream) + loads / kLoadsPerAddress;
 }
@@ -57,7 +72,8 @@ static int estimate_registers(const Plan *plan) {
   if (plan_is_scaled(plan))
     registers += plan_accumulator_words(plan) + kScaleRegisters + 2 * scales_thread_count(plan);
   FOR_EACH_STREAM (stream, plan)
-    registers += transit_registers(stream);
+    registers += transit_registers(plan, stream) +
+                 (stream->has_planes ? plan->warp.m / kStripRows * narrow_slab_registers(plan) : 0);
   return registers;
 }
 
@@ -66,9 +82,9 @@ static bool plan_loaders(Planner *planner) {
   Plan *plan = planner->plan;
   bool async = plan->best_loader == LOADER_CP_ASYNC && plan->arch->from_ampere;
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
-    if (!copy_plan(planner, stream))
+    if (!(stream->packed ? narrow_plan_stream : copy_plan)(planner, stream))
       return false;
-    async = async && copy_can_be_async(stream);
+    async = async && (stream->packed || copy_can_be_async(stream));
   }
   FOR_EACH_MUTABLE_STREAM (stream, plan)
     stream->loader = async ? LOADER_CP_ASYNC : LOADER_REGISTERS;
@@ -90,7 +106,7 @@ static bool plan_warps(Planner *planner, KernelKey blame) {
         planner, blame,
         "tile %dx%dx%d in warps of %dx%dx%d needs %d threads; a block has at most %d", tile.m,
         tile.n, tile.k, warp.m, warp.n, warp.k, plan->threads, kMaxBlockThreads);
-  if (!plan_loaders(planner))
+  if (!narrow_allows_warp(planner, blame) || !plan_loaders(planner))
     return false;
 
   plan->accumulators = warp.m * warp.n / kWarpThreads * operation_products(&plan->product);
@@ -117,8 +133,8 @@ static double estimate_k_tile_cycles(const Plan *plan, int fmas_per_cycle) {
   int reads = 0, copies = 0, tile_bytes = 0;
   FOR_EACH_STREAM (stream, plan) {
     reads += fragment_loads(plan, stream);
-    copies += copy_loads(&stream->copy);
-    tile_bytes += stream->extent * tile.k * stream_element_bytes(stream);
+    copies += thread_copies(plan, stream);
+    tile_bytes += stream->has_planes ? stream_span_bytes(stream) : stream->extent * tile.k * stream_element_bytes(stream);
   }
   if (!plan_traits(plan)->tensor_cores) {
     // Every other instruction takes the issue slots of a few multiply-adds.
@@ -132,7 +148,8 @@ static double estimate_k_tile_cycles(const Plan *plan, int fmas_per_cycle) {
   const int copy_cycles = max_int(tile_bytes / kSharedRowBytes, warps * copies);
   const int passes = plan->mainloop == MAINLOOP_MULTISTAGE ? kAsyncCopyPasses : kRegisterCopyPasses;
   const double memory = warps * steps * fragment_words(plan) + passes * copy_cycles;
-  return fmax(math, memory) + fmin(math, memory) / kExposedFraction;
+  const double feeding = fmax(memory, narrow_cycles(plan));
+  return fmax(math, feeding) + fmin(math, feeding) / kExposedFraction;
 }
 
 // Tries every warp shape that divides the tile, and takes the one with the lowest estimate.
@@ -380,6 +397,8 @@ bool plan_block(Planner *planner, int fmas_per_cycle) {
       !plan_warps(planner, KEY_WARP))
     return false;
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
+    if (stream->packed)
+      continue;
     if (stream->layout.swizzle_bytes != 0)
       layout_swizzle(plan, stream, stream_line_bytes(plan, stream));
     copy_refine(planner, stream);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "config/weight_keys.h"
 #include "plan/defaults.h"
 #include "plan/proof.h"
 #include "plan/suggest.h"
@@ -22,6 +23,8 @@ typedef struct {
 } Builder;
 
 static const char *describe_scale(Arena *arena, const Tensor *matrix) {
+  if (tensor_is_packed(matrix))
+    return arena_format(arena, " %s", weights_format_keys(arena, &matrix->weights));
   return scale_exists(matrix->scale)
              ? arena_format(arena, " %s%s", matrix->name, operation_format_scale(arena, matrix))
              : "";

@@ -20,7 +20,7 @@ static bool copies_elements(const Plan *plan, const Stream *stream) {
 static int widest_load_elements(const Plan *plan, const Stream *stream) {
   if (copies_elements(plan, stream))
     return 1;
-  return min_int(plan->align, kMaxVectorBytes / stream_element_bytes(stream));
+  return min_int(stream->align_elements, kMaxVectorBytes / stream_element_bytes(stream));
 }
 
 bool copy_can_be_async(const Stream *stream) {

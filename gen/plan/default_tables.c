@@ -170,6 +170,42 @@ const Recipe kSimtScaledD[] = {
     ALIGNED(64, 128, 8, RECIPE_SPLIT), ALIGNED(16, 128, 16, RECIPE_SPLIT),
     UNALIGNED(32, 128, 8, RECIPE_SPLIT),
     END};
+
+// With few tokens, a warp waits on its own chain of loads, conversions and products, so an SM gets
+// two blocks.
+enum { kThinPair = kThin | RECIPE_TWO_BLOCKS };
+const Recipe kWgmmaNarrow[] = {
+    ALIGNED(256, 128, 4, kWhole), ALIGNED(256, 128, 4, kStream), ALIGNED(192, 128, 4, kSplit),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole),
+    ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 128, 4, kStream), ALIGNED(96, 128, 8, kSplit),
+    ALIGNED(64, 256, 4, kSplit), ALIGNED(64, 128, 8, kSplit), ALIGNED(64, 128, 8, kStream),
+    ALIGNED(64, 64, 8, kThinPair), ALIGNED(32, 128, 8, kThinPair), ALIGNED(32, 64, 8, kThinPair),
+    ALIGNED(16, 256, 8, kThin), ALIGNED(16, 128, 8, kThinPair), ALIGNED(16, 64, 16, kThinPair),
+    ALIGNED(8, 128, 16, kThinPair), ALIGNED(8, 64, 16, kThinPair),
+    END};
+#define NARROW(flags) .align_bytes = kMaxVectorBytes, .options = (flags)
+const Recipe kMmaSyncNarrow[] = {
+    {TILE(128, 128, 4), WARP(64, 32, 4), NARROW(kDeep)},
+    {TILE(64, 256, 4), WARP(64, 32, 4), NARROW(kDeep)},
+    {TILE(64, 128, 4), WARP(64, 32, 4), NARROW(kDeep)},
+    {TILE(32, 128, 8), WARP(32, 32, 4), NARROW(kDeep)},
+    {TILE(16, 128, 8), WARP(16, 32, 4), NARROW(kDeep)},
+    {TILE(16, 64, 8), WARP(16, 32, 4), NARROW(kDeep)},
+    END};
+const Recipe kMmaSyncNarrowDoubleBuffered[] = {
+    {TILE(128, 128, 4), WARP(64, 32, 4), VECTORS},
+    {TILE(64, 128, 4), WARP(64, 32, 4), VECTORS},
+    {TILE(32, 128, 8), WARP(32, 32, 4), VECTORS},
+    {TILE(16, 64, 8), WARP(16, 32, 4), VECTORS},
+    END};
+const Recipe kSimtNarrow[] = {
+    ALIGNED(64, 128, 16, RECIPE_SPLIT), ALIGNED(16, 64, 64, RECIPE_SPLIT),
+    END};
+const Recipe kNarrowUnaligned[] = {
+    UNALIGNED(32, 64, 2, RECIPE_SPLIT), UNALIGNED(16, 32, 2, RECIPE_SPLIT),
+    END};
+const Recipe kSimtNarrowUnaligned[] = {UNALIGNED(32, 64, 16, RECIPE_SPLIT), END};
+
 const Recipe kSliced[] = {SLICED(1, 4, 1), SLICED(4, 1, 1), SLICED(4, 4, 1), END};
 
 const char kDefaultCard[] = "NVIDIA H100 80GB HBM3";

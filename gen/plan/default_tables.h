@@ -20,6 +20,11 @@ extern const Recipe kSimtMultistage[], kSimtVectors[];
 // on the other tensor cores, and there for any rows, the first that fits; on SIMT.
 extern const Recipe kWgmmaScaledD[], kWgmmaScaledDPingPong[], kScaledD[], kUnalignedScaledD[],
     kSimtScaledD[];
+// For narrow weights, whatever D's layout: on wgmma; on mma.sync, with and without cp.async; on
+// SIMT. These follow from the hardware's limits, and are not yet measured.
+extern const Recipe kWgmmaNarrow[], kMmaSyncNarrow[], kMmaSyncNarrowDoubleBuffered[], kSimtNarrow[];
+// The same for any rows, the first that fits.
+extern const Recipe kNarrowUnaligned[], kSimtNarrowUnaligned[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.
 extern const Recipe kWordAligned[], kUnaligned[];
 // In their place, where they would spill.

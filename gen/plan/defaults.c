@@ -132,12 +132,25 @@ static void add_for_scaled_d(const Operation *op, Setting arch, MmaId mma, Defau
     add(kUnalignedScaledD, 1, op, arch, defaults);
 }
 
+static void add_for_narrow(const Operation *op, Setting arch, MmaId mma, Defaults *defaults) {
+  const Recipe *recipes = mma == MMA_WGMMA                   ? kWgmmaNarrow
+                          : mma == MMA_SIMT                  ? kSimtNarrow
+                          : kArchs[arch.part[0]].from_ampere ? kMmaSyncNarrow
+                                                             : kMmaSyncNarrowDoubleBuffered;
+  add(recipes, kMaxDefaultKernels - 1, op, arch, defaults);
+  add(mma == MMA_SIMT ? kSimtNarrowUnaligned : kNarrowUnaligned, 1, op, arch, defaults);
+}
+
 void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
   const MmaId mma = recipe_in_place_mma(operation, arch);
   const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
   defaults->count = defaults->tuned_count = 0;
   if (operation_scales_d(operation)) {
     add_for_scaled_d(operation, arch, mma, defaults);
+    return;
+  }
+  if (operation_is_narrow(operation)) {
+    add_for_narrow(operation, arch, mma, defaults);
     return;
   }
   if (mma != MMA_WGMMA)

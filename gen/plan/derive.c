@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "plan/d_scales.h"
 #include "plan/fusion.h"
+#include "plan/narrow.h"
 #include "plan/scales.h"
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
@@ -22,9 +23,13 @@ static Plan start_plan(const Operation *operation, const KernelRequest *request)
                .arch = &kArchs[arch],
                .cluster_m = 1,
                .cluster_n = 1};
-  // A quantized copy is K-major, whatever the caller's operand is.
-  plan.product.a.row_major |= operation->a.scale.computed;
-  plan.product.b.row_major &= !operation->b.scale.computed;
+  // A quantized or reordered copy is K-major, whatever the caller's operand is.
+  plan.product.a.row_major |= operation->a.scale.computed || operation->b.weights.act_order;
+  plan.product.b.row_major &= !operation->b.scale.computed && !operation->a.weights.act_order;
+  const TypeId activations = (operation->a.narrow ? &operation->b : &operation->a)->type;
+  for (int i = 0; i < operation->tensor_count; ++i)
+    if (operation->tensors[i].narrow)
+      plan.product.tensors[i].type = activations;
   plan.resolved.settings[KEY_ARCH] = setting_of_one(arch);
   return plan;
 }
@@ -78,7 +83,10 @@ static bool choose_backend(Planner *planner) {
                        : backend->traits.tensor_cores && type_is_fp8(plan->product.a.type) &&
                              !plan->product.fast_accum;
   const bool quantizes = operation_quantizes(&plan->product);
-  plan->repacks = request_get(request, KEY_REPACK, quantizes);
+  const bool reorders = operation_reorders(&plan->product);
+  plan->repacks = request_get(request, KEY_REPACK, quantizes || reorders);
+  if (reorders && !plan->repacks)
+    return planner_refuse(planner, KEY_REPACK, "with `act_order`, repacking is what reorders A");
   if (quantizes && !plan->repacks)
     return planner_refuse(planner, KEY_REPACK, "with `from`, repacking is what quantizes A");
   plan->ping_pong = request_get(request, KEY_SCHEDULE, SCHEDULE_COOPERATIVE) == SCHEDULE_PING_PONG;
@@ -88,7 +96,7 @@ static bool choose_backend(Planner *planner) {
     backend->demand_copies(plan);
   if (plan->ping_pong && !plan_is_warp_specialized(plan))
     return planner_refuse(planner, KEY_SCHEDULE, "only wgmma kernels have consumers to take turns");
-  return !plan->repacks || plan->align > 1 || quantizes ||
+  return !plan->repacks || plan->align > 1 || quantizes || reorders ||
          planner_refuse(
              planner, KEY_REPACK,
              "with align 1, a kernel reads any A and B in place and has nothing to repack");
@@ -107,6 +115,13 @@ static int choose_band(const Plan *plan) {
   return max_int(1, (int)lround(sqrt(clusters * aspect)));
 }
 
+// Narrow weights are aligned to as many bytes as the activations, or with `align: 1` to none.
+static int align_elements(const Plan *plan, const Tensor *operand) {
+  if (tensor_is_packed(operand))
+    return LAUNCHER_PACKED_ALIGN_BYTES;
+  return operand->narrow && plan->align > 1 ? plan->align * plan_input_bytes(plan) : plan->align;
+}
+
 // One for each operand in the product's table. Here `operation` is still the product as given.
 static void list_streams(Plan *plan) {
   for (int i = 0; i < plan->product.tensor_count; ++i) {
@@ -115,13 +130,15 @@ static void list_streams(Plan *plan) {
       continue;
     const Side side = tensor->row_axis == LAUNCHER_AXIS_M ? SIDE_A : SIDE_B;
     const bool given_k_major = tensor_is_k_major(&plan->operation->tensors[i]);
+    const TypeId type = tensor->narrow ? plan->operation->tensors[i].type : tensor->type;
+    const bool dequantizes = tensor->narrow && plan_traits(plan)->tensor_cores;
     plan->streams[plan->stream_count++] =
         (Stream){.tensor = i,
                  .side = side,
-                 .type = tensor->type,
-                 .stage_type = tensor->type,
+                 .type = type, .stage_type = type,
                  .k_major = tensor_is_k_major(tensor),
                  .repack_transposes = tensor_is_k_major(tensor) != given_k_major,
+.packed = tensor_is_packed(tensor), .dequantizes = dequantizes, .has_planes = dequantizes && tensor_is_packed(tensor), .align_elements = align_elements(plan, tensor),
                  .extent = side_extent(plan->tile, side),
                  .loader = plan_traits(plan)->loader};
   }
@@ -136,7 +153,7 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
     return planner_refuse(planner, KEY_TILE, "each side of tile %dx%dx%d must be from 1 to %d",
                           tile.m, tile.n, tile.k, kMaxTileExtent);
   list_streams(plan);
-  if (!scales_allow_tile(planner) || !d_scales_allow_tile(planner) || !plan->backend->plan(planner))
+  if (!scales_allow_tile(planner) || !d_scales_allow_tile(planner) || !narrow_allows_tile(planner) || !plan->backend->plan(planner))
     return false;
 
   if (!plan_is_sliced(plan))
@@ -180,6 +197,8 @@ static bool derive_tile(Planner *planner, const Plan *start) {
       if (plan_scales_d(start))
         *(start->product.d.row_major ? &tile.n : &tile.m) = kScaleBlock;
       tile.k = warp_k != kPartOmitted ? warp_k : tile.k * stretch * start->step_k;
+      if (plan_is_packed(start) && warp_k == kPartOmitted)
+        tile.k = round_up(tile.k, plan_traits(start)->tensor_cores ? kSlabK : kNarrowStepK);
       if (plan_tile(planner, start, tile))
         return true;
     }
@@ -221,9 +240,12 @@ static KernelRequest swapped_request(KernelRequest request) {
 
 // wgmma takes 64 rows at a time, but as few as 8 columns, so a tile with few rows is swapped. So
 // is one whose B would otherwise be copied, if its shape allows.
+// Narrow weights are dequantized in registers, from which wgmma takes only its A.
 // A sliced kernel's lanes go down M first, which should be the way that D's lines run.
 static bool derive_swap(const Operation *operation, const KernelRequest *request,
                         Refusal *refusal) {
+  if (operation_is_narrow(operation))
+    return true;
   if (request_get(request, KEY_MMA, MMA_SIMT) == MMA_SLICED)
     return operation->d.row_major;
   const Setting *tile = &request->settings[KEY_TILE];
@@ -260,6 +282,11 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
                  Refusal *refusal) {
   if (request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
     return plan_swapped(operation, request, plan, refusal);
+  if (operation_is_narrow(operation)) {
+    *refusal = (Refusal){0};
+    return planner_refuse(&(Planner){request, plan, refusal}, KEY_SWAP,
+                          "a kernel with narrow weights is always swapped");
+  }
   if (!plan_product(operation, false, request, plan, refusal))
     return may_retry_swapped(operation, request) &&
            plan_swapped(operation, request, plan, &(Refusal){0});

@@ -47,7 +47,7 @@ static bool mma_sync_allows(Planner *planner) {
 // ldmatrix moves 16-byte lines into 32-bit registers, and can transpose only 16-bit elements.
 static bool takes_ldmatrix(const Stream *stream) {
   const int bits = kTypes[stream->type].bits;
-  return bits == 16 || (stream->k_major && bits <= 32);
+  return !stream->dequantizes && (bits == 16 || (stream->k_major && bits <= 32));
 }
 
 // Of each 8x8 block of D, a lane has two adjacent columns in one row.
@@ -84,10 +84,11 @@ static bool plan_mma_sync(Planner *planner) {
   plan->instruction = choose_instruction(plan);
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
     const bool interleaved = needs_transposing(&plan->product.tensors[stream->tensor]);
-    // At a time, ldmatrix reads 16 bytes of 8 lines, and plain loads read 32 bytes of 4.
+    // At a time, ldmatrix reads 16 bytes of 8 lines, and so at most do the loads of narrow weights. Other plain loads read 32 bytes of 4.
+    const bool short_reads = takes_ldmatrix(stream) || stream->dequantizes;
     stream->layout = (StageLayout){.k_major = stream->k_major,
                                    .interleave = interleaved ? kWordBytes : 1,
-                                   .swizzle_bytes = takes_ldmatrix(stream) ? 16 : 32};
+                                   .swizzle_bytes = short_reads ? 16 : 32};
   }
   // The tensor cores' rate goes inversely with the size of an element.
   const int fmas_per_cycle =

@@ -50,8 +50,9 @@ typedef struct {
 struct Plan {
   const Operation *operation;
   // What the kernel multiplies: the operation's matrices or, if swapped, the transposes of B, A and
-  // D. An operand that is always repacked has the type and the layout of its copy. `resolved` is in
-  // the operation's terms, and everything else here is in the product's.
+  // D. An operand that is always repacked has the type and the layout of its copy, and a narrow one
+  // the type that it is dequantized to. `resolved` is in the operation's terms, and everything else
+  // here is in the product's.
   Operation product;
   bool swapped;
   const Arch *arch;
@@ -78,6 +79,7 @@ struct Plan {
   bool repacks;        // it copies operands that it cannot read in place into the workspace
   bool in_parts;       // it multiplies copies that hold a high and a low tf32 part of each element
   bool a_in_registers; // consumers load A's fragments, since wgmma cannot read its stages
+  int held_k;          // how much of K those registers hold at a time
   LauncherSplit split;
   int least_splits, most_splits; // the range that a call may choose from
 
@@ -150,6 +152,12 @@ static inline int plan_loaded_k(const Plan *plan) {
   return plan->tile.k * (plan->in_parts ? kTf32x3Parts : 1);
 }
 static inline bool plan_is_scaled(const Plan *plan) { return operation_is_scaled(&plan->product); }
+static inline bool plan_is_narrow(const Plan *plan) { return operation_is_narrow(&plan->product); }
+static inline bool plan_is_packed(const Plan *plan) { return operation_is_packed(&plan->product); }
+// Whether a stream is that of activations which each call puts into the order of the weights.
+static inline bool plan_reorders(const Plan *plan, const Stream *stream) {
+  return operation_reorders(&plan->product) && !stream->packed;
+}
 static inline bool plan_scales_d(const Plan *plan) { return operation_scales_d(&plan->product); }
 static inline bool plan_is_sliced(const Plan *plan) { return plan->mainloop == MAINLOOP_SLICED; }
 // How many warps share each part of D. Each multiplies one slice of every k-tile.

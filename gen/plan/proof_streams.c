@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/accesses.h"
 #include "plan/layout.h"
+#include "plan/proof_packed.h"
 
 // One stream's tile, as its copies are enumerated.
 typedef struct {
@@ -61,7 +62,7 @@ static bool prove_thread_copy(Proof *proof, Copies *copies, int thread) {
     if (copy_load_at(copy, thread, load, &at) &&
         !HOLDS(proof,
                at.contiguous % copy->load_elements == 0 &&
-                   proof->plan->align % copy->load_elements == 0,
+                   stream->align_elements % copy->load_elements == 0,
                "thread %d's load of %d elements is misaligned in global memory", thread,
                copy->load_elements))
       return false;
@@ -85,7 +86,8 @@ static bool prove_thread_copy(Proof *proof, Copies *copies, int thread) {
 static bool prove_fragments(Proof *proof, const Copies *copies) {
   const Plan *plan = proof->plan;
   const Stream *stream = copies->stream;
-  const int count = stream->fragments.load_bytes / stream_staged_bytes(stream);
+  // A register gets two narrow weights, in one load if they lie together.
+  const int count = stream->dequantizes ? 1 + stream->layout.k_major : stream->fragments.load_bytes / stream_staged_bytes(stream);
   for (int thread = 0; thread < plan->threads; ++thread) {
     const TileCoord corner = warp_corner(plan, thread);
     if ((stream->side == SIDE_A ? corner.column : corner.row) != 0)
@@ -188,6 +190,10 @@ static bool prove_descriptor(Proof *proof, Side side) {
 static bool prove_stream(Proof *proof, const Stream *stream, Cover *stage) {
   const Plan *plan = proof->plan;
   const bool tma = stream->loader == LOADER_TMA;
+  if (stream->packed)
+    return prove_packed_stream(proof, stream, stage) &&
+           (stream->has_planes ||
+            prove_fragments(proof, &(Copies){.stream = stream, .extent = stream->extent}));
   // TMA loads whole panels, so lines along M or N may be longer than the tile's.
   const int multiple =
       tma && !stream->k_major ? stream->layout.line_bytes / stream_staged_bytes(stream) : 1;

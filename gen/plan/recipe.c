@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/block.h"
 #include "plan/derive.h"
+#include "plan/narrow.h"
 #include "plan/warpgroups.h"
 
 enum {
@@ -66,6 +67,8 @@ static bool is_swapped(Recipe recipe, const Operation *op) {
 static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequest *request) {
   enum { kMostStages = 16 };
   Setting *settings = request->settings;
+  if (operation_is_narrow(operation)) // it has no mirror image, and is always swapped
+    return fill_stages(recipe, operation, kMostStages, request);
   const bool swapped = is_swapped(recipe, operation), swaps = runs_along_columns(recipe);
   if (swapped != swaps)
     mirror_tile(request);
@@ -78,7 +81,7 @@ static bool complete_wgmma(Recipe recipe, const Operation *operation, KernelRequ
 // For the other back ends, whose large tiles serve either layout of D as they are.
 static bool complete_block(Recipe recipe, const Operation *operation, KernelRequest *request) {
   enum { kLargeRows = 128, kMostStages = 8 };
-  if (!operation->d.row_major && recipe.tile.m < kLargeRows)
+  if (!operation->d.row_major && recipe.tile.m < kLargeRows && !operation_is_narrow(operation))
     mirror_tile(request);
   Plan plan;
   Refusal refusal;
@@ -117,6 +120,12 @@ static bool request_sliced(Recipe recipe, const Operation *operation, KernelRequ
   return plan_kernel(operation, request, &plan, &refusal);
 }
 
+// A scaled D needs all of a tile's columns. So do wgmma's consumers with narrow weights, since each
+// would otherwise dequantize those of the others.
+static bool keeps_columns(const Operation *operation, MmaId mma) {
+  return operation_scales_d(operation) || (operation_is_narrow(operation) && mma == MMA_WGMMA);
+}
+
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request) {
   const int align = max_int(1, recipe.align_bytes / type_bytes(operation->a.type));
@@ -135,13 +144,14 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   // so it halves K instead, unless that is divided among its warps.
   if (recipe.tile.m < kThinRows && recipe.warp.m == 0)
     recipe.tile.k = max_int(kLeastSteps, recipe.tile.k / operation_products(operation));
-  else if (!operation_scales_d(operation)) // which needs them all
+  else if (!keeps_columns(operation, mma))
     recipe.tile.n /= operation_products(operation);
   // Only wgmma applies scales within a k-tile.
   if (operation_is_scaled(operation) && mma != MMA_WGMMA)
     recipe.tile.k = min_int(recipe.tile.k, kScaleBlock / plan_step_k(operation, mma));
+  const int slab_k = mma == MMA_SIMT ? kNarrowStepK : kSlabK;
   settings[KEY_TILE] =
-      setting_of(recipe.tile.m, recipe.tile.n, recipe.tile.k * plan_step_k(operation, mma));
+      setting_of(recipe.tile.m, recipe.tile.n, round_up(recipe.tile.k * plan_step_k(operation, mma), operation_is_packed(operation) ? slab_k : 1));
   if (recipe.warp.m != 0)
     settings[KEY_WARP] = setting_of(recipe.warp.m, recipe.warp.n / operation_products(operation),
                                     recipe.warp.k * plan_step_k(operation, mma));

@@ -71,7 +71,7 @@ static bool plan_simt(Planner *planner) {
   plan->instruction = (Shape){.m = 1, .n = 1, .k = plan->step_k};
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
     stream->layout = (StageLayout){.interleave = plan->step_k};
-    stream->stage_type = type_is_integer(stream->type) ? stream->type : accumulator;
+    stream->stage_type = type_is_integer(plan->product.a.type) ? stream->type : accumulator;
   }
   // More stages than two are filled by cp.async, which cannot convert an element.
   if (request_get(planner->request, KEY_STAGES, kMinBlockStages) > kMinBlockStages &&

@@ -27,6 +27,8 @@ static int sliced_step_k(const Operation *operation) {
 static bool sliced_allows(Planner *planner) {
   if (operation_has_any_scales(&planner->plan->product))
     return planner_refuse(planner, KEY_MMA, "a sliced kernel takes and computes no scales");
+  if (plan_is_narrow(planner->plan))
+    return planner_refuse(planner, KEY_MMA, "a sliced kernel takes no narrow weights");
   return planner->plan->align == 1 ||
          planner_refuse(planner, KEY_ALIGN,
                         "a sliced kernel takes any alignment, and loads vectors where it can, so "

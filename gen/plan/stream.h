@@ -41,12 +41,24 @@ typedef struct {
   bool rounds; // to tf32, which the instruction would do by truncating
 } FragmentLoads;
 
+// Packed weights have no lines. A stage gets a few slabs of each of their planes, and of each slab
+// the run of bytes that has the tile's strips.
+typedef enum { PLANE_CODES, PLANE_FACTORS, PLANE_COUNT } PlaneId;
+typedef struct {
+  int slab_k, strip_bytes; // as in the packed buffer
+  int slabs, offset_bytes; // in a stage; the offset is from the stream's
+} Plane;
+
 typedef struct {
   int tensor; // its row in the product's table
   Side side;
   TypeId type, stage_type; // in global and in shared memory
   bool k_major;            // in global memory, after any repacking
   bool repack_transposes;  // the caller's operand is not K-major, and its copy is
+  bool packed;             // it has no thread map and no tensor map
+  bool dequantizes;        // a stage has it narrow, and its fragments have 16 bits
+  bool has_planes;         // both of these: a stage has it packed
+  int align_elements;      // what its address and strides are multiples of
   int extent;              // of its tile, along M or N
   int offset_bytes;        // from the start of a stage
   Loader loader;
@@ -54,6 +66,7 @@ typedef struct {
   ThreadCopy copy; // nothing for TMA, and only `load_elements` for a direct loader
   TmaCopy tma;
   FragmentLoads fragments;
+  Plane planes[PLANE_COUNT];
 } Stream;
 
 static inline int stream_element_bytes(const Stream *stream) { return type_bytes(stream->type); }
@@ -64,7 +77,7 @@ static inline int stream_staged_bytes(const Stream *stream) {
 // Whether a stage holds the tile in another order than global memory does. An interleaved stage
 // counts as K-major, since each of its words runs along K.
 static inline bool stream_transposes(const Stream *stream) {
-  return stream->k_major != (stream->layout.k_major || stream->layout.interleave > 1);
+  return !stream->packed && stream->k_major != (stream->layout.k_major || stream->layout.interleave > 1);
 }
 
 // From the first byte of its tile to the last.

@@ -113,6 +113,13 @@ static StreamTraffic count_tma_stream(const Stream *stream) {
                          .read_ways = traffic_bank_ways(offsets, kMaxVectorBytes)};
 }
 
+// Packed weights are loaded, and read from a stage, in whole runs of bytes.
+static StreamTraffic count_packed_stream(void) {
+  const int sectors = kWarpThreads * kMaxVectorBytes / kSectorBytes;
+  return (StreamTraffic){
+      .load = {.sectors = sectors, .ideal_sectors = sectors}, .write_ways = 1, .read_ways = 1};
+}
+
 // Of a thread's adjacent accumulators along D's lines.
 static int output_vector_bytes(const Plan *plan) {
   return plan->ownership[plan_line_side(plan)].vector_elements * plan_output_bytes(plan);
@@ -193,7 +200,7 @@ Traffic traffic_count(const Plan *plan) {
     return traffic;
   FOR_EACH_STREAM (stream, plan)
     traffic.streams[stream - plan->streams] =
-        stream->loader == LOADER_TMA ? count_tma_stream(stream) : count_thread_stream(plan, stream);
+        stream->packed ? count_packed_stream() : stream->loader == LOADER_TMA ? count_tma_stream(stream) : count_thread_stream(plan, stream);
   if (plan_stages_d(plan, STAGING_OWN_BUFFERS))
     count_subtile_store(plan, &traffic);
   else if (plan_stages_d(plan, STAGING_IN_STAGES))

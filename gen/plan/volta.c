@@ -20,6 +20,8 @@ static bool volta_allows(Planner *planner) {
   const TypeId type = planner->plan->product.a.type;
   if (type != TYPE_F16)
     return planner_refuse(planner, KEY_MMA, "volta multiplies f16, not %s", kTypes[type].name);
+  if (plan_is_narrow(planner->plan))
+    return planner_refuse(planner, KEY_MMA, "volta takes no narrow weights");
   return block_allows_maps(planner, "volta", (bool[SIDE_COUNT]){false});
 }
 

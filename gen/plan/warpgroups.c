@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "plan/fusion.h"
+#include "plan/narrow.h"
 #include "plan/scales.h"
 
 enum {
@@ -52,11 +53,33 @@ static int partial_sums(const Plan *plan) {
   return plan->promotes ? instruction_sums(plan) : 0;
 }
 
+static int passes_of_a(const Plan *plan) {
+  return plan->warp.m * plan_side_streams(plan, SIDE_A) / kWgmmaRows;
+}
+
+// Narrow weights pass through two sets of fragments, each as long as a slab where the registers
+// allow. With promotion, one set has a whole block of K.
+static int choose_held_k(const Plan *plan) {
+  if (!plan_is_narrow(plan))
+    return plan->a_in_registers ? plan->tile.k : 0;
+  if (plan->promotes)
+    return min_int(plan->tile.k, kScaleBlock);
+  return greatest_common_divisor(plan->tile.k, passes_of_a(plan) == 1 ? 2 * kSlabK : kSlabK);
+}
+
+// The fragments of an A in registers, and the packed k-tile that they are made from.
+static int fragment_registers(const Plan *plan) {
+  const int pass_registers =
+      kWgmmaRows * plan->held_k * plan_input_bytes(plan) / (kWarpgroupThreads * kWordBytes);
+  const int slabs = plan_is_packed(plan) ? passes_of_a(plan) * plan->tile.k / kSlabK : 0;
+  return (plan->promotes ? 1 : passes_of_a(plan)) * pass_registers +
+         slabs * narrow_slab_registers(plan);
+}
+
 // What the main loop holds in registers beside the accumulators.
 static int working_registers(const Plan *plan) {
   enum { kFreeScales = 4 }; // the margins of kRegisterSplits have room for so many
-  const int a_elements = plan->warp.m * plan_side_streams(plan, SIDE_A) * plan->tile.k;
-  return partial_sums(plan) + (plan->a_in_registers ? a_elements / kWarpgroupThreads : 0) +
+  return partial_sums(plan) + fragment_registers(plan) +
          max_int(0, scales_thread_count(plan) - kFreeScales);
 }
 
@@ -187,6 +210,7 @@ static bool plan_shape(Planner *planner, KernelKey blame) {
   const int consumers = consumer_count(plan);
   plan->instruction = (Shape){.m = kWgmmaRows, .n = instruction_n(plan), .k = plan->step_k};
   plan->column_passes = needs_column_passes(plan);
+  plan->held_k = choose_held_k(plan);
   plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;

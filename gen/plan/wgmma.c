@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/d_scales.h"
 #include "plan/layout.h"
+#include "plan/narrow.h"
 #include "plan/scales.h"
 #include "plan/split.h"
 #include "plan/subtile_store.h"
@@ -27,7 +28,7 @@ static int wgmma_step_k(const Operation *operation) {
 
 // Only for 16-bit types can wgmma read a tile that is not K-major.
 static bool is_unreadable(const Tensor *tensor) {
-  return tensor->role == LAUNCHER_ROLE_OPERAND && kTypes[tensor->type].bits != 16 &&
+  return tensor->role == LAUNCHER_ROLE_OPERAND && kTypes[tensor->type].bits != 16 && !tensor->narrow &&
          !tensor_is_k_major(tensor);
 }
 
@@ -71,7 +72,7 @@ static bool allows_layouts(Planner *planner) {
 static void wgmma_demand_copies(Plan *plan) {
   Operation *op = &plan->product;
   plan->in_parts = op->tf32x3;
-  plan->a_in_registers = takes_registers(&op->a);
+  plan->a_in_registers = takes_registers(&op->a) || op->a.narrow;
   for (Tensor *tensor = op->tensors; tensor < op->tensors + op->tensor_count; ++tensor) {
     if (needs_transposing(tensor)) {
       tensor->row_major = !tensor->row_major;
@@ -236,13 +237,16 @@ static bool plan_shared_memory(Planner *planner) {
 // also takes at least as long as one consumer's products and additions in a row.
 static int estimate_k_tile_cycles(const Plan *plan) {
   enum { kPromotionCycles = 120, kPromotionCyclesPerColumn = 2, kCyclesPerScale = 4 };
+  enum { kExposedShare = 8 }; // an eighth of the shorter of multiplying and dequantizing shows
   const Shape tile = plan->tile, instruction = plan->instruction;
   const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows *
                            (plan_loaded_extent(plan, SIDE_B) / instruction.n) *
                            warpgroups_step_products(plan);
   const int read_bytes =
       instructions * (instruction.m + instruction.n) * tile.k * plan_input_bytes(plan);
-  const int cycles = max_int(warpgroups_multiply_cycles(plan, tile), read_bytes / kSharedRowBytes);
+  const int products = max_int(warpgroups_multiply_cycles(plan, tile), read_bytes / kSharedRowBytes);
+  const int dequantizing = narrow_cycles(plan);
+  const int cycles = max_int(products, dequantizing) + min_int(products, dequantizing) / kExposedShare;
   if (!plan->promotes)
     return cycles;
   const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m *
@@ -279,7 +283,7 @@ static bool plan_wgmma(Planner *planner) {
   plan->ownership[SIDE_A].vector_elements = 1;
   plan->ownership[SIDE_B].vector_elements = 2;
   FOR_EACH_MUTABLE_STREAM (stream, plan)
-    if (!plan_tma_stream(planner, stream))
+    if (!(stream->packed ? narrow_plan_stream : plan_tma_stream)(planner, stream))
       return false;
   layout_stage(plan, kSwizzleRepeatBytes);
   if (!plan_subtile_store(planner) || !plan_shared_memory(planner))

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "plan/descriptor.h"
+#include "plan/narrow.h"
 
 const Term *buffer_expression(const Operation *operation, int index) {
   return operation->fused ? operation->tensors[index].value : NULL;
@@ -33,14 +34,31 @@ static int padding_vectors(int index) {
   return index == TENSOR_C ? 1 : 0;
 }
 
+// A trial's placement of the inputs counts A's elements. Narrow weights get as many bytes of
+// alignment, and packed ones what they must have.
+static Placement place_of(const Tensor *tensor, const Trial *trial) {
+  Placement place = tensor->role == LAUNCHER_ROLE_OPERAND ? trial->inputs : trial->outputs;
+  if (tensor_is_packed(tensor))
+    place.align = LAUNCHER_PACKED_ALIGN_BYTES;
+  else if (tensor->narrow && place.align > 1)
+    place.align *= 2;
+  if (tensor->narrow)
+    place.shift = round_up(place.shift, max_int(place.align, 1));
+  return place;
+}
+
+// Packed weights cannot continue each other.
+static bool is_joined(const LauncherJob *job, const Trial *trial, int index) {
+  return trial->joined && !job->operation->tensors[index].packed;
+}
+
 // For a tensor that owns its strides.
-static Buffer lay_out(const LauncherJob *job, const Trial *trial, int index) {
+static Buffer lay_out(const LauncherJob *job, const Trial *trial, Placement place, int index) {
   const LauncherTensor *tensor = &job->operation->tensors[index];
   const long long batch = trial->size.batch;
   LauncherMatrix x = job->matrices[index];
-  if (trial->joined)
+  if (is_joined(job, trial, index))
     *(tensor->row_major ? &x.length : &x.lines) *= x.matrix_count;
-  const Placement place = tensor->role == LAUNCHER_ROLE_OPERAND ? trial->inputs : trial->outputs;
   const int align = max_int(place.align, 1);
   const int padding = place.padding + (place.padding ? padding_vectors(index) * align : 0);
 
@@ -64,7 +82,7 @@ static Buffer lay_out_after(const LauncherJob *job, const Trial *trial, int inde
   const LauncherMatrix *x = &job->matrices[index];
   const bool row_major = job->operation->tensors[index].row_major;
   Buffer buffer = before;
-  if (trial->joined) {
+  if (is_joined(job, trial, index)) {
     buffer.offset_bytes += (size_t)launcher_bytes(x, row_major ? x->length : x->lines * before.ld);
     buffer.bytes = 0;
   } else {
@@ -92,7 +110,7 @@ void buffers_lay_out(const Operation *operation, const Trial *trial, Buffer buff
   for (int i = 0; i < operation->tensor_count; ++i) {
     const int owner = operation->tensors[i].strides_from;
     buffers[i] =
-        owner == i ? lay_out(&job, trial, i) : lay_out_after(&job, trial, i, latest[owner]);
+        owner == i ? lay_out(&job, trial, place_of(&operation->tensors[i], trial), i) : lay_out_after(&job, trial, i, latest[owner]);
     latest[owner] = buffers[i];
   }
   if (trial->in_place) {
@@ -150,6 +168,8 @@ static void vary_scales(const Operation *operation, const Tensor *tensor, CheckM
     x->shrink_bits = scale_exists(operation->a.scale) && scale_exists(operation->b.scale)
                          ? kIntegerBits
                          : 2 * kIntegerBits;
+  else if (type_is_integer(operation->b.type))
+    x->shrink_bits = kIntegerBits;
 }
 
 CheckMatrix buffer_matrix(const Operation *operation, const Problem *p, int index) {
@@ -159,6 +179,11 @@ CheckMatrix buffer_matrix(const Operation *operation, const Problem *p, int inde
   x.data = (unsigned char *)p->tensors[index].data;
   x.rows = launcher_extent(p, tensor->row_axis, tensor->block_rows);
   x.columns = launcher_extent(p, tensor->column_axis, tensor->block_columns);
+  if (tensor_is_packed(tensor)) { // one column of bytes
+    const LauncherPacking packing = narrow_packing(operation);
+    x.rows = launcher_packed_bytes(&packing, p->n, p->k);
+    x.columns = 1;
+  }
   x.batches = strides->stride ? p->batch : 1;
   x.ld = strides->ld;
   x.stride = strides->stride;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "plan/narrow.h"
 #include "simulator/interface.h"
 #include "verify/device.h"
 #include "verify/host_compiler.h"
@@ -40,6 +41,15 @@ static unsigned timeout_seconds(const Problem *p, Shape tile) {
   return (unsigned)fmin(kLeastSeconds + multiply_adds / kMultiplyAddsPerSecond, kMostSeconds);
 }
 
+// A tensor map names a tensor by its start, but a copy of packed weights may begin anywhere.
+static ModelRange constant_range(const Operation *operation, const Problem *p, int index) {
+  const LauncherPacking packing = narrow_packing(operation);
+  const long long bytes = tensor_is_packed(&operation->tensors[index])
+                              ? (p->batch - 1) * p->tensors[TENSOR_B].stride + launcher_packed_bytes(&packing, p->n, p->k)
+                              : 1;
+  return (ModelRange){.start = p->tensors[index].data, .bytes = (size_t)bytes};
+}
+
 static bool launch(Device *device, int index, LauncherPass pass, const Problem *given,
                    LauncherLaunch *arguments) {
   Model *model = (Model *)device;
@@ -54,11 +64,11 @@ static bool launch(Device *device, int index, LauncherPass pass, const Problem *
                          .timeout_seconds =
                              timeout_seconds(&arguments->multiplied, kernel->plan.tile)};
   const Operation *op = kernel->plan.operation;
-  const void *constants[kMaxTensors];
+  ModelRange constants[kMaxTensors];
   request.constants = constants;
   for (int i = 0; i < op->tensor_count; ++i)
     if (op->tensors[i].constant)
-      constants[request.constant_count++] = given->tensors[i].data;
+      constants[request.constant_count++] = constant_range(op, given, i);
   launcher_arguments(arguments, pass, request.arguments);
   char fault[4096];
   if (!FIND(model, &request.entry, kernel_function(device->runner->arena, kernel, pass)))

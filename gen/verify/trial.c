@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plan/fusion.h"
 #include "verify/buffers.h"
+#include "verify/checkpoint.h"
 #include "verify/postfix.h"
 
 Problem trial_problem(const Operation *operation, const Trial *trial) {
@@ -94,6 +95,14 @@ static bool check_surroundings(Operands *operands, int index) {
                      r.fault.column - (long long)operands->buffers[index].offset_bytes);
 }
 
+// D's scales have been checked before, and the reference cannot know the bytes of packed weights.
+static CheckStep final_step(const Operation *operation, int index) {
+  const bool is_d_scales = index > TENSOR_D && index == operation->d.scales_at;
+  if (is_d_scales || tensor_is_packed(&operation->tensors[index]))
+    return CHECK_POISON;
+  return buffer_is_output(operation, index) ? CHECK_COMPARE : CHECK_ERASE;
+}
+
 // Each check poisons what it has seen, so that in the end a buffer must hold nothing but poison.
 // The outputs go first, since their reference reads A and B.
 // D and its scales are each held against the other, so the scales are poisoned only after both.
@@ -106,11 +115,7 @@ static bool check_buffers(Operands *operands) {
       const bool overwritten = i != TENSOR_D && operands->buffers[i].host == TENSOR_D;
       if (operands->matrices[i].data && !overwritten &&
           buffer_is_output(operands->operation, i) == outputs)
-        ok = check_elements(operands,
-                            !outputs        ? CHECK_ERASE
-                            : i == d_scales ? CHECK_POISON
-                                            : CHECK_COMPARE,
-                            i);
+        ok = check_elements(operands, final_step(operands->operation, i), i);
     }
   }
   for (int i = 0; ok && i < kMaxTensors; ++i)
@@ -175,6 +180,17 @@ static void describe_later_tensors(CheckJob *job, const Operation *op, const Che
   job->rounds_scales_up = op->a.scale.rounds_up;
 }
 
+// Packed weights get their values through a checkpoint, which stays for the reference to read.
+static bool fill_input(Operands *operands, const Problem *problem, int index) {
+  const Operation *op = operands->operation;
+  if (!tensor_is_packed(&op->tensors[index]))
+    return run_step(operands, CHECK_FILL, index, NULL);
+  CheckJob *job = &operands->job;
+  CheckWeights *weights = index == TENSOR_B ? &job->b_weights : &job->b2_weights;
+  return checkpoint_open(weights, operands->device, op, index, problem, job->integers != 0) &&
+         checkpoint_pack(weights, operands->device, op, index, problem);
+}
+
 static bool run_allocated(Operands *operands, const Operation *operation, const Trial *trial,
                           Implementation implementation) {
   Device *device = operands->device;
@@ -200,7 +216,7 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
   set_accuracy(job, operation, trial);
 
   for (int i = 0; i < operation->tensor_count; ++i)
-    if (x[i].data && !buffer_is_output(operation, i) && !run_step(operands, CHECK_FILL, i, NULL))
+    if (x[i].data && !buffer_is_output(operation, i) && !fill_input(operands, &problem, i))
       return false;
   // Far longer than the slowest kernel takes, also under a sanitizer.
   static const double kLeastSeconds = 30, kMultiplyAddsPerSecond = 1e9;
@@ -236,6 +252,8 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
     ok = (operands.workspace =
               device->allocate(device, guarded_bytes, LAUNCHER_WORKSPACE_ALIGN_BYTES)) != NULL;
   ok = ok && run_allocated(&operands, operation, trial, implementation);
+  checkpoint_close(&operands.job.b_weights, device);
+  checkpoint_close(&operands.job.b2_weights, device);
   if (operands.workspace)
     device->release(device, operands.workspace, guarded_bytes);
   for (int i = 0; i < kMaxTensors; ++i)

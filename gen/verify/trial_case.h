@@ -4,7 +4,7 @@
 
 #include "verify/device.h"
 
-// How operands lie in memory: packed, unless one of these says otherwise. All count elements.
+// How operands lie in memory: densely, unless one of these says otherwise. All count elements.
 typedef struct {
   int align;   // leading dimensions, strides and addresses are multiples of this; 0 means 1
   int padding; // at least this much lies between lines, and between batches

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "launcher/validate.h"
+#include "plan/narrow.h"
 
 // Moves an address to an odd multiple of kMaxVectorBytes, the least alignment that a buffer can
 // have.
@@ -89,6 +90,11 @@ static Trial with_aligned_d(const Plan *plan, Trial trial) {
 }
 
 Trial trial_adapt(const Plan *plan, Trial trial) {
+  if (plan_is_packed(plan)) {
+    const LauncherPacking packing = narrow_packing(plan->operation);
+    trial.size.n = launcher_divide_up(trial.size.n, packing.n_multiple) * packing.n_multiple;
+    trial.size.k = launcher_divide_up(trial.size.k, packing.k_multiple) * packing.k_multiple;
+  }
   if (!plan->repacks)
     trial.inputs = align_to(trial.inputs, plan->align);
   return plan->store == STORE_TMA ? with_aligned_d(plan, trial) : trial;
@@ -257,8 +263,8 @@ static Verdict verify_slices(Device *device, int kernel, int slices) {
   return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
-// Two blocks of scales along M and N and three along K, of which the last are short. The buffers
-// end with the scales, and then there is padding between their lines.
+// Two blocks of scales along M and N and three along K, of which the last are short. For
+// packed weights that is three groups or more. The buffers end with the scales, and then there is padding between their lines.
 static Verdict verify_blocks(Device *device, int kernel) {
   const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
   const Placement padded = {.padding = 1};
@@ -307,7 +313,7 @@ Verdict verify_edges(Device *device, int kernel) {
   for (int i = 0; descriptor.sliced && i < COUNT_OF(kSlices) && verdict.outcome == VERDICT_RIGHT;
        ++i)
     verdict = add_verdicts(verdict, verify_slices(device, kernel, kSlices[i]));
-  if (operation_has_any_scales(&plan->product) && verdict.outcome == VERDICT_RIGHT)
+  if ((operation_has_any_scales(&plan->product) || plan_is_packed(plan)) && verdict.outcome == VERDICT_RIGHT)
     verdict = add_verdicts(verdict, verify_blocks(device, kernel));
   return verdict;
 }

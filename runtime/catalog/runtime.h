@@ -175,25 +175,14 @@ static inline bool launcher_current_place(const LauncherCatalog *catalog, Launch
          (cudaSetDevice(place->ordinal) == cudaSuccess && get_context(&place->context) == 0);
 }
 
-static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
-                                             const LauncherLoaded *loaded, const LauncherJob *job,
-                                             int index, const LauncherPartition *partition,
-                                             struct CUstream_st *stream) {
-  const LauncherKernel *kernel = &catalog->kernels[index];
-  LauncherLaunch launch;
-  int error = launcher_prepare_launch(job, kernel, partition, loaded->encode, &launch);
-
-  for (LauncherPass pass = 0; pass < LAUNCHER_PASSES && !error; ++pass) {
-    if (launch.grids[pass].x == 0)
-      continue;
-    cudaLaunchAttribute attributes[2];
-    cudaLaunchConfig_t config = launcher_config(&launch.grids[pass], attributes);
-    config.stream = stream;
-    void *arguments[LAUNCHER_MAX_ARGUMENTS];
-    launcher_arguments(&launch, pass, arguments);
-    error = cudaLaunchKernelExC(&config, launcher_stub(catalog, index, pass), arguments);
-  }
-  return error ? LAUNCHER_ERROR_CUDA : LAUNCHER_OK;
+static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index, LauncherPass pass,
+                                        LauncherLaunch *launch, struct CUstream_st *stream) {
+  cudaLaunchAttribute attributes[2];
+  cudaLaunchConfig_t config = launcher_config(&launch->grids[pass], attributes);
+  config.stream = stream;
+  void *arguments[LAUNCHER_MAX_ARGUMENTS];
+  launcher_arguments(launch, pass, arguments);
+  return cudaLaunchKernelExC(&config, launcher_stub(catalog, index, pass), arguments) == cudaSuccess;
 }
 
 #endif

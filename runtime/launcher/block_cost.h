@@ -38,7 +38,7 @@ static inline double launcher_block_l2_cycles(const LauncherJob *job, const Laun
     const double more = kernel->tensors[operand].align_bytes < LAUNCHER_CHUNK_BYTES
                             ? costs->narrow
                             : costs->misaligned * crossing;
-    bytes += (double)extent * x->matrix_count * launcher_element_bytes(x) * (1 + more);
+    bytes += (double)extent * x->matrix_count * launcher_operand_bytes(job, operand) * (1 + more);
   }
   return costs->l2_byte_cycles * bytes * kernel->tile_k;
 }

@@ -4,6 +4,7 @@
 #define LAUNCHER_CALL_H
 
 #include "load.h"
+#include "pack.h"
 #include "validate.h"
 
 typedef struct {
@@ -117,9 +118,51 @@ static inline LauncherStatus launcher_run(const LauncherCall *call, struct CUstr
   const LauncherStatus status = launcher_decide(call, &decision);
   if (status != LAUNCHER_OK)
     return status;
-  return launcher_launch(call->function->catalog, decision.loaded, &call->job,
-                         call->function->first + decision.choice.kernel, &decision.choice.partition,
-                         stream);
+  const LauncherCatalog *catalog = call->function->catalog;
+  const int index = call->function->first + decision.choice.kernel;
+  LauncherLaunch launch;
+  if (launcher_prepare_launch(&call->job, &catalog->kernels[index], &decision.choice.partition,
+                              decision.loaded->encode, &launch) != 0)
+    return LAUNCHER_ERROR_CUDA;
+  return launcher_launch(catalog, index, &launch, stream);
+}
+
+// Every kernel of the operation packs the same bytes, so the first that is loaded does it.
+static inline LauncherStatus launcher_find_packer(const LauncherFunction *function, int *index) {
+  LauncherDecision decision;
+  LauncherStatus status = launcher_ask_device(function, &decision);
+  if (status != LAUNCHER_OK)
+    return status;
+  status = LAUNCHER_ERROR_ARCH;
+  for (int i = 0; i < function->count && status != LAUNCHER_OK; ++i) {
+    const LauncherResidency *residency = &decision.choices.residency[i];
+    if (!residency->spare && residency->status != LAUNCHER_ERROR_ARCH)
+      status = residency->status;
+    *index = function->first + i;
+  }
+  launcher_note_status(function->catalog, decision.choices.device, status);
+  return status;
+}
+
+// `weights` is null if the caller's were.
+static inline LauncherStatus launcher_pack_weights(const LauncherFunction *function,
+                                                   const LauncherWeights *weights, void *packed,
+                                                   struct CUstream_st *stream) {
+  if (!weights)
+    return LAUNCHER_ERROR_INVALID_ARGS;
+  const LauncherPacking *packing = &function->operation.packing;
+  LauncherStatus status = launcher_validate_weights(packing, weights, packed);
+  if (status != LAUNCHER_OK || weights->n == 0 || weights->k == 0)
+    return status;
+  int index = 0;
+  status = launcher_find_packer(function, &index);
+  for (LauncherPackStep step = 0; step < LAUNCHER_PACK_STEPS && status == LAUNCHER_OK; ++step) {
+    LauncherLaunch launch;
+    launcher_prepare_pack(&function->catalog->kernels[index], packing, weights, packed, step,
+                          &launch);
+    status = launcher_launch(function->catalog, index, &launch, stream);
+  }
+  return status;
 }
 
 // The catalog's index of the kernel that the call would launch, or -1.

@@ -88,6 +88,17 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
     side->partial_lines += kernel->tile_k;
 }
 
+// The same for packed weights, which come in whole lines of the L2.
+static inline void launcher_add_packed(const LauncherJob *job, const LauncherKernel *kernel,
+                                       int operand, LauncherTraffic *traffic) {
+  const double bytes = (double)job->matrices[operand].matrix_count * kernel->tile_k *
+                       launcher_operand_bytes(job, operand);
+  traffic->sides[LAUNCHER_SIDE_N] = (LauncherSideTraffic){
+      .requests = bytes / LAUNCHER_L2_LINE_BYTES * (double)job->problem.n,
+      .tile_bytes = bytes * (double)launcher_min(job->problem.n, kernel->tile_n),
+      .packed_lines = 1};
+}
+
 static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
                                                   const LauncherKernel *kernel,
                                                   const LauncherDevice *device) {
@@ -107,6 +118,8 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
   for (int i = 0; i < job->operand_count; ++i)
     if (launcher_has_box(kernel, job->operands[i]))
       launcher_add_operand(job, kernel, job->operands[i], &traffic);
+    else if (job->operation->tensors[job->operands[i]].packed)
+      launcher_add_packed(job, kernel, job->operands[i], &traffic);
 
   const LauncherMatrix *d = &job->matrices[LAUNCHER_D];
   const bool by_tma =

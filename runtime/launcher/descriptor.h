@@ -23,6 +23,7 @@ typedef struct {
   // With any of these, it reads the operand only as a copy in the workspace.
   bool transposed; // the copy is K-major, and the operand is not
   bool in_parts;   // the copy has a high and a low tf32 part for each element
+  bool reordered;  // the copy is K-major, and has K in the order of the packed weights
   int scales_at;   // if not 0, the copy is quantized to bytes, and this row gets its scales
 } LauncherAccess;
 
@@ -34,8 +35,9 @@ typedef enum {
   LAUNCHER_SPLIT_STREAM,    // the same, but only the tiles that leave the last wave short
 } LauncherSplit;
 
-// The launches that a call is made of, in order. A kernel's file has a function for each it needs.
-typedef enum { LAUNCHER_REPACK, LAUNCHER_MULTIPLY, LAUNCHER_REDUCE, LAUNCHER_PASSES } LauncherPass;
+// A kernel's file has a function for each of these that it needs. A call launches the first three,
+// in order. The last packs the weights, beforehand.
+typedef enum { LAUNCHER_REPACK, LAUNCHER_MULTIPLY, LAUNCHER_REDUCE, LAUNCHER_PACK, LAUNCHER_PASSES } LauncherPass;
 
 typedef struct {
   int compute_capability; // 90 for 9.0
@@ -52,6 +54,7 @@ typedef struct {
   bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
   bool ping_pong;        // one consumer stores while the other multiplies
   bool repacks;          // it copies operands that it cannot read in place into the workspace
+  bool packs;            // its weights are packed
   LauncherSplit split;
   int least_splits, most_splits;
 
@@ -88,12 +91,12 @@ static inline bool launcher_uses_tma(const LauncherKernel *kernel) {
 static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass pass) {
   return pass == LAUNCHER_REPACK   ? kernel->repacks
          : pass == LAUNCHER_REDUCE ? kernel->split >= LAUNCHER_SPLIT_WORKSPACE
-                                   : true;
+         : pass == LAUNCHER_PACK ? kernel->packs : true;
 }
 
 // What a pass's function adds to the kernel's name.
 static inline const char *launcher_pass_suffix(LauncherPass pass) {
-  return pass == LAUNCHER_REPACK ? "_repack" : pass == LAUNCHER_REDUCE ? "_reduce" : "";
+  return pass == LAUNCHER_REPACK ? "_repack" : pass == LAUNCHER_REDUCE ? "_reduce" : pass == LAUNCHER_PACK ? "_pack" : "";
 }
 
 #endif

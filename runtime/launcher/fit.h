@@ -41,7 +41,7 @@ static inline LauncherStatus launcher_fit_operand(const LauncherJob *job,
     return !launcher_has_box(kernel, operand) || launcher_fits_tensor_map(&job->matrices[operand])
                ? LAUNCHER_OK
                : LAUNCHER_ERROR_TOO_LARGE;
-  if (!kernel->repacks)
+  if (!kernel->repacks || job->operation->tensors[operand].packed)
     return (LauncherStatus)job->operation->tensors[operand].faults.alignment;
   const double bytes = launcher_repack_bytes(job, kernel, operand);
   if (bytes > LAUNCHER_MAX_REPACK_BYTES ||

@@ -4,7 +4,7 @@
 
 #include "split.h"
 
-// The threads of a block of the repacking or the reducing pass.
+// The threads of a block in any pass but the multiplying one.
 enum { LAUNCHER_HELPER_THREADS = 256 };
 _Static_assert((int)LAUNCHER_HELPER_THREADS == (int)LAUNCHER_MOST_SLICES,
                "a sliced kernel has the same teams in both of its passes");
@@ -25,8 +25,7 @@ static inline LauncherGrid launcher_grid(const LauncherKernel *kernel, LauncherP
                         .threads = multiplies ? kernel->threads : LAUNCHER_HELPER_THREADS,
                         .cluster_blocks = multiplies ? cluster_blocks : 1,
                         .shared_bytes = multiplies || kernel->sliced ? kernel->shared_bytes : 0,
-                        .dependent = pass == LAUNCHER_REDUCE ? kernel->dependent_reduce
-                                                             : kernel->dependent_launch};
+                        .dependent = pass == LAUNCHER_REDUCE ? kernel->dependent_reduce : pass != LAUNCHER_PACK && kernel->dependent_launch};
 }
 
 // Whether a call could launch the kernel in clusters of this size, so that the driver must be asked

@@ -45,6 +45,13 @@ static inline double launcher_element_bytes(const LauncherMatrix *x) {
   return (double)x->element_bits / LAUNCHER_BYTE_BITS;
 }
 
+// About what one element of an operand takes, whether or not it is packed.
+static inline double launcher_operand_bytes(const LauncherJob *job, int operand) {
+  return job->operation->tensors[operand].packed
+             ? (double)job->operation->packing.code_bits / LAUNCHER_BYTE_BITS
+             : launcher_element_bytes(&job->matrices[operand]);
+}
+
 // A tensor that all batches share is in memory only once.
 static inline long long launcher_batches(const LauncherMatrix *x, long long batch) {
   return x->stride != 0 ? batch : 1;
@@ -71,6 +78,10 @@ static inline void launcher_init_matrix(LauncherMatrix *x, const LauncherOperati
   x->address = (uintptr_t)p->tensors[index].data;
   x->length = tensor->row_major ? columns : rows;
   x->lines = tensor->row_major ? rows : columns;
+  if (tensor->packed) {
+    x->length = launcher_packed_bytes(&operation->packing, p->n, p->k);
+    x->lines = 1;
+  }
   x->ld = x->lines > 1 ? strides->ld : 0;
   x->stride = p->batch > 1 ? strides->stride : 0;
   x->element_bits = tensor->element_bits;

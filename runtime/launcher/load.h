@@ -68,10 +68,17 @@ static inline bool launcher_read_device(const LauncherCatalog *catalog, Launcher
 static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
                                         const LauncherLoaded *loaded, int index,
                                         LauncherResidency *residency);
-static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog,
-                                             const LauncherLoaded *loaded, const LauncherJob *job,
-                                             int index, const LauncherPartition *partition,
-                                             struct CUstream_st *stream);
+static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index, LauncherPass pass,
+                                        LauncherLaunch *launch, struct CUstream_st *stream);
+
+// Enqueues each of a kernel's passes that has a grid.
+static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog, int index,
+                                             LauncherLaunch *launch, struct CUstream_st *stream) {
+  for (LauncherPass pass = 0; pass < LAUNCHER_PASSES; ++pass)
+    if (launch->grids[pass].x > 0 && !launcher_launch_pass(catalog, index, pass, launch, stream))
+      return LAUNCHER_ERROR_CUDA;
+  return LAUNCHER_OK;
+}
 
 static inline LauncherChoices launcher_choices(const LauncherFunction *function,
                                                const LauncherLoaded *loaded) {

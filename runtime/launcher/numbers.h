@@ -26,7 +26,7 @@ static inline long long launcher_divide_up(long long x, long long y) {
 // The largest power of two that divides `number`.
 static inline uint64_t launcher_lowest_bit(uint64_t number) { return number & -number; }
 
-// The batch stride of a packed matrix. It wraps where it overflows, and validation then refuses the
+// The batch stride of a dense matrix. It wraps where it overflows, and validation then refuses the
 // sizes.
 static inline int64_t launcher_area(int64_t rows, int64_t columns) {
   return (int64_t)((uint64_t)rows * (uint64_t)columns);

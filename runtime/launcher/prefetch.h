@@ -46,6 +46,19 @@ static inline PrefetchArea launcher_prefetch_area(const LauncherTensor *tensor,
                         .across = launcher_divisor(launcher_max(across, 1))};
 }
 
+// The same for packed weights: the first slabs of their codes.
+static inline PrefetchArea launcher_prefetch_slabs(const LauncherJob *job, const LauncherMatrix *x,
+                                                   long long extent, long long k_bytes) {
+  const LauncherPacking *packing = &job->operation->packing;
+  const long long k = launcher_min(job->problem.k, k_bytes * LAUNCHER_BYTE_BITS / packing->code_bits);
+  const long long across = launcher_slab_bytes(packing, extent) / LAUNCHER_L2_LINE_BYTES;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it
+  return (PrefetchArea){.start = (const char *)x->address,
+                        .ld_bytes = launcher_slab_bytes(packing, job->problem.n),
+                        .l2_lines = (int)(k / LAUNCHER_SLAB_K * across),
+                        .across = launcher_divisor(launcher_max(across, 1))};
+}
+
 // Fills in what the kernel may read ahead. A repacked operand is left alone: its copy has only
 // just been written, and is complete only when the repacking pass is.
 static inline void launcher_plan_prefetch(const LauncherJob *job, const LauncherKernel *kernel,
@@ -69,10 +82,13 @@ static inline void launcher_plan_prefetch(const LauncherJob *job, const Launcher
     const int owner = job->operands[i];
     const bool in_place = job->problem.k > 0 && launcher_reads_in_place(job, kernel, owner);
     maps->tensors[owner].in_place = in_place;
+    const long long extent = extents[launcher_side(&tensors[owner])];
+    const long long own_bytes = in_place ? k_bytes : 0;
     for (int j = owner; j != LAUNCHER_NO_TENSOR; j = job->matrices[j].next)
       maps->tensors[j].prefetch =
-          launcher_prefetch_area(&tensors[j], &job->matrices[j],
-                                 extents[launcher_side(&tensors[j])], in_place ? k_bytes : 0);
+          tensors[j].packed
+              ? launcher_prefetch_slabs(job, &job->matrices[j], extent, own_bytes)
+              : launcher_prefetch_area(&tensors[j], &job->matrices[j], extent, own_bytes);
   }
 }
 

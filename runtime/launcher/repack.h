@@ -1,5 +1,5 @@
 // The copies that a kernel with `repack` makes in the workspace, of operands that are less aligned
-// than it needs, or that it reads transposed, in parts or quantized.
+// than it needs, or that it reads transposed, in parts, reordered or quantized.
 #ifndef LAUNCHER_REPACK_H
 #define LAUNCHER_REPACK_H
 
@@ -32,7 +32,7 @@ static inline bool launcher_is_aligned(const LauncherMatrix *x, int bytes) {
 static inline bool launcher_reads_in_place(const LauncherJob *job, const LauncherKernel *kernel,
                                            int operand) {
   const LauncherAccess *access = &kernel->tensors[operand];
-  return !access->transposed && !access->in_parts && !access->scales_at &&
+  return !access->transposed && !access->in_parts && !access->reordered && !access->scales_at &&
          launcher_is_aligned(&job->matrices[operand], access->align_bytes);
 }
 
@@ -97,6 +97,14 @@ static inline long long launcher_repack_pitch_bytes(const LauncherJob *job,
   return (bytes + align_bytes - 1) & -align_bytes;
 }
 
+// The batches of an operand's copy. Each batch of the weights may have an order of its own.
+static inline long long launcher_copied_batches(const LauncherJob *job, const LauncherKernel *kernel,
+                                           int operand) {
+  const bool differ = job->matrices[operand].stride != 0 ||
+         (kernel->tensors[operand].reordered && job->matrices[LAUNCHER_B].stride != 0);
+  return differ ? job->problem.batch : 1;
+}
+
 // The size of the copies of an operand and of the tensors that have its strides.
 static inline double launcher_repack_bytes(const LauncherJob *job, const LauncherKernel *kernel,
                                            int operand) {
@@ -105,7 +113,7 @@ static inline double launcher_repack_bytes(const LauncherJob *job, const Launche
   return ((double)launcher_repack_pitch_bytes(job, kernel, operand) +
           (double)launcher_line_scales(x, access) * sizeof(float)) *
          (double)launcher_loaded_lines(x, access) *
-         (double)launcher_batches(x, job->problem.batch) * x->matrix_count;
+         (double)launcher_copied_batches(job, kernel, operand) * x->matrix_count;
 }
 
 // The threads that make those copies.
@@ -122,13 +130,13 @@ static inline double launcher_repack_threads(const LauncherJob *job, const Launc
                                LAUNCHER_CHUNK_BYTES * launcher_loaded_parts(access));
   const long long lines = launcher_loaded_lines(x, access);
   const long long threads_down =
-      access->transposed && !access->scales_at
+      access->transposed && !access->scales_at && !access->reordered
           ? launcher_divide_up(lines, LAUNCHER_TRANSPOSED_STRIP_LINES) *
                 (LAUNCHER_TRANSPOSED_STRIP_LINES / LAUNCHER_TRANSPOSED_THREAD_LINES)
           : lines;
   enum { kLanes = 32 }; // quantizing takes whole warps
   return (double)line_chunks * (double)threads_down *
-             (double)launcher_batches(x, job->problem.batch) * x->matrix_count +
+             (double)launcher_copied_batches(job, kernel, operand) * x->matrix_count +
          (access->scales_at ? kLanes - 1 : 0);
 }
 
@@ -141,18 +149,19 @@ static inline void launcher_place_copies(const LauncherJob *job, const LauncherK
   const LauncherAccess *access = &kernel->tensors[operand];
   const long long pitch = pitch_bytes * LAUNCHER_BYTE_BITS / launcher_loaded_bits(x, access);
   const long long lines = launcher_loaded_lines(x, access);
+  const long long batches = launcher_copied_batches(job, kernel, operand);
   size_t bytes = 0;
   for (int i = operand; i != LAUNCHER_NO_TENSOR; i = job->matrices[i].next) {
     p->tensors[i] = (ProblemTensor){.data = (char *)p->workspace + bytes,
                                     .ld = lines > 1 ? pitch : 0,
-                                    .stride = x->stride ? lines * pitch : 0};
-    bytes += (size_t)(lines * launcher_batches(x, p->batch) * pitch_bytes);
+                                    .stride = batches > 1 ? lines * pitch : 0};
+    bytes += (size_t)(lines * batches * pitch_bytes);
   }
   if (access->scales_at) {
     const long long scales = lines * launcher_line_scales(x, access);
     p->tensors[access->scales_at] = (ProblemTensor){
-        .data = (char *)p->workspace + bytes, .ld = lines, .stride = x->stride ? scales : 0};
-    bytes += (size_t)(scales * launcher_batches(x, p->batch)) * sizeof(float);
+        .data = (char *)p->workspace + bytes, .ld = lines, .stride = batches > 1 ? scales : 0};
+    bytes += (size_t)(scales * batches) * sizeof(float);
   }
   p->workspace = (char *)p->workspace + launcher_align_workspace(bytes);
 }

@@ -71,7 +71,10 @@ static inline int launcher_multicast_blocks(LauncherVariant shape, LauncherSide 
 }
 
 // Each of those blocks loads an equal share of the box, which must be whole swizzle patterns.
+// Packed weights have no box, and are too small a part of a stage to be worth sharing.
 static inline bool launcher_can_multicast(const LauncherKernel *kernel, LauncherVariant shape) {
+  if (kernel->packs && launcher_multicast_blocks(shape, LAUNCHER_SIDE_N) > 1)
+    return false;
   const int a_lines = LAUNCHER_SWIZZLE_LINES * launcher_multicast_blocks(shape, LAUNCHER_SIDE_M);
   const int b_lines = LAUNCHER_SWIZZLE_LINES * launcher_multicast_blocks(shape, LAUNCHER_SIDE_N);
   return (kernel->tensors[LAUNCHER_A].box.lines & (a_lines - 1)) == 0 &&
@@ -221,7 +224,7 @@ static inline size_t launcher_workspace_bound(const LauncherJob *job, const Laun
   for (int i = 0; i < job->operand_count && kernel->repacks && p->k > 0; ++i) {
     const int operand = job->operands[i];
     const LauncherTensor *tensor = &job->operation->tensors[operand];
-    // Where the lines run along M, a smaller M gives a packed operand another leading dimension,
+    // Where the lines run along M, a smaller M gives a dense operand another leading dimension,
     // which may not be aligned.
     const bool ld_follows_m = tensor->row_axis == LAUNCHER_AXIS_M && !tensor->row_major;
     if (ld_follows_m || !launcher_reads_in_place(job, kernel, operand))

@@ -39,11 +39,21 @@
   X(ERROR_CUDA, "a CUDA call failed; the stream may be invalid, or earlier work may have faulted") \
   X(ERROR_WORKSPACE_TOO_SMALL, "the kernel needs a larger workspace") \
   X(ERROR_INVALID_B2, "b2 is null or not aligned to its element size")
+
+// Only the header of a catalog with packed weights lists these.
+#define LAUNCHER_WEIGHT_STATUSES(X) \
+  X(ERROR_WEIGHTS_N, "the weights' format cannot store this n") \
+  X(ERROR_WEIGHTS_K, "the weights' format cannot store this k") \
+  X(ERROR_WEIGHTS_CODES, "codes is null") \
+  X(ERROR_WEIGHTS_SCALES, "scales is null or not aligned to its element size") \
+  X(ERROR_WEIGHTS_ZEROS, "zeros is null, and the config does not say `symmetric: true`") \
+  X(ERROR_WEIGHTS_ORDER, "order is null or not aligned to 4 bytes") \
+  X(ERROR_WEIGHTS_PACKED, "packed is null, is not aligned to 16 bytes, or overlaps a stored tensor")
 // clang-format on
 
 #define LAUNCHER_ENUMERATOR(name, message) LAUNCHER_##name,
 typedef enum {
-  LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_STATUS_COUNT,
+  LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_WEIGHT_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_STATUS_COUNT,
   // From here on a catalog has its own, three for each name of an input or output: for its
   // pointer, its leading dimension and its stride.
   LAUNCHER_FIRST_OWN_STATUS = 1000
@@ -52,7 +62,7 @@ typedef enum {
 // What a status means, as the catalog's header lists it.
 static inline const char *launcher_status_meaning(int status) {
 #define LAUNCHER_MESSAGE(name, message) message,
-  static const char *const messages[] = {LAUNCHER_STATUSES(LAUNCHER_MESSAGE)};
+  static const char *const messages[] = {LAUNCHER_STATUSES(LAUNCHER_MESSAGE) LAUNCHER_WEIGHT_STATUSES(LAUNCHER_MESSAGE)};
   return status >= 0 && status < LAUNCHER_STATUS_COUNT ? messages[status] : "unknown status";
 }
 

@@ -95,7 +95,7 @@ static inline int launcher_map_operand(const LauncherOperation *operation, const
       launcher_has_one_reader(p, partition, side) &&
       (p->batch == 1 || !launcher_has_one_reader(p, partition, launcher_other_side(side)));
   mapped->policy = read_once ? LAUNCHER_EVICT_FIRST : LAUNCHER_EVICT_NORMAL;
-  if (p->k == 0)
+  if (p->k == 0 || tensor->packed)
     return 0;
 
   const LauncherMatrix x = launcher_loaded_matrix(operation, p, access, index);
@@ -142,7 +142,7 @@ static inline int launcher_map_tensors(const LauncherJob *job, const Problem *p,
   int error = 0;
   maps->has_edges = false;
   for (int i = 0; i < operation->tensor_count && !error; ++i)
-    if (launcher_has_box(kernel, i))
+    if (launcher_has_box(kernel, i) || (operation->tensors[i].packed && kernel->persistent))
       error = operation->tensors[i].role == LAUNCHER_ROLE_OUTPUT
                   ? launcher_map_output(job, kernel, i, encode, &maps->tensors[i])
                   : launcher_map_operand(operation, p, kernel, partition, i, encode, maps);

@@ -16,6 +16,16 @@ static inline LauncherStatus launcher_validate_sizes(const Problem *p) {
                         : LAUNCHER_OK;
 }
 
+// For sizes that are not negative.
+static inline LauncherStatus launcher_validate_packed_sizes(const LauncherPacking *packing,
+                                                            long long n, long long k) {
+  return packing->code_bits == 0        ? LAUNCHER_OK
+         : !launcher_can_pack(n, k)     ? LAUNCHER_ERROR_TOO_LARGE
+         : n % packing->n_multiple != 0 ? LAUNCHER_ERROR_WEIGHTS_N
+         : k % packing->k_multiple != 0 ? LAUNCHER_ERROR_WEIGHTS_K
+                                        : LAUNCHER_OK;
+}
+
 static inline LauncherStatus launcher_validate_strides(const LauncherJob *job, int index) {
   const LauncherFaults *faults = &job->operation->tensors[index].faults;
   const LauncherMatrix *x = &job->matrices[index];
@@ -33,9 +43,11 @@ static inline LauncherStatus launcher_validate_strides(const LauncherJob *job, i
 
 // Whether all that selection looks at is valid: the sizes, and the strides of the operands and D.
 static inline bool launcher_has_valid_shape(const LauncherJob *job) {
-  bool valid = launcher_validate_sizes(&job->problem) == LAUNCHER_OK &&
+  const Problem *p = &job->problem;
+  bool valid = launcher_validate_sizes(p) == LAUNCHER_OK &&
+               launcher_validate_packed_sizes(&job->operation->packing, p->n, p->k) == LAUNCHER_OK &&
                launcher_validate_strides(job, LAUNCHER_D) == LAUNCHER_OK;
-  for (int i = 0; valid && job->problem.k > 0 && i < job->operand_count; ++i)
+  for (int i = 0; valid && p->k > 0 && i < job->operand_count; ++i)
     valid = launcher_validate_strides(job, job->operands[i]) == LAUNCHER_OK;
   return valid;
 }
@@ -108,6 +120,7 @@ static inline LauncherStatus launcher_validate(const LauncherJob *job) {
   if (launcher_is_empty(p))
     return LAUNCHER_OK;
 
+  status = launcher_validate_packed_sizes(&operation->packing, p->n, p->k);
   for (int i = 0; i < operation->tensor_count && status == LAUNCHER_OK; ++i)
     if (launcher_is_checked(job, i))
       status = launcher_validate_tensor(job, i);

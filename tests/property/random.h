@@ -23,5 +23,7 @@ typedef const char *Word;
 
 // The keys of a legal fused epilogue as flow YAML, each after a comma. It may change D's type.
 const char *draw_epilogue(Random *random, Arena *arena, Operation *operation);
+// Makes B narrow: of a plain 8-bit type, or with a format.
+void draw_weights(Random *random, Matrix *b);
 
 #endif

@@ -1,9 +1,9 @@
 // Draws random configs. Each must be refused with a located message and a suggestion that works, or
 // run right on its edge cases and on random sizes. A seed gives the same configs on either device.
 //
-// usage: random_configs cpu|gpu|print SEED COUNT [scaled]
+// usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow]
 //
-// COUNT counts accepted configs. With `scaled`, all of them have scales.
+// COUNT counts accepted configs. With `scaled`, all of them have scales, and with `narrow`, narrow weights.
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +13,8 @@
 
 enum { kRandomTrials = 4 };
 enum { kSeedStride = 7919 }; // between the seeds of two kernels' trials
+
+typedef enum { FOCUS_NONE, FOCUS_SCALED, FOCUS_NARROW } Focus;
 
 // One operation with one kernel, as YAML.
 typedef struct {
@@ -153,12 +155,22 @@ static const char *one_block_wide(Arena *arena, const char *tile) {
                       strrchr(tile, 'x'));
 }
 
-static Draft draw(Random *r, Arena *arena, bool always_scaled) {
+// The drawn K of a tile counts these. Packed weights make few multiples of a step legal.
+static int k_unit(const Operation *op, MmaId mma) {
+  enum { kSimtUnit = 8 };
+  if (!operation_is_packed(op))
+    return plan_step_k(op, mma);
+  return mma == MMA_SIMT ? kSimtUnit : 2 * plan_step_k(op, mma);
+}
+
+static Draft draw(Random *r, Arena *arena, Focus focus) {
+  const bool always_scaled = focus == FOCUS_SCALED;
   const MmaId mma = PICK(r, MmaId, MMA_SLICED, MMA_SLICED, MMA_SIMT, MMA_SIMT, MMA_VOLTA,
                          MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA,
                          MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
   const TypeId a_type = always_scaled      ? PICK(r, TypeId, TYPE_E4M3, TYPE_E5M2, TYPE_S8, TYPE_U8)
-                        : mma == MMA_VOLTA ? TYPE_F16
+                        : focus == FOCUS_NARROW ? PICK(r, TypeId, TYPE_F16, TYPE_BF16)
+: mma == MMA_VOLTA ? TYPE_F16
                                            : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[a_type];
   const bool scaled = always_scaled || (input->bits == 8 && one_in(r, 2));
@@ -167,13 +179,18 @@ static Draft draw(Random *r, Arena *arena, bool always_scaled) {
   Matrix a = {.type = a_type};
   Matrix b = {.type = draw_type(r, input->partners)};
   Matrix d = {.type = draw_type(r, family->outputs)};
-  const TypeId accumulator = draw_type(r, family->accumulators);
+  const bool narrow = focus == FOCUS_NARROW || (input->bits == 16 && one_in(r, 4));
+  const TypeId accumulator = narrow ? TYPE_F32 : draw_type(r, family->accumulators);
   a.row_major = !any_layout || one_in(r, 2);
   b.row_major = any_layout && one_in(r, 2);
   d.row_major = one_in(r, 2);
   b.constant = one_in(r, 3);
   if (scaled)
     draw_scales(r, &a, &b);
+  if (narrow)
+    draw_weights(r, &b);
+  if (narrow && !b.weights.format && one_in(r, 2))
+    b.scale = draw_scale(r, false);
   if (one_in(r, always_scaled ? 3 : 8))
     draw_scaled_d(r, &d);
   Operation op = {0};
@@ -187,17 +204,17 @@ static Draft draw(Random *r, Arena *arena, bool always_scaled) {
                      operation_format_matrix(arena, &op.d), kTypes[op.accumulator].name,
                      op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "", epilogue)};
   if (mma == MMA_WGMMA)
-    draw_wgmma(r, arena, plan_step_k(&op, mma), draft.values);
+    draw_wgmma(r, arena, k_unit(&op, mma), draft.values);
   else if (mma == MMA_SLICED)
     draw_sliced(r, arena, plan_step_k(&op, mma), draft.values);
   else
-    draw_block(r, arena, mma, plan_step_k(&op, mma), draft.values);
+    draw_block(r, arena, mma, k_unit(&op, mma), draft.values);
   if (mma == MMA_WGMMA && any_layout && input->bits != 16)
     draft.values[KEY_MMA] = "wgmma"; // which these layouts would not derive
 
   draw_sharing(r, mma, draft.values);
-  if (one_in(r, 4)) {
-    draft.values[KEY_SWAP] = "true";
+  if (narrow || one_in(r, 4)) {
+    draft.values[KEY_SWAP] = narrow && one_in(r, 16) ? "false" : "true";
     for (int key = KEY_TILE; key <= KEY_CLUSTER; ++key)
       draft.values[key] = mirrored(arena, draft.values[key]);
   }
@@ -255,13 +272,13 @@ typedef struct {
 } Tally;
 
 // The accepted configs, as the operations of one.
-static const char *draw_operations(Arena *arena, Random *random, int count, bool always_scaled,
+static const char *draw_operations(Arena *arena, Random *random, int count, Focus focus,
                                    Tally *tally) {
   Text operations;
   text_open(&operations);
   for (int accepted = 0; accepted < count;) {
     Arena scratch = {0};
-    const Draft draft = draw(random, &scratch, always_scaled);
+    const Draft draft = draw(random, &scratch, focus);
     const char *operation = operation_of(&scratch, accepted, &draft, entry_of(&scratch, &draft));
     Diagnostics diagnostics = {.arena = &scratch, .path = "random"};
     plan_text(operation, NULL, &diagnostics);
@@ -356,11 +373,12 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
 }
 
 int main(int argc, char **argv) {
-  const bool always_scaled = argc == 5 && strcmp(argv[4], "scaled") == 0;
-  const long count = argc == 4 || always_scaled ? strtol(argv[3], NULL, 10) : 0;
+  const char *word = argc == 5 ? argv[4] : "";
+  const Focus focus = strcmp(word, "scaled") == 0 ? FOCUS_SCALED : strcmp(word, "narrow") == 0 ? FOCUS_NARROW : FOCUS_NONE;
+  const long count = argc == 4 || focus != FOCUS_NONE ? strtol(argv[3], NULL, 10) : 0;
   if (count < 1 || count > kMaxOperations) {
     fprintf(stderr,
-            "usage: random_configs cpu|gpu|print SEED COUNT [scaled], with COUNT up to %d\n",
+            "usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow], with COUNT up to %d\n",
             kMaxOperations);
     return 2;
   }
@@ -368,7 +386,7 @@ int main(int argc, char **argv) {
   Arena arena = {0};
   Tally tally = {0};
   const char *operations =
-      draw_operations(&arena, &(Random){seed}, (int)count, always_scaled, &tally);
+      draw_operations(&arena, &(Random){seed}, (int)count, focus, &tally);
   if (strcmp(argv[1], "print") == 0) {
     printf("name: random\noperations:\n%s", operations);
   } else {

@@ -1,0 +1,40 @@
+// How a kernel takes narrow weights. It is always swapped, so they are on A's side, where the
+// matrix instruction takes 16 rows for each warp from registers. They become 16-bit numbers there.
+#ifndef PLAN_NARROW_H
+#define PLAN_NARROW_H
+
+#include "plan/planner.h"
+
+enum { kStripRows = LAUNCHER_STRIP_COLUMNS, kSlabK = LAUNCHER_SLAB_K };
+// What a lane dequantizes at a time is one fragment: four registers, for so much of K.
+enum { kNarrowStepK = 16 };
+
+// How a code is multiplied by its group's scale, with one rounding.
+typedef enum {
+  SCALING_NONE,      // the weights have no groups
+  SCALING_IN_PAIRS,  // the scale is exact in the activations' type
+  SCALING_TWO_PARTS, // it is the sum of two such numbers, and the smaller one's product is exact
+  SCALING_IN_F32,
+} GroupScaling;
+
+GroupScaling narrow_scaling(const Plan *plan);
+// What a kernel's integer codes have been increased by, when they have just become 16-bit floats.
+int narrow_code_bias(const Plan *plan);
+// The layout of an operation's packed weights; all zeros if it has none.
+LauncherPacking narrow_packing(const Operation *operation);
+
+// Refuses a tile that would cut through a strip or a slab in a way that the loads cannot follow.
+bool narrow_allows_tile(Planner *planner);
+// The same for the warp's shape, where warps load their own fragments.
+bool narrow_allows_warp(Planner *planner, KernelKey blame);
+// Lays a stream of packed weights out in a stage, or refuses the thread map that it was given.
+bool narrow_plan_stream(Planner *planner, Stream *stream);
+
+// The copies of 16 bytes that a thread makes of a stream with planes, for each k-tile.
+int narrow_thread_copies(const Plan *plan, const Stream *stream);
+// The registers that hold a lane's share of one strip in one slab.
+int narrow_slab_registers(const Plan *plan);
+// An SM's time for dequantizing one k-tile.
+int narrow_cycles(const Plan *plan);
+
+#endif
