@@ -154,8 +154,8 @@ int tilegen_weights_init(tilegen_weights *weights, size_t size, tilegen_catalog 
                          const char *name, int64_t n, int64_t k);
 /* The size of the packed weights, which is a multiple of 16. */
 size_t tilegen_packed_bytes(const tilegen_weights *weights);
-/* Enqueues their packing into device memory of that size. The result is the operation's B. It is for
- * this library alone, and is no format to store. */
+/* Enqueues their packing into device memory of that size. The result is the operation's B. It is
+ * for this library alone, and is no format to store. */
 int tilegen_pack(const tilegen_weights *weights, void *packed, struct CUstream_st *stream);
 
 #ifdef __cplusplus

@@ -21,12 +21,12 @@ enum { kCheckWarpLanes = 32 };
 enum { kCheckPatch = 4 };
 
 typedef enum CheckStep {
-  CHECK_FILL,    // gives each element of `x` its value
-  CHECK_COMPARE, // compares D, which is `x`, with the reference, and poisons it
-  CHECK_ERASE,   // compares each element of `x` with its value, and poisons it
-  CHECK_SCAN,    // expects poison in each of the `count` bytes at `x.data`
-  CHECK_SCALES,  // holds each of D's scales, which are `x`, against the codes of its block
-  CHECK_POISON,  // poisons each element of `x`
+  CHECK_FILL,         // gives each element of `x` its value
+  CHECK_COMPARE,      // compares D, which is `x`, with the reference, and poisons it
+  CHECK_ERASE,        // compares each element of `x` with its value, and poisons it
+  CHECK_SCAN,         // expects poison in each of the `count` bytes at `x.data`
+  CHECK_SCALES,       // holds each of D's scales, which are `x`, against the codes of its block
+  CHECK_POISON,       // poisons each element of `x`
   CHECK_FILL_WEIGHTS, // gives the tensors of `b_weights` their values
 } CheckStep;
 
@@ -83,6 +83,7 @@ typedef struct CheckJob {
   int rounds_scales_up;
   CheckMatrix d, d_scale; // only while a scaled D, or its scales, are checked
   int rounds_d_scales_up;
+  int exact_weights;                  // the kernel does not round those of `b_weights` to A's type
   CheckWeights b_weights, b2_weights; // only with a format; B's own bytes are then never read
   CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
 } CheckJob;
@@ -167,7 +168,8 @@ CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, Check
         fabs(job->alpha) * (job->sum_error * magnitude + job->sum_floor) + 2 * job->epsilon * total;
     at.bound += check_spacing(d, fabs(at.expected) + at.bound) / 2;
     // Near the end of D's range, infinity may be right too.
-    if (!check_is_finite(at.found) && at.found == check_round(d, at.expected + copysign(at.bound, at.found)))
+    if (!check_is_finite(at.found) &&
+        at.found == check_round(d, at.expected + copysign(at.bound, at.found)))
       at.expected = at.found;
   }
   check_expect(report, at);
@@ -285,13 +287,15 @@ CHECK_FUNCTION double check_element_of_a(const CheckJob *job, long long batch, l
   return check_convert(&job->codes, (float)(value / *scale)) * *scale;
 }
 
-// What an element of B means, or of the second B. A weight that has a format is rounded to A's type,
+// What an element of B means, or of the second B. A kernel that rounds a weight to A's type does so
 // by way of f32, which only an f32 scale can tell.
 CHECK_FUNCTION double check_element_of_b(const CheckJob *job, int second, long long batch,
                                          long long k, long long column) {
   const CheckWeights *weights = second ? &job->b2_weights : &job->b_weights;
-  if (weights->format != CHECK_NO_FORMAT)
-    return check_round(&job->a, (float)check_weight(weights, batch, column, k));
+  if (weights->format != CHECK_NO_FORMAT) {
+    const double weight = check_weight(weights, batch, column, k);
+    return job->exact_weights ? weight : check_round(&job->a, (float)weight);
+  }
   const CheckMatrix *y = second ? &job->b2 : &job->b;
   return check_load(y, check_at(y, batch, k, column)) *
          check_scale(second ? &job->b2_scale : &job->b_scale, batch, k, column);
@@ -307,7 +311,8 @@ CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, int second, lon
     double a[kCheckPatch], b[kCheckPatch];
     for (int i = 0; i < kCheckPatch; ++i) {
       a[i] = row + i < x->rows ? check_element_of_a(job, batch, row + i, k, &scales[i]) : 0;
-      b[i] = column + i < job->x.columns ? check_element_of_b(job, second, batch, k, column + i) : 0;
+      b[i] =
+          column + i < job->x.columns ? check_element_of_b(job, second, batch, k, column + i) : 0;
     }
     for (int i = 0; i < kCheckPatch; ++i) {
       for (int j = 0; j < kCheckPatch; ++j) {

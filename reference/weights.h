@@ -36,7 +36,9 @@ typedef struct CheckWeights {
 } CheckWeights;
 
 CHECK_FUNCTION long long check_ceiling(long long x, long long y) { return (x + y - 1) / y; }
-CHECK_FUNCTION long long check_groups(const CheckWeights *w) { return check_ceiling(w->k, w->group); }
+CHECK_FUNCTION long long check_groups(const CheckWeights *w) {
+  return check_ceiling(w->k, w->group);
+}
 // The 32-bit words that hold so many codes, or zero points.
 CHECK_FUNCTION long long check_words(const CheckWeights *w, long long fields) {
   return check_ceiling(fields * w->bits, 32);
@@ -66,7 +68,8 @@ CHECK_FUNCTION int check_field(const CheckWeights *w, CheckStored tensor, long l
 }
 
 CHECK_FUNCTION double check_group_scale(const CheckWeights *w, long long batch, long long index) {
-  const unsigned char *at = check_stored(w, CHECK_GROUP_SCALES, batch) + index * w->scale_type.bytes;
+  const unsigned char *at =
+      check_stored(w, CHECK_GROUP_SCALES, batch) + index * w->scale_type.bytes;
   if (w->scale_type.fraction_bits > 0)
     return check_load(&w->scale_type, at);
   return *at == 255 ? check_infinity() * 0 : ldexp(1.0, *at - 127);
@@ -78,7 +81,8 @@ CHECK_FUNCTION double check_gptq(const CheckWeights *w, long long batch, long lo
   const int fields = 32 / w->bits;
   const int code = check_field(w, CHECK_CODES, batch, k / fields * w->n + n, k % fields);
   const int zero = w->symmetric ? 1 << (w->bits - 1)
-                                : check_field(w, CHECK_ZEROS, batch, group * (w->n / fields) + n / fields, n % fields) +
+                                : check_field(w, CHECK_ZEROS, batch,
+                                              group * (w->n / fields) + n / fields, n % fields) +
                                       (w->format == CHECK_GPTQ);
   return check_group_scale(w, batch, group * w->n + n) * (code - zero);
 }
@@ -102,7 +106,9 @@ CHECK_FUNCTION double check_pack_quantized(const CheckWeights *w, long long batc
   const int value =
       check_field(w, CHECK_CODES, batch, n * check_words(w, w->k) + k / fields, k % fields) - half;
   const int zero = w->symmetric ? 0
-                                : check_field(w, CHECK_ZEROS, batch, n / fields * check_groups(w) + group, n % fields) - half;
+                                : check_field(w, CHECK_ZEROS, batch,
+                                              n / fields * check_groups(w) + group, n % fields) -
+                                      half;
   return check_group_scale(w, batch, n * check_groups(w) + group) * (value - zero);
 }
 
@@ -138,7 +144,8 @@ CHECK_FUNCTION void check_fill_scale(const CheckWeights *w, int integers, unsign
     *at = (unsigned char)(integers ? 128 + binade % 3 : 127 - binade);
     return;
   }
-  const double real = ldexp(0.25 + 1.75 * (double)(z >> 11) * 0x1p-53, (is_fp4 ? 0 : 1 - w->bits) - binade);
+  const double real =
+      ldexp(0.25 + 1.75 * (double)(z >> 11) * 0x1p-53, (is_fp4 ? 0 : 1 - w->bits) - binade);
   check_store(&w->scale_type, at,
               integers ? (1 + binade % 7) * (1 + is_fp4)
                        : check_round(&w->scale_type, z & 128 ? -real : real));
@@ -146,7 +153,8 @@ CHECK_FUNCTION void check_fill_scale(const CheckWeights *w, int integers, unsign
 
 // At least as many as any of the tensors has elements, in all batches.
 CHECK_FUNCTION long long check_weight_indices(const CheckWeights *w) {
-  return w->batches * (check_stored_bytes(w, CHECK_CODES) + check_stored_bytes(w, CHECK_ZEROS) + w->k);
+  return w->batches *
+         (check_stored_bytes(w, CHECK_CODES) + check_stored_bytes(w, CHECK_ZEROS) + w->k);
 }
 
 // Gives a value to the element `index` of each tensor that has one. The order depends on the batch
@@ -159,10 +167,12 @@ CHECK_FUNCTION void check_fill_weights(const CheckWeights *w, int integers, long
   if (index < w->batches * check_stored_bytes(w, CHECK_ZEROS))
     w->tensors[CHECK_ZEROS][index] = (unsigned char)(z >> 48);
   if (index < w->batches * w->n * check_groups(w))
-    check_fill_scale(w, integers, w->tensors[CHECK_GROUP_SCALES] + index * w->scale_type.bytes, z * prime);
+    check_fill_scale(w, integers, w->tensors[CHECK_GROUP_SCALES] + index * w->scale_type.bytes,
+                     z * prime);
   if (w->act_order && index < w->batches * w->k)
     ((int *)w->tensors[CHECK_ORDER])[index] =
-        (int)((unsigned long long)(index % w->k + index / w->k) * prime % (unsigned long long)w->k / (unsigned)w->group);
+        (int)((unsigned long long)(index % w->k + index / w->k) * prime % (unsigned long long)w->k /
+              (unsigned)w->group);
 }
 
 #endif

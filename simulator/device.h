@@ -123,7 +123,8 @@ void tma_load(unsigned to, const void *map, unsigned barrier, int x, int y, int 
               unsigned long long l2_policy);
 void tma_load_multicast(unsigned to, const void *map, unsigned address, int x, int y, int z,
                         unsigned long long l2_policy, unsigned short ranks);
-void bulk_load(unsigned to, const void *from, unsigned bytes, unsigned barrier, unsigned long long l2_policy);
+void bulk_load(unsigned to, const void *from, unsigned bytes, unsigned barrier,
+               unsigned long long l2_policy);
 void tma_store(const void *map, unsigned from, int x, int y, int z, unsigned long long l2_policy);
 void tma_store_commit();
 template <int kPending> void tma_store_wait_read() { model::await_stores(kPending); }
@@ -191,10 +192,16 @@ void tf32_tf32(float (&d)[kRegisters], const unsigned (&a)[4], unsigned long lon
   model::issue_product(
       {d, 2 * kRegisters, {kTf32, kTf32, model::Format::kF32}, {0, b}, {}, accumulate, a});
 }
-#define MODEL_WGMMA_FROM_REGISTERS(name, Type) \
-  template <int kTransposeB, int kRegisters> \
-  void name(float (&d)[kRegisters], const unsigned (&a)[4], unsigned long long b, bool accumulate) { \
-    model::issue_product({d, 2 * kRegisters, {model::Format::Type, model::Format::Type, model::Format::kF32}, {0, b}, {false, kTransposeB}, accumulate, a}); \
+#define MODEL_WGMMA_FROM_REGISTERS(name, Type)                                                     \
+  template <int kTransposeB, int kRegisters>                                                       \
+  void name(float(&d)[kRegisters], const unsigned(&a)[4], unsigned long long b, bool accumulate) { \
+    model::issue_product({d,                                                                       \
+                          2 * kRegisters,                                                          \
+                          {model::Format::Type, model::Format::Type, model::Format::kF32},         \
+                          {0, b},                                                                  \
+                          {false, kTransposeB},                                                    \
+                          accumulate,                                                              \
+                          a});                                                                     \
   }
 MODEL_WGMMA_FROM_REGISTERS(f16_f16, kF16)
 MODEL_WGMMA_FROM_REGISTERS(bf16_bf16, kBf16)
@@ -240,10 +247,16 @@ inline unsigned pack_bf16(float low, float high) {
   return narrow_bf16(low) | unsigned{narrow_bf16(high)} << 16;
 }
 namespace fma_pairs {
-inline unsigned f16(unsigned a, unsigned b, unsigned c) { return model::fma_pairs(model::Format::kF16, a, b, c); }
-inline unsigned bf16(unsigned a, unsigned b, unsigned c) { return model::fma_pairs(model::Format::kBf16, a, b, c); }
+inline unsigned f16(unsigned a, unsigned b, unsigned c) {
+  return model::fma_pairs(model::Format::kF16, a, b, c);
+}
+inline unsigned bf16(unsigned a, unsigned b, unsigned c) {
+  return model::fma_pairs(model::Format::kBf16, a, b, c);
+}
 } // namespace fma_pairs
-inline unsigned mask_or(unsigned word, unsigned mask, unsigned bits) { return (word & mask) | bits; }
+inline unsigned mask_or(unsigned word, unsigned mask, unsigned bits) {
+  return (word & mask) | bits;
+}
 unsigned permute_bytes(unsigned low, unsigned high, unsigned picks);
 
 // The model does not reorder memory, count registers or have caches, so these do nothing.

@@ -25,7 +25,8 @@ unsigned box_bytes(const TensorDescription &tensor) {
 void expect_settled(const unsigned char *address) {
   const ModelRange *constants = machine.launch->constants;
   const auto holds = [address](const ModelRange &range) {
-    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(range.start) < range.bytes;
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(range.start) <
+           range.bytes;
   };
   if (!machine.current->previous_grid_done &&
       std::none_of(constants, constants + machine.launch->constant_count, holds))
@@ -187,8 +188,12 @@ void ptx::bulk_load(unsigned to, const void *from, unsigned bytes, unsigned barr
     fail("a bulk copy of %u bytes is empty, or not aligned to 16", bytes);
   const int chunks = static_cast<int>(bytes) / kGlobalAlignBytes;
   BoxCopy copy = {};
-  copy.tensor = {static_cast<unsigned char *>(const_cast<void *>(from)), {chunks, 1, 1},
-                 {kGlobalAlignBytes, 0, 0}, {chunks, 1, 1}, kGlobalAlignBytes, false};
+  copy.tensor = {static_cast<unsigned char *>(const_cast<void *>(from)),
+                 {chunks, 1, 1},
+                 {kGlobalAlignBytes, 0, 0},
+                 {chunks, 1, 1},
+                 kGlobalAlignBytes,
+                 false};
   expect_settled(copy.tensor.address);
   copy.shared_offset = shared_offset(to, bytes, kGlobalAlignBytes);
   start_load(copy, barrier, machine.current->block->rank);

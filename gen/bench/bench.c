@@ -236,7 +236,9 @@ bool bench_size(Timer *timer, CublasLt *cublaslt, int index, Size size, bool eve
   *result = (BenchResult){.flops = workload.flops, .bytes = workload.bytes};
   const bool ok =
       choose_kernels(device, index, workload_problem(&workload, 0), every_kernel, result) &&
-      check_kernels(timer, size, result) && (operation_is_narrow(operation) ? time_narrow_then_wide : time_beside_baselines)(&workload, cublaslt, result);
+      check_kernels(timer, size, result) &&
+      (operation_is_narrow(operation) ? time_narrow_then_wide
+                                      : time_beside_baselines)(&workload, cublaslt, result);
   workload_close(&workload);
   return ok;
 }

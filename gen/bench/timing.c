@@ -39,7 +39,9 @@ size_t timed_workspace_bytes(const Operation *operation, Size size) {
        ++x) {
     const long long extent = x->row_axis == LAUNCHER_AXIS_M ? size.m : size.n;
     bytes += (size_t)type_span_bytes(x->type, extent * size.k * size.batch) *
-             (size_t)(x->scale.computed || (x == &operation->a && operation_reorders(operation)) ? 1 : wgmma_copied_parts(operation, x));
+             (size_t)(x->scale.computed || (x == &operation->a && operation_reorders(operation))
+                          ? 1
+                          : wgmma_copied_parts(operation, x));
     if (tensor_is_internal(x))
       bytes += (size_t)type_span_bytes(x->type, extent * launcher_divide_up(size.k, kScaleBlock) *
                                                     size.batch);
@@ -66,7 +68,8 @@ static bool pack_sets(const Workload *workload, int index) {
   Device *device = &workload->gpu->device;
   Problem problem = workload_problem(workload, 0);
   CheckWeights weights;
-  bool ok = checkpoint_open(&weights, device, workload->operation, index, &problem, /*integers=*/false);
+  bool ok =
+      checkpoint_open(&weights, device, workload->operation, index, &problem, /*integers=*/false);
   for (int set = 0; ok && set < workload->sets; ++set) {
     problem = workload_problem(workload, set);
     ok = checkpoint_pack(&weights, device, workload->operation, index, &problem);

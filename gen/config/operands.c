@@ -4,8 +4,9 @@
 #include "config/scales.h"
 #include "config/weight_keys.h"
 
-const Vocabulary kMatrixKeys = {.noun = "matrix key",
-                                .words = {"type", "layout", "constant", "scale|scales", "from", WEIGHT_KEYS}};
+const Vocabulary kMatrixKeys = {
+    .noun = "matrix key",
+    .words = {"type", "layout", "constant", "scale|scales", "from", WEIGHT_KEYS}};
 
 const Vocabulary kMathWords = {.noun = "kind of math", .words = {"tf32x3"}, .never_guess = true};
 
@@ -26,7 +27,7 @@ static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *
                          .constant = fields[CONSTANT] ? fields[CONSTANT]->value : NULL,
                          .scale = fields[SCALE] ? fields[SCALE]->value : NULL,
                          .from = fields[FROM] ? fields[FROM]->value : NULL,
- .format = fields[FORMAT] ? fields[FORMAT]->value : NULL};
+                         .format = fields[FORMAT] ? fields[FORMAT]->value : NULL};
   bool ok = !nodes->type || read_type(diagnostics, nodes->type, &matrix->type);
   ok &= !nodes->layout || read_layout(diagnostics, nodes->layout, &matrix->row_major);
   int constant = 0;
@@ -160,7 +161,7 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   const Type *family = operation_family(op);
   Matrix d_matrix = {.type = family->outputs.of[0], .row_major = true};
   ok &= !fields[OP_D] || (read_matrix(diagnostics, fields[OP_D], "`d`", &d_matrix, &d) &&
- refuse_format(diagnostics, &d) &&
+                          refuse_format(diagnostics, &d) &&
                           scales_read(diagnostics, d.scale, d.from, TENSOR_D, &d_matrix));
   const Node *accumulator = fields[OP_ACCUMULATOR] ? fields[OP_ACCUMULATOR]->value : NULL;
   op->accumulator = family->accumulators.of[0];

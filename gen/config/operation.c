@@ -26,7 +26,7 @@ static Tensor *add_tensor(Operation *operation, const char *name, LauncherRole r
                                        .row_major = matrix.row_major,
                                        .constant = matrix.constant,
                                        .scale = matrix.scale,
-.weights = matrix.weights,
+                                       .weights = matrix.weights,
                                        .strides_from = index};
   return &operation->tensors[index];
 }

@@ -96,10 +96,10 @@ static bool read_scale_type(Diagnostics *diagnostics, const Item *item, Weights 
   if (!read_keyword(diagnostics, item->value, &kGroupScaleWords, &type))
     return false;
   if (format->fixed_group != 0 ? type != (int)format->scale_type : type > GROUP_SCALE_F32)
-    return refuse(diagnostics, item, weights,
-                  arena_format(arena, "scales of %s",
-                               format->fixed_group != 0 ? usual : "f16, bf16 or f32"),
-                  arena_format(arena, "scale_type: %s", usual));
+    return refuse(
+        diagnostics, item, weights,
+        arena_format(arena, "scales of %s", format->fixed_group != 0 ? usual : "f16, bf16 or f32"),
+        arena_format(arena, "scale_type: %s", usual));
   weights->scale_type = (GroupScaleId)type;
   return true;
 }

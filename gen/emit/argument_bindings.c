@@ -130,7 +130,7 @@ static json_t *bind_standalone_operand(Arena *arena, const Plan *plan, const Str
               {"ld", json_string(interface_ld_field(arena, product, index))},
               {"stride", json_string(interface_stride_field(arena, product, index))},
               {"align_bytes", json_integer(stream->align_elements * stream_element_bytes(stream))},
-{"map_type", json_string(tensor_map_type(arena, stream->type))});
+              {"map_type", json_string(tensor_map_type(arena, stream->type))});
 }
 
 // The standalone launcher never splits K, so these divisors are 1 where a kernel takes them.

@@ -11,7 +11,8 @@
 
 static json_t *bind_statuses(bool packs) {
 #define STATUS_NAME(name, message) #name,
-  static const char *const kNames[] = {LAUNCHER_STATUSES(STATUS_NAME) LAUNCHER_WEIGHT_STATUSES(STATUS_NAME)};
+  static const char *const kNames[] = {LAUNCHER_STATUSES(STATUS_NAME)
+                                           LAUNCHER_WEIGHT_STATUSES(STATUS_NAME)};
   json_t *statuses = json_array();
   for (int i = 0; i < (packs ? COUNT_OF(kNames) : LAUNCHER_ERROR_WEIGHTS_N); ++i)
     json_array_append_new(statuses, json_pack("{ss si ss}", "name", kNames[i], "value", i,
@@ -65,8 +66,9 @@ static json_t *bind_tensor_row(Arena *arena, const LauncherTensor *x) {
   return json_pack("[[sss] [sss] [ssss] [sss] [ss]]", INT(x, element_bits), WORD(x, role, kRoles),
                    WORD(x, use, kUses), WORD(x, row_axis, kAxes), WORD(x, column_axis, kAxes),
                    FLAG(x, row_major), INT(x, block_rows), INT(x, block_columns),
-                   FLAG(x, rounds_to_tf32), INT(x, strides_from), FLAG(x, packed), INT(x, faults.pointer),
-                   INT(x, faults.ld), INT(x, faults.stride), INT(x, faults.alignment));
+                   FLAG(x, rounds_to_tf32), INT(x, strides_from), FLAG(x, packed),
+                   INT(x, faults.pointer), INT(x, faults.ld), INT(x, faults.stride),
+                   INT(x, faults.alignment));
 }
 
 // How many rows, or columns, a tensor has. It is spelled as `_init` computes it, or for a comment.
@@ -116,7 +118,8 @@ static json_t *bind_tensor(Arena *arena, const Operation *op, int index, Launche
       {"value_type", json_string(value_type(x->type))},
       {"shape", json_string(describe_shape(arena, x))}, {"by_value", json_boolean(x->by_value)},
       {"is_matrix", json_boolean(tensor_per(x) == PER_ELEMENT)},
-      {"packed", json_boolean(tensor_is_packed(x))}, {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
+      {"packed", json_boolean(tensor_is_packed(x))},
+      {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
       {"contents",
        json_string(x->value
                        ? arena_format(arena, "%s: ", operation_format_term(arena, op, x->value))
@@ -179,7 +182,8 @@ static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
               {"c_note", json_string(kNotes[op->c.use])},
               {"sum_bytes", json_integer(descriptor.sum_bytes)},
               {"tensor_count", json_integer(op->tensor_count)}, {"tensors", tensors},
-              {"layout", bind_layout(arena, op)}, {"packing", bind_packing(arena, op, &descriptor.packing)});
+              {"layout", bind_layout(arena, op)},
+              {"packing", bind_packing(arena, op, &descriptor.packing)});
 }
 
 // The lines of a kernel's descriptor, but for its arguments.
@@ -207,7 +211,8 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
               arena_format(arena, ".tensors[%d] = {%s, %s, %s, %s%s%s%s%s}", i, INT(x, align_bytes),
                            INT(x, vector_bytes), INT(x, box.line_bytes), INT(x, box.lines),
                            x->transposed ? ", .transposed = true" : "",
-                           x->in_parts ? ", .in_parts = true" : "", x->reordered ? ", .reordered = true" : "",
+                           x->in_parts ? ", .in_parts = true" : "",
+                           x->reordered ? ", .reordered = true" : "",
                            x->scales_at ? arena_format(arena, ", %s", INT(x, scales_at)) : "")));
   }
   return lines;
@@ -290,8 +295,8 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
   json_t *statuses = bind_statuses(packs);
   json_array_extend(statuses, own_statuses.list);
   return BIND(
-      json_object(), {"tuned", json_boolean(tuned)}, {"most_tensors", json_integer(most_tensors)},
-      {"name", json_string(catalog->config.name)},
+      json_object(), {"tuned", json_boolean(tuned)}, {"packs", json_boolean(packs)},
+      {"most_tensors", json_integer(most_tensors)}, {"name", json_string(catalog->config.name)},
       {"NAME", json_string(text_upper(arena, catalog->config.name))}, {"statuses", statuses},
       {"has_own_statuses", json_boolean(json_array_size(own_statuses.list) > 0)},
       {"own_statuses", own_statuses.list}, {"kernel_count", json_integer(catalog->kernel_count)},

@@ -154,7 +154,8 @@ static void explain_packed(const Report *report) {
   line(report, "A load", "packed, %s of codes and %s of scales; %d bytes in all",
        counted(report, stream->planes[PLANE_CODES].slabs, "run"),
        counted(report, stream->planes[PLANE_FACTORS].slabs, "run"), stream_span_bytes(stream));
-  line(report, "A read", "into registers, 16 bytes at a time, and dequantized there");
+  line(report, "A read", "into registers, 16 bytes at a time, and dequantized there%s",
+       report->plan->scales_sums ? "; the scales apply to each group's sums" : "");
 }
 
 // A side's other streams move as its first does.
@@ -181,8 +182,9 @@ static void explain_side(const Report *report, Side side) {
          stream->tma.box_lines, sectors);
     line(report, write, "TMA, into %s; %s", lines, writes);
     line(report, read, "%s; %s",
-         stream->dequantizes ? "into registers, and dequantized there" : side == SIDE_A && plan->a_in_registers ? "into registers, a word at a time"
-                                                : "by wgmma itself",
+         stream->dequantizes                      ? "into registers, and dequantized there"
+         : side == SIDE_A && plan->a_in_registers ? "into registers, a word at a time"
+                                                  : "by wgmma itself",
          reads);
     return;
   }
@@ -192,9 +194,9 @@ static void explain_side(const Report *report, Side side) {
   if (stream->dequantizes)
     line(report, read, "into registers, and dequantized there; %s", reads);
   else
-  line(report, read, "%s, %d x %d bytes a thread and step; %s",
-       stream->fragments.ldmatrix ? "ldmatrix" : "plain loads", stream->fragments.loads,
-       stream->fragments.load_bytes, reads);
+    line(report, read, "%s, %d x %d bytes a thread and step; %s",
+         stream->fragments.ldmatrix ? "ldmatrix" : "plain loads", stream->fragments.loads,
+         stream->fragments.load_bytes, reads);
 }
 
 static void explain_store(const Report *report) {
@@ -237,9 +239,9 @@ const char *explain_kernel(Arena *arena, const Kernel *kernel) {
     explain_slices(&report);
   } else {
     if (plan_is_packed(&kernel->plan))
- explain_packed(&report);
- else
- explain_side(&report, SIDE_A);
+      explain_packed(&report);
+    else
+      explain_side(&report, SIDE_A);
     explain_side(&report, SIDE_B);
     explain_store(&report);
   }

@@ -65,11 +65,11 @@ static json_t *describe_scale(Arena *arena, Scale scale) {
 
 static json_t *describe_packed(const Tensor *matrix) {
   const Weights *weights = &matrix->weights;
-  return json_pack("{ss si so ss sb sb so*}", "format", weights->format->name, "bits", weights->bits,
-                   "group", weights->group == kWholeGroup ? json_string("all") : json_integer(weights->group),
-                   "scale_type", kGroupScaleTypes[weights->scale_type].name, "symmetric",
-                   weights->symmetric, "act_order", weights->act_order, "constant",
-                   matrix->constant ? json_true() : NULL);
+  return json_pack(
+      "{ss si so ss sb sb so*}", "format", weights->format->name, "bits", weights->bits, "group",
+      weights->group == kWholeGroup ? json_string("all") : json_integer(weights->group),
+      "scale_type", kGroupScaleTypes[weights->scale_type].name, "symmetric", weights->symmetric,
+      "act_order", weights->act_order, "constant", matrix->constant ? json_true() : NULL);
 }
 
 static json_t *describe_matrix(Arena *arena, const Tensor *matrix) {

@@ -18,7 +18,10 @@ static json_t *bind_pair(Arena *arena, const Type *type, double value) {
 }
 
 static const char *unsigned_type(int bytes) {
-  return bytes == 1 ? "unsigned char" : bytes == 2 ? "unsigned short" : bytes == 4 ? "unsigned" : "unsigned long long";
+  return bytes == 1   ? "unsigned char"
+         : bytes == 2 ? "unsigned short"
+         : bytes == 4 ? "unsigned"
+                      : "unsigned long long";
 }
 
 static json_t *bind_stored_fields(StoredFields fields) {
@@ -52,8 +55,10 @@ static void bind_packed(json_t *object, Arena *arena, const Plan *plan) {
   const Weights *weights = &plan->product.a.weights;
   const LauncherPacking packing = narrow_packing(&plan->product);
   BIND(object, {"code_bytes", json_integer(launcher_slab_bytes(&packing, kStripRows))},
-  {"factor_bytes", json_integer(packing.factor_strip_bytes)}, {"format", bind_format(weights->format)},
-       {"group", json_string(weights->group == kWholeGroup ? "1 << 30" : weights_format_group(arena, weights))},
+       {"factor_bytes", json_integer(packing.factor_strip_bytes)},
+       {"format", bind_format(weights->format)},
+       {"group", json_string(weights->group == kWholeGroup ? "1 << 30"
+                                                           : weights_format_group(arena, weights))},
        {"whole_group", json_boolean(weights->group == kWholeGroup)},
        {"scale", bind_group_scale(plan, weights->scale_type)},
        {"zero_pair_storage", json_string(unsigned_type(weights->bits / 2))});
@@ -71,15 +76,15 @@ static json_t *bind_weights(Arena *arena, const Plan *plan) {
   json_t *object = BIND(
       json_object(), {"type", json_string(wide->name)},
       {"to_bf16", json_boolean(plan->product.b.type == TYPE_BF16)}, {"bits", json_integer(bits)},
-{"has_pair_fma", json_boolean(plan->arch->from_ampere || plan->product.b.type == TYPE_F16)},
+      {"has_pair_fma", json_boolean(plan->arch->from_ampere || plan->product.b.type == TYPE_F16)},
       {"nibbles", json_boolean(bits < LAUNCHER_BYTE_BITS)}, {"e2m1", json_boolean(e2m1)},
       {"e4m3", json_boolean(stored == TYPE_E4M3)}, {"s8", json_boolean(stored == TYPE_S8)},
       {"integers", json_boolean(!e2m1 && stored != TYPE_E4M3)}, {"bias", json_integer(bias)},
       {"splits_top_bit", json_boolean(bias < 0)}, {"has_zeros", json_boolean(has_zeros)},
       {"zero_point", json_integer(zero_point)},
       {"has_addend", json_boolean(has_zeros || bias + zero_point != 0)},
-      {"addend", bind_pair(arena, wide, -(bias + zero_point))},
-      {"ones", bind_pair(arena, wide, 1)}, {"biases", bind_pair(arena, wide, abs(bias))},
+      {"addend", bind_pair(arena, wide, -(bias + zero_point))}, {"ones", bind_pair(arena, wide, 1)},
+      {"biases", bind_pair(arena, wide, abs(bias))},
       {"k_major", json_boolean(plan->streams[SIDE_A].k_major)});
   if (packed)
     bind_packed(object, arena, plan);
@@ -93,6 +98,7 @@ json_t *bind_narrow(json_t *object, Arena *arena, const Plan *plan) {
               {"dequantizes_fragments", json_boolean(stream->dequantizes)},
               {"widens_pairs", json_boolean(stream->dequantizes || stream->packed)},
               {"reorders", json_boolean(operation_reorders(&plan->product))},
+              {"scales_sums", json_boolean(plan->scales_sums)},
               {"held_k", json_integer(plan->held_k)},
               {"weights", plan_is_narrow(plan) ? bind_weights(arena, plan) : json_object()});
 }

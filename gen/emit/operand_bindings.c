@@ -74,8 +74,8 @@ static json_t *bind_staging(json_t *object, const Plan *plan, const Stream *stre
 
 static json_t *bind_thread_copy(json_t *object, const Stream *stream) {
   const ThreadCopy *copy = &stream->copy;
-  return BIND(bind_loads(object, stream),
-              {"load", bind_map(&copy->load)}, {"store", bind_map(&copy->store)},
+  return BIND(bind_loads(object, stream), {"load", bind_map(&copy->load)},
+              {"store", bind_map(&copy->store)},
               {"transposes", json_boolean(stream_transposes(stream))},
               {"has_store_map",
                json_boolean(stream_transposes(stream) && stream->loader == LOADER_REGISTERS)},
@@ -105,26 +105,27 @@ static bool is_quantized(const Plan *plan, const Stream *stream) {
 static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
                            const char *previous) {
   const bool on_a = stream->side == SIDE_A;
-  json_t *object =
-      BIND(json_object(), {"name", json_string(text_upper(arena, member_name(plan, stream)))},
-           {"member", json_string(member_name(plan, stream))},
-           {"first", json_string(member_name(plan, &plan->streams[stream->side]))},
-           {"follows", json_string(previous)}, {"side", json_string(on_a ? "A" : "B")},
-           {"is_a", json_boolean(on_a)}, {"axis", json_string(on_a ? "M" : "N")},
-           {"size", json_string(on_a ? "m" : "n")}, {"other_axis", json_string(on_a ? "n" : "m")},
-           {"line_name", json_string(on_a ? "row" : "column")},
-           {"type", json_string(kTypes[stream->type].name)},
-           {"storage", json_string(kTypes[stream->type].storage)},
-           {"k_major", json_boolean(stream->k_major)},
-           {"repack_transposes", json_boolean(stream->repack_transposes)},
-           {"quantized", json_boolean(is_quantized(plan, stream))},
-           {"packed", json_boolean(stream->packed)}, {"dequantizes", json_boolean(stream->dequantizes)},
-           {"has_planes", json_boolean(stream->has_planes)}, {"reordered", json_boolean(plan_reorders(plan, stream))},
-           {"extent", json_integer(stream->extent)},
-           {"constant", json_boolean(plan->product.tensors[stream->tensor].constant)},
-           {"offset_bytes", json_integer(stream->offset_bytes)},
-           {"lines", json_integer(stream->layout.lines)},
-           {"line_bytes", json_integer(stream->layout.line_bytes)});
+  json_t *object = BIND(
+      json_object(), {"name", json_string(text_upper(arena, member_name(plan, stream)))},
+      {"member", json_string(member_name(plan, stream))},
+      {"first", json_string(member_name(plan, &plan->streams[stream->side]))},
+      {"follows", json_string(previous)}, {"side", json_string(on_a ? "A" : "B")},
+      {"is_a", json_boolean(on_a)}, {"axis", json_string(on_a ? "M" : "N")},
+      {"size", json_string(on_a ? "m" : "n")}, {"other_axis", json_string(on_a ? "n" : "m")},
+      {"line_name", json_string(on_a ? "row" : "column")},
+      {"type", json_string(kTypes[stream->type].name)},
+      {"storage", json_string(kTypes[stream->type].storage)},
+      {"k_major", json_boolean(stream->k_major)},
+      {"repack_transposes", json_boolean(stream->repack_transposes)},
+      {"quantized", json_boolean(is_quantized(plan, stream))},
+      {"packed", json_boolean(stream->packed)}, {"dequantizes", json_boolean(stream->dequantizes)},
+      {"has_planes", json_boolean(stream->has_planes)},
+      {"reordered", json_boolean(plan_reorders(plan, stream))},
+      {"extent", json_integer(stream->extent)},
+      {"constant", json_boolean(plan->product.tensors[stream->tensor].constant)},
+      {"offset_bytes", json_integer(stream->offset_bytes)},
+      {"lines", json_integer(stream->layout.lines)},
+      {"line_bytes", json_integer(stream->layout.line_bytes)});
   if (stream->loader == LOADER_DIRECT)
     return bind_loads(object, stream);
   if (stream->has_planes)
@@ -163,8 +164,8 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
     if (!is_quantized(plan, &plan->streams[i]))
       json_array_append(copied, bound[i]);
   }
-  BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied}, {"matrix_streams", lined},
-       {"last_operand", json_string(previous)});
+  BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied},
+       {"matrix_streams", lined}, {"last_operand", json_string(previous)});
 }
 
 // Where a second B lies, and whether wgmma gives it passes of its own.
@@ -201,7 +202,8 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
   bind_lists(object, arena, plan);
   const Stream *a = &plan->streams[SIDE_A];
   return BIND(
-      object, {"k_major_streams", bind_tally(k_major)}, {"k_major_descriptors", bind_tally(described_k_major)},
+      object, {"k_major_streams", bind_tally(k_major)},
+      {"k_major_descriptors", bind_tally(described_k_major)},
       {"transposed_copies", bind_tally(transposed)}, {"k_major_stages", bind_tally(stage_k_major)},
       {"packed", bind_tally(packed)}, {"uses_ldmatrix", json_boolean(ldmatrix.yes)},
       {"maps_overrun", json_boolean(overruns.yes)},

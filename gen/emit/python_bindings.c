@@ -39,10 +39,11 @@ static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole rol
     json_array_append_new(
         list, BIND(json_object(), {"name", json_string(x->name)},
                    {"dtype", json_string(kDtypes[tensor_given_type(x)])},
-                   {"blocks", json_string(tensor_holds_scales(x)
-                                              ? arena_format(arena, ", blocks=(%d, %d)",
-                                                             x->block_rows, x->block_columns)
-                                              : "")},
+                   {"more", json_string(tensor_is_packed(x) ? ", packed=True"
+                                        : tensor_holds_scales(x)
+                                            ? arena_format(arena, ", blocks=(%d, %d)",
+                                                           x->block_rows, x->block_columns)
+                                            : "")},
                    {"axes", json_string(arena_format(arena, "%s%s", kAxes[x->row_axis],
                                                      kAxes[x->column_axis]))},
                    {"row_major", json_string(x->row_major ? "True" : "False")},
@@ -51,6 +52,39 @@ static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole rol
                    {"strides_from", json_string(op->tensors[x->strides_from].name)}));
   }
   return list;
+}
+
+static void add_stored(json_t *object, const char *name, const char *dtype, StoredFields fields,
+                       int per_element, int k_step) {
+  json_array_append_new(json_object_get(object, "stored_names"), json_string(name));
+  json_array_append_new(json_object_get(object, "stored"),
+                        json_pack("{ss ss ss si s[ii]}", "name", name, "dtype", dtype, "k_major",
+                                  fields.k_major ? "True" : "False", "k_step", k_step,
+                                  "per_element", fields.packs_along_k ? 1 : per_element,
+                                  fields.packs_along_k ? per_element : 1));
+}
+
+// Adds the checkpoint's tensors, as `_binding.Stored`s.
+static json_t *bind_stored(const Weights *weights, json_t *object) {
+  static const char *const kScaleDtypes[GROUP_SCALE_COUNT] = {[GROUP_SCALE_F16] = "float16",
+                                                              [GROUP_SCALE_BF16] = "bfloat16",
+                                                              [GROUP_SCALE_F32] = "float32",
+                                                              [GROUP_SCALE_E4M3] = "float8_e4m3fn",
+                                                              [GROUP_SCALE_E8M0] = "uint8"};
+  const WeightFormat *format = weights->format;
+  if (!format)
+    return object;
+  const TypeId word = format->e2m1 ? TYPE_U8 : TYPE_S32;
+  const int fields = kTypes[word].bits / weights->bits;
+  BIND(object, {"stored", json_array()}, {"stored_names", json_array()});
+  add_stored(object, "codes", kDtypes[word], format->codes, fields, 1);
+  add_stored(object, "scales", kScaleDtypes[weights->scale_type],
+             (StoredFields){.k_major = format->scales_k_major}, 1, weights->group);
+  if (!weights->symmetric)
+    add_stored(object, "zeros", kDtypes[word], format->zeros, fields, weights->group);
+  if (weights->act_order)
+    add_stored(object, "order", kDtypes[TYPE_S32], (StoredFields){0}, 1, 1);
+  return object;
 }
 
 // The C structure's fields, with their types in ctypes.
@@ -142,15 +176,16 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
   const Signature signature = signature_of(arena, op);
   json_t *inputs = bind_operands(arena, op, LAUNCHER_ROLE_OPERAND, json_array());
   bind_operands(arena, op, LAUNCHER_ROLE_SCALE, inputs);
-  return BIND(
-      bind_results(arena, op, bind_operation(arena, op)), {"parameters", signature.parameters},
-      {"arguments", signature.arguments}, {"names", signature.names}, {"values", signature.values},
-      {"inputs", bind_operands(arena, op, LAUNCHER_ROLE_INPUT, inputs)},
-      {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
-      {"fields", bind_fields(arena, op)},
-      {"beta_needs_c", json_string(op->c.use == LAUNCHER_USE_WITH_BETA ? "True" : "False")},
-      {"expression", json_string(operation_format_term(arena, op, op->d.value))},
-      {"hash", json_string(first_kernel->hash)}, {"kernel", json_string(first_kernel->name)});
+  return BIND(bind_results(arena, op, bind_stored(&op->b.weights, bind_operation(arena, op))),
+              {"parameters", signature.parameters}, {"arguments", signature.arguments},
+              {"names", signature.names}, {"values", signature.values},
+              {"inputs", bind_operands(arena, op, LAUNCHER_ROLE_INPUT, inputs)},
+              {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
+              {"fields", bind_fields(arena, op)},
+              {"beta_needs_c", json_string(op->c.use == LAUNCHER_USE_WITH_BETA ? "True" : "False")},
+              {"expression", json_string(operation_format_term(arena, op, op->d.value))},
+              {"hash", json_string(first_kernel->hash)},
+              {"kernel", json_string(first_kernel->name)});
 }
 
 bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error) {

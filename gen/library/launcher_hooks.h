@@ -41,8 +41,9 @@ static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
                                loaded->place.ordinal, &loaded->device, residency, &error);
 }
 
-static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index, LauncherPass pass,
-                                        LauncherLaunch *launch, struct CUstream_st *stream) {
+static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index,
+                                        LauncherPass pass, LauncherLaunch *launch,
+                                        struct CUstream_st *stream) {
   const tilegen_catalog *owner = catalog_owner(catalog);
   DriverError error;
   return module_launch_pass(&owner->driver, &owner->modules[index], pass, launch, stream, &error);

@@ -222,7 +222,10 @@ static ArgumentList list_tensor_maps(const Plan *plan) {
                                    .place.bytes = sizeof((MappedTensor *)NULL)->maps, .name = "@",
                                    .comment = "the second has a box that ends with the last line"};
   for (int i = 0; i < op->tensor_count; ++i)
-    add_for_tensor(&b, loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND && !tensor_is_packed(&op->tensors[i]), i, both_maps);
+    add_for_tensor(&b,
+                   loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND &&
+                       !tensor_is_packed(&op->tensors[i]),
+                   i, both_maps);
   add_for_tensor(&b, stores, TENSOR_D, FIELD(MappedTensor, maps, TensorMap, .name = "@"));
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];

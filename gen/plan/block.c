@@ -56,7 +56,7 @@ static int transit_registers(const Plan *plan, const Stream *stream) {
   enum { kLoadsPerAddress = 4, kPlaneRegisters = 8 }; // the latter say where packed weights lie
   const int loads = thread_copies(plan, stream);
   if (stream->packed) {
-    const int each = !stream->has_planes                   ? narrow_slab_registers(plan)
+    const int each = !stream->has_planes                 ? narrow_slab_registers(plan)
                      : stream->loader == LOADER_CP_ASYNC ? 1
                                                          : kMaxVectorBytes / kWordBytes;
     return kPlaneRegisters + loads * each;
@@ -134,7 +134,8 @@ static double estimate_k_tile_cycles(const Plan *plan, int fmas_per_cycle) {
   FOR_EACH_STREAM (stream, plan) {
     reads += fragment_loads(plan, stream);
     copies += thread_copies(plan, stream);
-    tile_bytes += stream->has_planes ? stream_span_bytes(stream) : stream->extent * tile.k * stream_element_bytes(stream);
+    tile_bytes += stream->has_planes ? stream_span_bytes(stream)
+                                     : stream->extent * tile.k * stream_element_bytes(stream);
   }
   if (!plan_traits(plan)->tensor_cores) {
     // Every other instruction takes the issue slots of a few multiply-adds.

@@ -172,16 +172,16 @@ const Recipe kSimtScaledD[] = {
     END};
 
 // With few tokens, a warp waits on its own chain of loads, conversions and products, so an SM gets
-// two blocks.
+// two blocks where their registers allow.
 enum { kThinPair = kThin | RECIPE_TWO_BLOCKS };
 const Recipe kWgmmaNarrow[] = {
-    ALIGNED(256, 128, 4, kWhole), ALIGNED(256, 128, 4, kStream), ALIGNED(192, 128, 4, kSplit),
+    ALIGNED(256, 128, 4, kWhole), ALIGNED(192, 128, 4, kSplit),
     ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole),
     ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 128, 4, kStream), ALIGNED(96, 128, 8, kSplit),
-    ALIGNED(64, 256, 4, kSplit), ALIGNED(64, 128, 8, kSplit), ALIGNED(64, 128, 8, kStream),
-    ALIGNED(64, 64, 8, kThinPair), ALIGNED(32, 128, 8, kThinPair), ALIGNED(32, 64, 8, kThinPair),
-    ALIGNED(16, 256, 8, kThin), ALIGNED(16, 128, 8, kThinPair), ALIGNED(16, 64, 16, kThinPair),
-    ALIGNED(8, 128, 16, kThinPair), ALIGNED(8, 64, 16, kThinPair),
+    ALIGNED(64, 256, 8, kSplit), ALIGNED(64, 128, 8, kSplit), ALIGNED(64, 128, 8, kStream),
+    ALIGNED(64, 64, 8, kThinPair), ALIGNED(32, 128, 16, kThin), ALIGNED(32, 64, 8, kThinPair),
+    ALIGNED(16, 256, 8, kThin), ALIGNED(16, 128, 16, kThin), ALIGNED(16, 128, 8, kThinPair),
+    ALIGNED(16, 64, 16, kThinPair), ALIGNED(8, 128, 16, kThinPair), ALIGNED(8, 64, 16, kThinPair),
     END};
 #define NARROW(flags) .align_bytes = kMaxVectorBytes, .options = (flags)
 const Recipe kMmaSyncNarrow[] = {

@@ -135,10 +135,14 @@ static void list_streams(Plan *plan) {
     plan->streams[plan->stream_count++] =
         (Stream){.tensor = i,
                  .side = side,
-                 .type = type, .stage_type = type,
+                 .type = type,
+                 .stage_type = type,
                  .k_major = tensor_is_k_major(tensor),
                  .repack_transposes = tensor_is_k_major(tensor) != given_k_major,
-.packed = tensor_is_packed(tensor), .dequantizes = dequantizes, .has_planes = dequantizes && tensor_is_packed(tensor), .align_elements = align_elements(plan, tensor),
+                 .packed = tensor_is_packed(tensor),
+                 .dequantizes = dequantizes,
+                 .has_planes = dequantizes && tensor_is_packed(tensor),
+                 .align_elements = align_elements(plan, tensor),
                  .extent = side_extent(plan->tile, side),
                  .loader = plan_traits(plan)->loader};
   }
@@ -153,7 +157,8 @@ static bool plan_tile(Planner *planner, const Plan *start, Shape tile) {
     return planner_refuse(planner, KEY_TILE, "each side of tile %dx%dx%d must be from 1 to %d",
                           tile.m, tile.n, tile.k, kMaxTileExtent);
   list_streams(plan);
-  if (!scales_allow_tile(planner) || !d_scales_allow_tile(planner) || !narrow_allows_tile(planner) || !plan->backend->plan(planner))
+  if (!scales_allow_tile(planner) || !d_scales_allow_tile(planner) ||
+      !narrow_allows_tile(planner) || !plan->backend->plan(planner))
     return false;
 
   if (!plan_is_sliced(plan))

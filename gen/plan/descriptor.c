@@ -46,7 +46,8 @@ static LauncherFaults faults_of(const Tensor *tensor) {
 LauncherOperation plan_launcher_operation(const Operation *operation) {
   LauncherOperation result = {.sum_bytes = type_bytes(operation_sum(operation)) *
                                            operation_products(operation),
-                              .tensor_count = operation->tensor_count, .packing = narrow_packing(operation)};
+                              .tensor_count = operation->tensor_count,
+                              .packing = narrow_packing(operation)};
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Tensor *tensor = &operation->tensors[i];
     result.tensors[i] = (LauncherTensor){.element_bits = kTypes[tensor_given_type(tensor)].bits,
@@ -59,7 +60,7 @@ LauncherOperation plan_launcher_operation(const Operation *operation) {
                                          .row_major = tensor->row_major,
                                          .rounds_to_tf32 = tensor->role == LAUNCHER_ROLE_OPERAND &&
                                                            tensor->type == TYPE_TF32,
-.packed = tensor_is_packed(tensor),
+                                         .packed = tensor_is_packed(tensor),
                                          .strides_from = tensor->strides_from,
                                          .faults = faults_of(tensor)};
   }
@@ -77,7 +78,8 @@ static void describe_boxes(const Plan *plan, LauncherKernel *kernel) {
   enum { kDirectSubtileOutputs = 32 };
   FOR_EACH_STREAM (stream, plan) {
     if (stream->has_planes) {
-      kernel->stage_boxes += stream->planes[PLANE_CODES].slabs + stream->planes[PLANE_FACTORS].slabs;
+      kernel->stage_boxes +=
+          stream->planes[PLANE_CODES].slabs + stream->planes[PLANE_FACTORS].slabs;
       continue;
     }
     access_of(plan, kernel, stream->tensor)->box =
@@ -133,7 +135,8 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .swapped = swapped,
                            .auto_cluster = plan->auto_cluster,
                            .ping_pong = plan->ping_pong,
-                           .repacks = plan->repacks, .packs = plan_is_packed(plan),
+                           .repacks = plan->repacks,
+                           .packs = plan_is_packed(plan),
                            .split = plan->split,
                            .least_splits = plan->least_splits,
                            .most_splits = plan->most_splits,
@@ -146,7 +149,8 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
     *access_of(plan, &kernel, stream->tensor) =
         (LauncherAccess){.align_bytes = stream->align_elements * stream_element_bytes(stream),
                          .transposed = stream->repack_transposes,
-                         .in_parts = plan->in_parts, .reordered = plan_reorders(plan, stream),
+                         .in_parts = plan->in_parts,
+                         .reordered = plan_reorders(plan, stream),
                          .scales_at = tensor->scale.computed ? tensor->scales_at : 0};
   }
   if (plan_is_warp_specialized(plan))

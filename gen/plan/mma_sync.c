@@ -84,7 +84,8 @@ static bool plan_mma_sync(Planner *planner) {
   plan->instruction = choose_instruction(plan);
   FOR_EACH_MUTABLE_STREAM (stream, plan) {
     const bool interleaved = needs_transposing(&plan->product.tensors[stream->tensor]);
-    // At a time, ldmatrix reads 16 bytes of 8 lines, and so at most do the loads of narrow weights. Other plain loads read 32 bytes of 4.
+    // At a time, ldmatrix reads 16 bytes of 8 lines, and so at most do the loads of narrow weights.
+    // Other plain loads read 32 bytes of 4.
     const bool short_reads = takes_ldmatrix(stream) || stream->dequantizes;
     stream->layout = (StageLayout){.k_major = stream->k_major,
                                    .interleave = interleaved ? kWordBytes : 1,

@@ -15,6 +15,8 @@ GroupScaling narrow_scaling(const Plan *plan) {
   const bool bf16 = widens_to_bf16(plan);
   if (!plan_is_packed(plan))
     return SCALING_NONE;
+  if (plan->scales_sums)
+    return SCALING_SUMS;
   switch (plan->product.a.weights.scale_type) {
   case GROUP_SCALE_E4M3:
     return SCALING_IN_PAIRS;
@@ -27,6 +29,15 @@ GroupScaling narrow_scaling(const Plan *plan) {
   default:
     return SCALING_IN_F32;
   }
+}
+
+// In that much of K a thread has a pair of weights for every four positions, and a sum for every
+// two columns.
+static double sums_per_pair(const Plan *plan) { return 2.0 * plan->warp.n / kScaledSumK; }
+
+bool narrow_gains_by_scaling_sums(const Plan *plan) {
+  return plan_is_packed(plan) && plan->product.a.weights.group >= kScaledSumK &&
+         plan->tile.k % kScaledSumK == 0 && sums_per_pair(plan) <= 1;
 }
 
 // A code becomes the fraction of a float whose last place is 1. bf16 has no room there for the top
@@ -46,15 +57,15 @@ LauncherPacking narrow_packing(const Operation *operation) {
   const Weights *weights = &(operation->a.narrow ? &operation->a : &operation->b)->weights;
   if (!weights->format)
     return (LauncherPacking){0};
-  return (LauncherPacking){
-      .code_bits = weights->bits,
-      .group = weights->group,
-      .factor_strip_bytes = kStripRows * divide_up(kSlabK, weights->group) * factor_bytes(weights),
-      .n_multiple = weights_n_multiple(weights),
-      .k_multiple = weights_k_multiple(weights),
-      .scale_bytes = kGroupScaleTypes[weights->scale_type].bytes,
-      .has_zeros = !weights->symmetric,
-      .has_order = weights->act_order};
+  return (LauncherPacking){.code_bits = weights->bits,
+                           .group = weights->group,
+                           .factor_strip_bytes = kStripRows * divide_up(kSlabK, weights->group) *
+                                                 factor_bytes(weights),
+                           .n_multiple = weights_n_multiple(weights),
+                           .k_multiple = weights_k_multiple(weights),
+                           .scale_bytes = kGroupScaleTypes[weights->scale_type].bytes,
+                           .has_zeros = !weights->symmetric,
+                           .has_order = weights->act_order};
 }
 
 bool narrow_allows_tile(Planner *planner) {
@@ -87,10 +98,10 @@ bool narrow_allows_warp(Planner *planner, KernelKey blame) {
 static void lay_out_planes(const Plan *plan, Stream *stream) {
   const LauncherPacking packing = narrow_packing(&plan->product);
   const int strips = stream->extent / kStripRows;
-  stream->planes[PLANE_CODES] = (Plane){
-      .slab_k = kSlabK, .strip_bytes = (int)launcher_slab_bytes(&packing, kStripRows)};
-  stream->planes[PLANE_FACTORS] = (Plane){.slab_k = max_int(packing.group, kSlabK),
-                                          .strip_bytes = packing.factor_strip_bytes};
+  stream->planes[PLANE_CODES] =
+      (Plane){.slab_k = kSlabK, .strip_bytes = (int)launcher_slab_bytes(&packing, kStripRows)};
+  stream->planes[PLANE_FACTORS] =
+      (Plane){.slab_k = max_int(packing.group, kSlabK), .strip_bytes = packing.factor_strip_bytes};
   int bytes = 0;
   for (Plane *plane = stream->planes; plane < stream->planes + PLANE_COUNT; ++plane) {
     plane->slabs = divide_up(plan->tile.k, plane->slab_k);
@@ -139,12 +150,12 @@ static double pair_instructions(const Plan *plan) {
       [SCALING_NONE] = 0, [SCALING_IN_PAIRS] = 1, [SCALING_TWO_PARTS] = 2, [SCALING_IN_F32] = 5};
   static const double kNibbles = 3.25, kE2m1 = 5.5, kBytes = 3.5, kSplitBytes = 5, kE4m3 = 8;
   const Tensor *weights = &plan->product.a;
-  const double widening = plan->streams[SIDE_A].type == TYPE_E4M3                   ? kE4m3
+  const double widening = plan->streams[SIDE_A].type == TYPE_E4M3                      ? kE4m3
                           : tensor_is_packed(weights) && weights->weights.format->e2m1 ? kE2m1
-                          : code_bits(plan) < LAUNCHER_BYTE_BITS                    ? kNibbles
-                          : widens_to_bf16(plan)                                    ? kSplitBytes
-                                                                                    : kBytes;
-  return widening + kScaling[narrow_scaling(plan)];
+                          : code_bits(plan) < LAUNCHER_BYTE_BITS                       ? kNibbles
+                          : widens_to_bf16(plan)                                       ? kSplitBytes
+                                                                                       : kBytes;
+  return widening + (plan->scales_sums ? sums_per_pair(plan) : kScaling[narrow_scaling(plan)]);
 }
 
 // Each warp dequantizes all its rows, so the warps that lie side by side repeat the work.

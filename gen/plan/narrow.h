@@ -8,6 +8,8 @@
 enum { kStripRows = LAUNCHER_STRIP_COLUMNS, kSlabK = LAUNCHER_SLAB_K };
 // What a lane dequantizes at a time is one fragment: four registers, for so much of K.
 enum { kNarrowStepK = 16 };
+// A kernel that scales its sums does so after this much of K.
+enum { kScaledSumK = 2 * kSlabK };
 
 // How a code is multiplied by its group's scale, with one rounding.
 typedef enum {
@@ -15,9 +17,12 @@ typedef enum {
   SCALING_IN_PAIRS,  // the scale is exact in the activations' type
   SCALING_TWO_PARTS, // it is the sum of two such numbers, and the smaller one's product is exact
   SCALING_IN_F32,
+  SCALING_SUMS, // not at all: the group's sums are, which rounds no weight
 } GroupScaling;
 
 GroupScaling narrow_scaling(const Plan *plan);
+// Whether scaling a warpgroup's sums takes fewer instructions than scaling its weights would.
+bool narrow_gains_by_scaling_sums(const Plan *plan);
 // What a kernel's integer codes have been increased by, when they have just become 16-bit floats.
 int narrow_code_bias(const Plan *plan);
 // The layout of an operation's packed weights; all zeros if it has none.

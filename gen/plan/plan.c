@@ -8,7 +8,8 @@ int plan_side_streams(const Plan *plan, Side side) {
 }
 
 bool plan_always_repacks(const Plan *plan) {
-  bool always = plan->in_parts || operation_quantizes(&plan->product) || operation_reorders(&plan->product);
+  bool always =
+      plan->in_parts || operation_quantizes(&plan->product) || operation_reorders(&plan->product);
   FOR_EACH_STREAM (stream, plan)
     always |= stream->repack_transposes;
   return always;

@@ -80,6 +80,7 @@ struct Plan {
   bool in_parts;       // it multiplies copies that hold a high and a low tf32 part of each element
   bool a_in_registers; // consumers load A's fragments, since wgmma cannot read its stages
   int held_k;          // how much of K those registers hold at a time
+  bool scales_sums;    // it applies a group's scale to that group's sums, and not to each weight
   LauncherSplit split;
   int least_splits, most_splits; // the range that a call may choose from
 

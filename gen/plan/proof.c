@@ -94,17 +94,22 @@ static bool prove_choices(Proof *proof) {
          HOLDS(proof, !plan->ping_pong || plan->subtile_store.deferred_subtiles == 0,
                "a ping-pong consumer cannot defer subtiles") &&
          HOLDS(proof,
-               !plan->a_in_registers || plan_is_narrow(plan) || plan->streams[SIDE_A].layout.line_bytes == kSharedRowBytes,
+               !plan->a_in_registers || plan_is_narrow(plan) ||
+                   plan->streams[SIDE_A].layout.line_bytes == kSharedRowBytes,
                "the fragments of A would be read with another swizzle than it has") &&
-         HOLDS(proof, !plan_is_narrow(plan) || (plan->swapped && (plan->a_in_registers || !plan_traits(plan)->reads_stages)),
+         HOLDS(proof,
+               !plan_is_narrow(plan) ||
+                   (plan->swapped && (plan->a_in_registers || !plan_traits(plan)->reads_stages)),
                "the instruction would get narrow weights as they are") &&
-         HOLDS(proof, !plan->a_in_registers || (plan->tile.k % plan->held_k == 0 && plan->held_k % (2 * plan->step_k) == 0),
+         HOLDS(proof,
+               !plan->a_in_registers ||
+                   (plan->tile.k % plan->held_k == 0 && plan->held_k % (2 * plan->step_k) == 0),
                "a fragment of A would be overwritten while a product reads it") &&
          HOLDS(proof, plan->repacks || !plan_always_repacks(plan),
                "the kernel reads copies that nothing makes") &&
          HOLDS(proof,
-               !(plan->promotes || plan->in_parts) || !plan_traits(plan)->persistent ||
-                   plan->clears,
+               !(plan->promotes || plan->in_parts || plan->scales_sums) ||
+                   !plan_traits(plan)->persistent || plan->clears,
                "partial sums would be added to the previous tile's");
 }
 

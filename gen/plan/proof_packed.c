@@ -55,6 +55,10 @@ bool prove_packed_stream(Proof *proof, const Stream *stream, Cover *stage) {
   return HOLDS(proof, plan->warp.m % kStripRows == 0 && plan->warp.k % kSlabK == 0,
                "a warp would start within a strip or a slab") &&
          HOLDS(proof,
+               !plan->scales_sums ||
+                   (packing.group % kScaledSumK == 0 && plan->tile.k % kScaledSumK == 0),
+               "the sums of two groups would get one scale") &&
+         HOLDS(proof,
                stream->planes[PLANE_CODES].strip_bytes ==
                        launcher_slab_bytes(&packing, kStripRows) &&
                    stream->planes[PLANE_FACTORS].strip_bytes == packing.factor_strip_bytes,

@@ -87,7 +87,9 @@ static bool prove_fragments(Proof *proof, const Copies *copies) {
   const Plan *plan = proof->plan;
   const Stream *stream = copies->stream;
   // A register gets two narrow weights, in one load if they lie together.
-  const int count = stream->dequantizes ? 1 + stream->layout.k_major : stream->fragments.load_bytes / stream_staged_bytes(stream);
+  const int count = stream->dequantizes
+                        ? 1 + stream->layout.k_major
+                        : stream->fragments.load_bytes / stream_staged_bytes(stream);
   for (int thread = 0; thread < plan->threads; ++thread) {
     const TileCoord corner = warp_corner(plan, thread);
     if ((stream->side == SIDE_A ? corner.column : corner.row) != 0)

@@ -126,6 +126,12 @@ static bool keeps_columns(const Operation *operation, MmaId mma) {
   return operation_scales_d(operation) || (operation_is_narrow(operation) && mma == MMA_WGMMA);
 }
 
+// Halving must leave packed weights a whole group, whose sums can be scaled together.
+static int least_steps(const Operation *operation, Recipe recipe) {
+  return operation_is_packed(operation) ? min_int(recipe.tile.k, kScaledSumK / kNarrowStepK)
+                                        : kLeastSteps;
+}
+
 bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
                     KernelRequest *request) {
   const int align = max_int(1, recipe.align_bytes / type_bytes(operation->a.type));
@@ -143,15 +149,17 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   // With two B matrices, half the columns make as much work. A thin tile has no columns to spare,
   // so it halves K instead, unless that is divided among its warps.
   if (recipe.tile.m < kThinRows && recipe.warp.m == 0)
-    recipe.tile.k = max_int(kLeastSteps, recipe.tile.k / operation_products(operation));
+    recipe.tile.k =
+        max_int(least_steps(operation, recipe), recipe.tile.k / operation_products(operation));
   else if (!keeps_columns(operation, mma))
     recipe.tile.n /= operation_products(operation);
   // Only wgmma applies scales within a k-tile.
   if (operation_is_scaled(operation) && mma != MMA_WGMMA)
     recipe.tile.k = min_int(recipe.tile.k, kScaleBlock / plan_step_k(operation, mma));
   const int slab_k = mma == MMA_SIMT ? kNarrowStepK : kSlabK;
-  settings[KEY_TILE] =
-      setting_of(recipe.tile.m, recipe.tile.n, round_up(recipe.tile.k * plan_step_k(operation, mma), operation_is_packed(operation) ? slab_k : 1));
+  settings[KEY_TILE] = setting_of(recipe.tile.m, recipe.tile.n,
+                                  round_up(recipe.tile.k * plan_step_k(operation, mma),
+                                           operation_is_packed(operation) ? slab_k : 1));
   if (recipe.warp.m != 0)
     settings[KEY_WARP] = setting_of(recipe.warp.m, recipe.warp.n / operation_products(operation),
                                     recipe.warp.k * plan_step_k(operation, mma));

@@ -77,7 +77,8 @@ static inline int stream_staged_bytes(const Stream *stream) {
 // Whether a stage holds the tile in another order than global memory does. An interleaved stage
 // counts as K-major, since each of its words runs along K.
 static inline bool stream_transposes(const Stream *stream) {
-  return !stream->packed && stream->k_major != (stream->layout.k_major || stream->layout.interleave > 1);
+  return !stream->packed &&
+         stream->k_major != (stream->layout.k_major || stream->layout.interleave > 1);
 }
 
 // From the first byte of its tile to the last.

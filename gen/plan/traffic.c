@@ -199,8 +199,10 @@ Traffic traffic_count(const Plan *plan) {
   if (plan_is_sliced(plan))
     return traffic;
   FOR_EACH_STREAM (stream, plan)
-    traffic.streams[stream - plan->streams] =
-        stream->packed ? count_packed_stream() : stream->loader == LOADER_TMA ? count_tma_stream(stream) : count_thread_stream(plan, stream);
+    traffic.streams[stream - plan->streams] = stream->packed ? count_packed_stream()
+                                              : stream->loader == LOADER_TMA
+                                                  ? count_tma_stream(stream)
+                                                  : count_thread_stream(plan, stream);
   if (plan_stages_d(plan, STAGING_OWN_BUFFERS))
     count_subtile_store(plan, &traffic);
   else if (plan_stages_d(plan, STAGING_IN_STAGES))

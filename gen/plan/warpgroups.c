@@ -50,6 +50,8 @@ static int instruction_sums(const Plan *plan) {
 static int partial_sums(const Plan *plan) {
   if (plan->in_parts)
     return instruction_sums(plan) + plan->accumulators;
+  if (plan->scales_sums)
+    return plan->accumulators;
   return plan->promotes ? instruction_sums(plan) : 0;
 }
 
@@ -214,6 +216,9 @@ static bool plan_shape(Planner *planner, KernelKey blame) {
   plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;
+  plan->scales_sums = narrow_gains_by_scaling_sums(plan);
+  if (plan->accumulators + working_registers(plan) > kRegisterSplits[consumers].max_accumulators)
+    plan->scales_sums = false;
   const int sums = plan->accumulators + working_registers(plan);
   if (sums > kRegisterSplits[consumers].max_accumulators)
     return planner_refuse(

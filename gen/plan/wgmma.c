@@ -28,8 +28,8 @@ static int wgmma_step_k(const Operation *operation) {
 
 // Only for 16-bit types can wgmma read a tile that is not K-major.
 static bool is_unreadable(const Tensor *tensor) {
-  return tensor->role == LAUNCHER_ROLE_OPERAND && kTypes[tensor->type].bits != 16 && !tensor->narrow &&
-         !tensor_is_k_major(tensor);
+  return tensor->role == LAUNCHER_ROLE_OPERAND && kTypes[tensor->type].bits != 16 &&
+         !tensor->narrow && !tensor_is_k_major(tensor);
 }
 
 // It can also take A from registers. One of those holds one tf32 element, so any layout fills them.
@@ -244,9 +244,11 @@ static int estimate_k_tile_cycles(const Plan *plan) {
                            warpgroups_step_products(plan);
   const int read_bytes =
       instructions * (instruction.m + instruction.n) * tile.k * plan_input_bytes(plan);
-  const int products = max_int(warpgroups_multiply_cycles(plan, tile), read_bytes / kSharedRowBytes);
+  const int products =
+      max_int(warpgroups_multiply_cycles(plan, tile), read_bytes / kSharedRowBytes);
   const int dequantizing = narrow_cycles(plan);
-  const int cycles = max_int(products, dequantizing) + min_int(products, dequantizing) / kExposedShare;
+  const int cycles =
+      max_int(products, dequantizing) + min_int(products, dequantizing) / kExposedShare;
   if (!plan->promotes)
     return cycles;
   const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m *
@@ -297,7 +299,7 @@ static bool plan_wgmma(Planner *planner) {
   // Accumulators that the next tile's first product overwrites stay live through the epilogue.
   // Where registers are scarce, clearing them frees each one as soon as it has been read.
   enum { kScarceRegisters = 16 };
-  plan->clears = plan->promotes || plan->in_parts || plan_scales_d(plan) ||
+  plan->clears = plan->promotes || plan->in_parts || plan->scales_sums || plan_scales_d(plan) ||
                  warpgroups_spare_registers(plan) <= kScarceRegisters;
   subtile_store_defer(plan);
   plan->k_tile_cycles = estimate_k_tile_cycles(plan);

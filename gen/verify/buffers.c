@@ -109,8 +109,8 @@ void buffers_lay_out(const Operation *operation, const Trial *trial, Buffer buff
     buffers[i] = (Buffer){.host = i};
   for (int i = 0; i < operation->tensor_count; ++i) {
     const int owner = operation->tensors[i].strides_from;
-    buffers[i] =
-        owner == i ? lay_out(&job, trial, place_of(&operation->tensors[i], trial), i) : lay_out_after(&job, trial, i, latest[owner]);
+    buffers[i] = owner == i ? lay_out(&job, trial, place_of(&operation->tensors[i], trial), i)
+                            : lay_out_after(&job, trial, i, latest[owner]);
     latest[owner] = buffers[i];
   }
   if (trial->in_place) {

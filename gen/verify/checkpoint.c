@@ -97,7 +97,8 @@ bool checkpoint_pack(const CheckWeights *weights, Device *device, const Operatio
                                    .zeros = stored[CHECK_ZEROS],
                                    .order = stored[CHECK_ORDER]};
     ok = pack_layer(device, packer, &layer,
-                    (char *)problem->tensors[index].data + batch * problem->tensors[TENSOR_B].stride);
+                    (char *)problem->tensors[index].data +
+                        batch * problem->tensors[TENSOR_B].stride);
   }
   return ok;
 }

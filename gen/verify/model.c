@@ -45,7 +45,8 @@ static unsigned timeout_seconds(const Problem *p, Shape tile) {
 static ModelRange constant_range(const Operation *operation, const Problem *p, int index) {
   const LauncherPacking packing = narrow_packing(operation);
   const long long bytes = tensor_is_packed(&operation->tensors[index])
-                              ? (p->batch - 1) * p->tensors[TENSOR_B].stride + launcher_packed_bytes(&packing, p->n, p->k)
+                              ? (p->batch - 1) * p->tensors[TENSOR_B].stride +
+                                    launcher_packed_bytes(&packing, p->n, p->k)
                               : 1;
   return (ModelRange){.start = p->tensors[index].data, .bytes = (size_t)bytes};
 }

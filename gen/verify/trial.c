@@ -149,7 +149,7 @@ static void set_accuracy(CheckJob *job, const Operation *op, const Trial *trial)
   job->sum_floor = op->accumulator == TYPE_F16 ? k * kSmallestF16 : 0;
   if (op->tf32x3)
     job->sum_error += kTf32x3Epsilons * job->epsilon;
-  if (operation_is_scaled(op))
+  if (operation_is_scaled(op) || job->exact_weights)
     job->sum_error += kScaleEpsilons * job->epsilon;
   if (type_is_fp8(op->a.type)) {
     const double short_k = op->fast_accum ? k : fmin(k, kFp8PromotionK);
@@ -211,6 +211,7 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
                     .alpha = trial->alpha,
                     .beta = trial->beta,
                     .gated = operation->gated,
+                    .exact_weights = implementation.exact_weights,
                     .reads_c = launcher_is_used(&descriptor.tensors[TENSOR_C], &problem)};
   describe_later_tensors(job, operation, x);
   set_accuracy(job, operation, trial);

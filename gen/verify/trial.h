@@ -10,6 +10,7 @@ typedef struct {
   void *context;
   size_t workspace_bytes; // it gets exactly these, poisoned and between guard zones
   double slack;           // the relative error that it may add to each term of a fused epilogue
+  bool exact_weights;     // it never rounds a weight that has a format to A's type
 } Implementation;
 
 // The reference has no bound for an element that divides by a possible 0, or may overflow.

@@ -47,6 +47,7 @@ Verdict verify_trials(Device *device, int kernel, const Trial *trials, int count
                        .coverage = coverage};
     const Implementation implementation = {.launch = pick_launch,
                                            .context = &pick,
+                                           .exact_weights = plan->scales_sums,
                                            .workspace_bytes =
                                                launcher_workspace_bytes(&choice.partition)};
     if (trial_run(device, plan->operation, &trial, implementation, &coverage))
@@ -264,7 +265,8 @@ static Verdict verify_slices(Device *device, int kernel, int slices) {
 }
 
 // Two blocks of scales along M and N and three along K, of which the last are short. For
-// packed weights that is three groups or more. The buffers end with the scales, and then there is padding between their lines.
+// packed weights that is three groups or more. The buffers end with the scales, and then there is
+// padding between their lines.
 static Verdict verify_blocks(Device *device, int kernel) {
   const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
   const Placement padded = {.padding = 1};
@@ -313,7 +315,8 @@ Verdict verify_edges(Device *device, int kernel) {
   for (int i = 0; descriptor.sliced && i < COUNT_OF(kSlices) && verdict.outcome == VERDICT_RIGHT;
        ++i)
     verdict = add_verdicts(verdict, verify_slices(device, kernel, kSlices[i]));
-  if ((operation_has_any_scales(&plan->product) || plan_is_packed(plan)) && verdict.outcome == VERDICT_RIGHT)
+  if ((operation_has_any_scales(&plan->product) || plan_is_packed(plan)) &&
+      verdict.outcome == VERDICT_RIGHT)
     verdict = add_verdicts(verdict, verify_blocks(device, kernel));
   return verdict;
 }

@@ -175,14 +175,16 @@ static inline bool launcher_current_place(const LauncherCatalog *catalog, Launch
          (cudaSetDevice(place->ordinal) == cudaSuccess && get_context(&place->context) == 0);
 }
 
-static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index, LauncherPass pass,
-                                        LauncherLaunch *launch, struct CUstream_st *stream) {
+static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index,
+                                        LauncherPass pass, LauncherLaunch *launch,
+                                        struct CUstream_st *stream) {
   cudaLaunchAttribute attributes[2];
   cudaLaunchConfig_t config = launcher_config(&launch->grids[pass], attributes);
   config.stream = stream;
   void *arguments[LAUNCHER_MAX_ARGUMENTS];
   launcher_arguments(launch, pass, arguments);
-  return cudaLaunchKernelExC(&config, launcher_stub(catalog, index, pass), arguments) == cudaSuccess;
+  return cudaLaunchKernelExC(&config, launcher_stub(catalog, index, pass), arguments) ==
+         cudaSuccess;
 }
 
 #endif

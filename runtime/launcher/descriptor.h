@@ -37,7 +37,13 @@ typedef enum {
 
 // A kernel's file has a function for each of these that it needs. A call launches the first three,
 // in order. The last packs the weights, beforehand.
-typedef enum { LAUNCHER_REPACK, LAUNCHER_MULTIPLY, LAUNCHER_REDUCE, LAUNCHER_PACK, LAUNCHER_PASSES } LauncherPass;
+typedef enum {
+  LAUNCHER_REPACK,
+  LAUNCHER_MULTIPLY,
+  LAUNCHER_REDUCE,
+  LAUNCHER_PACK,
+  LAUNCHER_PASSES
+} LauncherPass;
 
 typedef struct {
   int compute_capability; // 90 for 9.0
@@ -91,12 +97,16 @@ static inline bool launcher_uses_tma(const LauncherKernel *kernel) {
 static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass pass) {
   return pass == LAUNCHER_REPACK   ? kernel->repacks
          : pass == LAUNCHER_REDUCE ? kernel->split >= LAUNCHER_SPLIT_WORKSPACE
-         : pass == LAUNCHER_PACK ? kernel->packs : true;
+         : pass == LAUNCHER_PACK   ? kernel->packs
+                                   : true;
 }
 
 // What a pass's function adds to the kernel's name.
 static inline const char *launcher_pass_suffix(LauncherPass pass) {
-  return pass == LAUNCHER_REPACK ? "_repack" : pass == LAUNCHER_REDUCE ? "_reduce" : pass == LAUNCHER_PACK ? "_pack" : "";
+  return pass == LAUNCHER_REPACK   ? "_repack"
+         : pass == LAUNCHER_REDUCE ? "_reduce"
+         : pass == LAUNCHER_PACK   ? "_pack"
+                                   : "";
 }
 
 #endif

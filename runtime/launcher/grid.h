@@ -25,7 +25,9 @@ static inline LauncherGrid launcher_grid(const LauncherKernel *kernel, LauncherP
                         .threads = multiplies ? kernel->threads : LAUNCHER_HELPER_THREADS,
                         .cluster_blocks = multiplies ? cluster_blocks : 1,
                         .shared_bytes = multiplies || kernel->sliced ? kernel->shared_bytes : 0,
-                        .dependent = pass == LAUNCHER_REDUCE ? kernel->dependent_reduce : pass != LAUNCHER_PACK && kernel->dependent_launch};
+                        .dependent = pass == LAUNCHER_REDUCE
+                                         ? kernel->dependent_reduce
+                                         : pass != LAUNCHER_PACK && kernel->dependent_launch};
 }
 
 // Whether a call could launch the kernel in clusters of this size, so that the driver must be asked

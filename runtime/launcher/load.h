@@ -68,8 +68,9 @@ static inline bool launcher_read_device(const LauncherCatalog *catalog, Launcher
 static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
                                         const LauncherLoaded *loaded, int index,
                                         LauncherResidency *residency);
-static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index, LauncherPass pass,
-                                        LauncherLaunch *launch, struct CUstream_st *stream);
+static inline bool launcher_launch_pass(const LauncherCatalog *catalog, int index,
+                                        LauncherPass pass, LauncherLaunch *launch,
+                                        struct CUstream_st *stream);
 
 // Enqueues each of a kernel's passes that has a grid.
 static inline LauncherStatus launcher_launch(const LauncherCatalog *catalog, int index,

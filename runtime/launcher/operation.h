@@ -30,7 +30,7 @@ typedef struct {
   int block_rows, block_columns; // how many positions of each axis one element stands for
   bool row_major;                // a vector is one line: a row if it runs along columns
   bool rounds_to_tf32;           // it is f32 in memory, and TMA rounds it while loading
-  bool packed;                   // it is one line of bytes, which the operation's `packing` describes
+  bool packed; // it is one line of bytes, which the operation's `packing` describes
   // The row whose leading dimension and batch stride it has: its own, or an earlier one of the same
   // type and shape. A second B has B's.
   int strides_from;

@@ -14,7 +14,8 @@ typedef struct {
 // With act-order, a first launch sorts K by its groups.
 typedef enum { LAUNCHER_PACK_SORT, LAUNCHER_PACK_COPY, LAUNCHER_PACK_STEPS } LauncherPackStep;
 
-// The packing pass's only argument. A kernel's file declares it as its Checkpoint, up to the last field that it reads.
+// The packing pass's only argument. A kernel's file declares it as its Checkpoint, up to the last
+// field that it reads.
 typedef struct {
   int n, k;
   void *packed;

@@ -50,7 +50,8 @@ static inline PrefetchArea launcher_prefetch_area(const LauncherTensor *tensor,
 static inline PrefetchArea launcher_prefetch_slabs(const LauncherJob *job, const LauncherMatrix *x,
                                                    long long extent, long long k_bytes) {
   const LauncherPacking *packing = &job->operation->packing;
-  const long long k = launcher_min(job->problem.k, k_bytes * LAUNCHER_BYTE_BITS / packing->code_bits);
+  const long long k =
+      launcher_min(job->problem.k, k_bytes * LAUNCHER_BYTE_BITS / packing->code_bits);
   const long long across = launcher_slab_bytes(packing, extent) / LAUNCHER_L2_LINE_BYTES;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it
   return (PrefetchArea){.start = (const char *)x->address,

@@ -56,7 +56,8 @@ static inline bool launcher_covers(const LauncherOperation *operation, const Lau
   for (int i = 0; i < operation->tensor_count; ++i) {
     const int element_bytes = operation->tensors[i].element_bits / LAUNCHER_BYTE_BITS;
     const int given_bytes = other->repacks ? element_bytes : other->tensors[i].align_bytes;
-    if (!operation->tensors[i].packed && kernel->tensors[i].align_bytes > launcher_max(given_bytes, element_bytes))
+    if (!operation->tensors[i].packed &&
+        kernel->tensors[i].align_bytes > launcher_max(given_bytes, element_bytes))
       return false;
   }
   return true;

@@ -98,10 +98,10 @@ static inline long long launcher_repack_pitch_bytes(const LauncherJob *job,
 }
 
 // The batches of an operand's copy. Each batch of the weights may have an order of its own.
-static inline long long launcher_copied_batches(const LauncherJob *job, const LauncherKernel *kernel,
-                                           int operand) {
+static inline long long launcher_copied_batches(const LauncherJob *job,
+                                                const LauncherKernel *kernel, int operand) {
   const bool differ = job->matrices[operand].stride != 0 ||
-         (kernel->tensors[operand].reordered && job->matrices[LAUNCHER_B].stride != 0);
+                      (kernel->tensors[operand].reordered && job->matrices[LAUNCHER_B].stride != 0);
   return differ ? job->problem.batch : 1;
 }
 

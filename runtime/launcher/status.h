@@ -53,7 +53,8 @@
 
 #define LAUNCHER_ENUMERATOR(name, message) LAUNCHER_##name,
 typedef enum {
-  LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_WEIGHT_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_STATUS_COUNT,
+  LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_WEIGHT_STATUSES(LAUNCHER_ENUMERATOR)
+      LAUNCHER_STATUS_COUNT,
   // From here on a catalog has its own, three for each name of an input or output: for its
   // pointer, its leading dimension and its stride.
   LAUNCHER_FIRST_OWN_STATUS = 1000
@@ -62,7 +63,8 @@ typedef enum {
 // What a status means, as the catalog's header lists it.
 static inline const char *launcher_status_meaning(int status) {
 #define LAUNCHER_MESSAGE(name, message) message,
-  static const char *const messages[] = {LAUNCHER_STATUSES(LAUNCHER_MESSAGE) LAUNCHER_WEIGHT_STATUSES(LAUNCHER_MESSAGE)};
+  static const char *const messages[] = {LAUNCHER_STATUSES(LAUNCHER_MESSAGE)
+                                             LAUNCHER_WEIGHT_STATUSES(LAUNCHER_MESSAGE)};
   return status >= 0 && status < LAUNCHER_STATUS_COUNT ? messages[status] : "unknown status";
 }
 

@@ -44,9 +44,10 @@ static inline LauncherStatus launcher_validate_strides(const LauncherJob *job, i
 // Whether all that selection looks at is valid: the sizes, and the strides of the operands and D.
 static inline bool launcher_has_valid_shape(const LauncherJob *job) {
   const Problem *p = &job->problem;
-  bool valid = launcher_validate_sizes(p) == LAUNCHER_OK &&
-               launcher_validate_packed_sizes(&job->operation->packing, p->n, p->k) == LAUNCHER_OK &&
-               launcher_validate_strides(job, LAUNCHER_D) == LAUNCHER_OK;
+  bool valid =
+      launcher_validate_sizes(p) == LAUNCHER_OK &&
+      launcher_validate_packed_sizes(&job->operation->packing, p->n, p->k) == LAUNCHER_OK &&
+      launcher_validate_strides(job, LAUNCHER_D) == LAUNCHER_OK;
   for (int i = 0; valid && p->k > 0 && i < job->operand_count; ++i)
     valid = launcher_validate_strides(job, job->operands[i]) == LAUNCHER_OK;
   return valid;

@@ -11,6 +11,11 @@ from torch import Tensor
 
 _DEVICE_TYPES = ("cuda", "meta")
 _MOST_LAYOUTS = 4096
+_PACKED_ALIGN = 16
+
+
+def _divide_up(x: int, y: int) -> int:
+    return (x + y - 1) // y
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,18 @@ class Operand:
     stride: str
     strides_from: str  # the tensor that those two fields belong to; usually its own name
     blocks: tuple[int, int] = (1, 1)  # of scales: the positions of each axis that share one
+    packed: bool = False  # it is bytes: n rows of whatever length holds them
 
     def extent(self, dimension: int, size: int) -> int:
         block = self.blocks[dimension]
-        return size if block == 1 else (size + block - 1) // block
+        return size if block == 1 else _divide_up(size, block)
 
-    def describe(self, dimension: int, sizes: dict[str, int]) -> str:
+    def describe(self, sizes: dict[str, int]) -> str:
+        if self.packed:
+            return f"n={sizes['n']}, bytes" if "n" in sizes else "n, bytes"
+        return ", ".join(self._describe_axis(i, sizes) for i in range(len(self.axes)))
+
+    def _describe_axis(self, dimension: int, sizes: dict[str, int]) -> str:
         axis, block = self.axes[dimension], self.blocks[dimension]
         name = axis if block == 1 else f"ceil({axis}/{block})"
         return f"{name}={self.extent(dimension, sizes[axis])}" if axis in sizes else name
@@ -82,6 +93,11 @@ class Library:
     def function(self, name: str, result: Any, *parameters: Any) -> Any:
         return ctypes.CFUNCTYPE(result, *parameters)((f"{self.name}_{name}", self._handle))
 
+    def check(self, label: str, status: int) -> None:
+        if status:
+            strerror = self.function("strerror", ctypes.c_char_p, ctypes.c_int)
+            raise RuntimeError(f"{label}: {strerror(status).decode()}")
+
     def require(self, kernel: str) -> None:
         """Refuses a library that was built from another config.
 
@@ -93,6 +109,89 @@ class Library:
         kernels = listing(ctypes.byref(count))
         if all(kernels[i].texts[0].decode() != kernel for i in range(count.value)):
             raise RuntimeError(f"{self.path} is out of date; run make in its folder")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One of a checkpoint's tensors. It has a field for each n, and for each `k_step` along k."""
+
+    name: str
+    dtype: torch.dtype
+    k_major: bool  # its shape is n by k, rather than k by n
+    k_step: int  # 1, or the size of a group
+    per_element: tuple[int, int] = (1, 1)  # the fields that one element holds, along n and along k
+
+    def shape(self, n: int, k: int) -> tuple[int, ...]:
+        if self.name == "order":
+            return (k,)
+        along_n = _divide_up(n, self.per_element[0])
+        along_k = _divide_up(_divide_up(k, self.k_step), self.per_element[1])
+        return (along_n, along_k) if self.k_major else (along_k, along_n)
+
+
+class _Weights(ctypes.Structure):
+    _fields_ = (
+        ("n", ctypes.c_int64),
+        ("k", ctypes.c_int64),
+        *((name, ctypes.c_void_p) for name in ("codes", "scales", "zeros", "order")),
+    )
+
+
+class Packer:
+    """Packs an operation's weights, from the tensors that a checkpoint has."""
+
+    def __init__(self, library: Library, name: str, kernel: str, stored: list[Stored]) -> None:
+        self._library = library
+        self._name = name
+        self._kernel = kernel
+        self._label = f"{library.name}.{name}_pack"
+        self._stored = stored
+
+    def row_bytes(self, n: int, k: int) -> int:
+        """The length of the packed tensor's n rows. Stacking such tensors keeps them aligned."""
+        size = self._library.function(
+            f"{self._name}_packed_bytes", ctypes.c_size_t, ctypes.c_void_p
+        )
+        total: int = size(ctypes.byref(_Weights(n=n, k=k)))
+        return _divide_up(total, _PACKED_ALIGN * max(n, 1)) * _PACKED_ALIGN
+
+    def _check(self, stored: Stored, tensor: Tensor, n: int, k: int) -> None:
+        # Checkpoints keep 8-bit floats as plain bytes too, and may split the last dimension.
+        is_bytes = tensor.dtype == torch.uint8 and stored.dtype.itemsize == 1
+        if tensor.dtype != stored.dtype and not is_bytes:
+            raise TypeError(f"{self._label}: {stored.name} is {tensor.dtype}, not {stored.dtype}")
+        shape = stored.shape(n, k)
+        if (tensor.flatten(1) if tensor.dim() > 2 else tensor).shape != shape:
+            raise ValueError(
+                f"{self._label}: {stored.name} has shape {tuple(tensor.shape)}; "
+                f"with n={n} and k={k} it must be {shape}"
+            )
+
+    def pack(self, n: int, k: int, *tensors: Tensor) -> Tensor:
+        given = {x.name: tensor for x, tensor in zip(self._stored, tensors, strict=True)}
+        codes = given["codes"]
+        if codes.is_meta or codes.device.type not in _DEVICE_TYPES:
+            raise ValueError(f"{self._label}: codes is on {codes.device}, not on a CUDA device")
+        for stored in self._stored:
+            tensor = given[stored.name]
+            if tensor.device != codes.device:
+                raise ValueError(
+                    f"{self._label}: {stored.name} is on {tensor.device}, "
+                    f"and codes on {codes.device}"
+                )
+            self._check(stored, tensor, n, k)
+
+        library, pointer = self._library, ctypes.c_void_p
+        library.require(self._kernel)
+        dense = {name: tensor.contiguous() for name, tensor in given.items()}
+        weights = _Weights(n=n, k=k, **{name: x.data_ptr() for name, x in dense.items()})
+        packed = codes.new_empty((n, self.row_bytes(n, k)), dtype=torch.uint8).zero_()
+        call = library.function(f"{self._name}_pack", ctypes.c_int, pointer, pointer, pointer)
+        index = codes.get_device()
+        with torch.cuda.device(index):
+            stream = torch.cuda.current_stream(index).cuda_stream
+            library.check(self._label, call(ctypes.byref(weights), packed.data_ptr(), stream))
+        return packed
 
 
 class Operation:
@@ -107,12 +206,14 @@ class Operation:
         values: list[str],
         beta_needs_c: bool,
         fields: list[Field],
+        packer: Packer | None = None,
     ) -> None:
         """`values` names the parameters that are numbers, and not tensors."""
         self._library = library
         self._name = name
         self._kernel = kernel
         self._label = f"{library.name}.{name}"
+        self._packer = packer
         self._inputs = inputs
         self._outputs = outputs
         self._values = values
@@ -122,13 +223,12 @@ class Operation:
         self._layouts: dict[tuple[Any, ...], _Layout] = {}
 
     @cached_property
-    def _functions(self) -> tuple[Any, Any, Any]:
+    def _functions(self) -> tuple[Any, Any]:
         library, pointer = self._library, ctypes.c_void_p
         library.require(self._kernel)
         return (
             library.function(self._name, ctypes.c_int, pointer, pointer),
             library.function(f"{self._name}_workspace", ctypes.c_size_t, pointer),
-            library.function("strerror", ctypes.c_char_p, ctypes.c_int),
         )
 
     def _check(self, given: dict[str, Any]) -> tuple[dict[str, int], tuple[int, ...]]:
@@ -146,7 +246,9 @@ class Operation:
                 raise TypeError(f"{self._label}: {name} is {tensor.dtype}, not {operand.dtype}")
             if tensor.device != device:
                 raise ValueError(f"{self._label}: {name} is on {tensor.device}, and a on {device}")
-            shape = tensor.shape
+            shape = tuple(tensor.shape)
+            if operand.packed and len(shape) > 1:
+                shape = (*shape[:-2], sizes["k"], shape[-2])  # that of the matrix that it means
             lead = len(shape) - len(axes)
             fits = lead in (0, 1)
             for i, axis in enumerate(axes if fits else ""):
@@ -157,9 +259,9 @@ class Operation:
                 batch = batch if batch and batch[0] != 1 else (shape[0],)
                 fits = shape[0] == 1 or shape[0] == batch[0]
             if not fits:
-                wanted = ", ".join(operand.describe(i, sizes) for i in range(len(axes)))
+                wanted = operand.describe(sizes)
                 raise ValueError(
-                    f"{self._label}: {name} has shape {tuple(shape)}; it must be ({wanted}), "
+                    f"{self._label}: {name} has shape {tuple(tensor.shape)}; it must be ({wanted}), "
                     f"with at most a batch{f' of {batch[0]}' if batch else ''} in front"
                 )
         return sizes, batch
@@ -180,13 +282,26 @@ class Operation:
             self._read_values(given)
         return self._new(given["a"], *self._check(given))
 
+    def _check_packed(self, operand: Operand, tensor: Tensor, n: int, k: int) -> None:
+        # A dry run needs no library, and only that knows the size.
+        packer = None if tensor.is_meta else self._packer
+        layer = tensor if tensor.dim() == 2 else tensor[:1]
+        if not layer.is_contiguous() or (packer and tensor.shape[-1] != packer.row_bytes(n, k)):
+            raise ValueError(
+                f"{self._label}: {operand.name} is not what {self._name}_pack gives "
+                f"for n={n} and k={k}"
+            )
+
     def _place(self, fields: dict[str, Any], operand: Operand, tensor: Tensor) -> None:
         """Sets an operand's strides. A dimension of one element may have any stride."""
         shape, strides, rank = tensor.shape, tensor.stride(), len(operand.axes)
         place = {operand.stride: strides[0] if len(shape) > rank and shape[0] > 1 else 0}
         along, across = (-1, -2) if operand.row_major or rank < 2 else (-2, -1)
         fits = rank == 0 or shape[along] == 1 or strides[along] == 1
-        if operand.ld:
+        if operand.packed:
+            self._check_packed(operand, tensor, fields["n"], fields["k"])
+            fits = True
+        elif operand.ld:
             place[operand.ld] = strides[across] if shape[across] > 1 else shape[along]
             fits = fits and place[operand.ld] >= shape[along]
         if not fits and 0 not in shape:
@@ -271,7 +386,7 @@ class Operation:
         for operand, tensor in zip(self._outputs, outputs, strict=True):
             setattr(arguments, operand.name, tensor.data_ptr())
 
-        call, size_workspace, strerror = self._functions
+        call, size_workspace = self._functions
         address, index = ctypes.addressof(arguments), a.get_device()
         with torch.cuda.device(index):
             # PyTorch reuses the workspace only on this stream, so it may be freed once the call is
@@ -281,6 +396,5 @@ class Operation:
                 arguments.workspace = workspace.data_ptr()
                 arguments.workspace_bytes = workspace_bytes
             status = call(address, torch.cuda.current_stream(index).cuda_stream)
-        if status:
-            raise RuntimeError(f"{self._label}: {strerror(status).decode()}")
+        self._library.check(self._label, status)
         return outputs

@@ -11,12 +11,12 @@ MODEL_OBJECTS := $(KERNELS:%=build/api-model/%.o) \
 
 .DELETE_ON_ERROR:
 
-build/tests/api_on_gpu: $(SOURCES) tests/api/harness.h $(CATALOG)/libapi.a
+build/tests/api_on_gpu: $(SOURCES) $(wildcard tests/api/*.h) $(CATALOG)/libapi.a
 	@mkdir -p $(@D)
 	@$(CC) $(FLAGS) $(filter-out %.h,$^) -L"$(CUDA_HOME)/lib64" -lcudart_static -lm -ldl -lrt -pthread -o $@
 
 # The same table, launcher and kernel files, with the model in place of the runtime.
-build/tests/api_on_model: $(SOURCES) tests/api/model_runtime.c tests/api/harness.h \
+build/tests/api_on_model: $(SOURCES) tests/api/model_runtime.c $(wildcard tests/api/*.h) \
                           $(wildcard $(CATALOG)/src/*.[ch]) $(MODEL_OBJECTS)
 	@mkdir -p $(@D)
 	@$(CC) $(FLAGS) -DON_CPU_MODEL $(filter-out %.h,$^) -lstdc++ -lm -pthread -o $@

@@ -92,6 +92,29 @@ operations:
     d: {type: e4m3, scale: {block: 1x128, round: power_of_two}}
     kernels: [{tile: 64x128x128}, {tile: 8x128x128, split_k: 2}]
 
+  # From here to e4m3_weights they are weights.c's.
+  gptq: &from_bf16
+    a: {type: bf16, layout: row}
+    b: {format: gptq, group: 32}
+    d: {type: f32}
+    kernels:
+      - {tile: 16x64x128, stages: 3}
+      - {arch: sm_80, tile: 16x32x64}
+      - {arch: sm_75, mma: simt, tile: 16x32x32}
+  act_order: &from_f16
+    a: {type: f16, layout: row}
+    b: {format: gptq, group: 32, act_order: true}
+    d: {type: f32}
+    kernels: [{tile: 16x64x128, stages: 3}, {arch: sm_75, tile: 16x32x64}]
+  gptq8: {<<: *from_bf16, b: {format: gptq, bits: 8, group: 32}, kernels: &one {tile: 16x64x64, stages: 2}}
+  awq: {<<: *from_f16, b: {format: awq, group: 32}, kernels: *one}
+  symmetric: {<<: *from_bf16, b: {format: pack_quantized, group: 32, symmetric: true}, kernels: *one}
+  asymmetric: {<<: *from_bf16, b: {format: pack_quantized, group: 32}, kernels: *one}
+  symmetric8: {<<: *from_f16, b: {format: pack_quantized, bits: 8, group: 32, symmetric: true}, kernels: *one}
+  nvfp4: {<<: *from_f16, b: {format: nvfp4}}
+  mxfp4: {<<: *from_bf16, b: {format: mxfp4}}
+  e4m3_weights: {<<: *from_bf16, b: {type: e4m3, layout: col}}
+
   # The next three are fused.c's.
   gate:
     a: {type: f16, layout: row}

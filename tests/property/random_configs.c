@@ -3,7 +3,8 @@
 //
 // usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow]
 //
-// COUNT counts accepted configs. With `scaled`, all of them have scales, and with `narrow`, narrow weights.
+// COUNT counts accepted configs. With `scaled`, all of them have scales, and with `narrow`, narrow
+// weights.
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,10 +169,10 @@ static Draft draw(Random *r, Arena *arena, Focus focus) {
   const MmaId mma = PICK(r, MmaId, MMA_SLICED, MMA_SLICED, MMA_SIMT, MMA_SIMT, MMA_VOLTA,
                          MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_MMA_SYNC, MMA_WGMMA,
                          MMA_WGMMA, MMA_WGMMA, MMA_WGMMA, MMA_WGMMA);
-  const TypeId a_type = always_scaled      ? PICK(r, TypeId, TYPE_E4M3, TYPE_E5M2, TYPE_S8, TYPE_U8)
+  const TypeId a_type = always_scaled ? PICK(r, TypeId, TYPE_E4M3, TYPE_E5M2, TYPE_S8, TYPE_U8)
                         : focus == FOCUS_NARROW ? PICK(r, TypeId, TYPE_F16, TYPE_BF16)
-: mma == MMA_VOLTA ? TYPE_F16
-                                           : (TypeId)below(r, TYPE_S32);
+                        : mma == MMA_VOLTA      ? TYPE_F16
+                                                : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[a_type];
   const bool scaled = always_scaled || (input->bits == 8 && one_in(r, 2));
   const Type *family = scaled ? &kTypes[TYPE_E4M3] : input;
@@ -374,7 +375,9 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
 
 int main(int argc, char **argv) {
   const char *word = argc == 5 ? argv[4] : "";
-  const Focus focus = strcmp(word, "scaled") == 0 ? FOCUS_SCALED : strcmp(word, "narrow") == 0 ? FOCUS_NARROW : FOCUS_NONE;
+  const Focus focus = strcmp(word, "scaled") == 0   ? FOCUS_SCALED
+                      : strcmp(word, "narrow") == 0 ? FOCUS_NARROW
+                                                    : FOCUS_NONE;
   const long count = argc == 4 || focus != FOCUS_NONE ? strtol(argv[3], NULL, 10) : 0;
   if (count < 1 || count > kMaxOperations) {
     fprintf(stderr,
@@ -385,8 +388,7 @@ int main(int argc, char **argv) {
   const uint64_t seed = strtoull(argv[2], NULL, 10);
   Arena arena = {0};
   Tally tally = {0};
-  const char *operations =
-      draw_operations(&arena, &(Random){seed}, (int)count, focus, &tally);
+  const char *operations = draw_operations(&arena, &(Random){seed}, (int)count, focus, &tally);
   if (strcmp(argv[1], "print") == 0) {
     printf("name: random\noperations:\n%s", operations);
   } else {

@@ -29,3 +29,18 @@ operations:
     <<: *base
     d: {type: e4m3, scale: {block: 1x128, round: power_of_two}}
     kernels: {tile: 16x128x32}
+  awq:
+    a: {type: f16, layout: row}
+    b: {format: awq, group: 32}
+    d: {type: f32}
+    kernels: {tile: 8x64x64}
+  compressed:
+    a: {type: bf16, layout: row}
+    b: {format: pack_quantized, group: 64, act_order: true}
+    d: {type: f32}
+    kernels: {tile: 16x64x128}
+  mxfp4:
+    <<: *base
+    b: {format: mxfp4}
+    d: {type: f32}
+    kernels: {arch: sm_80, tile: 16x32x64}

@@ -5,7 +5,8 @@ operations:
     a: &bf16 {type: bf16, layout: row}
     b: {format: gptq, constant: true}
     kernels:
-      - {tile: 16x128x128, stages: 3, split_k: auto}
+      - {tile: 16x128x128, stages: 3, split_k: auto} # but this one scales its sums
+      - {tile: 16x64x64, stages: 3}
       - {arch: sm_80, tile: 16x64x128, warp: 16x32x64, stages: 3, split_k: auto}
       - {arch: sm_75, mma: simt, tile: 16x64x32}
 
@@ -39,7 +40,7 @@ operations:
   whole:
     a: {type: f16, layout: row}
     b: {format: gptq_v2, bits: 8, group: all, symmetric: true, scale_type: bf16}
-    kernels: [{tile: 8x64x384, stages: 2}]
+    kernels: [{tile: 8x128x384, warp: 8x128, stages: 2}, {tile: 8x64x64, stages: 2}]
 
   floats:
     a: *bf16
