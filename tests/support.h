@@ -38,6 +38,8 @@ const char *generate_all(const char *yaml);
 #define F32 MATRICES("f32", "row", "col")
 #define TF32X3 F32 ", math: tf32x3"
 #define F64 MATRICES("f64", "row", "col")
+#define NARROW(b) "a: {type: bf16, layout: row}, b: {" b "}"
+#define GPTQ NARROW("format: gptq")
 
 #define ASSERT_CONTAINS(text, part)                                                                \
   ck_assert_msg(strstr(text, part), "expected \"%s\" in:\n%.1500s", part, text)

@@ -8,7 +8,8 @@
 #   blas       Netlib's test programs for BLAS
 #   blas-home  installs nothing; prints the folder of those programs, if any
 #   lint       clang-format, clang-tidy, ShellCheck
-#   python     ruff, mypy, jsonschema and PyYAML in .python; with conda also PyTorch for the CPU
+#   python     ruff, mypy, jsonschema and PyYAML in .python; with conda also PyTorch for the CPU,
+#              and safetensors
 #   fuzz       clang, libFuzzer
 #   cuda       g++, and CUDA in .toolkit if no toolkit here suits the driver and the cards
 #   cuda-12    the compiler of the oldest supported CUDA, in .toolkit-12, if the machine has conda
@@ -287,7 +288,8 @@ install_python() {
     if conda=$(find_conda); then
         say "installing Python's linters and PyTorch for the CPU from conda-forge into $python"
         "$conda" create -q -y -p "$python" --override-channels -c conda-forge \
-            python=3.12 pytorch-cpu ruff mypy jsonschema pyyaml || die 1 "conda could not install them"
+            python=3.12 pytorch-cpu safetensors ruff mypy jsonschema pyyaml ||
+            die 1 "conda could not install them"
     else
         say "installing Python's linters into $python"
         { python3 -m venv --system-site-packages "$python" &&

@@ -86,6 +86,61 @@ static void scales_have_fields_of_their_own(void) {
   tilegen_destroy(catalog);
 }
 
+// Every code is 9, every zero point 7 and every scale 1, so every weight is 2.
+static void multiply_by_packed(tilegen_catalog *catalog, tilegen_weights weights) {
+  enum { kOneInF16 = 0x3C00, kBytes = 4096 };
+  static unsigned short ones[kBytes / 2];
+  for (int i = 0; i < kBytes / 2; ++i)
+    ones[i] = kOneInF16;
+  void *codes = NULL, *zeros = NULL, *halves = NULL, *packed = NULL;
+  tilegen_args g;
+  EXPECT(tilegen_init(&g, sizeof g, catalog, "packed", 1, weights.n, weights.k) == TILEGEN_OK);
+  void **const buffers[] = {&codes, &zeros, &halves, &packed, &g.d};
+  for (size_t i = 0; i < sizeof buffers / sizeof *buffers; ++i)
+    cudaMalloc(buffers[i], kBytes);
+  cudaMemset(codes, 0x99, kBytes);
+  cudaMemset(zeros, 0x77, kBytes);
+  cudaMemcpy(halves, ones, kBytes, cudaMemcpyHostToDevice);
+  weights.codes = codes;
+  weights.zeros = zeros;
+  g.a = weights.scales = halves;
+  g.b = packed;
+  float last = 0;
+  EXPECT(tilegen_pack(&weights, packed, NULL) == TILEGEN_OK &&
+         tilegen_call(&g, NULL) == TILEGEN_OK);
+  cudaMemcpy(&last, (float *)g.d + weights.n - 1, sizeof last, cudaMemcpyDeviceToHost);
+  EXPECT(last == 2 * (float)weights.k);
+}
+
+static void weights_are_packed(bool has_gpu) {
+  static const char kPacked[] =
+      "operations:\n"
+      "  packed: {a: &a {type: f16, layout: row}, b: {format: awq, group: 64}, d: {type: f32},\n"
+      "           kernels: {tile: 8x64x64}}\n"
+      "  plain: {a: *a, b: {type: s8, layout: col}, kernels: {tile: 8x64x64}}\n";
+  static _Alignas(16) int memory[4][1024];
+  tilegen_catalog *catalog = NULL;
+  tilegen_weights w;
+  EXPECT(compile(kPacked, "", &catalog) == TILEGEN_OK);
+  EXPECT(tilegen_weights_init(&w, sizeof w, catalog, "plain", 8, 64) == TILEGEN_ERROR_NO_FORMAT);
+  EXPECT(tilegen_pack(&w, memory, NULL) == TILEGEN_ERROR_INVALID_ARGS && !tilegen_packed_bytes(&w));
+  EXPECT(tilegen_weights_init(&w, sizeof w, catalog, "other", 8, 64) == TILEGEN_ERROR_OPERATION);
+  EXPECT(tilegen_weights_init(&w, sizeof w, catalog, "packed", 12, 64) == TILEGEN_OK);
+  EXPECT(tilegen_pack(&w, memory, NULL) == TILEGEN_ERROR_WEIGHTS_N);
+  EXPECT(tilegen_weights_init(&w, sizeof w, catalog, "packed", 32, 128) == TILEGEN_OK);
+  EXPECT(tilegen_packed_bytes(&w) == 32 * 128 / 2 + 32 * 2 * 3); // codes, scales and zero points
+  w.codes = memory[1];
+  w.scales = memory[2];
+  EXPECT(strstr(tilegen_strerror(catalog, tilegen_pack(&w, memory, NULL)), "zeros") != NULL);
+  w.zeros = memory[3];
+  EXPECT(tilegen_pack(&w, memory[1], NULL) == TILEGEN_ERROR_WEIGHTS_PACKED);
+  if (has_gpu)
+    multiply_by_packed(catalog, w);
+  else
+    EXPECT(tilegen_pack(&w, memory, NULL) == TILEGEN_ERROR_NO_DEVICE);
+  tilegen_destroy(catalog);
+}
+
 static void arguments_are_checked_before_the_device(tilegen_catalog *catalog) {
   static _Alignas(16) int memory[4][64];
   tilegen_args g;
@@ -164,7 +219,9 @@ int main(int argc, char **argv) {
   arguments_are_checked_before_the_device(catalog);
   in_threads(compile_privately, NULL);
   int devices = 0;
-  if (cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0) {
+  const bool has_gpu = cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
+  weights_are_packed(has_gpu);
+  if (has_gpu) {
     in_threads(multiply, catalog);
     EXPECT(cudaDeviceReset() == cudaSuccess && cudaFree(NULL) == cudaSuccess &&
            tilegen_prepare(catalog) == TILEGEN_OK);
@@ -174,6 +231,6 @@ int main(int argc, char **argv) {
     puts("skipped calls through libtilegen: they need a GPU");
   }
   tilegen_destroy(catalog);
-  printf("%d passed, %d failed, %d skipped\n", passed, failed, devices == 0);
+  printf("%d passed, %d failed, %d skipped\n", passed, failed, !has_gpu);
   return failed > 0;
 }

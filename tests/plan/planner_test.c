@@ -79,6 +79,14 @@ static const char *const kIllegal[][4] = {
     {F32, "{mma: sliced, tile: 4x4x4, warp: 2x2}", "warp must equal tile", "warp: 4x4"},
     {F32, "{mma: sliced, tile: 4x4x4, stages: 2}", "has no stages", "{mma: sliced, tile: 4x4x4}"},
     {F32, "{mma: sliced, tile: 4x4x4, store: staged}", "straight from registers", "store: auto"},
+    {GPTQ, "{tile: 16x64x192}", "K must be 64 or a multiple of 128, not 192", "tile: "},
+    {GPTQ, "{mma: simt, tile: 16x64x8}", "K must be 16, 32 or 64, not 8", "tile: "},
+    {GPTQ, "{mma: simt, tile: 16x40x16}", "come in strips of 16, not of 40", "tile: "},
+    {GPTQ, "{arch: sm_80, tile: 16x64x64, warp: 16x32x32}", "K must be a multiple of 64", "warp: "},
+    {GPTQ, "{tile: 64x64x64, swap: false}", "is always swapped", "swap: true"},
+    {GPTQ, "{mma: sliced}", "takes no narrow weights", "mma: wgmma"},
+    {NARROW("format: gptq, act_order: true"), "{repack: false}", "repacking is what reorders A",
+     "repack: true"},
     {F32, "{align: 3}", "must be a power of two", "align: 4"},
     {F64, "{arch: sm_75, tile: 64x64x32, warp: 16x32}", "bytes of shared memory; sm_75 has 65536",
      "tile: "},
@@ -205,6 +213,11 @@ START_TEST(default_sets_take_any_alignment_without_conflicts) {
 }
 
 static const char *const kScaledOperations[] = {
+    GPTQ,
+    "a: {type: f16, layout: col}, b: {format: pack_quantized, bits: 8, group: 32, act_order: true}",
+    "a: {type: f16, layout: row}, b: {format: nvfp4}",
+    NARROW("type: e4m3, layout: col, scale: 128x128"),
+    "a: {type: f16, layout: row}, b: {type: s8, layout: row}",
     "a: {type: e4m3, layout: row, scale: 1x128}, b: {type: e4m3, layout: col, scale: 128x128}",
     "a: {type: u8, layout: col, scale: 1x128}, b: {type: s8, layout: row, scale: 128x1}",
     "a: {type: s8, layout: col, scale: 1x128, from: f16}, b: {type: s8, layout: col}",

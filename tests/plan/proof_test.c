@@ -26,7 +26,7 @@ START_TEST(damaged_simt_plans) {
   ASSERT_CAUGHT(plan.streams[SIDE_B].copy.store = plan.streams[SIDE_B].copy.load, "is stored as");
   ASSERT_CAUGHT(plan.streams[SIDE_A].layout.line_bytes = 496, "no place of its own");
   ASSERT_CAUGHT(plan.streams[SIDE_A].layout.line_bytes -= 4, "misaligned in shared memory");
-  ASSERT_CAUGHT(plan.align = 2, "misaligned in global memory");
+  ASSERT_CAUGHT(plan.streams[SIDE_B].align_elements = 2, "misaligned in global memory");
   ASSERT_CAUGHT(plan.warp.n = 32, "two owners");
   ASSERT_CAUGHT(plan.mma_threads -= 32, "have no owner");
 }
@@ -89,6 +89,23 @@ START_TEST(damaged_d_scales) {
   ck_assert_ptr_null(plan_prove(&arena, &sound));
   ASSERT_CAUGHT(plan.tile.m = 256, "would see 128 elements");
   ASSERT_CAUGHT(--plan.regions[REGION_MAGNITUDES].count, "no room for the magnitudes");
+}
+
+START_TEST(damaged_packed_weights) {
+  const Plan sound = plan_one(GPTQ, "{tile: 16x64x256}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.streams[SIDE_A].extent = 56, "no whole strips");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].planes[PLANE_FACTORS].slab_k = 192, "and end in another");
+  ASSERT_CAUGHT(--plan.streams[SIDE_A].planes[PLANE_CODES].slabs, "do not cover a k-tile");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].planes[PLANE_FACTORS].offset_bytes += 8, "not aligned to 16");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].planes[PLANE_FACTORS].offset_bytes -= 16, "no place of its");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].planes[PLANE_FACTORS].strip_bytes -= 16, "other strips");
+}
+
+START_TEST(sums_are_scaled_only_within_a_group) {
+  const Plan sound = plan_one(NARROW("format: gptq, group: 64"), "{tile: 16x64x128}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.scales_sums = plan.clears = true, "two groups would get one scale");
 }
 
 START_TEST(damaged_wgmma_plans) {
@@ -161,5 +178,7 @@ void add_proof_tests(TCase *tests) {
   tcase_add_test(tests, damaged_warp_slices);
   tcase_add_test(tests, damaged_scales);
   tcase_add_test(tests, damaged_d_scales);
+  tcase_add_test(tests, damaged_packed_weights);
+  tcase_add_test(tests, sums_are_scaled_only_within_a_group);
   tcase_add_test(tests, damaged_wgmma_plans);
 }

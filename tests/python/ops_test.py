@@ -12,6 +12,7 @@ import unittest
 from unittest import mock
 
 import ops
+import quantized
 import torch
 
 HAS_GPU = torch.cuda.is_available()
@@ -75,7 +76,7 @@ def in_words(fields, bits=4):
     return (fields.unflatten(-1, (-1, len(shifts))) << shifts).sum(-1).int()
 
 
-def quantized(n, k, group):
+def random_layer(n, k, group):
     """Codes, scales and zero points with n rows."""
     codes, zeros = (torch.randint(16, (n, length), device=DEVICE) for length in (k, k // group))
     return codes, small(n, k // group, dtype=torch.float32), zeros
@@ -87,7 +88,7 @@ class OnAnyDevice(unittest.TestCase):
         stream = types.SimpleNamespace(cuda_stream=None)
         stand_ins = [
             *map(in_shared_memory, ("new_empty", "new_empty_strided")),
-            mock.patch.object(ops._binding, "_DEVICE_TYPES", ("cpu",)),
+            *(mock.patch.object(x._binding, "_DEVICE_TYPES", ("cpu",)) for x in (ops, quantized)),
             mock.patch("torch.cuda.device", lambda device: contextlib.nullcontext()),
             mock.patch("torch.cuda.current_stream", lambda device: stream),
         ]
@@ -239,7 +240,7 @@ class Case(OnAnyDevice):
 
 class PackedWeights(OnAnyDevice):
     def awq_layer(self, n=24, k=96):
-        codes, scales, zeros = quantized(n, k, 32)
+        codes, scales, zeros = random_layer(n, k, 32)
         weight = (codes - zeros.repeat_interleave(32, 1)) * scales.repeat_interleave(32, 1)
         columns = torch.arange(n).reshape(-1, 8)[:, [0, 2, 4, 6, 1, 3, 5, 7]].flatten()
         stored = in_words(codes[columns].t()), scales.t().half(), in_words(zeros[columns].t())
@@ -259,7 +260,7 @@ class PackedWeights(OnAnyDevice):
         self.assert_same(ops.awq(a, packed[1]), a.float() @ weights[1].t())
 
     def test_act_order(self):
-        codes, scales, zeros = quantized(16, 192, 64)
+        codes, scales, zeros = random_layer(16, 192, 64)
         order = torch.randperm(192, device=DEVICE) // 64
         stored = in_words(codes), scales.bfloat16(), in_words(zeros.t()).t(), order.int()
         a, weight = small(7, 192), (codes - zeros[:, order]) * scales[:, order]
@@ -312,6 +313,31 @@ class PackedWeights(OnAnyDevice):
         identity = torch.eye(k, dtype=torch.bfloat16, device=DEVICE)
         found = ops.compressed(identity, ops.compressed_pack(n, k, *tensors, order))
         self.assert_same(found.cpu(), meant.t().float())
+
+
+@unittest.skipUnless(importlib.util.find_spec("safetensors"), "it needs that package")
+class CheckpointExample(OnAnyDevice):
+    def run_on(self, order, name="layer"):
+        import checkpoint_layer
+        from safetensors.torch import save_file
+
+        codes, scales, zeros = random_layer(24, len(order), 128)
+        stored = {
+            "layer.qweight": in_words(codes).t(),
+            "layer.scales": scales.t().half() / 7,
+            "layer.qzeros": in_words(zeros.t()),
+            "layer.g_idx": order.int(),
+        }
+        save_file({key: x.cpu().contiguous() for key, x in stored.items()}, "layer.safetensors")
+        return checkpoint_layer.main(["layer.safetensors", name], DEVICE)
+
+    def test_a_layer_multiplies_in_either_order(self):
+        self.assertEqual(self.run_on(torch.arange(384) // 128), 0)
+        self.assertEqual(self.run_on(torch.randperm(384) // 128), 0)
+
+    def test_a_missing_layer_is_an_error(self):
+        with self.assertRaisesRegex(SystemExit, "2"):
+            self.run_on(torch.arange(128) // 128, "other")
 
 
 class Unpatched(unittest.TestCase):

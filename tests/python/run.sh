@@ -1,5 +1,6 @@
 #!/bin/sh
-# Builds the package of ops.yaml, for the GPU or else for the CPU model, and tests it. Needs CUDA_HOME.
+# Builds the packages of ops.yaml and of an example, for the GPU or else for the CPU model, and tests
+# them. Needs CUDA_HOME.
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
 unset MAKEFLAGS MAKELEVEL
@@ -14,10 +15,15 @@ tilegen generate "$project/tests/python/ops.yaml" --python -o ops >/dev/null
 mkdir variant
 sed 's/^  linear: &base/&\n    d: {type: f32}/' "$project/tests/python/ops.yaml" >variant/ops.yaml
 tilegen generate variant/ops.yaml --python -o other >/dev/null
-if has_gpu; then
-    make -s -j"$(nproc)" -C ops
-else
-    for kernel in ops/kernels/*.cu; do model_compile "$kernel" "$kernel.o"; done
-    model_link -shared -o ops/libops.so ops/src/catalog.c ops/kernels/*.o
-fi
-PYTHONPATH=. "$python" -B "$project/tests/python/ops_test.py"
+sed 's/^arch: native/arch: sm_90a/; s/^    b: .*/&\n    kernels: {tile: 16x64x128}/' \
+    "$project/examples/pytorch/quantized.yaml" >quantized.yaml
+tilegen generate quantized.yaml --python -o quantized >/dev/null
+for package in ops quantized; do
+    if has_gpu; then
+        make -s -j"$(nproc)" -C $package
+    else
+        for kernel in "$package"/kernels/*.cu; do model_compile "$kernel" "$kernel.o"; done
+        model_link -shared -o $package/lib$package.so $package/src/catalog.c "$package"/kernels/*.o
+    fi
+done
+PYTHONPATH=".:$project/examples/pytorch" "$python" -B "$project/tests/python/ops_test.py"

@@ -5,7 +5,7 @@
 
 unread_fields() { awk -f "$project/tests/launcher/unread_fields.awk" "$@"; }
 
-for config in "$project/build/tests/every_part.yaml" "$project/tests/verify/fused.yaml"; do
+for config in "$project/build/tests/every_part.yaml" "$project"/tests/verify/*.yaml; do
     rm -rf out
     tilegen generate "$config" -o out >/dev/null 2>&1
     expect "the kernels of ${config##*/} read every field" 0 '^[1-9][0-9]* fields' \

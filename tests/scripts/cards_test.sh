@@ -86,6 +86,8 @@ expect 'bench has the spacer in both times between other kernels' 0 \
 expect 'as has its JSON' 0 '"ratio": 2.0[0-9]*, "us_between": [34].*"ratio_between": 1.[45]' bench --json
 expect 'a quick one times only that' 0 '512x512x512 - - - - - 4.00 6.00 1.500 net_op' bench --quick
 expect 'and leaves the rest null' 0 '"us": null, .*"ratio": null, .*"ratio_between": 1.[45]' bench --quick --json
+bench_gptq() { on h100 "$program" bench "$project/configs/narrow_weights.yaml" --size 16x512x512 --quick 2>&1 | tr -s ' \n' ' '; }
+expect 'narrow weights are timed beside wide ones' 0 '16x512x512 - - - - - 4.00 6.00 1.500 narrow_weights_down' bench_gptq
 summarize_draw() {
     "$python" "$project/bench/draw.py" "$1" 1 --count 6 --types "$2" >drawn.yaml &&
         on h100 "$program" bench --quick drawn.yaml 2>/dev/null | "$python" "$project/bench/summarize.py"

@@ -29,6 +29,13 @@ scaled() {
 config quantized bf16 '{tile: 16x128x32, stages: 2, split_k: stream}' 'd: {type: e4m3, scale: 1x128}'
 scaled blocks 'scale: 1x128' '{tile: 64x48x256, stages: 2, split_k: stream}'
 scaled warps 'scale: 1x128, from: bf16' '{arch: sm_89, tile: 32x48x64, warp: 16x48}'
+# narrow NAME KEYS_OF_B KERNEL
+narrow() { echo "operations: {op: {a: {type: bf16, layout: row}, b: {$2}, kernels: $3}}" >"$1.yaml"; }
+narrow gptq 'format: gptq, group: 64, act_order: true' '{tile: 16x64x128, stages: 2}'
+narrow awq 'format: awq, group: 32' '{arch: sm_80, tile: 16x32x64, stages: 3, split_k: 2}'
+narrow sums 'format: pack_quantized' '{tile: 8x64x256, stages: 2}'
+narrow mxfp4 'format: mxfp4' '{tile: 8x64x64, stages: 2}'
+narrow plain 'type: s8, layout: col' '{tile: 8x64x64, stages: 2}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
 expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
@@ -115,6 +122,22 @@ plant "a scale of D from one warp's part" quantized $results '/^    join_warps/d
 plant 'no barrier before the magnitudes are read' quantized $results '/has written its magnitudes/d' 'are wrong'
 plant 'a scale of D that is too large' quantized epilogue/block_scale.cuh.in 's|/ kLargestCode|/ 400|' 'd_scale are wrong'
 plant 'a scale of D that is too small' quantized epilogue/block_scale.cuh.in 's|/ kLargestCode|/ 460|' 'are wrong'
+
+pack=narrow/pack.cuh.in
+plant "GPTQ's zero points taken as they are stored" gptq $pack 's/ + kStoredOffset;/;/' "$wrong"
+plant "AWQ's columns in plain order" awq $pack 's|(neighbour / 2 + neighbour % 2 \* kFields / 2)|neighbour|' "$wrong"
+plant 'a scale past the last group' mxfp4 $pack 's/ && group < groups()//' "$wrong|outside"
+plant 'a code past the last row' sums $pack 's/if (row < n && position < k)/if (position < k)/' 'outside'
+plant 'activations left in their own order' gptq narrow/repack_reordering.cuh.in \
+    's/k = order\[position + e\]/k = position + e/' "$wrong"
+plant 'a scale without its last three bits' gptq narrow/group_scales.cuh.in 's/multiply_pairs(pair, low)/0/' "$wrong"
+plant "a row with another's zero point" awq narrow/packed_slab.cuh.in 's/0x5151 : 0x5050/0x5050 : 0x5050/' "$wrong"
+plant 'a slab past the end of K' sums narrow/packing.cuh.in 's|k / kSlabK < slabs|true|' "$wrong|outside"
+plant 'a strip past the last row' awq narrow/thread_stream.cuh.in 's/in_tile && within < strips.*}/in_tile}/' 'outside'
+plant 'a split that starts with the first slab' awq narrow/thread_stream.cuh.in 's/first_k(int(first_k))/first_k(0)/' "$wrong"
+plant "sums with another group's scale" sums narrow/wgmma_sums.cuh.in 's|\[first / Packing::kSlabK\]|[0]|' "$wrong"
+plant 'fragments overwritten while wgmma reads them' sums narrow/wgmma_sums.cuh.in 's/wgmma_wait<1>/wgmma_wait<2>/' "$wrong|register"
+plant 'signed bytes taken as unsigned' plain narrow/plain_slab.cuh.in 's/ ^ 0x00800080//' "$wrong"
 
 epilogue=epilogue/fused.cuh.in
 plant 'no barrier after a subtile has arrived' residual $epilogue '/the subtile has arrived/d' "$wrong"

@@ -73,6 +73,16 @@ rm -f program
 build scaled.cu
 expect 'a swapped kernel takes the scales as the operation has them' 0 '' ./program
 
+sed 's/a: {type: s8.*/a: {type: f16, layout: row}/' scaled.yaml >narrow.yaml
+sed 's/signed char a\[256\], b/unsigned short a[256];\n signed char b/; /p.a_scale/d
+     s/host.a\[0\] = host.b\[0\] = host.a\[128\] = /host.a[0] = host.a[128] = 0x4000;\n host.b[0] = /
+     s/2 \* 5 + 3 \* 7/2 * 5 + 2 * 7/' scaled.cu >narrow.cu
+tilegen generate narrow.yaml -o narrow >/dev/null
+cp narrow/kernels/*.cu kernel.cu
+rm -f program
+build narrow.cu
+expect 'so does one that widens its weights' 0 '' ./program
+
 sed -i 's/p.lda = kInputs/& + 1/' single_kernel.cu
 cp alone/kernels/*mma_sync*.cu kernel.cu
 build single_kernel.cu
