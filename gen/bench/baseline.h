@@ -18,7 +18,7 @@ typedef struct {
   size_t intermediate_bytes;
 } Baseline;
 
-// The problem must be packed, with any second B joined to the first. Close it even if this fails.
+// The problem must be dense, with any second B joined to the first. Close it even if this fails.
 bool baseline_open(Baseline *baseline, Gpu *gpu, CublasLt *cublaslt, const Route *route,
                    const Problem *problem);
 void baseline_close(Baseline *baseline);

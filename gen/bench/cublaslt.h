@@ -18,7 +18,7 @@ const char *cublaslt_version(const CublasLt *cublaslt);
 // at once, so they must be joined along N.
 typedef struct CublasLtGemm CublasLtGemm;
 
-// Asks cuBLASLt's heuristic for algorithms, of which there may be none. The problem must be packed.
+// Asks cuBLASLt's heuristic for algorithms, of which there may be none. The problem must be dense.
 CublasLtGemm *cublaslt_create_gemm(CublasLt *cublaslt, const Route *route, const Problem *problem,
                                    int *algorithm_count);
 void cublaslt_destroy_gemm(CublasLtGemm *gemm);

@@ -36,8 +36,8 @@ bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem) {
   const LauncherGrid grid = {.x = (unsigned)launcher_divide_up(threads, kThreads),
                              .y = (unsigned)problem.batch,
                              .threads = kThreads};
-  alignas(Problem) unsigned char packed[sizeof problem];
-  launcher_pack(&kernel->layout, &problem, packed);
+  alignas(Problem) unsigned char argument[sizeof problem];
+  launcher_write_argument(&kernel->layout, &problem, argument);
   return gpu_launch(gpu, &kernel->module, vectors ? kVectorFunction : kElementFunction, grid,
-                    (void *[]){packed});
+                    (void *[]){argument});
 }

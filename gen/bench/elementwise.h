@@ -12,7 +12,7 @@ typedef struct {
 } Elementwise;
 
 bool elementwise_load(Gpu *gpu, const Route *route, Elementwise *kernel);
-// The problem must be packed. Its A is cuBLASLt's product. For a gated operation, its B is the
+// The problem must be dense. Its A is cuBLASLt's product. For a gated operation, its B is the
 // product with the second B.
 bool elementwise_launch(Gpu *gpu, const Elementwise *kernel, Problem problem);
 

@@ -45,7 +45,7 @@ const Command kCommands[kCommandCount] = {
      .summary = "run every kernel against a reference, on a GPU or a CPU model",
      .takes = {[OPTION_TEMPLATES] = true, [OPTION_CPU] = true, [OPTION_SIZE] = true},
      .help = "  --cpu               on the model, compiled with $CXX\n"
-             "  --size SIZE         on packed matrices of this size instead of the edge cases\n",
+             "  --size SIZE         on dense matrices of this size instead of the edge cases\n",
      .run = command_verify},
     {.name = "bench",
      .arguments = "CONFIG",

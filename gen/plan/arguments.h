@@ -1,4 +1,4 @@
-// The fields of a kernel's arguments. The kernel's structures and the launcher's packing of them
+// The fields of a kernel's arguments. The kernel's structures and the launcher's filling of them
 // both come from these lists, so their layout is written once.
 #ifndef PLAN_ARGUMENTS_H
 #define PLAN_ARGUMENTS_H

@@ -144,6 +144,18 @@ int narrow_slab_registers(const Plan *plan) {
   return code_bytes / kWordBytes + divide_up(packing.factor_strip_bytes / kQuads, kWordBytes);
 }
 
+// Plain weights take many short loads, each with its own address and result. Short groups take
+// their factors unpacked.
+int narrow_temporary_registers(const Plan *plan, int passes) {
+  enum { kPairLoads = 44, kByteLoads = 84, kFurtherPass = 24, kUnpackedFactors = 18 };
+  const Stream *weights = &plan->streams[SIDE_A];
+  if (!weights->dequantizes)
+    return 0;
+  if (!weights->packed)
+    return (weights->k_major ? kPairLoads : kByteLoads) + (passes - 1) * kFurtherPass;
+  return plan->product.a.weights.group <= kSlabK ? passes * kUnpackedFactors : 0;
+}
+
 // What a thread issues for two weights, with their share of the loads and of the factors.
 static double pair_instructions(const Plan *plan) {
   static const double kScaling[] = {

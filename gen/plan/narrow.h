@@ -39,6 +39,8 @@ bool narrow_plan_stream(Planner *planner, Stream *stream);
 int narrow_thread_copies(const Plan *plan, const Stream *stream);
 // The registers that hold a lane's share of one strip in one slab.
 int narrow_slab_registers(const Plan *plan);
+// What ptxas holds in a wgmma consumer beside those and the fragments, when it has `passes`.
+int narrow_temporary_registers(const Plan *plan, int passes);
 // An SM's time for dequantizing one k-tile.
 int narrow_cycles(const Plan *plan);
 

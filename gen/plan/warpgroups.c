@@ -238,9 +238,11 @@ static bool plan_shape(Planner *planner, KernelKey blame) {
         "a wgmma %d wide needs %d registers, and a block of %d consumers starts with %d a thread",
         plan->instruction.n, instruction_registers, consumers, plan->registers);
   plan->epilogue.subtile_columns = choose_subtile_columns(plan);
-  plan->needed_registers = max_int(sums + kInstructionSpareRegisters + fusion_early_registers(plan),
-                                   plan->accumulators + epilogue_registers(plan));
-  if (consumers > 1 && warpgroups_spare_registers(plan) < kComfortRegisters) {
+  const int temporaries = narrow_temporary_registers(plan, passes_of_a(plan));
+  plan->needed_registers =
+      max_int(sums + temporaries + kInstructionSpareRegisters + fusion_early_registers(plan),
+              plan->accumulators + epilogue_registers(plan));
+  if (consumers > 1 && warpgroups_spare_registers(plan) < max_int(kComfortRegisters, temporaries)) {
     plan->registers = kRegisterSplits[consumers].consumer;
     plan->producer_registers = kRegisterSplits[consumers].producer;
   }

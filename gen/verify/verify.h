@@ -17,7 +17,7 @@ typedef struct {
 
 // On sizes and placements derived from the kernel's tile, stages and cluster.
 Verdict verify_edges(Device *device, int kernel);
-// On packed matrices of one size, with integers and then with reals.
+// On dense matrices of one size, with integers and then with reals.
 Verdict verify_size(Device *device, int kernel, Size size);
 // On exactly the problem that is to be timed, with integers and then with reals.
 Verdict verify_before_timing(const Pick *pick, Size size, bool integers_only);

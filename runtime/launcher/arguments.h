@@ -80,11 +80,12 @@ typedef struct {
 
 // Copies the fields that a kernel takes from the launcher's structure into the kernel's, which is
 // never the larger of the two.
-static inline void launcher_pack(const LauncherLayout *layout, const void *values, void *packed) {
+static inline void launcher_write_argument(const LauncherLayout *layout, const void *values,
+                                           void *argument) {
   for (int i = 0; i < layout->field_count; ++i) {
     const LauncherField field = layout->fields[i];
     const unsigned char *from = (const unsigned char *)values + field.from_bytes;
-    unsigned char *to = (unsigned char *)packed + field.to_bytes;
+    unsigned char *to = (unsigned char *)argument + field.to_bytes;
     // Most fields have this size, and a copy of a constant size needs no call.
     if (field.bytes == sizeof(uint64_t))
       memcpy(to, from, sizeof(uint64_t));

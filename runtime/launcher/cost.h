@@ -28,7 +28,7 @@ typedef struct {
   double requests;      // to the L2, for all of M or all of N
   double partial_lines; // in one tile: lines that end inside their box
   double tile_bytes;    // of one tile, as far as it lies within the matrix
-  double packed_lines;  // how many of the matrix's lines lie in one of the L2's, and at least 1
+  double shared_lines;  // how many of the matrix's lines lie in one of the L2's, and at least 1
 } LauncherSideTraffic;
 
 // What a kernel moves and stores, whatever its cluster and its splits.
@@ -80,7 +80,7 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
   side->requests += requests * (double)extent;
   const double ld_bytes =
       repacked || x->ld == 0 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
-  side->packed_lines = launcher_larger(1, LAUNCHER_L2_LINE_BYTES / ld_bytes);
+  side->shared_lines = launcher_larger(1, LAUNCHER_L2_LINE_BYTES / ld_bytes);
   side->tile_bytes +=
       bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);
   if (!launcher_loads_k_major(tensor, access) &&
@@ -96,7 +96,7 @@ static inline void launcher_add_packed(const LauncherJob *job, const LauncherKer
   traffic->sides[LAUNCHER_SIDE_N] = (LauncherSideTraffic){
       .requests = bytes / LAUNCHER_L2_LINE_BYTES * (double)job->problem.n,
       .tile_bytes = bytes * (double)launcher_min(job->problem.n, kernel->tile_n),
-      .packed_lines = 1};
+      .shared_lines = 1};
 }
 
 static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
@@ -178,7 +178,7 @@ static inline void launcher_add_side(const LauncherTraffic *traffic,
        launcher_costs.unshared_request_cycles / (double)launcher_tiles_along(partition, other));
   // Every tile along the other side asks for the same lines.
   load->same_line = launcher_larger(
-      load->same_line, own->packed_lines * share * (double)launcher_tiles_along(partition, other));
+      load->same_line, own->shared_lines * share * (double)launcher_tiles_along(partition, other));
   load->delivery += lines * launcher_by_cluster(launcher_costs.delivery_cycles, partition);
   load->issue += launcher_costs.partial_line_cycles * own->partial_lines * share;
   load->lone_memory += own->tile_bytes * share * traffic->cycles_per_byte;

@@ -39,7 +39,7 @@ static inline long long launcher_pack_problem(const LauncherJob *job, const Laun
   }
   long long repack_threads = 0;
   if (fit->repack_bytes > 0) {
-    launcher_pack(layout, p, launch->given_problem);
+    launcher_write_argument(layout, p, launch->given_problem);
     for (int i = 0; i < job->operand_count; ++i) {
       if (launcher_reads_in_place(job, kernel, job->operands[i]))
         continue;
@@ -47,7 +47,7 @@ static inline long long launcher_pack_problem(const LauncherJob *job, const Laun
       repack_threads += (long long)launcher_repack_threads(job, kernel, job->operands[i]);
     }
   }
-  launcher_pack(layout, p, launch->problem);
+  launcher_write_argument(layout, p, launch->problem);
   return repack_threads;
 }
 
@@ -58,14 +58,14 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   const long long repack_threads = launcher_pack_problem(job, kernel, &partition->fit, launch);
 
   const Schedule schedule = launcher_schedule(job, kernel, partition);
-  launcher_pack(&kernel->arguments[LAUNCHER_SCHEDULE], &schedule, launch->schedule);
+  launcher_write_argument(&kernel->arguments[LAUNCHER_SCHEDULE], &schedule, launch->schedule);
 
   TensorMaps maps;
   const int error =
       launcher_map_tensors(job, &launch->multiplied, kernel, partition, encode, &maps);
   if (kernel->persistent)
     launcher_plan_prefetch(job, kernel, partition, &schedule, &maps);
-  launcher_pack(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
+  launcher_write_argument(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
 
   const long long blocks[LAUNCHER_PASSES] = {
       [LAUNCHER_REPACK] = launcher_divide_up(repack_threads, LAUNCHER_HELPER_THREADS),

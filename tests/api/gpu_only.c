@@ -26,7 +26,7 @@ static void no_grid_limit_shows(const Operation *op) {
 }
 
 // Runs each kernel of the pool's operation on `g`. D's lines from `first_line` on must equal the
-// pool's D, which is packed.
+// pool's D, which is dense.
 static void expect_lines(Pool *pool, const Args *g, int64_t first_line, int64_t lines,
                          int64_t length) {
   const size_t bytes = (size_t)element_bytes(pool->op, D), line_bytes = (size_t)length * bytes;

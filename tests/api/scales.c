@@ -85,9 +85,9 @@ static void weights_mean_code_times_scale(void) {
 
 static void bad_scales_are_named(void) {
   static Checkpoint unused; // a refused call touches no memory
-  const api_blocks_args packed = api_blocks_init(3, 257, 129);
-  EXPECT(packed.ld_a_scale == 2 && packed.stride_a_scale == 6);
-  EXPECT(packed.ld_b_scale == 2 && packed.stride_b_scale == 6);
+  const api_blocks_args dense = api_blocks_init(3, 257, 129);
+  EXPECT(dense.ld_a_scale == 2 && dense.stride_a_scale == 6);
+  EXPECT(dense.ld_b_scale == 2 && dense.stride_b_scale == 6);
   EXPECT_REFUSED(g.a_scale = NULL, API_ERROR_INVALID_A_SCALE, "a_scale ");
   EXPECT_REFUSED(g.a_scale = (const char *)g.a_scale + 2, API_ERROR_INVALID_A_SCALE, "a_scale ");
   EXPECT_REFUSED(g.b_scale = (const char *)g.b_scale + 1, API_ERROR_INVALID_B_SCALE, "b_scale ");

@@ -49,7 +49,7 @@ START_TEST(tf32_rounds_and_s32_wraps) {
   ck_assert(check_round(&s32, 0x1p31) == -0x1p31 && check_round(&s32, -0x1p31 - 1) == 0x1p31 - 1);
 }
 
-static CheckMatrix packed_f32(void *data, long long rows, long long columns, bool row_major) {
+static CheckMatrix dense_f32(void *data, long long rows, long long columns, bool row_major) {
   return (CheckMatrix){.data = data,
                        .rows = rows,
                        .columns = columns,
@@ -65,9 +65,9 @@ static CheckMatrix packed_f32(void *data, long long rows, long long columns, boo
 static CheckReport compare(bool integers, float error) {
   float a[] = {1, 2, 3, 4, 5, 6}, b[] = {7, 8, 9}, d[] = {50, 122 + error};
   const CheckJob job = {.step = CHECK_COMPARE,
-                        .x = packed_f32(d, /*rows=*/2, /*columns=*/1, /*row_major=*/true),
-                        .a = packed_f32(a, /*rows=*/2, /*columns=*/3, /*row_major=*/true),
-                        .b = packed_f32(b, /*rows=*/3, /*columns=*/1, /*row_major=*/false),
+                        .x = dense_f32(d, /*rows=*/2, /*columns=*/1, /*row_major=*/true),
+                        .a = dense_f32(a, /*rows=*/2, /*columns=*/3, /*row_major=*/true),
+                        .b = dense_f32(b, /*rows=*/3, /*columns=*/1, /*row_major=*/false),
                         .integers = integers,
                         .alpha = 1,
                         .epsilon = 0x1p-23,
@@ -94,7 +94,7 @@ START_TEST(integers_are_exact_and_reals_bounded) {
 static CheckJob negation(void *d, long long side, CheckSample *samples) {
   CheckJob job = {
       .step = CHECK_COMPARE,
-      .x = packed_f32(d, side, side, /*row_major=*/true),
+      .x = dense_f32(d, side, side, /*row_major=*/true),
       .expression = {.count = 2, .single = true, .codes = {CHECK_LEAF + kCheckAcc, CHECK_NEGATE}},
       .samples = samples};
   job.count = check_indices(job.step, &job.x);
