@@ -153,8 +153,8 @@ CHECK_FUNCTION void check_fill_scale(const CheckWeights *w, int integers, unsign
 
 // At least as many as any of the tensors has elements, in all batches.
 CHECK_FUNCTION long long check_weight_indices(const CheckWeights *w) {
-  return w->batches *
-         (check_stored_bytes(w, CHECK_CODES) + check_stored_bytes(w, CHECK_ZEROS) + w->k);
+  return w->batches * (check_stored_bytes(w, CHECK_CODES) + check_stored_bytes(w, CHECK_ZEROS) +
+                       w->n * check_groups(w) + w->k);
 }
 
 // Gives a value to the element `index` of each tensor that has one. The order depends on the batch

@@ -42,6 +42,11 @@ operations:
     b: {format: gptq_v2, bits: 8, group: all, symmetric: true, scale_type: bf16}
     kernels: [{tile: 8x128x384, warp: 8x128, stages: 2}, {tile: 8x64x64, stages: 2}]
 
+  one_position: # the least K has more scales than bytes of codes
+    a: {type: f16, layout: row}
+    b: {format: awq, group: all, symmetric: true}
+    kernels: [{arch: sm_80, tile: 16x32x64}]
+
   floats:
     a: *bf16
     b: {type: e4m3, layout: col, scale: 128x128}
