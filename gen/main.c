@@ -22,6 +22,7 @@ static const struct option kOptions[] = {
     {.name = "source-warp", .has_arg = required_argument, .val = OPTION_SOURCE_WARP},
     {.name = "budget", .has_arg = required_argument, .val = OPTION_BUDGET},
     {.name = "shard", .has_arg = required_argument, .val = OPTION_SHARD},
+    {.name = "routing", .has_arg = required_argument, .val = OPTION_ROUTING},
     {.name = "masked", .val = OPTION_MASKED},
     {.name = "json", .val = OPTION_JSON},
     {.name = "list", .val = OPTION_LIST},
@@ -44,6 +45,15 @@ static bool add_size(Arena *arena, Options *options, const char *text) {
   size.text = text;
   *ARENA_PUSH(arena, options->sizes, options->size_count) = size;
   return true;
+}
+
+static bool read_routing_seed(Arena *arena, Options *options, const char *text) {
+  Diagnostics diagnostics = {.arena = arena};
+  if (read_integer(&diagnostics, &(Node){.kind = NODE_SCALAR, .text = text}, "a seed", INT32_MAX,
+                   &options->routing_seed))
+    return true;
+  command_usage_error("--routing: %s", diagnostics.items[0].message);
+  return false;
 }
 
 static const Command *find_command(Arena *arena, const char *name) {
@@ -86,6 +96,7 @@ static ExitStatus run_command(Arena *arena, const Command *command, const Option
                    .templates = &templates,
                    .catalog = &catalog,
                    .cache_directory = cache_named_directory(arena),
+                   .routing_seed = (uint64_t)options->routing_seed,
                    .progress = command_show_progress};
   return command->run(&runner, options);
 }
@@ -101,6 +112,8 @@ static bool read_options(Arena *arena, int argc, char **argv, Options *options,
     }
     const int id = found == 'o' ? OPTION_OUTPUT : found == 'h' ? OPTION_HELP : found;
     if (id == OPTION_SIZE && !add_size(arena, options, optarg))
+      return false;
+    if (id == OPTION_ROUTING && !read_routing_seed(arena, options, optarg))
       return false;
     values[id] = optarg;
     given[id] = true;

@@ -55,6 +55,12 @@ enum {
   TILEGEN_ERROR_WEIGHTS_ZEROS = 35,
   TILEGEN_ERROR_WEIGHTS_ORDER = 36,
   TILEGEN_ERROR_WEIGHTS_PACKED = 37,
+  TILEGEN_ERROR_ROUTING_GROUPS = 38,
+  TILEGEN_ERROR_ROUTING_GROUP_ENDS = 39,
+  TILEGEN_ERROR_ROUTING_A_ROWS = 40,
+  TILEGEN_ERROR_ROUTING_A_ROW_COUNT = 41,
+  TILEGEN_ERROR_ROUTING_D_ROWS = 42,
+  TILEGEN_ERROR_ROUTING_D_ROW_COUNT = 43,
 
   TILEGEN_ERROR_CONFIG = 500,    /* the config has errors */
   TILEGEN_ERROR_COMPILER = 501,  /* NVRTC is missing, or cannot compile a kernel */
@@ -100,6 +106,9 @@ typedef struct tilegen_args {
   void *d_scale;
   int64_t ld_a_scale, ld_b_scale, ld_d_scale;
   int64_t stride_a_scale, stride_b_scale, stride_d_scale;
+  /* For the keys `groups`, `gather` and `scatter`. With the first, `batch` is not read. */
+  const void *group_ends, *a_rows, *d_rows;
+  int64_t groups, a_row_count, d_row_count;
 } tilegen_args;
 
 /* One layer's tensors in device memory, as its checkpoint stores them. Start from

@@ -15,9 +15,10 @@ typedef struct CheckMatrix {
   unsigned char *data;
   long long rows, columns, batches, ld, stride;
   int row_major, bytes, exponent_bits, fraction_bits; // an integer has no exponent
-  unsigned long long seed; // an element's value depends on this and on its position alone
-  int is_unsigned;
-  int spread_bits; // random values shrink by up to so many bits, so that not every result saturates
+  unsigned seed; // an element's value depends on this and on its position alone
+  unsigned char is_unsigned;
+  unsigned char
+      spread_bits; // random values shrink by up to so many bits, so that not every result saturates
   // Only for scales: the operand's elements that share one, and by how many bits its values shrink.
   int block_rows, block_columns, shrink_bits;
   int quantized_columns; // where a call quantizes the matrix, so many of a row share a scale
@@ -25,7 +26,8 @@ typedef struct CheckMatrix {
 
 // With splitmix64's constants.
 CHECK_FUNCTION unsigned long long check_hash(const CheckMatrix *x, long long position) {
-  unsigned long long z = ((unsigned long long)position + (x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
+  unsigned long long z =
+      ((unsigned long long)position + ((unsigned long long)x->seed << 44)) * 0x9E3779B97F4A7C15ULL;
   z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9ULL;
   return (z ^ z >> 27) * 0x94D049BB133111EBULL;
 }

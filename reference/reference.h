@@ -60,6 +60,14 @@ enum {
   kCheckSamples = kCheckSampledPatches * kCheckPatch * kCheckPatch
 };
 
+// What a job on an output covers where the problem has groups, gather or scatter: all of one group,
+// or of the whole problem. Rows are counted as the product has them.
+typedef struct CheckRouting {
+  int first_batch, batches; // without routing, all of this is 0
+  int first_row, end_row, first_k, end_k;
+  const int *a_rows, *x_rows; // where those rows lie in A and in the output; null for in place
+} CheckRouting;
+
 typedef struct CheckJob {
   CheckStep step;
   long long count; // of indices
@@ -85,6 +93,7 @@ typedef struct CheckJob {
   int rounds_d_scales_up;
   int exact_weights;                  // the kernel does not round those of `b_weights` to A's type
   CheckWeights b_weights, b2_weights; // only with a format; B's own bytes are then never read
+  CheckRouting routing;
   CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
 } CheckJob;
 
@@ -149,13 +158,26 @@ CHECK_FUNCTION void check_expect(CheckReport *report, CheckFinding result) {
     check_fail(report, result);
 }
 
+// Where a row lies in a matrix that `indices` may pick from, or -1 for nowhere.
+CHECK_FUNCTION long long check_stored_row(const CheckMatrix *x, const int *indices, long long row) {
+  return !indices ? row : indices[row] >= 0 && indices[row] < x->rows ? indices[row] : -1;
+}
+
+CHECK_FUNCTION long long check_output_row(const CheckJob *job, long long row) {
+  return check_stored_row(&job->x, job->routing.x_rows, row);
+}
+
+CHECK_FUNCTION long long check_end_row(const CheckJob *job) {
+  return job->routing.batches ? job->routing.end_row : job->x.rows;
+}
+
 // `sum` is the dot product, and `magnitude` the sum of its terms' absolute values.
 CHECK_FUNCTION void check_output(const CheckJob *job, CheckReport *report, CheckFinding at,
                                  double sum, double magnitude) {
   const CheckMatrix *d = &job->x;
   const double scaled_c =
       job->beta == 0 ? 0 : job->beta * check_value(job, &job->c, at.batch, at.row, at.column);
-  unsigned char *element = check_at(d, at.batch, at.row, at.column);
+  unsigned char *element = check_at(d, at.batch, check_output_row(job, at.row), at.column);
   const double total = fabs(job->alpha) * magnitude + fabs(scaled_c);
   at.found = check_load(d, element);
   at.expected = job->alpha * sum + scaled_c;
@@ -232,9 +254,10 @@ CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
 // `copy` is null unless the element is sampled.
 CHECK_FUNCTION void check_fused_output(const CheckJob *job, CheckReport *report, CheckSample sample,
                                        CheckSample *copy) {
-  unsigned char *element = check_at(&job->x, sample.at.batch, sample.at.row, sample.at.column);
+  const long long row = check_output_row(job, sample.at.row);
+  unsigned char *element = check_at(&job->x, sample.at.batch, row, sample.at.column);
   sample.at.found = check_load(&job->x, element);
-  sample.scale = check_scale(&job->d_scale, sample.at.batch, sample.at.row, sample.at.column);
+  sample.scale = check_scale(&job->d_scale, sample.at.batch, row, sample.at.column);
   check_judge(job, report, &sample);
   check_poison(&job->x, element);
   if (copy)
@@ -304,13 +327,18 @@ CHECK_FUNCTION double check_element_of_b(const CheckJob *job, int second, long l
 // A's product with one of them.
 CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, int second, long long batch,
                                             long long row, long long column) {
-  const CheckMatrix *x = &job->a;
+  const CheckRouting *routing = &job->routing;
+  const long long end_k = routing->batches ? routing->end_k : job->a.columns;
   CheckProducts p = {{{0}}, {{0}}};
   double scales[kCheckPatch] = {1, 1, 1, 1};
-  for (long long k = check_lane(job); k < x->columns; k += check_lanes(job)) {
+  long long rows[kCheckPatch];
+  for (int i = 0; i < kCheckPatch; ++i)
+    rows[i] =
+        row + i < check_end_row(job) ? check_stored_row(&job->a, routing->a_rows, row + i) : -1;
+  for (long long k = routing->first_k + check_lane(job); k < end_k; k += check_lanes(job)) {
     double a[kCheckPatch], b[kCheckPatch];
     for (int i = 0; i < kCheckPatch; ++i) {
-      a[i] = row + i < x->rows ? check_element_of_a(job, batch, row + i, k, &scales[i]) : 0;
+      a[i] = rows[i] >= 0 ? check_element_of_a(job, batch, rows[i], k, &scales[i]) : 0;
       b[i] =
           column + i < job->x.columns ? check_element_of_b(job, second, batch, k, column + i) : 0;
     }
@@ -334,12 +362,14 @@ CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, int second, lon
 
 CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long long index) {
   // Indices go kCheckPatch patches down and then across, so that a warp loads few rows and columns.
-  const long long down = check_patches(check_patches(job->x.rows)),
+  const long long first_row = job->routing.first_row, end_row = check_end_row(job);
+  const long long down = check_patches(check_patches(end_row - first_row)),
                   across = check_patches(job->x.columns);
-  const long long band = index / kCheckPatch / across, batch = band / down;
-  const long long row = (band % down * kCheckPatch + index % kCheckPatch) * kCheckPatch;
+  const long long band = index / kCheckPatch / across;
+  const long long batch = job->routing.first_batch + band / down;
+  const long long row = first_row + (band % down * kCheckPatch + index % kCheckPatch) * kCheckPatch;
   const long long column = index / kCheckPatch % across * kCheckPatch;
-  if (row >= job->x.rows)
+  if (row >= end_row)
     return;
   const CheckProducts p = check_multiply(job, /*second=*/0, batch, row, column);
   const CheckProducts second =
@@ -347,7 +377,9 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
   if (check_lane(job) > 0)
     return;
   CheckSample *copies = check_patch_samples(job, index);
-  for (int i = 0; i < kCheckPatch && row + i < job->x.rows; ++i) {
+  for (int i = 0; i < kCheckPatch && row + i < end_row; ++i) {
+    if (check_output_row(job, row + i) < 0)
+      continue;
     for (int j = 0; j < kCheckPatch && column + j < job->x.columns; ++j) {
       const CheckFinding at = check_position(batch, row + i, column + j);
       if (job->expression.count == 0) {
@@ -389,11 +421,16 @@ CHECK_FUNCTION void check_d_scale(const CheckJob *job, CheckReport *report, Chec
 
 CHECK_FUNCTION void check_element(const CheckJob *job, CheckReport *report, long long index) {
   const CheckMatrix *x = &job->x;
-  const long long length = x->row_major ? x->columns : x->rows,
-                  lines = x->row_major ? x->rows : x->columns;
+  const long long rows = check_end_row(job) - job->routing.first_row;
+  const long long length = x->row_major ? x->columns : rows,
+                  lines = x->row_major ? rows : x->columns;
   const long long place = index % length, line = index / length % lines;
   CheckFinding at = check_position(index / length / lines, x->row_major ? line : place,
                                    x->row_major ? place : line);
+  at.batch += job->routing.first_batch;
+  at.row = check_output_row(job, job->routing.first_row + at.row);
+  if (at.row < 0)
+    return;
   unsigned char *element = check_at(x, at.batch, at.row, at.column);
   at.expected = check_value(job, x, at.batch, at.row, at.column);
   if (job->step == CHECK_FILL) {

@@ -214,6 +214,12 @@ template <typename T> T shuffle(T value, int lane) {
   model::shuffle(&value, sizeof value, lane);
   return value;
 }
+inline int count_lanes(bool yes) {
+  int count = yes;
+  for (unsigned bit = 1; bit < 32; bit *= 2)
+    count += shuffle(count, static_cast<int>(threadIdx.x ^ bit));
+  return count;
+}
 inline void ldmatrix(unsigned *to, unsigned line) { model::load_matrices(to, line, false); }
 inline void ldmatrix_transposed(unsigned *to, unsigned line) {
   model::load_matrices(to, line, true);

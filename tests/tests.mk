@@ -9,6 +9,7 @@ SHIPPED_CONFIGS := $(filter-out $(BLAS_CONFIG),$(wildcard configs/*.yaml))
 DEFAULT_CONFIG := configs/gemm.yaml
 SCALED_CONFIG := configs/block_fp8.yaml
 NARROW_CONFIG := configs/narrow_weights.yaml
+EXPERTS_CONFIG := configs/experts.yaml
 # A generator that was built elsewhere can stand in, on a machine that cannot build one.
 TILEGEN ?= build/tilegen
 # Where the running target keeps the CPU model's objects, so that it compiles them only once.
@@ -38,6 +39,7 @@ test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit
 	  '$(VERIFY_ON_MODEL) tests/verify/fused.yaml' \
 	  '$(VERIFY_ON_MODEL) tests/verify/scaled.yaml' \
 	  '$(VERIFY_ON_MODEL) tests/verify/narrow.yaml' \
+	  '$(VERIFY_ON_MODEL) tests/verify/routed.yaml' \
 	  '$(VERIFY_ON_MODEL) configs/thread_maps.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 2 3' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
@@ -45,8 +47,8 @@ test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit
 	  build/tests/library \
 	  'build/tests/toolkit configs/split_k.yaml'
 
-LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) $(SCALED_CONFIG) $(NARROW_CONFIG) configs/thread_maps.yaml, \
-  $(SHIPPED_CONFIGS))
+LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) $(SCALED_CONFIG) $(NARROW_CONFIG) $(EXPERTS_CONFIG) \
+  configs/thread_maps.yaml,$(SHIPPED_CONFIGS))
 
 # The scripts may link programs with the model, whose objects api_on_model brings.
 test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
@@ -58,14 +60,17 @@ test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/test
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 scaled' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 narrow' \
+	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 routed' \
 	  '$(VERIFY_ON_MODEL) build/tests/gemm.yaml --size 200x136x200' \
 	  '$(VERIFY_ON_MODEL) $(SCALED_CONFIG) --size 200x200x272' \
 	  '$(VERIFY_ON_MODEL) $(NARROW_CONFIG) --size 72x200x328' \
+	  '$(VERIFY_ON_MODEL) $(EXPERTS_CONFIG) --size 200x136x200x5' \
 	  $(patsubst %,'$(VERIFY_ON_MODEL) %',$(LONG_CONFIGS)) \
 	  'build/tests/toolkit configs/hopper.yaml' \
 	  'build/tests/toolkit tests/verify/fused.yaml' \
 	  'build/tests/toolkit tests/verify/scaled.yaml' \
-	  'build/tests/toolkit tests/verify/narrow.yaml'
+	  'build/tests/toolkit tests/verify/narrow.yaml' \
+	  'build/tests/toolkit tests/verify/routed.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
 	@CUDA_HOME="$(CUDA_ROOT)" TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \
@@ -149,9 +154,7 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	@build/tilegen generate configs/gemm.yaml -o build/example
 	@build/tilegen generate tests/cards/fleet.yaml -o build/example/fleet
 	@for config in $(BLAS_CONFIG) examples/project/*.yaml examples/tutorial/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
-	@build/tilegen generate examples/pytorch/mlp.yaml --python -o build/python/mlp
-	@build/tilegen generate examples/pytorch/quantized.yaml --python -o build/python/quantized
-	@build/tilegen generate tests/python/ops.yaml --python -o build/python/ops
+	@for config in examples/pytorch/*.yaml tests/python/ops.yaml; do build/tilegen generate $$config --python -o build/python/$$(basename $$config .yaml) || exit; done
 	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .
 	@.python/bin/ruff check -q --no-cache --no-respect-gitignore --ignore E501 build/python
 	@.python/bin/mypy --strict --no-error-summary --cache-dir build/mypy bench

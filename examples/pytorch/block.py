@@ -5,12 +5,12 @@ make -j8 -C out/mlp
 PYTHONPATH=out python3 examples/pytorch/block.py
 """
 
-import statistics
 import sys
 from collections.abc import Callable
 
 import mlp
 import torch
+from measuring import captured, distance, race
 from torch import Tensor, nn
 
 MODEL, HIDDEN, HEADS = 4096, 14336, 32
@@ -54,10 +54,6 @@ class Block(nn.Module):
         return result
 
 
-def distance(found: Tensor, expected: Tensor) -> float:
-    return float((found.float() - expected.float()).norm() / expected.float().norm())
-
-
 def repeated(module: Callable[..., Tensor], x: Tensor, calls: int) -> Callable[[], None]:
     def run() -> None:
         for _ in range(calls):
@@ -65,27 +61,6 @@ def repeated(module: Callable[..., Tensor], x: Tensor, calls: int) -> Callable[[
 
     run()  # compiles and loads
     return run
-
-
-def captured(run: Callable[[], None]) -> Callable[[], None]:
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        run()
-    return graph.replay
-
-
-def race(runs: list[Callable[[], None]], calls: int) -> list[float]:
-    """The median microseconds of a call. They take turns, so that all meet the same clocks."""
-    times: list[list[float]] = [[] for _ in runs]
-    for turn in range(15 * len(runs)):
-        index = (turn + turn // len(runs)) % len(runs)
-        start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        start.record()
-        runs[index]()
-        stop.record()
-        stop.synchronize()
-        times[index].append(1000 * start.elapsed_time(stop) / calls)
-    return [statistics.median(own) for own in times]
 
 
 def main() -> int:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import quantized
 import torch
+from measuring import distance
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
@@ -65,15 +66,14 @@ def main(arguments: list[str], device: str = "cuda") -> int:
     try:
         layer = read_layer(options.file, options.layer, device)
         multiply = pack(layer)
-    except (OSError, SafetensorError, TypeError, ValueError) as error:
-        parser.exit(2, f"{options.file}: {error}\n")
+    except (OSError, SafetensorError, TypeError, ValueError) as fault:
+        parser.exit(2, f"{options.file}: {fault}\n")
 
     weights = dequantize(layer)
     x = torch.randn(16, len(weights), dtype=torch.float16, device=device)
-    expected = x.float() @ weights
-    distance = float((multiply(x).float() - expected).norm() / expected.norm())
-    print(f"{len(weights)} inputs, {weights.shape[1]} outputs: {distance:.1e} from PyTorch's f32")
-    return 0 if distance < 2**-10 else 1
+    error = distance(multiply(x), x.float() @ weights)
+    print(f"{len(weights)} inputs, {weights.shape[1]} outputs: {error:.1e} from PyTorch's f32")
+    return 0 if error < 2**-10 else 1
 
 
 if __name__ == "__main__":

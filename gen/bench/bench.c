@@ -175,14 +175,20 @@ static const Operation *with_wide_weights(Arena *arena, const Operation *narrow)
   return wide;
 }
 
-// cuBLASLt's weights need more memory, so its rounds follow those of the kernels.
-static bool time_narrow_then_wide(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
+static bool time_alone(Workload *workload, BenchResult *result) {
   Arena *arena = workload->gpu->device.runner->arena;
-  const Operation *wide = with_wide_weights(arena, workload->operation);
-  const Size size = workload->trial.size;
   bool ok = true;
   for (Spacing spacing = 0; ok && spacing <= last_spacing_of(workload); ++spacing)
     ok = time_together(workload, result, spacing, ARENA_ARRAY(arena, AlgorithmSets, 1)->of);
+  return ok;
+}
+
+// cuBLASLt's weights need more memory, so its rounds follow those of the kernels.
+static bool time_narrow_then_wide(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
+  const Operation *wide =
+      with_wide_weights(workload->gpu->device.runner->arena, workload->operation);
+  const Size size = workload->trial.size;
+  bool ok = time_alone(workload, result);
   workload_close(workload);
   const int kernel_count = result->kernel_count;
   result->kernel_count = 0;
@@ -190,6 +196,15 @@ static bool time_narrow_then_wide(Workload *workload, CublasLt *cublaslt, BenchR
        time_beside_baselines(workload, cublaslt, result);
   result->kernel_count = kernel_count;
   return ok;
+}
+
+// cuBLASLt takes no routing from the device, so such an operation has no baseline.
+static bool time_all(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
+  if (operation_is_routed(workload->operation))
+    return time_alone(workload, result);
+  return operation_is_narrow(workload->operation)
+             ? time_narrow_then_wide(workload, cublaslt, result)
+             : time_beside_baselines(workload, cublaslt, result);
 }
 
 // Fills the result's kernels with those to time.
@@ -236,9 +251,7 @@ bool bench_size(Timer *timer, CublasLt *cublaslt, int index, Size size, bool eve
   *result = (BenchResult){.flops = workload.flops, .bytes = workload.bytes};
   const bool ok =
       choose_kernels(device, index, workload_problem(&workload, 0), every_kernel, result) &&
-      check_kernels(timer, size, result) &&
-      (operation_is_narrow(operation) ? time_narrow_then_wide
-                                      : time_beside_baselines)(&workload, cublaslt, result);
+      check_kernels(timer, size, result) && time_all(&workload, cublaslt, result);
   workload_close(&workload);
   return ok;
 }

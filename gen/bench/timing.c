@@ -4,6 +4,7 @@
 
 #include "plan/backend.h"
 #include "verify/checkpoint.h"
+#include "verify/indices.h"
 
 enum { kMaxLaunches = 200, kMaxSets = 2000, kLeastQuickLaunches = 2 };
 
@@ -38,13 +39,14 @@ size_t timed_workspace_bytes(const Operation *operation, Size size) {
   for (const Tensor *x = operation->tensors; x < operation->tensors + operation->tensor_count;
        ++x) {
     const long long extent = x->row_axis == LAUNCHER_AXIS_M ? size.m : size.n;
-    bytes += (size_t)type_span_bytes(x->type, extent * size.k * size.batch) *
+    const long long batches = x->unbatched ? 1 : size.batch;
+    bytes += (size_t)type_span_bytes(x->type, extent * size.k * batches) *
              (size_t)(x->scale.computed || (x == &operation->a && operation_reorders(operation))
                           ? 1
                           : wgmma_copied_parts(operation, x));
     if (tensor_is_internal(x))
-      bytes += (size_t)type_span_bytes(x->type, extent * launcher_divide_up(size.k, kScaleBlock) *
-                                                    size.batch);
+      bytes += (size_t)type_span_bytes(x->type,
+                                       extent * launcher_divide_up(size.k, kScaleBlock) * batches);
   }
   return aligned_bytes(bytes);
 }
@@ -80,6 +82,17 @@ static bool pack_sets(const Workload *workload, int index) {
   return ok;
 }
 
+// Every set has the same routing.
+static bool route_sets(const Workload *workload, int index) {
+  bool ok = true;
+  for (int set = 0; ok && set < workload->sets; ++set) {
+    const Problem problem = workload_problem(workload, set);
+    ok = indices_write(&workload->gpu->device, workload->operation, &workload->trial, index,
+                       &problem);
+  }
+  return ok;
+}
+
 // Tensors are dense, so one launch fills an input in every set, as a matrix with a row for each.
 static bool fill_inputs(const Workload *workload) {
   Device *device = &workload->gpu->device;
@@ -88,8 +101,9 @@ static bool fill_inputs(const Workload *workload) {
   for (int i = 0; i < operation->tensor_count; ++i) {
     if (workload->buffers[i].bytes == 0 || buffer_is_output(operation, i))
       continue;
-    if (tensor_is_packed(&operation->tensors[i])) {
-      if (!pack_sets(workload, i))
+    const bool is_packed = tensor_is_packed(&operation->tensors[i]);
+    if (is_packed || operation->tensors[i].role == LAUNCHER_ROLE_INDEX) {
+      if (!(is_packed ? pack_sets : route_sets)(workload, i))
         return false;
       continue;
     }
@@ -110,7 +124,7 @@ bool workload_open(Workload *workload, Timer *timer, const Operation *operation,
   Gpu *gpu = timer->gpu;
   Device *device = &gpu->device;
   const double m = (double)size.m, n = (double)size.n, k = (double)size.k,
-               batch = (double)size.batch;
+               batch = operation_is_grouped(operation) ? size.batch > 0 : (double)size.batch;
   *workload = (Workload){.timer = timer,
                          .gpu = gpu,
                          .operation = operation,

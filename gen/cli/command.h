@@ -21,6 +21,7 @@ typedef struct {
   MapOptions map;
   Size *sizes;
   int size_count;
+  long long routing_seed;
   bool json, cpu, all, quick, list, skipped, python;
 } Options;
 

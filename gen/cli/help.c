@@ -43,16 +43,19 @@ const Command kCommands[kCommandCount] = {
     {.name = "verify",
      .arguments = "CONFIG",
      .summary = "run every kernel against a reference, on a GPU or a CPU model",
-     .takes = {[OPTION_TEMPLATES] = true, [OPTION_CPU] = true, [OPTION_SIZE] = true},
+     .takes = {[OPTION_TEMPLATES] = true, [OPTION_CPU] = true, [OPTION_SIZE] = true,
+               [OPTION_ROUTING] = true},
      .help = "  --cpu               on the model, compiled with $CXX\n"
+             "  --routing SEED      of the groups' sizes, and the rows to gather and scatter\n"
              "  --size SIZE         on dense matrices of this size instead of the edge cases\n",
      .run = command_verify},
     {.name = "bench",
      .arguments = "CONFIG",
      .summary = "check, then time beside cuBLASLt",
      .takes = {[OPTION_TEMPLATES] = true, [OPTION_SIZE] = true, [OPTION_ALL] = true,
-               [OPTION_QUICK] = true, [OPTION_JSON] = true},
+               [OPTION_QUICK] = true, [OPTION_JSON] = true, [OPTION_ROUTING] = true},
      .help = "  --size SIZE         instead of the config's sizes\n"
+             "  --routing SEED      of the groups' sizes, and the rows to gather and scatter\n"
              "  --all               time every kernel, not only the one that a call would pick\n"
              "  --quick             time briefly, and only between other kernels\n"
              "  --json              print JSON\n",
@@ -61,9 +64,10 @@ const Command kCommands[kCommandCount] = {
      .arguments = "CONFIG -o FILE",
      .summary = "find the fastest kernel for each size, on this GPU",
      .takes = {[OPTION_TEMPLATES] = true, [OPTION_OUTPUT] = true, [OPTION_SIZE] = true,
-               [OPTION_BUDGET] = true, [OPTION_SHARD] = true},
+               [OPTION_BUDGET] = true, [OPTION_SHARD] = true, [OPTION_ROUTING] = true},
      .help = "  -o, --output FILE   the config to write; an earlier run's is resumed\n"
              "  --size SIZE         instead of the config's sizes\n"
+             "  --routing SEED      of the groups' sizes, and the rows to gather and scatter\n"
              "  --budget SECONDS    stop by then\n"
              "  --shard I/N         take every Nth size, from the Ith\n",
      .run = command_tune},

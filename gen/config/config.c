@@ -6,6 +6,7 @@
 #include "config/epilogue_keys.h"
 #include "config/names.h"
 #include "config/operands.h"
+#include "config/routing.h"
 #include "config/scales.h"
 
 enum { TOP_VERSION, TOP_NAME, TOP_ARCH, TOP_OPERATIONS, TOP_FIELD_COUNT };
@@ -16,7 +17,8 @@ const Vocabulary kTopKeys = {.noun = "top-level key",
                                        [TOP_OPERATIONS] = "operations"}};
 
 const Vocabulary kOperationKeys = {
-    .noun = "operation key", .words = {OPERAND_KEYS, EPILOGUE_KEYS, "sizes", "kernels", "tuned"}};
+    .noun = "operation key",
+    .words = {OPERAND_KEYS, EPILOGUE_KEYS, ROUTING_KEYS, "sizes", "kernels", "tuned"}};
 
 typedef struct {
   Diagnostics *diagnostics;
@@ -67,7 +69,8 @@ static void read_kernels(Reader *reader, const Node *node, Operation *op) {
 
 static bool read_operation(Reader *reader, const Item *item, Operation *op) {
   enum {
-    OP_SIZES = OPERAND_FIELD_COUNT + EPILOGUE_FIELD_COUNT,
+    OP_ROUTING = OPERAND_FIELD_COUNT + EPILOGUE_FIELD_COUNT,
+    OP_SIZES = OP_ROUTING + ROUTING_FIELD_COUNT,
     OP_KERNELS,
     OP_TUNED,
     OP_FIELD_COUNT
@@ -91,7 +94,9 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
   return operands_read(reader->diagnostics, fields, item->key->location, op) &&
          epilogue_read(reader->diagnostics, fields + OPERAND_FIELD_COUNT, item->key->location,
                        reader->catalog, reader->symbols, op) &&
-         scales_add(reader->diagnostics, item->key->location, reader->catalog, reader->symbols, op);
+         scales_add(reader->diagnostics, item->key->location, reader->catalog, reader->symbols,
+                    op) &&
+         routing_read(reader->diagnostics, fields + OP_ROUTING, op);
 }
 
 static void read_operations(Reader *reader, const Node *node, Config *config) {

@@ -46,6 +46,7 @@ void operation_set_linear(Operation *operation, Matrix a, Matrix b, Matrix d, Ty
   operation->scalar = operation_sum(operation);
   operation->fused = false;
   operation->gated = false;
+  operation->routing = (LauncherRouting){0};
 }
 
 Tensor *operation_add_named(Operation *operation, const char *name, LauncherRole role, Per per) {
@@ -91,6 +92,36 @@ void operation_add_scales(Operation *operation) {
   add_scales(operation, &operation->d, "d_scale");
 }
 
+static void add_indices(Operation *operation, const char *name, LauncherAxis axis) {
+  add_tensor(operation, name, LAUNCHER_ROLE_INDEX, (Matrix){.type = TYPE_S32}, axis,
+             LAUNCHER_AXIS_NONE)
+      ->unbatched = true;
+}
+
+// A matrix's scales have its rows.
+static void mark_indexed(Operation *operation, Tensor *matrix) {
+  matrix->indexed = true;
+  if (matrix->scales_at)
+    operation->tensors[matrix->scales_at].indexed = true;
+}
+
+void operation_add_routing(Operation *operation, LauncherRouting routing) {
+  operation->routing = routing;
+  if (launcher_is_grouped(routing)) {
+    for (Tensor *x = operation->tensors; x < operation->tensors + operation->tensor_count; ++x)
+      x->unbatched = x->row_axis == routing.groups || x->column_axis == routing.groups;
+    add_indices(operation, "group_ends", LAUNCHER_AXIS_BATCH);
+  }
+  if (routing.gathers) {
+    mark_indexed(operation, &operation->a);
+    add_indices(operation, "a_rows", LAUNCHER_AXIS_M);
+  }
+  if (routing.scatters) {
+    mark_indexed(operation, &operation->d);
+    add_indices(operation, "d_rows", LAUNCHER_AXIS_M);
+  }
+}
+
 // The transposed product's M is the operation's N, and its N is the operation's M.
 static LauncherAxis transposed_axis(LauncherAxis axis) {
   if (axis == LAUNCHER_AXIS_M)
@@ -100,6 +131,7 @@ static LauncherAxis transposed_axis(LauncherAxis axis) {
 
 Operation operation_transposed(const Operation *operation) {
   Operation product = *operation;
+  product.routing.groups = transposed_axis(operation->routing.groups);
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Tensor *from = &operation->tensors[i];
     Tensor *to = &product.tensors[operation_transposed_index(i)];
@@ -213,6 +245,18 @@ const char *operation_format_matrix(Arena *arena, const Tensor *matrix) {
                       constant);
 }
 
+const char *operation_format_routing(Arena *arena, const Operation *operation, const char *indent) {
+  Text text;
+  text_open(&text);
+  if (operation_is_grouped(operation))
+    fprintf(text.stream, "%sgroups: %s\n", indent, operation_groups_k(operation) ? "k" : "m");
+  if (operation->routing.gathers)
+    fprintf(text.stream, "%sgather: true\n", indent);
+  if (operation->routing.scatters)
+    fprintf(text.stream, "%sscatter: true\n", indent);
+  return text_close(&text, arena);
+}
+
 const char *operation_format_keys(Arena *arena, const Operation *operation, const char *indent) {
   const Tensor *const matrices[] = {&operation->a, &operation->b, &operation->d};
   Text text;
@@ -225,6 +269,7 @@ const char *operation_format_keys(Arena *arena, const Operation *operation, cons
     fprintf(text.stream, "%sfast_accum: true\n", indent);
   if (operation->tf32x3)
     fprintf(text.stream, "%smath: tf32x3\n", indent);
+  fputs(operation_format_routing(arena, operation, indent), text.stream);
   if (operation->fused)
     fprintf(text.stream, "%s\n", operation_format_epilogue(arena, operation, indent));
   return text_close(&text, arena);

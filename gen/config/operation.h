@@ -8,10 +8,13 @@
 enum { kMaxInputs = 8, kMaxOutputs = 4, kMaxNamedTensors = kMaxInputs + kMaxOutputs };
 
 // Every table starts with these four rows. The tensors that the config names follow, inputs before
-// outputs, and then those that other keys imply: the second B of a gated operation, and the scales.
+// outputs, and then those that other keys imply: the second B of a gated operation, the scales, and
+// the arrays of its routing.
 enum { TENSOR_A, TENSOR_B, TENSOR_C, TENSOR_D, TENSOR_FIRST_NAMED };
-enum { kMaxOperands = 3 };                      // A, B and a second B
-enum { kMaxImpliedTensors = 2 + kMaxOperands }; // that B, and the scales of each and of D
+enum { kMaxOperands = 3 };     // A, B and a second B
+enum { kMaxIndexTensors = 3 }; // group_ends, a_rows and d_rows
+// That B, the scales of each operand and of D, and those arrays.
+enum { kMaxImpliedTensors = 2 + kMaxOperands + kMaxIndexTensors };
 enum { kMaxTensors = TENSOR_FIRST_NAMED + kMaxNamedTensors + kMaxImpliedTensors };
 
 typedef struct {
@@ -29,6 +32,7 @@ typedef struct {
   bool tf32x3;     // tensor cores may multiply its f32 elements, each as two tf32 parts
   bool fused;      // false for the linear epilogue, alpha * acc + beta * c, into a usual type
   bool gated;      // it also multiplies A by a second B
+  LauncherRouting routing; // in a transposed table, A and D are still the operation's
   Size *sizes;
   int size_count;
   KernelEntry *entries;
@@ -58,6 +62,9 @@ Tensor *operation_add_named(Operation *operation, const char *name, LauncherRole
 void operation_add_second_b(Operation *operation);
 // Appends the scales of each matrix that has some. All other tensors must have been added.
 void operation_add_scales(Operation *operation);
+// Appends the arrays that the routing needs, and marks the tensors that it concerns. The scales
+// must have been added.
+void operation_add_routing(Operation *operation, LauncherRouting routing);
 // The same computation as the product of the transposes, D' = B' * A'. Each tensor keeps its name
 // and its place in memory, so the result's `a` is named "b".
 Operation operation_transposed(const Operation *operation);
@@ -108,6 +115,19 @@ static inline bool operation_is_packed(const Operation *operation) {
 static inline bool operation_reorders(const Operation *operation) {
   return operation->a.weights.act_order || operation->b.weights.act_order;
 }
+static inline bool operation_is_grouped(const Operation *operation) {
+  return launcher_is_grouped(operation->routing);
+}
+static inline bool operation_is_routed(const Operation *operation) {
+  return launcher_is_routed(operation->routing);
+}
+static inline bool operation_groups_k(const Operation *operation) {
+  return operation->routing.groups == LAUNCHER_AXIS_K;
+}
+// Whether groups cut its M, or in a transposed table its N.
+static inline bool operation_groups_rows(const Operation *operation) {
+  return operation_is_grouped(operation) && !operation_groups_k(operation);
+}
 // The type whose accumulators and outputs the operation has. With scales, integers mean reals, and
 // so have those of the 8-bit floats.
 static inline const Type *operation_family(const Operation *operation) {
@@ -148,6 +168,9 @@ const char *operation_format_scale(Arena *arena, const Tensor *matrix);
 const char *operation_format_matrix(Arena *arena, const Tensor *matrix);
 // The keys `inputs`, `outputs` and `epilogue` as lines of YAML, each after `indent`.
 const char *operation_format_epilogue(Arena *arena, const Operation *operation, const char *indent);
+// The keys `groups`, `gather` and `scatter` that it has, each after `indent` and before a line
+// break.
+const char *operation_format_routing(Arena *arena, const Operation *operation, const char *indent);
 // All the keys that say what it computes, likewise, and with a line break after the last.
 const char *operation_format_keys(Arena *arena, const Operation *operation, const char *indent);
 

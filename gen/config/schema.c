@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "config/epilogue_keys.h"
 #include "config/operands.h"
+#include "config/routing.h"
 #include "config/scales.h"
 #include "config/weight_keys.h"
 
@@ -141,6 +142,9 @@ static json_t *operation(Arena *arena) {
       {"The epilogue's inputs, by name", map_of(either(keyword(&kPerWords), input))},
       {"Further outputs, by name", map_of(either(of_type("string"), output))},
       {"D as an expression of acc, such as gelu(acc + bias)", of_type("string")},
+      {"The axis that is cut into groups, each with a B or a D of its own", keyword(&kGroupsWords)},
+      {"Indices pick the rows of A", of_type("boolean")},
+      {"Indices say where the rows of D go", of_type("boolean")},
       {"What bench and tune run: MxNxK or MxNxKxBATCH", one_or_list(shape())},
       {"Kernels, sweeps and the word default",
        one_or_list(either(json_pack("{ss}", "const", "default"), reference(arena, "kernel")))},

@@ -31,6 +31,7 @@ typedef struct {
   bool row_major;                // a vector is one line: a row if it runs along columns
   bool by_value;                 // a scalar that is passed in the arguments, not in device memory
   bool constant;                 // no work that is still in flight on the stream writes it
+  bool indexed, unbatched;       // as in a LauncherTensor
   int strides_from;  // the index of the tensor whose leading dimension and batch stride it has
   const Term *value; // an output's expression
   Scale scale;
@@ -68,7 +69,8 @@ static inline bool tensor_holds_scales(const Tensor *tensor) {
 }
 // Whether the epilogue's expressions read or write it.
 static inline bool tensor_in_epilogue(const Tensor *tensor) {
-  return tensor->role != LAUNCHER_ROLE_OPERAND && !tensor_holds_scales(tensor);
+  return tensor->role != LAUNCHER_ROLE_OPERAND && tensor->role != LAUNCHER_ROLE_INDEX &&
+         !tensor_holds_scales(tensor);
 }
 // Whether it holds scales that a call computes into the workspace, so that no caller sees it.
 static inline bool tensor_is_internal(const Tensor *tensor) {

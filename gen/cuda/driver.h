@@ -64,6 +64,7 @@ typedef struct {
   X(cuMemAlloc_v2, (void **memory, size_t bytes)) \
   X(cuMemFree_v2, (void *memory)) \
   X(cuMemsetD8Async, (void *memory, unsigned char value, size_t bytes, void *stream)) \
+  X(cuMemcpyHtoDAsync_v2, (void *to, const void *from, size_t bytes, void *stream)) \
   X(cuMemcpyDtoH_v2, (void *to, const void *from, size_t bytes)) \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, \
     (int *blocks, void *function, int threads, size_t shared_bytes)) \

@@ -11,6 +11,7 @@ typedef struct {
   const Catalog *catalog;
   const char *cache_directory; // optional, for NVRTC's machine code
   bool skips_spares;           // only kernels that a call can select are compiled for a device
+  uint64_t routing_seed;       // of the groups' sizes, and of the rows to gather and scatter
   // Optional. Called as each file finishes compiling, by one thread at a time.
   void (*progress)(int done, int total);
 

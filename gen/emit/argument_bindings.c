@@ -103,10 +103,14 @@ static json_t *bind_field(Arena *arena, const Operation *op, const ArgumentField
 static json_t *bind_argument_list(Arena *arena, const Operation *op, const ArgumentList *list,
                                   LauncherArgument argument) {
   json_t *fields = json_array();
-  for (int i = 0; i < list->count; ++i)
+  bool has_divisor = false;
+  for (int i = 0; i < list->count; ++i) {
     json_array_append_new(fields, bind_field(arena, op, &list->fields[i]));
+    has_divisor |= strcmp(list->fields[i].type, "Divisor") == 0;
+  }
   return BIND(json_object(), {"name", json_string(kStructures[argument])},
               {"declarations", bind_declarations(arena, list)}, {"fields", fields},
+              {"has_divisor", json_boolean(has_divisor)},
               {"field_count", json_integer(list->count)}, {"bytes", json_integer(list->bytes)},
               {"tensors_have_ld", json_boolean(list->tensors_have_ld)});
 }

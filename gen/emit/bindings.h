@@ -29,6 +29,10 @@ json_t *bind_store(const Plan *plan);
 // A kernel's matrix instruction: its shape, types and asm operands.
 json_t *bind_instruction(Arena *arena, const Plan *plan);
 
+// Adds what concerns a kernel's groups, gathering and scattering, and how it names its work.
+json_t *bind_routing(json_t *object, const Plan *plan);
+// Which of those an operation has.
+json_t *bind_routing_keys(const Operation *operation);
 // A kernel's fused epilogue: its expressions as C++, and where their operands come from.
 json_t *bind_epilogue(Arena *arena, const Plan *plan);
 // The kernel that applies an operation's epilogue to products of type `sums` in memory.

@@ -9,14 +9,14 @@
 #include "emit/bindings.h"
 #include "emit/interface.h"
 
-static json_t *bind_statuses(bool packs) {
+static json_t *bind_statuses(bool packs, bool routes) {
 #define STATUS_NAME(name, message) #name,
-  static const char *const kNames[] = {LAUNCHER_STATUSES(STATUS_NAME)
-                                           LAUNCHER_WEIGHT_STATUSES(STATUS_NAME)};
+  static const char *const kNames[] = {LAUNCHER_ALL_STATUSES(STATUS_NAME)};
   json_t *statuses = json_array();
-  for (int i = 0; i < (packs ? COUNT_OF(kNames) : LAUNCHER_ERROR_WEIGHTS_N); ++i)
-    json_array_append_new(statuses, json_pack("{ss si ss}", "name", kNames[i], "value", i,
-                                              "message", launcher_status_meaning(i)));
+  for (int i = 0; i < COUNT_OF(kNames); ++i)
+    if (i < LAUNCHER_ERROR_WEIGHTS_N || (i < LAUNCHER_ERROR_ROUTING_GROUPS ? packs : routes))
+      json_array_append_new(statuses, json_pack("{ss si ss}", "name", kNames[i], "value", i,
+                                                "message", launcher_status_meaning(i)));
   return statuses;
 }
 
@@ -55,20 +55,23 @@ static const char *value_type(TypeId type) {
 #define WORD(object, name, words) arena_format(arena, "." #name " = %s", (words)[(object)->name])
 #define NAMED(constant) [constant] = #constant
 
+static const char *const kAxes[] = {NAMED(LAUNCHER_AXIS_NONE), NAMED(LAUNCHER_AXIS_M),
+                                    NAMED(LAUNCHER_AXIS_N), NAMED(LAUNCHER_AXIS_K),
+                                    NAMED(LAUNCHER_AXIS_BATCH)};
+
 // A tensor's row in the launcher's table.
 static json_t *bind_tensor_row(Arena *arena, const LauncherTensor *x) {
   static const char *const kRoles[] = {NAMED(LAUNCHER_ROLE_OPERAND), NAMED(LAUNCHER_ROLE_INPUT),
-                                       NAMED(LAUNCHER_ROLE_OUTPUT), NAMED(LAUNCHER_ROLE_SCALE)};
+                                       NAMED(LAUNCHER_ROLE_OUTPUT), NAMED(LAUNCHER_ROLE_SCALE),
+                                       NAMED(LAUNCHER_ROLE_INDEX)};
   static const char *const kUses[] = {NAMED(LAUNCHER_USE_WITH_BETA), NAMED(LAUNCHER_USE_ALWAYS),
                                       NAMED(LAUNCHER_USE_NEVER)};
-  static const char *const kAxes[] = {NAMED(LAUNCHER_AXIS_NONE), NAMED(LAUNCHER_AXIS_M),
-                                      NAMED(LAUNCHER_AXIS_N), NAMED(LAUNCHER_AXIS_K)};
-  return json_pack("[[sss] [sss] [ssss] [sss] [ss]]", INT(x, element_bits), WORD(x, role, kRoles),
-                   WORD(x, use, kUses), WORD(x, row_axis, kAxes), WORD(x, column_axis, kAxes),
-                   FLAG(x, row_major), INT(x, block_rows), INT(x, block_columns),
-                   FLAG(x, rounds_to_tf32), INT(x, strides_from), FLAG(x, packed),
-                   INT(x, faults.pointer), INT(x, faults.ld), INT(x, faults.stride),
-                   INT(x, faults.alignment));
+  return json_pack("[[sss] [sss] [ssss] [sss] [sss] [s]]", INT(x, element_bits),
+                   WORD(x, role, kRoles), WORD(x, use, kUses), WORD(x, row_axis, kAxes),
+                   WORD(x, column_axis, kAxes), FLAG(x, row_major), INT(x, block_rows),
+                   INT(x, block_columns), FLAG(x, rounds_to_tf32), INT(x, strides_from),
+                   FLAG(x, packed), FLAG(x, indexed), FLAG(x, unbatched), INT(x, faults.pointer),
+                   INT(x, faults.ld), INT(x, faults.stride), INT(x, faults.alignment));
 }
 
 // How many rows, or columns, a tensor has. It is spelled as `_init` computes it, or for a comment.
@@ -76,8 +79,11 @@ static const char *format_extent(Arena *arena, const Tensor *x, bool rows, bool 
   static const char *const kSizes[] = {[LAUNCHER_AXIS_NONE] = "1",
                                        [LAUNCHER_AXIS_M] = "m",
                                        [LAUNCHER_AXIS_N] = "n",
-                                       [LAUNCHER_AXIS_K] = "k"};
+                                       [LAUNCHER_AXIS_K] = "k",
+                                       [LAUNCHER_AXIS_BATCH] = "groups"};
   const char *size = kSizes[rows ? x->row_axis : x->column_axis];
+  if (rows && x->indexed) // `_init` does not know their number, and leaves what needs it at 0
+    size = in_code ? "0" : x->role == LAUNCHER_ROLE_OUTPUT ? "d_row_count" : "a_row_count";
   const int block = rows ? x->block_rows : x->block_columns;
   if (block == 1)
     return size;
@@ -118,7 +124,8 @@ static json_t *bind_tensor(Arena *arena, const Operation *op, int index, Launche
       {"value_type", json_string(value_type(x->type))},
       {"shape", json_string(describe_shape(arena, x))}, {"by_value", json_boolean(x->by_value)},
       {"is_matrix", json_boolean(tensor_per(x) == PER_ELEMENT)},
-      {"packed", json_boolean(tensor_is_packed(x))},
+      {"packed", json_boolean(tensor_is_packed(x))}, {"unbatched", json_boolean(x->unbatched)},
+      {"is_index", json_boolean(x->role == LAUNCHER_ROLE_INDEX)},
       {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
       {"contents",
        json_string(x->value
@@ -130,7 +137,8 @@ static json_t *bind_tensor(Arena *arena, const Operation *op, int index, Launche
       {"followers", bind_followers(op, index)},
       {"strides_from", json_string(op->tensors[x->strides_from].name)},
       // The header declares A, B, C and D together, and any other tensor by itself.
-      {"declared_alone", json_boolean(index > TENSOR_D && owns_strides && !tensor_is_internal(x))},
+      {"declared_alone", json_boolean(index > TENSOR_D && owns_strides && !tensor_is_internal(x) &&
+                                      x->role != LAUNCHER_ROLE_INDEX)},
       {"ld", json_string(interface_ld_field(arena, op, index))},
       {"stride", json_string(interface_stride_field(arena, op, index))},
       {"rows", json_string(format_extent(arena, x, /*rows=*/true, /*in_code=*/true))},
@@ -180,6 +188,9 @@ static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
               {"has_alpha", json_boolean(operation_has_factor(op, TERM_ALPHA))},
               {"has_beta", json_boolean(operation_has_factor(op, TERM_BETA))},
               {"c_note", json_string(kNotes[op->c.use])},
+              {"batch_field", json_string(interface_batch_field(op))},
+              {"routing_row", json_pack("[sss]", WORD(&op->routing, groups, kAxes),
+                                        FLAG(&op->routing, gathers), FLAG(&op->routing, scatters))},
               {"sum_bytes", json_integer(descriptor.sum_bytes)},
               {"tensor_count", json_integer(op->tensor_count)}, {"tensors", tensors},
               {"layout", bind_layout(arena, op)},
@@ -284,15 +295,16 @@ json_t *bind_catalog(Arena *arena, const Catalog *catalog) {
   OwnStatuses own_statuses = {.list = json_array()};
   for (int i = 0; i < catalog->kernel_count; ++i)
     json_array_append_new(kernels, bind_table_row(arena, &catalog->kernels[i]));
-  bool tuned = false, packs = false;
+  bool tuned = false, packs = false, routes = false;
   int most_tensors = 0;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     json_array_append_new(operations, bind_function(arena, catalog, i, &own_statuses));
     most_tensors = max_int(most_tensors, catalog->config.operations[i].tensor_count);
     packs |= operation_is_packed(&catalog->config.operations[i]);
+    routes |= operation_is_routed(&catalog->config.operations[i]);
     tuned |= catalog->ranges[i].tuned_count > 0;
   }
-  json_t *statuses = bind_statuses(packs);
+  json_t *statuses = bind_statuses(packs, routes);
   json_array_extend(statuses, own_statuses.list);
   return BIND(
       json_object(), {"tuned", json_boolean(tuned)}, {"packs", json_boolean(packs)},

@@ -67,6 +67,12 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
          plan->in_parts ? "" : ", which this back end leaves as plain f32");
   if (operation_is_packed(op))
     line(report, "weights", "%s", weights_format_keys(report->arena, &op->b.weights));
+  if (operation_is_grouped(op))
+    line(report, "groups", "along %c", operation_groups_k(op) ? 'K' : 'M');
+  if (op->routing.gathers)
+    line(report, "gather", "a_rows picks the rows of a");
+  if (op->routing.scatters)
+    line(report, "scatter", "d_rows says where the rows of d go");
   explain_scale(report, &op->a);
   explain_scale(report, &op->b);
   explain_scale(report, &op->d);
@@ -178,9 +184,12 @@ static void explain_side(const Report *report, Side side) {
                    : side == SIDE_B ? 'N'
                                     : 'M');
   if (stream->loader == LOADER_TMA) {
-    line(report, load, "TMA, in boxes of %s%d lines; %s", plan->auto_cluster ? "up to " : "",
-         stream->tma.box_lines, sectors);
-    line(report, write, "TMA, into %s; %s", lines, writes);
+    if (stream->gathered)
+      line(report, load, "cp.async, by the warps beside the producer; %s", sectors);
+    else
+      line(report, load, "TMA, in boxes of %s%d lines; %s", plan->auto_cluster ? "up to " : "",
+           stream->tma.box_lines, sectors);
+    line(report, write, "%s, into %s; %s", stream->gathered ? "cp.async" : "TMA", lines, writes);
     line(report, read, "%s; %s",
          stream->dequantizes                      ? "into registers, and dequantized there"
          : side == SIDE_A && plan->a_in_registers ? "into registers, a word at a time"

@@ -57,18 +57,20 @@ static void add_other_tensor(Arena *arena, Interface *interface, const Operation
     add(arena, interface, tensor->name, value_type(tensor->type));
     return;
   }
-  const char *ld = interface_ld_field(arena, op, index);
   add_pointers(arena, interface, op, index);
+  if (tensor->role == LAUNCHER_ROLE_INDEX)
+    return;
+  const char *ld = interface_ld_field(arena, op, index);
   if (*ld)
     add(arena, interface, ld, INTERFACE_INT64);
   add(arena, interface, interface_stride_field(arena, op, index), INTERFACE_INT64);
 }
 
 Interface interface_of(Arena *arena, const Operation *operation) {
-  static const char *const kSizes[] = {"m", "n", "k", "batch"};
+  const char *const sizes[] = {"m", "n", "k", interface_batch_field(operation)};
   Interface interface = {0};
-  for (int i = 0; i < COUNT_OF(kSizes); ++i)
-    add(arena, &interface, kSizes[i], INTERFACE_INT64);
+  for (int i = 0; i < COUNT_OF(sizes); ++i)
+    add(arena, &interface, sizes[i], INTERFACE_INT64);
   add_main_tensors(arena, &interface, operation);
   for (TermKind factor = TERM_ALPHA; factor <= TERM_BETA; ++factor)
     if (operation_has_factor(operation, factor))
@@ -76,6 +78,10 @@ Interface interface_of(Arena *arena, const Operation *operation) {
   for (int i = TENSOR_D + 1; i < operation->tensor_count; ++i)
     if (operation->tensors[i].strides_from == i && !tensor_is_internal(&operation->tensors[i]))
       add_other_tensor(arena, &interface, operation, i);
+  if (operation->routing.gathers)
+    add(arena, &interface, "a_row_count", INTERFACE_INT64);
+  if (operation->routing.scatters)
+    add(arena, &interface, "d_row_count", INTERFACE_INT64);
   add(arena, &interface, "workspace", INTERFACE_POINTER);
   add(arena, &interface, "workspace_bytes", INTERFACE_SIZE);
   return interface;

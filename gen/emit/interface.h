@@ -9,6 +9,11 @@ const char *interface_ld_field(Arena *arena, const Operation *operation, int ten
 // The field that has its batch stride.
 const char *interface_stride_field(Arena *arena, const Operation *operation, int tensor);
 
+// The field that has the number of batches, which with groups is theirs.
+static inline const char *interface_batch_field(const Operation *operation) {
+  return operation_is_grouped(operation) ? "groups" : "batch";
+}
+
 typedef enum {
   INTERFACE_INT64,
   INTERFACE_SIZE,

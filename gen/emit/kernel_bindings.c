@@ -33,11 +33,11 @@ static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
 }
 
 json_t *bind_operation(Arena *arena, const Operation *operation) {
-  return json_pack("{ss so so so ss sb sb}", "name", operation->name, "a",
+  return json_pack("{ss so so so ss sb sb so}", "name", operation->name, "a",
                    bind_matrix(arena, &operation->a), "b", bind_matrix(arena, &operation->b), "d",
                    bind_matrix(arena, &operation->d), "accumulator",
                    kTypes[operation->accumulator].name, "fast_accum", operation->fast_accum,
-                   "tf32x3", operation->tf32x3);
+                   "tf32x3", operation->tf32x3, "routing", bind_routing_keys(operation));
 }
 
 json_t *bind_resources(const Plan *plan) {
@@ -105,6 +105,8 @@ static json_t *bind_wide_copies(const Plan *plan) {
   FOR_EACH_STREAM (stream, plan)
     if (stream->loader == LOADER_CP_ASYNC)
       tally_add(&wide, stream->packed || copy_load_bytes(stream) == kMaxVectorBytes);
+    else if (stream->loader == LOADER_TMA && stream->gathered)
+      tally_add(&wide, true);
   const int line_elements = op->d.row_major ? plan->epilogue.subtile_columns : kWgmmaWarpRows;
   for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
     if (plan->epilogue.fetches && fusion_is_matrix(op, x) && x->role == LAUNCHER_ROLE_INPUT)
@@ -206,6 +208,7 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
            {"store", bind_store(plan)});
   bind_product(object, arena, plan);
   bind_grid(object, plan);
+  bind_routing(object, plan);
   bind_scales(object, arena, plan);
   bind_narrow(object, arena, plan);
   bind_mainloop(object, arena, plan);

@@ -109,6 +109,12 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
                 kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
   if (op->tf32x3)
     BIND(object, {"math", json_string("tf32x3")});
+  if (operation_is_grouped(op))
+    BIND(object, {"groups", json_string(operation_groups_k(op) ? "k" : "m")});
+  if (op->routing.gathers)
+    BIND(object, {"gather", json_true()});
+  if (op->routing.scatters)
+    BIND(object, {"scatter", json_true()});
   return !op->fused
              ? object
              : BIND(object, {"inputs", describe_named(arena, op, LAUNCHER_ROLE_INPUT)},

@@ -105,13 +105,20 @@ static bool is_quantized(const Plan *plan, const Stream *stream) {
 static json_t *bind_stream(Arena *arena, const Plan *plan, const Stream *stream,
                            const char *previous) {
   const bool on_a = stream->side == SIDE_A;
+  const char *size = on_a ? "m" : "n";
+  const bool has_groups =
+      operation_groups_rows(&plan->product) && plan->product.tensors[stream->tensor].unbatched;
   json_t *object = BIND(
       json_object(), {"name", json_string(text_upper(arena, member_name(plan, stream)))},
       {"member", json_string(member_name(plan, stream))},
       {"first", json_string(member_name(plan, &plan->streams[stream->side]))},
       {"follows", json_string(previous)}, {"side", json_string(on_a ? "A" : "B")},
       {"is_a", json_boolean(on_a)}, {"axis", json_string(on_a ? "M" : "N")},
-      {"size", json_string(on_a ? "m" : "n")}, {"other_axis", json_string(on_a ? "n" : "m")},
+      {"size", json_string(size)}, {"gathered", json_boolean(stream->gathered)},
+      {"has_groups", json_boolean(has_groups)},
+      {"stored_size", json_string(stream->gathered ? "a_row_count" : size)},
+      {"end", json_string(has_groups ? "tile.end" : arena_format(arena, "p.%s", size))},
+      {"other_axis", json_string(on_a ? "n" : "m")},
       {"line_name", json_string(on_a ? "row" : "column")},
       {"type", json_string(kTypes[stream->type].name)},
       {"storage", json_string(kTypes[stream->type].storage)},
@@ -156,16 +163,24 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
   }
   json_t *copied = json_array(); // those that repacking may copy, and would not quantize
   json_t *lined = json_array();  // those that are matrices in global memory
+  // Those that are gathered, those that are not, and of the latter those that are matrices.
+  json_t *gathered = json_array(), *ungathered = json_array(), *boxed = json_array();
   for (int i = 0; i < plan->stream_count; ++i) {
     json_array_append_new(streams, bound[i]);
+    json_array_append(plan->streams[i].gathered ? gathered : ungathered, bound[i]);
     if (plan->streams[i].packed)
       continue;
     json_array_append(lined, bound[i]);
+    if (!plan->streams[i].gathered)
+      json_array_append(boxed, bound[i]);
     if (!is_quantized(plan, &plan->streams[i]))
       json_array_append(copied, bound[i]);
   }
   BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied},
-       {"matrix_streams", lined}, {"last_operand", json_string(previous)});
+       {"matrix_streams", lined}, {"gathered_streams", gathered}, {"produced_streams", ungathered},
+       {"boxed_streams", boxed}, {"has_boxes", json_boolean(json_array_size(boxed) > 0)},
+       {"has_maps", json_boolean(json_array_size(boxed) > 0 || plan_stores_by_tma(plan))},
+       {"last_operand", json_string(previous)});
 }
 
 // Where a second B lies, and whether wgmma gives it passes of its own.
@@ -185,7 +200,8 @@ json_t *bind_streams(json_t *object, Arena *arena, const Plan *plan) {
       tally_add(&stage_k_major, stream->layout.k_major);
     if (stream->packed)
       continue;
-    tally_add(&k_major, stream->k_major);
+    if (stream->loader != LOADER_TMA || !stream->gathered)
+      tally_add(&k_major, stream->k_major);
     if (stream->side == SIDE_B || !plan->a_in_registers)
       tally_add(&described_k_major, stream->k_major);
     if (!is_quantized(plan, stream) && !plan_reorders(plan, stream))

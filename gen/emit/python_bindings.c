@@ -26,30 +26,43 @@ static bool check_name(Arena *arena, const char *name, bool is_operation, const 
 
 static const char *python_type(TypeId type) { return type_is_integer(type) ? "int" : "float"; }
 
-// Appends the tensors of one role that are in memory, as `_binding.Operand`s.
-static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole role, json_t *list) {
+// As `_binding.Operand` has them. The rows that indices pick from have an axis of their own.
+static const char *format_axes(Arena *arena, const Tensor *x) {
   static const char *const kAxes[] = {[LAUNCHER_AXIS_NONE] = "",
                                       [LAUNCHER_AXIS_M] = "m",
                                       [LAUNCHER_AXIS_N] = "n",
-                                      [LAUNCHER_AXIS_K] = "k"};
+                                      [LAUNCHER_AXIS_K] = "k",
+                                      [LAUNCHER_AXIS_BATCH] = "g"};
+  const char *rows = !x->indexed ? kAxes[x->row_axis] : x->role == LAUNCHER_ROLE_OUTPUT ? "d" : "a";
+  return arena_format(arena, "%s%s", rows, kAxes[x->column_axis]);
+}
+
+// The fields of a `_binding.Operand` that have a default.
+static const char *format_options(Arena *arena, const Tensor *x) {
+  return arena_format(arena, "%s%s%s", tensor_is_packed(x) ? ", packed=True" : "",
+                      tensor_holds_scales(x) ? arena_format(arena, ", blocks=(%d, %d)",
+                                                            x->block_rows, x->block_columns)
+                                             : "",
+                      x->unbatched ? ", unbatched=True" : "");
+}
+
+// Appends the tensors of one role that are in memory, as `_binding.Operand`s.
+static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole role, json_t *list) {
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *x = &op->tensors[i];
     if (x->role != role || x->by_value || tensor_is_internal(x))
       continue;
     json_array_append_new(
-        list, BIND(json_object(), {"name", json_string(x->name)},
-                   {"dtype", json_string(kDtypes[tensor_given_type(x)])},
-                   {"more", json_string(tensor_is_packed(x) ? ", packed=True"
-                                        : tensor_holds_scales(x)
-                                            ? arena_format(arena, ", blocks=(%d, %d)",
-                                                           x->block_rows, x->block_columns)
-                                            : "")},
-                   {"axes", json_string(arena_format(arena, "%s%s", kAxes[x->row_axis],
-                                                     kAxes[x->column_axis]))},
-                   {"row_major", json_string(x->row_major ? "True" : "False")},
-                   {"ld", json_string(interface_ld_field(arena, op, i))},
-                   {"stride", json_string(interface_stride_field(arena, op, i))},
-                   {"strides_from", json_string(op->tensors[x->strides_from].name)}));
+        list,
+        BIND(json_object(), {"name", json_string(x->name)},
+             {"dtype", json_string(kDtypes[tensor_given_type(x)])},
+             {"more", json_string(format_options(arena, x))},
+             {"axes", json_string(format_axes(arena, x))},
+             {"row_major", json_string(x->row_major ? "True" : "False")},
+             {"ld", json_string(interface_ld_field(arena, op, i))},
+             {"stride",
+              json_string(role == LAUNCHER_ROLE_INDEX ? "" : interface_stride_field(arena, op, i))},
+             {"strides_from", json_string(op->tensors[x->strides_from].name)}));
   }
   return list;
 }
@@ -117,8 +130,8 @@ static void add_parameter(Arena *arena, Signature *signature, const char *name, 
   json_array_append_new(signature->names, json_string(name));
 }
 
-// The operands come first, then their scales, then the named inputs, and then C and the factors,
-// which may have defaults.
+// The operands come first, then their scales, then the routing's arrays, then the named inputs, and
+// then C, the factors and D's rows, which may have defaults.
 static Signature signature_of(Arena *arena, const Operation *op) {
   Signature signature = {.parameters = json_array(),
                          .arguments = json_array(),
@@ -128,7 +141,8 @@ static Signature signature_of(Arena *arena, const Operation *op) {
     if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
       add_parameter(arena, &signature, op->tensors[i].name, "Tensor");
   for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
-    if (x->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(x))
+    if ((x->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(x)) ||
+        x->role == LAUNCHER_ROLE_INDEX)
       add_parameter(arena, &signature, x->name, "Tensor");
   for (int i = TENSOR_FIRST_NAMED; i < op->tensor_count; ++i) {
     const Tensor *x = &op->tensors[i];
@@ -146,6 +160,8 @@ static Signature signature_of(Arena *arena, const Operation *op) {
                   arena_format(arena, kind == TERM_ALPHA ? "%s = 1" : "%s | None = None",
                                python_type(op->scalar)));
   }
+  if (op->routing.scatters)
+    add_parameter(arena, &signature, "d_row_count", "int | None = None");
   for (int i = 0; i < op->tensor_count; ++i)
     if (op->tensors[i].by_value)
       json_array_append_new(signature.values, json_string(op->tensors[i].name));
@@ -174,7 +190,8 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
   const Operation *op = &catalog->config.operations[index];
   const Kernel *first_kernel = &catalog->kernels[catalog->ranges[index].first];
   const Signature signature = signature_of(arena, op);
-  json_t *inputs = bind_operands(arena, op, LAUNCHER_ROLE_OPERAND, json_array());
+  json_t *inputs = bind_operands(arena, op, LAUNCHER_ROLE_INDEX, json_array());
+  bind_operands(arena, op, LAUNCHER_ROLE_OPERAND, inputs);
   bind_operands(arena, op, LAUNCHER_ROLE_SCALE, inputs);
   return BIND(bind_results(arena, op, bind_stored(&op->b.weights, bind_operation(arena, op))),
               {"parameters", signature.parameters}, {"arguments", signature.arguments},

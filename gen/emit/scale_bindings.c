@@ -17,6 +17,7 @@ static json_t *bind_side(const Plan *plan, Side side, const char *follows) {
       {"storage", json_string(kTypes[scales->type].storage)},
       {"widens", json_boolean(scales->type != TYPE_F32)},
       {"k_major", json_boolean(tensor_is_k_major(scales))},
+      {"gathered", json_boolean(scales->indexed)},
       {"block", json_integer(scales_block(plan, side))},
       {"group", json_integer(scales_group(plan, side))},
       {"each_line", json_boolean(scales_block(plan, side) == 1)},

@@ -20,6 +20,7 @@ static json_t *bind_subtile_store(json_t *object, const Plan *plan) {
   const PitchCoord shape = subtile_shape(plan);
   return BIND(
       object, {"either", json_boolean(either)}, {"plain_path", json_boolean(store->plain_path)},
+      {"stops_at_groups", json_boolean(either && plan_bounds_stores(plan))},
       {"plain_send", json_boolean(store->plain_path && either)},
       {"waits_early", json_boolean(store->waits_early)},
       {"defers", json_boolean(store->deferred_subtiles > 0)},
@@ -37,7 +38,9 @@ json_t *bind_store(const Plan *plan) {
   const Part part = store_part(plan);
   const int pad_bytes = staged->pitch_bytes - staged->line_elements * plan_output_bytes(plan);
   return BIND(bind_subtile_store(json_object(), plan), {"part", json_string(part.part)},
-              {"type", json_string(part.type)}, {"tma", json_boolean(plan_stores_by_tma(plan))},
+              {"type", json_string(part.type)},
+              {"direct", json_boolean(plan->store == STORE_DIRECT)},
+              {"tma", json_boolean(plan_stores_by_tma(plan))},
               {"by_threads", json_boolean(plan_stores_by_threads(plan))},
               {"in_stages", json_boolean(plan_stages_d(plan, STAGING_IN_STAGES))},
               {"lines", json_integer(staged->lines)}, {"pad_bytes", json_integer(pad_bytes)},

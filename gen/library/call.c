@@ -6,8 +6,7 @@
 
 #define SAME_STATUS(name, message)                                                                 \
   _Static_assert((int)TILEGEN_##name == (int)LAUNCHER_##name, #name);
-LAUNCHER_STATUSES(SAME_STATUS)
-LAUNCHER_WEIGHT_STATUSES(SAME_STATUS)
+LAUNCHER_ALL_STATUSES(SAME_STATUS)
 _Static_assert((int)TILEGEN_ERROR_FIRST_EXTRA == (int)LAUNCHER_FIRST_OWN_STATUS,
                "named tensors' statuses start where a generated catalog's do");
 _Static_assert((int)TILEGEN_MAX_EXTRAS == (int)kMaxNamedTensors,
@@ -31,7 +30,10 @@ static const struct {
                       {"a_scale", FIELDS(a_scale, ld_a_scale, a_scale)},
                       {"b_scale", FIELDS(b_scale, ld_b_scale, b_scale)},
                       {"b2_scale", FIELDS(b2_scale, ld_b_scale, b_scale)},
-                      {"d_scale", FIELDS(d_scale, ld_d_scale, d_scale)}};
+                      {"d_scale", FIELDS(d_scale, ld_d_scale, d_scale)},
+                      {"group_ends", {.data = offsetof(tilegen_args, group_ends)}},
+                      {"a_rows", {.data = offsetof(tilegen_args, a_rows)}},
+                      {"d_rows", {.data = offsetof(tilegen_args, d_rows)}}};
 
 // A program that was built with 0.1.0's header has the fields up to here.
 enum { kLeastArgsBytes = offsetof(tilegen_args, a_scale) };
@@ -59,8 +61,10 @@ static ProblemTensor read_tensor(const tilegen_args *args, const TensorFields *f
   const char *bytes = (const char *)args;
   ProblemTensor tensor = {0};
   memcpy(&tensor.data, bytes + fields->data, sizeof tensor.data);
-  memcpy(&tensor.ld, bytes + fields->ld, sizeof tensor.ld);
-  memcpy(&tensor.stride, bytes + fields->stride, sizeof tensor.stride);
+  if (fields->stride != 0) {
+    memcpy(&tensor.ld, bytes + fields->ld, sizeof tensor.ld);
+    memcpy(&tensor.stride, bytes + fields->stride, sizeof tensor.stride);
+  }
   if (fields->value != 0)
     memcpy(&tensor.value, bytes + fields->value, sizeof tensor.value);
   return tensor;
@@ -120,11 +124,13 @@ int tilegen_init(tilegen_args *args, size_t size, tilegen_catalog *catalog, cons
 
   const Operation *op = found->operation;
   const Problem sizes = {.m = m, .n = n, .k = k};
-  if (operation_has_any_scales(op) && size < sizeof *args)
+  if ((operation_has_any_scales(op) || operation_is_routed(op)) && size < sizeof *args)
     return TILEGEN_ERROR_INVALID_ARGS;
   const tilegen_args start = {
       .size = size, .operation = found, .m = m, .n = n, .k = k, .batch = 1, .alpha = 1};
   memcpy(args, &start, kLeastArgsBytes);
+  if (operation_is_routed(op))
+    args->groups = args->a_row_count = args->d_row_count = -1; // so that none can be forgotten
   for (int i = 0; i < op->tensor_count; ++i) {
     if (tensor_per(&op->tensors[i]) != PER_ELEMENT)
       continue; // all batches share a vector or a scalar
@@ -162,7 +168,9 @@ static void begin_call(LauncherCall *call, const tilegen_args *args) {
   Problem p = {.m = args->m,
                .n = args->n,
                .k = args->k,
-               .batch = args->batch,
+               .batch = operation_is_grouped(op) ? args->groups : args->batch,
+               .a_row_count = op->routing.gathers ? args->a_row_count : 0,
+               .d_row_count = op->routing.scatters ? args->d_row_count : 0,
                .alpha = args->alpha,
                .beta = args->beta,
                .workspace = args->workspace,

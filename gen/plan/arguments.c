@@ -89,6 +89,16 @@ static void add_named(Builder *builder, int index) {
                  FIELD(ProblemTensor, stride, long long, .name = name, .member = "stride"));
 }
 
+// These keep the operation's names in a swapped kernel.
+static void add_routing(Builder *builder) {
+  const Operation *op = builder->operation;
+  for (int i = 0; i < op->tensor_count; ++i)
+    add_for_tensor(builder, op->tensors[i].role == LAUNCHER_ROLE_INDEX, i,
+                   FIELD(ProblemTensor, data, const int *, .name = "@"));
+  add(builder, op->routing.gathers, SAME_FIELD(Problem, a_row_count, long long, NULL));
+  add(builder, op->routing.scatters, SAME_FIELD(Problem, d_row_count, long long, NULL));
+}
+
 static bool epilogue_has_matrix(const Operation *op) {
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];
@@ -132,6 +142,7 @@ static ArgumentList list_problem(const Operation *op, bool swapped, ProblemUse u
   add(&b, use.workspace, SAME_FIELD(Problem, workspace, void *, "for the sums of the splits"));
   for (int i = 0; i < op->named_count; ++i)
     add_named(&b, TENSOR_FIRST_NAMED + i);
+  add_routing(&b);
   return finish(&b);
 }
 
@@ -144,16 +155,17 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
   const bool addresses_d = plan->store != STORE_TMA || reduces;
   // A schedule says how many tiles there are. Without one, the kernel counts them. A sliced
   // kernel's schedule only counts its blocks.
-  const bool counts_batches = !plan_is_scheduled(plan) || plan_is_sliced(plan) || plan->repacks;
+  const bool counts_batches =
+      !plan_is_scheduled(plan) || plan_is_sliced(plan) || plan->repacks || plan_is_grouped(plan);
   ProblemUse use = {.k = true, .batch = counts_batches, .workspace = reduces};
   for (int i = 0; i < op->tensor_count; ++i) {
     const bool owns_strides = op->tensors[i].strides_from == i;
+    const bool addressed = addresses_operands || op->tensors[i].indexed;
     if (tensor_is_packed(&op->tensors[i]))
       use.tensors[i] = (TensorUse){.pointer = true, .stride = owns_strides};
     else if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
-      use.tensors[i] = (TensorUse){.pointer = addresses_operands,
-                                   .ld = addresses_operands && owns_strides,
-                                   .stride = owns_strides};
+      use.tensors[i] = (TensorUse){
+          .pointer = addressed, .ld = addressed && owns_strides, .stride = owns_strides};
     else if (tensor_holds_scales(&op->tensors[i]))
       use.tensors[i] = (TensorUse){.pointer = true, .ld = owns_strides, .stride = owns_strides};
   }
@@ -170,7 +182,9 @@ static int padding_to_keep_pairs(const ArgumentList *list, const ArgumentField *
 }
 
 static ArgumentList list_schedule(const Plan *plan) {
-  const bool many_tiles = plan_has_many_tiles(plan), sliced = plan_is_sliced(plan);
+  // Only the device knows how the tiles of groups of rows lie.
+  const bool many_tiles = plan_has_many_tiles(plan) && !operation_groups_rows(&plan->product);
+  const bool sliced = plan_is_sliced(plan);
   const bool splits = plan->split != LAUNCHER_SPLIT_NONE;
   const struct {
     bool wanted;
@@ -209,6 +223,10 @@ static ArgumentList list_schedule(const Plan *plan) {
   return finish(&b);
 }
 
+static bool is_mapped_operand(const Tensor *tensor) {
+  return tensor->role == LAUNCHER_ROLE_OPERAND && !tensor_is_packed(tensor) && !tensor->indexed;
+}
+
 static ArgumentList list_tensor_maps(const Plan *plan) {
   static const char kPolicy[] = "how the L2 should keep them";
   const Operation *op = &plan->product;
@@ -222,26 +240,27 @@ static ArgumentList list_tensor_maps(const Plan *plan) {
                                    .place.bytes = sizeof((MappedTensor *)NULL)->maps, .name = "@",
                                    .comment = "the second has a box that ends with the last line"};
   for (int i = 0; i < op->tensor_count; ++i)
-    add_for_tensor(&b,
-                   loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND &&
-                       !tensor_is_packed(&op->tensors[i]),
-                   i, both_maps);
+    add_for_tensor(&b, loads && is_mapped_operand(&op->tensors[i]), i, both_maps);
   add_for_tensor(&b, stores, TENSOR_D, FIELD(MappedTensor, maps, TensorMap, .name = "@"));
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *tensor = &op->tensors[i];
-    const bool loaded = loads && tensor->role == LAUNCHER_ROLE_OPERAND && tensor->strides_from == i;
+    const bool loaded = loads && tensor->role == LAUNCHER_ROLE_OPERAND &&
+                        tensor->strides_from == i && !tensor->indexed;
     add_for_tensor(
         &b, loaded || (stores && i == TENSOR_D), i,
         FIELD(MappedTensor, policy, unsigned long long, .name = "@_policy", .comment = kPolicy));
   }
   for (int i = 0; i < op->tensor_count; ++i)
-    add_for_tensor(&b, loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND, i,
-                   FIELD(MappedTensor, prefetch, PrefetchArea, .name = "@_prefetch"));
+    add_for_tensor(&b,
+                   loads && op->tensors[i].role == LAUNCHER_ROLE_OPERAND &&
+                       !op->tensors[i].indexed && !plan_is_grouped(plan),
+                   i, FIELD(MappedTensor, prefetch, PrefetchArea, .name = "@_prefetch"));
   for (int i = TENSOR_A; i <= TENSOR_B; ++i)
     add_for_tensor(&b, plan_loads_early(plan) && op->tensors[i].constant, i,
                    FIELD(MappedTensor, in_place, int, .name = "@_in_place",
                          .comment = "0 if it was repacked"));
-  add(&b, loads, SAME_FIELD(TensorMaps, has_edges, int, "whether any second map is used"));
+  add(&b, loads && (is_mapped_operand(&op->a) || is_mapped_operand(&op->b)),
+      SAME_FIELD(TensorMaps, has_edges, int, "whether any second map is used"));
   add_for_tensor(&b, stores, TENSOR_D,
                  FIELD(MappedTensor, is_mapped, int, .name = "has_@",
                        .comment = "whether D is aligned enough to have a tensor map"));

@@ -9,6 +9,7 @@
 #include "plan/fusion.h"
 #include "plan/layout.h"
 #include "plan/narrow.h"
+#include "plan/routing.h"
 #include "plan/scales.h"
 #include "plan/split.h"
 #include "plan/traffic.h"
@@ -61,8 +62,9 @@ static int transit_registers(const Plan *plan, const Stream *stream) {
                                                          : kMaxVectorBytes / kWordBytes;
     return kPlaneRegisters + loads * each;
   }
-  return stream->loader == LOADER_CP_ASYNC ? loads
-                                           : copy_registers(stream) + loads / kLoadsPerAddress;
+  return routing_index_registers(stream) +
+         (stream->loader == LOADER_CP_ASYNC ? loads
+                                            : copy_registers(stream) + loads / kLoadsPerAddress);
 }
 
 static int estimate_registers(const Plan *plan) {

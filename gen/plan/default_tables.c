@@ -171,6 +171,21 @@ const Recipe kSimtScaledD[] = {
     UNALIGNED(32, 128, 8, RECIPE_SPLIT),
     END};
 
+// No group is split along K, so the tiles for few rows come in several widths.
+const Recipe kWgmmaGroupedM[] = {
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole), ALIGNED(256, 128, 4, kWhole),
+    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 128, 4, kWhole), ALIGNED(96, 256, 4, kPlain),
+    ALIGNED(64, 256, 4, kPlain), ALIGNED(64, 128, 4, kPlain),
+    ALIGNED(32, 256, 4, kPlain), ALIGNED(32, 128, 8, kPlain), ALIGNED(32, 64, 8, kPlain),
+    ALIGNED(16, 128, 8, kPlain), ALIGNED(16, 64, 16, kPlain),
+    ALIGNED(16, 64, 8, kPlain | RECIPE_TWO_BLOCKS),
+    END};
+// A group's K is short, so most of these store one tile while they multiply the next.
+const Recipe kWgmmaGroupedK[] = {
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kPingPong), ALIGNED(128, 128, 4, kPingPong),
+    ALIGNED(128, 128, 1, kPingPong), ALIGNED(64, 64, 4, kTiny),
+    END};
+
 // With few tokens, a warp waits on its own chain of loads, conversions and products, so an SM gets
 // two blocks where their registers allow.
 enum { kThinPair = kThin | RECIPE_TWO_BLOCKS };

@@ -20,6 +20,8 @@ extern const Recipe kSimtMultistage[], kSimtVectors[];
 // on the other tensor cores, and there for any rows, the first that fits; on SIMT.
 extern const Recipe kWgmmaScaledD[], kWgmmaScaledDPingPong[], kScaledD[], kUnalignedScaledD[],
     kSimtScaledD[];
+// For groups along M and along K on wgmma. These are not yet measured.
+extern const Recipe kWgmmaGroupedM[], kWgmmaGroupedK[];
 // For narrow weights, whatever D's layout: on wgmma; on mma.sync, with and without cp.async; on
 // SIMT. These follow from the hardware's limits, and are not yet measured.
 extern const Recipe kWgmmaNarrow[], kMmaSyncNarrow[], kMmaSyncNarrowDoubleBuffered[], kSimtNarrow[];

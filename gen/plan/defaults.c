@@ -49,8 +49,8 @@ static TunedSize translate(const DefaultSize *entry, const Operation *op) {
 static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const Operation *op,
                       Setting arch, Defaults *defaults) {
   // In a mirror image the second B is on the other side, so no entry says anything about it.
-  // Nor was any measured with scales.
-  if ((op->gated && !op->d.row_major) || operation_is_scaled(op))
+  // Nor was any measured with scales or with routing.
+  if ((op->gated && !op->d.row_major) || operation_is_scaled(op) || operation_is_routed(op))
     return;
   for (const DefaultSize *entry = entries; entry->family; ++entry) {
     if (!is_in_family(op, recipes, entry->family))
@@ -95,6 +95,8 @@ static const Recipe *mma_sync_recipes(const Operation *op, const Arch *arch) {
 
 static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaId mma) {
   const bool b_k_major = tensor_is_k_major(op->d.row_major ? &op->b : &op->a);
+  if (mma == MMA_WGMMA && operation_is_grouped(op))
+    return operation_groups_k(op) ? kWgmmaGroupedK : kWgmmaGroupedM;
   if (mma == MMA_WGMMA)
     return promotes(op) ? kWgmmaPromoting : b_k_major ? kWgmmaAlongK : kWgmmaAlongN;
   if (mma == MMA_MMA_SYNC)
@@ -115,11 +117,13 @@ static const Recipe *underived_wgmma_recipes(const Operation *op) {
 }
 
 static void add_fallbacks(const Operation *operation, Setting arch, Defaults *defaults) {
-  // From Blackwell on, ptxas needs more registers for narrow copies than the larger tiles leave.
-  const bool is_blackwell = arch.part[0] >= ARCH_SM100;
-  add(is_blackwell && transposes_bytes(operation) ? kWordAlignedSmall : kWordAligned, 1, operation,
-      arch, defaults);
-  add(is_blackwell ? kUnalignedSmall : kUnaligned, kFallbacks - 1, operation, arch, defaults);
+  // From Blackwell on, ptxas needs more registers for narrow copies than the larger tiles leave. So
+  // it does anywhere for gathering, where each of a thread's lines has an address of its own.
+  const bool is_blackwell = arch.part[0] >= ARCH_SM100, gathers = operation->routing.gathers;
+  add(gathers || (is_blackwell && transposes_bytes(operation)) ? kWordAlignedSmall : kWordAligned,
+      1, operation, arch, defaults);
+  add(gathers || is_blackwell ? kUnalignedSmall : kUnaligned, kFallbacks - 1, operation, arch,
+      defaults);
 }
 
 static void add_for_scaled_d(const Operation *op, Setting arch, MmaId mma, Defaults *defaults) {

@@ -6,6 +6,7 @@
 #include "plan/d_scales.h"
 #include "plan/fusion.h"
 #include "plan/narrow.h"
+#include "plan/routing.h"
 #include "plan/scales.h"
 
 enum { kMaxTileExtent = 1024, kMaxAlignBytes = 256 };
@@ -68,8 +69,9 @@ static bool choose_backend(Planner *planner) {
   const Backend *backend = plan->backend = kBackends[mma];
   planner->refusal->mma = mma;
   plan->resolved.settings[KEY_MMA] = setting_of_one(mma);
-  plan->align = request_get(request, KEY_ALIGN,
-                            backend->traits.tensor_cores ? kMaxVectorBytes / input_bytes : 1);
+  const bool wants_vectors =
+      backend->traits.tensor_cores && !routing_needs_elements(&plan->product);
+  plan->align = request_get(request, KEY_ALIGN, wants_vectors ? kMaxVectorBytes / input_bytes : 1);
   plan->best_loader = backend->traits.loader;
   plan->mainloop = backend->traits.mainloop;
   // TMA's coordinates have 32 bits in any case, so the launcher keeps larger sizes from it. It
@@ -90,7 +92,7 @@ static bool choose_backend(Planner *planner) {
   if (quantizes && !plan->repacks)
     return planner_refuse(planner, KEY_REPACK, "with `from`, repacking is what quantizes A");
   plan->ping_pong = request_get(request, KEY_SCHEDULE, SCHEDULE_COOPERATIVE) == SCHEDULE_PING_PONG;
-  if (!backend->allows(planner))
+  if (!backend->allows(planner) || !routing_allows_keys(planner))
     return false;
   if (backend->demand_copies)
     backend->demand_copies(plan);
@@ -112,7 +114,9 @@ static int choose_band(const Plan *plan) {
       (double)kTypicalSms * plan->blocks_per_sm / plan->cluster_m / plan->cluster_n;
   const double aspect = (double)plan_loaded_extent(plan, SIDE_B) * plan->cluster_n /
                         plan_loaded_extent(plan, SIDE_A) / plan->cluster_m;
-  return max_int(1, (int)lround(sqrt(clusters * aspect)));
+  // A group's bands run along its own rows, which are a swapped kernel's columns.
+  const bool turned = plan->product.routing.groups == LAUNCHER_AXIS_N;
+  return max_int(1, (int)lround(sqrt(turned ? clusters / aspect : clusters * aspect)));
 }
 
 // Narrow weights are aligned to as many bytes as the activations, or with `align: 1` to none.
@@ -140,6 +144,7 @@ static void list_streams(Plan *plan) {
                  .k_major = tensor_is_k_major(tensor),
                  .repack_transposes = tensor_is_k_major(tensor) != given_k_major,
                  .packed = tensor_is_packed(tensor),
+                 .gathered = tensor->indexed,
                  .dequantizes = dequantizes,
                  .has_planes = dequantizes && tensor_is_packed(tensor),
                  .align_elements = align_elements(plan, tensor),

@@ -28,6 +28,9 @@ static const struct {
     {"c", {FAULTS(C)}},
     {"d", {FAULTS(D)}},
     {"b2", {.pointer = LAUNCHER_ERROR_INVALID_B2}},
+    {"group_ends", {.pointer = LAUNCHER_ERROR_ROUTING_GROUP_ENDS}},
+    {"a_rows", {.pointer = LAUNCHER_ERROR_ROUTING_A_ROWS}},
+    {"d_rows", {.pointer = LAUNCHER_ERROR_ROUTING_D_ROWS}},
 #undef FAULTS
 };
 
@@ -47,7 +50,8 @@ LauncherOperation plan_launcher_operation(const Operation *operation) {
   LauncherOperation result = {.sum_bytes = type_bytes(operation_sum(operation)) *
                                            operation_products(operation),
                               .tensor_count = operation->tensor_count,
-                              .packing = narrow_packing(operation)};
+                              .packing = narrow_packing(operation),
+                              .routing = operation->routing};
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Tensor *tensor = &operation->tensors[i];
     result.tensors[i] = (LauncherTensor){.element_bits = kTypes[tensor_given_type(tensor)].bits,
@@ -61,6 +65,8 @@ LauncherOperation plan_launcher_operation(const Operation *operation) {
                                          .rounds_to_tf32 = tensor->role == LAUNCHER_ROLE_OPERAND &&
                                                            tensor->type == TYPE_TF32,
                                          .packed = tensor_is_packed(tensor),
+                                         .indexed = tensor->indexed,
+                                         .unbatched = tensor->unbatched,
                                          .strides_from = tensor->strides_from,
                                          .faults = faults_of(tensor)};
   }
@@ -82,6 +88,8 @@ static void describe_boxes(const Plan *plan, LauncherKernel *kernel) {
           stream->planes[PLANE_CODES].slabs + stream->planes[PLANE_FACTORS].slabs;
       continue;
     }
+    if (stream->gathered)
+      continue;
     access_of(plan, kernel, stream->tensor)->box =
         (LauncherBox){.line_bytes = stream->layout.line_bytes, .lines = stream->tma.box_lines};
     kernel->stage_boxes += stream->layout.panels;

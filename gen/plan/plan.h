@@ -179,6 +179,17 @@ static inline bool plan_multicasts(const Plan *plan) {
 static inline bool plan_is_warp_specialized(const Plan *plan) {
   return plan->mainloop == MAINLOOP_WARP_SPECIALIZED;
 }
+static inline bool plan_is_grouped(const Plan *plan) {
+  return operation_is_grouped(&plan->product);
+}
+// Whether only arrays on the device say which rows of a tile are stored, or where.
+static inline bool plan_bounds_stores(const Plan *plan) {
+  return operation_groups_rows(&plan->product) || plan->product.routing.scatters;
+}
+// Whether the warps beside the producer fill a part of each stage: scales, or gathered rows.
+static inline bool plan_has_helpers(const Plan *plan) {
+  return plan_is_warp_specialized(plan) && (plan_is_scaled(plan) || plan->product.routing.gathers);
+}
 // Whether a block has several tiles, whose places it finds through the schedule's divisors.
 static inline bool plan_has_many_tiles(const Plan *plan) {
   return plan_traits(plan)->persistent || plan_is_sliced(plan);
@@ -194,14 +205,15 @@ static inline bool plan_launches_early(const Plan *plan) {
 static inline bool plan_reduces_early(const Plan *plan) {
   return plan->split >= LAUNCHER_SPLIT_WORKSPACE && plan_has_dependent_launch(plan);
 }
-// Whether a warp beside the producer loads a constant B before the previous kernel has ended.
+// Whether a warp beside the producer loads a constant B before the previous kernel has ended. With
+// groups, that kernel may still be deciding which B, and with gathering the warp has other work.
 static inline bool plan_loads_early(const Plan *plan) {
-  return plan_is_warp_specialized(plan) && plan->operation->b.constant &&
-         plan->threads > plan->mma_threads + kWarpThreads;
+  return plan_is_warp_specialized(plan) && plan->operation->b.constant && !plan_is_grouped(plan) &&
+         !plan->product.routing.gathers && plan->threads > plan->mma_threads + kWarpThreads;
 }
 // Whether a block can get more or less than one whole tile, so that the launcher sends a schedule.
 static inline bool plan_is_scheduled(const Plan *plan) {
-  return plan_has_many_tiles(plan) || plan->split != LAUNCHER_SPLIT_NONE;
+  return plan_has_many_tiles(plan) || plan->split != LAUNCHER_SPLIT_NONE || plan_is_grouped(plan);
 }
 // Whether D passes through shared memory in this way.
 static inline bool plan_stages_d(const Plan *plan, Staging staging) {

@@ -1,6 +1,7 @@
 #include "plan/proof.h"
 
 #include "plan/proof_outputs.h"
+#include "plan/proof_routing.h"
 #include "plan/proof_scales.h"
 #include "plan/proof_slices.h"
 #include "plan/proof_streams.h"
@@ -116,7 +117,7 @@ static bool prove_choices(Proof *proof) {
 const char *plan_prove(Arena *arena, const Plan *plan) {
   Proof proof = {.plan = plan};
   const bool sound = prove_resources(&proof) && prove_regions(&proof) && prove_choices(&proof) &&
-                     prove_scales(&proof) &&
+                     prove_scales(&proof) && prove_routing(&proof) &&
                      (plan_is_sliced(plan) ? prove_slices : prove_streams)(&proof) &&
                      prove_outputs(&proof);
   const char *fault = sound ? NULL : arena_format(arena, "%s", proof.fault);

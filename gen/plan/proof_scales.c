@@ -25,8 +25,6 @@ static bool prove_operand_scales(Proof *proof) {
                "sums of two blocks of K would get one scale") &&
          prove_scale_groups(proof, SIDE_A) && prove_scale_groups(proof, SIDE_B) &&
          HOLDS(proof, plan->promotes == staged, "the scales would be applied never, or twice") &&
-         HOLDS(proof, !staged || plan->threads - plan->mma_threads > kScaleWarps * kWarpThreads,
-               "the block lacks the warps that load the scales") &&
          HOLDS(proof,
                !staged ||
                    (region->count >= needed.count && region->item_bytes >= needed.item_bytes),

@@ -167,7 +167,7 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
     settings[KEY_STAGES] = setting_of_one(recipe.stages);
   if (recipe.options & RECIPE_CLUSTER)
     settings[KEY_CLUSTER] = setting_of_word(CLUSTER_AUTO);
-  if (recipe.options & (RECIPE_SPLIT | RECIPE_STREAM))
+  if (recipe.options & (RECIPE_SPLIT | RECIPE_STREAM) && !operation_is_grouped(operation))
     settings[KEY_SPLIT_K] =
         setting_of_word(recipe.options & RECIPE_SPLIT ? SPLIT_AUTO : SPLIT_STREAM);
   if (recipe.options & RECIPE_PING_PONG)

@@ -5,9 +5,6 @@
 
 #include "plan/planner.h"
 
-// In a warp-specialized kernel, the warps beside the producer put the scales into shared memory.
-enum { kScaleWarps = 3 };
-
 // How many rows of A, or columns of B, share a scale. 0 if that side has no scales.
 int scales_block(const Plan *plan, Side side);
 // How many of them are sure to share one, counting from any warp's corner.

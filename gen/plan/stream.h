@@ -58,6 +58,7 @@ typedef struct {
   bool packed;             // it has no thread map and no tensor map
   bool dequantizes;        // a stage has it narrow, and its fragments have 16 bits
   bool has_planes;         // both of these: a stage has it packed
+  bool gathered;           // indices pick its lines, so threads copy them even beside TMA
   int align_elements;      // what its address and strides are multiples of
   int extent;              // of its tile, along M or N
   int offset_bytes;        // from the start of a stage

@@ -33,7 +33,7 @@ static void plan_epilogue(Plan *plan) {
 static Store best_store(const Plan *plan) {
   const int row_bytes = plan->warp.n * plan_output_bytes(plan);
   if (!plan->product.d.row_major || row_bytes % kMaxVectorBytes == 0)
-    return STORE_AUTO;
+    return plan->product.routing.scatters ? STORE_STAGED : STORE_AUTO;
   return row_bytes > kMaxVectorBytes ? STORE_STAGED : STORE_DIRECT;
 }
 

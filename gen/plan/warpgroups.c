@@ -293,12 +293,12 @@ bool plan_warpgroups(Planner *planner) {
 }
 
 // A producer that hands over no registers can be a single warp, if that is what it takes, and if
-// no others have scales to load.
+// no others help it.
 void warpgroups_admit_second_block(Plan *plan) {
   // A constant B is loaded early by a warp beside the producer, if there is room for one.
   const int producer_threads[] = {kWarpgroupThreads,
                                   (1 + plan->operation->b.constant) * kWarpThreads, kWarpThreads};
-  const int choices = plan_is_scaled(plan) ? 1 : COUNT_OF(producer_threads);
+  const int choices = plan_has_helpers(plan) ? 1 : COUNT_OF(producer_threads);
   for (int i = 0; i < choices && plan->blocks_per_sm == 1; ++i) {
     const int threads = plan->mma_threads + producer_threads[i];
     if (arch_blocks_by_shared(plan->arch, plan->shared_bytes) < 2 ||

@@ -4,6 +4,7 @@
 #include "plan/d_scales.h"
 #include "plan/layout.h"
 #include "plan/narrow.h"
+#include "plan/routing.h"
 #include "plan/scales.h"
 #include "plan/split.h"
 #include "plan/subtile_store.h"
@@ -97,7 +98,7 @@ static bool wgmma_allows(Planner *planner) {
     return planner_refuse(planner, KEY_MMA, "wgmma does not multiply %s", input->name);
   if (op->accumulator == TYPE_F16)
     return planner_refuse(planner, KEY_MMA, "f16 accumulators need volta or mma_sync, not wgmma");
-  if (!allows_layouts(planner))
+  if (!routing_allows_wgmma(planner) || !allows_layouts(planner))
     return false;
   if (align < least_align)
     return planner_refuse(planner, KEY_ALIGN,
@@ -297,9 +298,11 @@ static bool plan_wgmma(Planner *planner) {
   plan->declares_cluster =
       plan->cluster_m * plan->cluster_n > 1 && plan->split != LAUNCHER_SPLIT_CLUSTER;
   // Accumulators that the next tile's first product overwrites stay live through the epilogue.
-  // Where registers are scarce, clearing them frees each one as soon as it has been read.
+  // Where registers are scarce, clearing them frees each one as soon as it has been read. An empty
+  // group along K has no product at all.
   enum { kScarceRegisters = 16 };
-  plan->clears = plan->promotes || plan->in_parts || plan->scales_sums || plan_scales_d(plan) ||
+  plan->clears = operation_groups_k(&plan->product) || plan->promotes || plan->in_parts ||
+                 plan->scales_sums || plan_scales_d(plan) ||
                  warpgroups_spare_registers(plan) <= kScarceRegisters;
   subtile_store_defer(plan);
   plan->k_tile_cycles = estimate_k_tile_cycles(plan);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plan/descriptor.h"
 #include "plan/narrow.h"
+#include "verify/indices.h"
 
 const Term *buffer_expression(const Operation *operation, int index) {
   return operation->fused ? operation->tensors[index].value : NULL;
@@ -65,7 +66,8 @@ static Buffer lay_out(const LauncherJob *job, const Trial *trial, Placement plac
   Buffer buffer = {.ld = launcher_divide_up(x.length + padding, align) * align,
                    .align_bytes = max_int((int)launcher_bytes(&x, align), kMaxVectorBytes),
                    .host = index};
-  if (tensor->role == LAUNCHER_ROLE_OUTPUT || !trial->broadcast[min_int(index, TENSOR_C)])
+  if (!tensor->unbatched &&
+      (tensor->role == LAUNCHER_ROLE_OUTPUT || !trial->broadcast[min_int(index, TENSOR_C)]))
     buffer.stride = x.lines * buffer.ld + round_up(padding, align);
   if (x.length == 0 || x.lines == 0 || batch == 0 || !launcher_is_used(tensor, &job->problem))
     return buffer;
@@ -91,18 +93,20 @@ static Buffer lay_out_after(const LauncherJob *job, const Trial *trial, int inde
   return buffer;
 }
 
-static Problem problem_without_tensors(const Trial *trial) {
-  return (Problem){.m = trial->size.m,
-                   .n = trial->size.n,
-                   .k = trial->size.k,
-                   .batch = trial->size.batch,
-                   .alpha = trial->alpha,
-                   .beta = trial->beta};
+static Problem problem_without_tensors(const Operation *operation, const Trial *trial) {
+  Problem problem = {.m = trial->size.m,
+                     .n = trial->size.n,
+                     .k = trial->size.k,
+                     .batch = trial->size.batch,
+                     .alpha = trial->alpha,
+                     .beta = trial->beta};
+  indices_count_rows(operation, trial, &problem);
+  return problem;
 }
 
 void buffers_lay_out(const Operation *operation, const Trial *trial, Buffer buffers[kMaxTensors]) {
   const LauncherOperation descriptor = plan_launcher_operation(operation);
-  const Problem sizes = problem_without_tensors(trial);
+  const Problem sizes = problem_without_tensors(operation, trial);
   const LauncherJob job = launcher_job(&descriptor, &sizes);
   Buffer latest[kMaxTensors] = {0}; // by the owner of the strides
   for (int i = 0; i < kMaxTensors; ++i)
@@ -122,7 +126,7 @@ void buffers_lay_out(const Operation *operation, const Trial *trial, Buffer buff
 
 Problem buffers_problem(const Operation *operation, const Trial *trial,
                         const Buffer buffers[kMaxTensors], const uintptr_t bases[kMaxTensors]) {
-  Problem problem = problem_without_tensors(trial);
+  Problem problem = problem_without_tensors(operation, trial);
   const CheckJob job = {.integers = trial_integer_bound(operation, trial)};
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Buffer *buffer = &buffers[i];
@@ -149,7 +153,7 @@ static void vary_named(const Operation *operation, const Problem *p, TypeId type
   else if (type_is_integer(operation->accumulator) && !type_is_integer(type))
     x->spread_bits = kScaleSpreadBits;
   // Trials differ in K, so each gets other values.
-  x->seed += (unsigned long long)(kMaxTensors * (p->k % kDistinctTrials));
+  x->seed += (unsigned)(kMaxTensors * (p->k % kDistinctTrials));
 }
 
 CheckMatrix buffer_format(TypeId id) {
@@ -177,7 +181,10 @@ CheckMatrix buffer_matrix(const Operation *operation, const Problem *p, int inde
   const ProblemTensor *strides = &p->tensors[tensor->strides_from];
   CheckMatrix x = buffer_format(tensor_given_type(tensor));
   x.data = (unsigned char *)p->tensors[index].data;
-  x.rows = launcher_extent(p, tensor->row_axis, tensor->block_rows);
+  x.rows = launcher_rows(p, &(LauncherTensor){.role = tensor->role,
+                                              .row_axis = tensor->row_axis,
+                                              .block_rows = tensor->block_rows,
+                                              .indexed = tensor->indexed});
   x.columns = launcher_extent(p, tensor->column_axis, tensor->block_columns);
   if (tensor_is_packed(tensor)) { // one column of bytes
     const LauncherPacking packing = narrow_packing(operation);

@@ -20,6 +20,8 @@ struct Device {
   // Returns memory that is filled with 0xFF, or null.
   unsigned char *(*allocate)(Device *device, size_t bytes, int align_bytes);
   void (*release)(Device *device, unsigned char *memory, size_t bytes);
+  // Copies from the host, after all that was launched. `from` may be freed once it returns.
+  bool (*write)(Device *device, unsigned char *memory, const void *from, size_t bytes);
   // May return before the kernel has finished. `given` is the problem before any repacking.
   bool (*launch)(Device *device, int kernel, LauncherPass pass, const Problem *given,
                  LauncherLaunch *launch);

@@ -44,6 +44,12 @@ static void gpu_release(Device *device, unsigned char *memory, size_t bytes) {
     ((Gpu *)device)->driver.cuMemFree_v2(memory);
 }
 
+// The driver has copied pageable memory when this call returns.
+static bool gpu_write(Device *device, unsigned char *memory, const void *from, size_t bytes) {
+  Gpu *gpu = (Gpu *)device;
+  return GPU_CALL(gpu, cuMemcpyHtoDAsync_v2, memory, from, bytes, gpu->stream);
+}
+
 static bool gpu_launch_pass(Device *device, int index, LauncherPass pass, const Problem *given,
                             LauncherLaunch *launch) {
   Gpu *gpu = (Gpu *)device;
@@ -144,6 +150,7 @@ Gpu *gpu_find(Runner *runner) {
   gpu->device = (Device){.runner = runner,
                          .allocate = gpu_allocate,
                          .release = gpu_release,
+                         .write = gpu_write,
                          .launch = gpu_launch_pass,
                          .wait = gpu_wait,
                          .check = gpu_check,

@@ -31,6 +31,12 @@ static void release(Device *device, unsigned char *memory, size_t bytes) {
   ((Model *)device)->unmap(memory, bytes);
 }
 
+static bool write_memory(Device *device, unsigned char *memory, const void *from, size_t bytes) {
+  (void)device;
+  memcpy(memory, from, bytes);
+  return true;
+}
+
 // After this long a launch counts as hung. It allows for a slow host, and for the padding tiles
 // that fill up a cluster.
 static unsigned timeout_seconds(const Problem *p, Shape tile) {
@@ -114,6 +120,7 @@ Device *model_open(Runner *runner) {
                .residency = ARENA_ARRAY(runner->arena, LauncherResidency, catalog->kernel_count),
                .allocate = allocate,
                .release = release,
+               .write = write_memory,
                .launch = launch,
                .wait = wait_idle,
                .check = check,

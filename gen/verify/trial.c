@@ -5,6 +5,7 @@
 #include "plan/fusion.h"
 #include "verify/buffers.h"
 #include "verify/checkpoint.h"
+#include "verify/indices.h"
 #include "verify/postfix.h"
 
 Problem trial_problem(const Operation *operation, const Trial *trial) {
@@ -20,10 +21,14 @@ Problem trial_problem(const Operation *operation, const Trial *trial) {
 bool trial_fits(Device *device, const Operation *operation, Size size) {
   const double m = (double)size.m, n = (double)size.n, k = (double)size.k;
   // Even an empty batch must have strides that fit their type.
+  const double batch = fmax((double)size.batch, 1);
+  const double operand_lines =
+      m * (operation->a.unbatched ? 1 : batch) +
+      n * operation_products(operation) * (operation->b.unbatched ? 1 : batch);
   const double bytes =
-      fmax((double)size.batch, 1) *
-      ((m + n * operation_products(operation)) * k * type_bytes(tensor_given_type(&operation->a)) +
-       m * n * (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total));
+      operand_lines * k * type_bytes(tensor_given_type(&operation->a)) +
+      m * n * (operation->d.unbatched ? 1 : batch) *
+          (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total);
   return bytes <= device->memory_bytes ||
          runner_fail(device->runner, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
                      device->name, device->memory_bytes / 1e9);
@@ -37,15 +42,26 @@ typedef struct {
   CheckMatrix matrices[kMaxTensors];
   unsigned char *workspace; // with its guard zones
   CheckJob job;
+  Arena scratch;
+  CheckRouting *parts; // of a routed problem
+  int part_count;
   double slack;
   Coverage *coverage;
 } Operands;
 
-static bool run_step(Operands *operands, CheckStep step, int index, CheckReport *report) {
+// `part` is null for all of the tensor as it lies in memory.
+static bool run_step(Operands *operands, CheckStep step, int index, const CheckRouting *part,
+                     CheckReport *report) {
   CheckJob job = operands->job;
   job.step = step;
-  job.x = operands->matrices[index];
-  job.count = check_indices(step, &job.x);
+  CheckMatrix covered = job.x = operands->matrices[index];
+  if (part) {
+    job.routing = *part;
+    job.routing.x_rows = operands->operation->tensors[index].indexed ? part->x_rows : NULL;
+    covered.rows = part->end_row - part->first_row;
+    covered.batches = part->batches;
+  }
+  job.count = check_indices(step, &covered);
   const Tensor *d = &operands->operation->d;
   const bool of_scaled_d = d->scales_at && (index == TENSOR_D || index == d->scales_at);
   if (of_scaled_d) {
@@ -64,11 +80,11 @@ static bool run_step(Operands *operands, CheckStep step, int index, CheckReport 
   return operands->device->check(operands->device, &job, report);
 }
 
-static bool check_elements(Operands *operands, CheckStep step, int index) {
+static bool check_part(Operands *operands, CheckStep step, int index, const CheckRouting *part) {
   Runner *runner = operands->device->runner;
   const bool output = buffer_is_output(operands->operation, index);
   CheckReport r;
-  if (!run_step(operands, step, index, &r))
+  if (!run_step(operands, step, index, part, &r))
     return false;
   if (output)
     operands->coverage->unjudged[index] += r.unjudged;
@@ -83,9 +99,19 @@ static bool check_elements(Operands *operands, CheckStep step, int index) {
              at.bound > 0 ? arena_format(runner->arena, " +- %.3g", at.bound) : "");
 }
 
+// Whatever no part covers must still be poison in the end.
+static bool check_elements(Operands *operands, CheckStep step, int index) {
+  if (!operands->parts || !buffer_is_output(operands->operation, index))
+    return check_part(operands, step, index, NULL);
+  bool ok = true;
+  for (int i = 0; ok && i < operands->part_count; ++i)
+    ok = check_part(operands, step, index, &operands->parts[i]);
+  return ok;
+}
+
 static bool check_surroundings(Operands *operands, int index) {
   CheckReport r;
-  if (!run_step(operands, CHECK_SCAN, index, &r))
+  if (!run_step(operands, CHECK_SCAN, index, NULL, &r))
     return false;
   return r.faults == 0 ||
          runner_fail(operands->device->runner,
@@ -95,10 +121,12 @@ static bool check_surroundings(Operands *operands, int index) {
                      r.fault.column - (long long)operands->buffers[index].offset_bytes);
 }
 
-// D's scales have been checked before, and the reference cannot know the bytes of packed weights.
+// D's scales have been checked before, and the reference cannot know the bytes of packed weights,
+// or indices.
 static CheckStep final_step(const Operation *operation, int index) {
   const bool is_d_scales = index > TENSOR_D && index == operation->d.scales_at;
-  if (is_d_scales || tensor_is_packed(&operation->tensors[index]))
+  if (is_d_scales || tensor_is_packed(&operation->tensors[index]) ||
+      operation->tensors[index].role == LAUNCHER_ROLE_INDEX)
     return CHECK_POISON;
   return buffer_is_output(operation, index) ? CHECK_COMPARE : CHECK_ERASE;
 }
@@ -181,10 +209,12 @@ static void describe_later_tensors(CheckJob *job, const Operation *op, const Che
 }
 
 // Packed weights get their values through a checkpoint, which stays for the reference to read.
-static bool fill_input(Operands *operands, const Problem *problem, int index) {
+static bool fill_input(Operands *operands, const Trial *trial, const Problem *problem, int index) {
   const Operation *op = operands->operation;
+  if (op->tensors[index].role == LAUNCHER_ROLE_INDEX)
+    return indices_write(operands->device, op, trial, index, problem);
   if (!tensor_is_packed(&op->tensors[index]))
-    return run_step(operands, CHECK_FILL, index, NULL);
+    return run_step(operands, CHECK_FILL, index, NULL, NULL);
   CheckJob *job = &operands->job;
   CheckWeights *weights = index == TENSOR_B ? &job->b_weights : &job->b2_weights;
   return checkpoint_open(weights, operands->device, op, index, problem, job->integers != 0) &&
@@ -215,9 +245,12 @@ static bool run_allocated(Operands *operands, const Operation *operation, const 
                     .reads_c = launcher_is_used(&descriptor.tensors[TENSOR_C], &problem)};
   describe_later_tensors(job, operation, x);
   set_accuracy(job, operation, trial);
+  if (operation_is_routed(operation))
+    operands->part_count = indices_parts(&operands->scratch, operation, trial,
+                                         device->runner->routing_seed, &problem, &operands->parts);
 
   for (int i = 0; i < operation->tensor_count; ++i)
-    if (x[i].data && !buffer_is_output(operation, i) && !fill_input(operands, &problem, i))
+    if (x[i].data && !buffer_is_output(operation, i) && !fill_input(operands, trial, &problem, i))
       return false;
   // Far longer than the slowest kernel takes, also under a sanitizer.
   static const double kLeastSeconds = 30, kMultiplyAddsPerSecond = 1e9;
@@ -239,7 +272,8 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
                        .operation = operation,
                        .slack = implementation.slack,
                        .coverage = coverage};
-  coverage->elements += (unsigned long long)(trial->size.m * trial->size.n * trial->size.batch);
+  coverage->elements += (unsigned long long)(trial->size.m * trial->size.n *
+                                             (operation->d.unbatched ? 1 : trial->size.batch));
   buffers_lay_out(operation, trial, operands.buffers);
   bool ok = true;
   for (int i = 0; ok && i < kMaxTensors; ++i) {
@@ -253,6 +287,7 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
     ok = (operands.workspace =
               device->allocate(device, guarded_bytes, LAUNCHER_WORKSPACE_ALIGN_BYTES)) != NULL;
   ok = ok && run_allocated(&operands, operation, trial, implementation);
+  arena_free(&operands.scratch);
   checkpoint_close(&operands.job.b_weights, device);
   checkpoint_close(&operands.job.b2_weights, device);
   if (operands.workspace)
@@ -275,6 +310,11 @@ const char *trial_describe(Arena *arena, const Trial *trial) {
   for (int i = 0; i < COUNT_OF(trial->broadcast); ++i)
     if (trial->broadcast[i])
       fprintf(text.stream, ", one %c", 'A' + i);
+  static const char *const kIndices[] = {[INDICES_UNEVEN] = "",
+                                         [INDICES_GAPS] = ", routing with gaps",
+                                         [INDICES_WILD] = ", damaged routing",
+                                         [INDICES_EMPTY] = ", empty routing"};
+  fputs(kIndices[trial->indices], text.stream);
   fprintf(text.stream, "%s, alpha %g, beta %g, %s", trial->in_place ? ", in place" : "",
           trial->alpha, trial->beta, trial->integers ? "small integers" : "random values");
   return text_close(&text, arena);

@@ -96,6 +96,10 @@ Trial trial_adapt(const Plan *plan, Trial trial) {
     trial.size.n = launcher_divide_up(trial.size.n, packing.n_multiple) * packing.n_multiple;
     trial.size.k = launcher_divide_up(trial.size.k, packing.k_multiple) * packing.k_multiple;
   }
+  // C would stay in the rows of D that nothing writes, and a scattered D is not laid out as C is.
+  if (plan->operation->routing.scatters ||
+      (plan->operation->d.unbatched && trial.indices > INDICES_GAPS))
+    trial.in_place = false;
   if (!plan->repacks)
     trial.inputs = align_to(trial.inputs, plan->align);
   return plan->store == STORE_TMA ? with_aligned_d(plan, trial) : trial;
@@ -286,6 +290,53 @@ static Verdict verify_blocks(Device *device, int kernel) {
   return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
+// The other cases have a few groups of uneven sizes, and valid indices.
+static Verdict verify_routing(Device *device, int kernel) {
+  enum { kThreeWarps = 70 }; // a warp looks at 32 groups at a time
+  const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
+  const LauncherKernel descriptor = plan_launcher_kernel(plan);
+  const long long m = descriptor.tile_m, n = descriptor.tile_n, k = descriptor.tile_k;
+  const bool along_k = operation_groups_k(plan->operation);
+  const long long many = operation_is_grouped(plan->operation) ? kThreeWarps : 2;
+  const long long several = operation_is_grouped(plan->operation) ? 7 : 1;
+  const Placement padded = {.padding = 1};
+  Trial trials[] = {
+      // Mostly groups of one position or none.
+      {.size = along_k ? size_of(9, 9, many + 9, many) : size_of(many + 9, 9, 9, many),
+       .alpha = 1,
+       .beta = 1,
+       .integers = true,
+       .indices = INDICES_GAPS},
+      // Groups of several tiles, or of several k-tiles, with empty ones between them.
+      with_aligned_d(plan, (Trial){.size = along_k ? size_of(m + 1, n, 9 * k, several)
+                                                   : size_of(7 * m + 3, n + 1, k + 1, several),
+                                   .inputs = padded,
+                                   .outputs = padded,
+                                   .alpha = 1,
+                                   .integers = true,
+                                   .indices = INDICES_GAPS}),
+      {.size = along_k ? size_of(9, 9, 3 * many, many) : size_of(2 * m + many, 9, 2 * k + 1, many),
+       .alpha = -1,
+       .beta = 2,
+       .unguarded = true,
+       .indices = INDICES_WILD,
+       .variant.splits = INT_MAX},
+      {.size = size_of(m + 1, 9, k + 1, several),
+       .alpha = 1,
+       .unguarded = true,
+       .integers = true,
+       .indices = INDICES_WILD},
+      {.size = size_of(m + 1, 9, k, several),
+       .alpha = 1,
+       .beta = 1,
+       .unguarded = true,
+       .integers = true,
+       .indices = INDICES_EMPTY}};
+  for (int i = 0; i < COUNT_OF(trials); ++i)
+    trials[i] = trial_adapt(plan, trials[i]);
+  return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
+}
+
 // The later verdict, with the counts of both.
 static Verdict add_verdicts(Verdict earlier, Verdict later) {
   later.trials += earlier.trials;
@@ -318,5 +369,7 @@ Verdict verify_edges(Device *device, int kernel) {
   if ((operation_has_any_scales(&plan->product) || plan_is_packed(plan)) &&
       verdict.outcome == VERDICT_RIGHT)
     verdict = add_verdicts(verdict, verify_blocks(device, kernel));
+  if (operation_is_routed(plan->operation) && verdict.outcome == VERDICT_RIGHT)
+    verdict = add_verdicts(verdict, verify_routing(device, kernel));
   return verdict;
 }

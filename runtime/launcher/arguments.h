@@ -2,7 +2,7 @@
 //
 // For each call the launcher fills in three structures with all that any kernel could want: a
 // Problem, a Schedule and TensorMaps. A kernel declares structures of the same names with only the
-// fields that it reads, and its description lists those, so that the launcher can pack them.
+// fields that it reads, and its description lists those, so that the launcher can fill them in.
 #ifndef LAUNCHER_ARGUMENTS_H
 #define LAUNCHER_ARGUMENTS_H
 

@@ -88,15 +88,18 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
     side->partial_lines += kernel->tile_k;
 }
 
-// The same for packed weights, which come in whole lines of the L2.
-static inline void launcher_add_packed(const LauncherJob *job, const LauncherKernel *kernel,
-                                       int operand, LauncherTraffic *traffic) {
+// The same for packed weights and for gathered rows, which are taken to be whole lines of the L2.
+static inline void launcher_add_unboxed(const LauncherJob *job, const LauncherKernel *kernel,
+                                        int operand, LauncherTraffic *traffic) {
+  const LauncherSide side = launcher_side(&job->operation->tensors[operand]);
+  const long long extent = side == LAUNCHER_SIDE_M ? job->problem.m : job->problem.n;
+  const int tile_extent = side == LAUNCHER_SIDE_M ? kernel->tile_m : kernel->tile_n;
   const double bytes = (double)job->matrices[operand].matrix_count * kernel->tile_k *
                        launcher_operand_bytes(job, operand);
-  traffic->sides[LAUNCHER_SIDE_N] = (LauncherSideTraffic){
-      .requests = bytes / LAUNCHER_L2_LINE_BYTES * (double)job->problem.n,
-      .tile_bytes = bytes * (double)launcher_min(job->problem.n, kernel->tile_n),
-      .shared_lines = 1};
+  traffic->sides[side] =
+      (LauncherSideTraffic){.requests = bytes / LAUNCHER_L2_LINE_BYTES * (double)extent,
+                            .tile_bytes = bytes * (double)launcher_min(extent, tile_extent),
+                            .shared_lines = 1};
 }
 
 static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
@@ -118,8 +121,8 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
   for (int i = 0; i < job->operand_count; ++i)
     if (launcher_has_box(kernel, job->operands[i]))
       launcher_add_operand(job, kernel, job->operands[i], &traffic);
-    else if (job->operation->tensors[job->operands[i]].packed)
-      launcher_add_packed(job, kernel, job->operands[i], &traffic);
+    else
+      launcher_add_unboxed(job, kernel, job->operands[i], &traffic);
 
   const LauncherMatrix *d = &job->matrices[LAUNCHER_D];
   const bool by_tma =

@@ -90,8 +90,9 @@ static inline bool launcher_has_box(const LauncherKernel *kernel, int tensor) {
   return kernel->tensors[tensor].box.lines != 0;
 }
 
-static inline bool launcher_uses_tma(const LauncherKernel *kernel) {
-  return launcher_has_box(kernel, LAUNCHER_A) || launcher_has_box(kernel, LAUNCHER_B);
+// Whether it can multicast a side's tiles. Packed weights and gathered rows do not come in boxes.
+static inline bool launcher_has_boxes(const LauncherKernel *kernel, LauncherSide side) {
+  return launcher_has_box(kernel, side == LAUNCHER_SIDE_M ? LAUNCHER_A : LAUNCHER_B);
 }
 
 static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass pass) {

@@ -2,6 +2,7 @@
 #ifndef LAUNCHER_FIT_H
 #define LAUNCHER_FIT_H
 
+#include "groups.h"
 #include "repack.h"
 
 // TMA's coordinates are 32-bit, as a sliced kernel's are, and tiles may overhang the matrix.
@@ -16,7 +17,7 @@ enum { LAUNCHER_MAX_AUTO_CLUSTER_BLOCKS = 4 };
 
 // A problem as one kernel sees it.
 typedef struct {
-  long long down, across; // the tiles of one batch, along M and along N
+  long long down, across; // the tiles of one batch or of the mean group, along M and along N
   long long k_tiles;
   size_t repack_bytes; // of all the copies; 0 if every operand is read in place
 } LauncherFit;
@@ -34,13 +35,20 @@ static inline LauncherStatus launcher_check_store_map(const LauncherMatrix *x) {
   return launcher_fits_tensor_map(x) ? LAUNCHER_OK : LAUNCHER_ERROR_TOO_LARGE;
 }
 
+// Whether a kernel can address an operand that it reads in place. A copy is always small enough.
+static inline bool launcher_can_address(const LauncherJob *job, const LauncherKernel *kernel,
+                                        int operand) {
+  const LauncherMatrix *x = &job->matrices[operand];
+  if (kernel->persistent && job->operation->tensors[operand].indexed)
+    return launcher_bytes(x, x->lines * x->ld) / LAUNCHER_CHUNK_BYTES <= UINT32_MAX;
+  return !launcher_has_box(kernel, operand) || launcher_fits_tensor_map(x);
+}
+
 static inline LauncherStatus launcher_fit_operand(const LauncherJob *job,
                                                   const LauncherKernel *kernel, int operand,
                                                   LauncherFit *fit) {
   if (launcher_reads_in_place(job, kernel, operand))
-    return !launcher_has_box(kernel, operand) || launcher_fits_tensor_map(&job->matrices[operand])
-               ? LAUNCHER_OK
-               : LAUNCHER_ERROR_TOO_LARGE;
+    return launcher_can_address(job, kernel, operand) ? LAUNCHER_OK : LAUNCHER_ERROR_TOO_LARGE;
   if (!kernel->repacks || job->operation->tensors[operand].packed)
     return (LauncherStatus)job->operation->tensors[operand].faults.alignment;
   const double bytes = launcher_repack_bytes(job, kernel, operand);
@@ -52,11 +60,19 @@ static inline LauncherStatus launcher_fit_operand(const LauncherJob *job,
 }
 
 // For a problem that is not empty.
-static inline void launcher_count_tiles(const Problem *p, const LauncherKernel *kernel,
+static inline void launcher_count_tiles(const LauncherJob *job, const LauncherKernel *kernel,
                                         LauncherFit *fit) {
-  fit->down = launcher_divide_up(p->m, kernel->tile_m);
+  const Problem *p = &job->problem;
+  fit->down = launcher_divide_up(launcher_batch_rows(job), kernel->tile_m);
   fit->across = launcher_divide_up(p->n, kernel->tile_n);
   fit->k_tiles = launcher_divide_up(p->k, kernel->tile_k);
+}
+
+// Whether a problem's sizes suit a kernel that counts its positions and its tiles in 32 bits.
+static inline bool launcher_has_short_sides(const Problem *p, const LauncherKernel *kernel) {
+  return launcher_max(launcher_max(p->m, p->n), launcher_max(p->a_row_count, p->d_row_count)) <=
+             LAUNCHER_MAX_TMA_EXTENT &&
+         p->k <= LAUNCHER_MAX_TMA_EXTENT / launcher_loaded_parts(&kernel->tensors[LAUNCHER_A]);
 }
 
 // It does not look at the workspace.
@@ -71,17 +87,20 @@ static inline LauncherStatus launcher_fit(const LauncherJob *job, const Launcher
     if (status != LAUNCHER_OK)
       return status;
   }
-  if ((launcher_uses_tma(kernel) || kernel->sliced) &&
-      (launcher_max(p->m, p->n) > LAUNCHER_MAX_TMA_EXTENT ||
-       p->k > LAUNCHER_MAX_TMA_EXTENT / launcher_loaded_parts(&kernel->tensors[LAUNCHER_A])))
+  const LauncherRouting routing = job->operation->routing;
+  if ((kernel->persistent || kernel->sliced || launcher_is_routed(routing)) &&
+      !launcher_has_short_sides(p, kernel))
     return LAUNCHER_ERROR_TOO_LARGE;
 
-  launcher_count_tiles(p, kernel, fit);
-  const double max_blocks = kernel->persistent ? LAUNCHER_MAX_PERSISTENT_BLOCKS
-                                               : (double)LAUNCHER_MAX_GRID_X * LAUNCHER_MAX_GRID_Y;
+  launcher_count_tiles(job, kernel, fit);
+  const double max_blocks = kernel->persistent || launcher_is_grouped(routing)
+                                ? LAUNCHER_MAX_PERSISTENT_BLOCKS
+                                : (double)LAUNCHER_MAX_GRID_X * LAUNCHER_MAX_GRID_Y;
   // Blocks that only fill up a cluster count too. With `cluster: auto` its shape is not yet known,
   // so each tile is taken to need a whole cluster.
-  const double blocks = (double)(fit->down + kernel->cluster_m - 1) *
+  // A group may have one more row of them than the mean one.
+  const long long down = fit->down + launcher_groups_along(job, LAUNCHER_AXIS_M);
+  const double blocks = (double)(down + kernel->cluster_m - 1) *
                         (double)(fit->across + kernel->cluster_n - 1) * (double)p->batch;
   // A sliced kernel numbers its tiles as a persistent one does, up to the end of its last block.
   if (kernel->sliced && blocks + LAUNCHER_MOST_SLICES >= LAUNCHER_MAX_PERSISTENT_BLOCKS)

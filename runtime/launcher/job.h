@@ -59,11 +59,19 @@ static inline long long launcher_batches(const LauncherMatrix *x, long long batc
 
 // How many elements a tensor has along an axis.
 static inline long long launcher_extent(const Problem *p, LauncherAxis axis, int block) {
-  const long long size = axis == LAUNCHER_AXIS_M   ? p->m
-                         : axis == LAUNCHER_AXIS_N ? p->n
-                         : axis == LAUNCHER_AXIS_K ? p->k
-                                                   : 1;
+  const long long size = axis == LAUNCHER_AXIS_M       ? p->m
+                         : axis == LAUNCHER_AXIS_N     ? p->n
+                         : axis == LAUNCHER_AXIS_K     ? p->k
+                         : axis == LAUNCHER_AXIS_BATCH ? p->batch
+                                                       : 1;
   return block == 1 ? size : launcher_divide_up(size, block);
+}
+
+// The rows that a tensor has in memory.
+static inline long long launcher_rows(const Problem *p, const LauncherTensor *tensor) {
+  if (tensor->indexed)
+    return tensor->role == LAUNCHER_ROLE_OUTPUT ? p->d_row_count : p->a_row_count;
+  return launcher_extent(p, tensor->row_axis, tensor->block_rows);
 }
 
 // Describes one tensor by itself, as if no other had its strides. It sets the fields one by one
@@ -73,7 +81,7 @@ static inline void launcher_init_matrix(LauncherMatrix *x, const LauncherOperati
                                         const Problem *p, int index) {
   const LauncherTensor *tensor = &operation->tensors[index];
   const ProblemTensor *strides = &p->tensors[tensor->strides_from];
-  const long long rows = launcher_extent(p, tensor->row_axis, tensor->block_rows);
+  const long long rows = launcher_rows(p, tensor);
   const long long columns = launcher_extent(p, tensor->column_axis, tensor->block_columns);
   x->address = (uintptr_t)p->tensors[index].data;
   x->length = tensor->row_major ? columns : rows;
@@ -83,7 +91,7 @@ static inline void launcher_init_matrix(LauncherMatrix *x, const LauncherOperati
     x->lines = 1;
   }
   x->ld = x->lines > 1 ? strides->ld : 0;
-  x->stride = p->batch > 1 ? strides->stride : 0;
+  x->stride = p->batch > 1 && !tensor->unbatched ? strides->stride : 0;
   x->element_bits = tensor->element_bits;
   x->matrix_count = 0;
   x->address_bits = 0;
@@ -100,6 +108,8 @@ static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation,
 // Whether a problem that is not empty touches a tensor's memory.
 static inline bool launcher_is_used(const LauncherTensor *tensor, const Problem *p) {
   if ((tensor->row_axis == LAUNCHER_AXIS_K || tensor->column_axis == LAUNCHER_AXIS_K) && p->k <= 0)
+    return false;
+  if (tensor->indexed && launcher_rows(p, tensor) == 0)
     return false;
   return tensor->use == LAUNCHER_USE_ALWAYS ||
          (tensor->use == LAUNCHER_USE_WITH_BETA && p->beta != 0);
@@ -147,7 +157,8 @@ static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *
       epilogue_element_bytes += launcher_element_bytes(x);
     }
   }
-  job->epilogue_bytes = (double)p->m * (double)p->n * (double)p->batch * epilogue_element_bytes;
+  const long long d_batches = operation->tensors[LAUNCHER_D].unbatched ? 1 : p->batch;
+  job->epilogue_bytes = (double)p->m * (double)p->n * (double)d_batches * epilogue_element_bytes;
 }
 
 static inline LauncherJob launcher_job(const LauncherOperation *operation, const Problem *p) {

@@ -27,8 +27,8 @@ static inline void launcher_arguments(LauncherLaunch *launch, LauncherPass pass,
 }
 
 // Returns the number of threads that the repacking pass needs.
-static inline long long launcher_pack_problem(const LauncherJob *job, const LauncherKernel *kernel,
-                                              const LauncherFit *fit, LauncherLaunch *launch) {
+static inline long long launcher_write_problem(const LauncherJob *job, const LauncherKernel *kernel,
+                                               const LauncherFit *fit, LauncherLaunch *launch) {
   const LauncherLayout *layout = &kernel->arguments[LAUNCHER_PROBLEM];
   Problem *p = &launch->multiplied;
   // The kernel gets zeros for the strides that go unused, whatever the caller left in them.
@@ -55,7 +55,7 @@ static inline long long launcher_pack_problem(const LauncherJob *job, const Laun
 static inline int launcher_prepare_launch(const LauncherJob *job, const LauncherKernel *kernel,
                                           const LauncherPartition *partition, LauncherEncode encode,
                                           LauncherLaunch *launch) {
-  const long long repack_threads = launcher_pack_problem(job, kernel, &partition->fit, launch);
+  const long long repack_threads = launcher_write_problem(job, kernel, &partition->fit, launch);
 
   const Schedule schedule = launcher_schedule(job, kernel, partition);
   launcher_write_argument(&kernel->arguments[LAUNCHER_SCHEDULE], &schedule, launch->schedule);
@@ -63,7 +63,7 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   TensorMaps maps;
   const int error =
       launcher_map_tensors(job, &launch->multiplied, kernel, partition, encode, &maps);
-  if (kernel->persistent)
+  if (kernel->persistent && !launcher_is_grouped(job->operation->routing))
     launcher_plan_prefetch(job, kernel, partition, &schedule, &maps);
   launcher_write_argument(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
 

@@ -53,6 +53,8 @@ static inline uint64_t launcher_hash_job(int operation, const LauncherJob *job) 
   for (int i = 0; i < job->operand_count; ++i)
     hash = launcher_mix_matrix(hash, &job->matrices[job->operands[i]]);
   hash = launcher_mix_matrix(hash, &job->matrices[LAUNCHER_D]);
+  if (p->a_row_count | p->d_row_count)
+    hash = launcher_mix(launcher_mix(hash, (uint64_t)p->a_row_count), (uint64_t)p->d_row_count);
   return launcher_mix(hash, 0);
 }
 

@@ -10,7 +10,7 @@
 
 // A catalog defines this as the length of its longest table, since each call copies the tables.
 #ifndef LAUNCHER_MAX_TENSORS
-#define LAUNCHER_MAX_TENSORS 21
+#define LAUNCHER_MAX_TENSORS 24
 #endif
 
 // The rows that every table starts with.
@@ -30,7 +30,9 @@ typedef struct {
   int block_rows, block_columns; // how many positions of each axis one element stands for
   bool row_major;                // a vector is one line: a row if it runs along columns
   bool rounds_to_tf32;           // it is f32 in memory, and TMA rounds it while loading
-  bool packed; // it is one line of bytes, which the operation's `packing` describes
+  bool packed;  // it is one line of bytes, which the operation's `packing` describes
+  bool indexed; // indices pick its rows, so their number is a problem's a_row_count or d_row_count
+  bool unbatched; // it has no batch stride, as one that runs through all the groups has none
   // The row whose leading dimension and batch stride it has: its own, or an earlier one of the same
   // type and shape. A second B has B's.
   int strides_from;
@@ -41,6 +43,7 @@ typedef struct {
   int sum_bytes; // of the accumulators behind one element of D
   int tensor_count;
   LauncherPacking packing;
+  LauncherRouting routing;
   LauncherTensor tensors[LAUNCHER_MAX_TENSORS];
 } LauncherOperation;
 

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
   long long m, n, k, batch;
+  long long a_row_count, d_row_count; // only where A is gathered, and where D is scattered
   double alpha, beta;
   void *workspace;
   unsigned long long workspace_bytes;

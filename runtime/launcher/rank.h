@@ -51,7 +51,7 @@ static inline void launcher_rank(const LauncherChoices *choices, LauncherResiden
 static inline bool launcher_covers(const LauncherOperation *operation, const LauncherKernel *kernel,
                                    const LauncherKernel *other) {
   // TMA and slicing limit the sizes, and a fixed number of splits may need a workspace.
-  if (launcher_uses_tma(kernel) || kernel->sliced || kernel->least_splits > 1)
+  if (kernel->persistent || kernel->sliced || kernel->least_splits > 1)
     return false;
   for (int i = 0; i < operation->tensor_count; ++i) {
     const int element_bytes = operation->tensors[i].element_bits / LAUNCHER_BYTE_BITS;

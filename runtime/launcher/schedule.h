@@ -40,7 +40,7 @@ static inline Schedule launcher_schedule(const LauncherJob *job, const LauncherK
       schedule.first_tile_bit = schedule.slice_bits;
     else
       schedule.first_slice_bit = LAUNCHER_MOST_SLICE_BITS - schedule.slice_bits;
-  } else if (!kernel->persistent) {
+  } else if (!kernel->persistent || launcher_groups_along(job, LAUNCHER_AXIS_M)) {
     return schedule;
   }
 

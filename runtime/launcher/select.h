@@ -6,6 +6,7 @@
 
 #include "block_cost.h"
 #include "cost.h"
+#include "group_cost.h"
 #include "sliced_cost.h"
 
 // What `tilegen tune` found fastest on one card.
@@ -46,7 +47,8 @@ static inline int launcher_fewer_splits(const LauncherKernel *kernel, int splits
 
 // Only the estimate of cost.h takes a LauncherTraffic and a LauncherLoad.
 static inline bool launcher_uses_load(const LauncherJob *job, const LauncherKernel *kernel) {
-  return !kernel->sliced && !launcher_block_costs(job, kernel);
+  return !kernel->sliced && !launcher_is_grouped(job->operation->routing) &&
+         !launcher_block_costs(job, kernel);
 }
 
 // Tries the counts of splits for a partition whose cluster is set, and replaces `best` with each
@@ -78,6 +80,8 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     const double cycles =
         empty            ? 0
         : kernel->sliced ? launcher_sliced_cycles(job, kernel, choices->device, &partition)
+        : launcher_is_grouped(job->operation->routing)
+            ? launcher_grouped_cycles(job, kernel, choices->device, &partition)
         : launcher_block_costs(job, kernel)
             ? launcher_block_cycles(job, kernel, choices->device, &partition)
             : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
@@ -179,9 +183,11 @@ static inline LauncherStatus launcher_select_variant(const LauncherChoices *choi
 static inline bool launcher_is_outclassed(const LauncherChoices *choices, const LauncherJob *job,
                                           int index, const LauncherChoice *best) {
   const LauncherKernel *kernel = &choices->kernels[index];
+  if (launcher_is_grouped(job->operation->routing))
+    return false; // the bounds below count whole batches
   LauncherFit fit = {0};
   if (!launcher_is_empty(&job->problem))
-    launcher_count_tiles(&job->problem, kernel, &fit);
+    launcher_count_tiles(job, kernel, &fit);
   return (kernel->sliced ? launcher_least_sliced_cycles
           : launcher_block_costs(job, kernel)
               ? launcher_least_block_cycles

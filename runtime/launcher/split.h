@@ -23,7 +23,7 @@ typedef struct {
   int block_tiles;            // that a block has at a time; 1 unless the kernel is sliced
   long long resident_workers; // on the device at once
   long long down, across;     // the cluster tiles of one batch
-  long long cluster_tiles;    // of all batches
+  long long cluster_tiles;    // of all batches; with groups along M, the most that there can be
   long long split_count;      // the workers that get a split; 0 if no tile is split
   size_t sums_bytes;          // in the workspace, after the copies of the operands
   // As in a Schedule.
@@ -71,10 +71,10 @@ static inline int launcher_multicast_blocks(LauncherVariant shape, LauncherSide 
 }
 
 // Each of those blocks loads an equal share of the box, which must be whole swizzle patterns.
-// Packed weights have no box, and are too small a part of a stage to be worth sharing.
 static inline bool launcher_can_multicast(const LauncherKernel *kernel, LauncherVariant shape) {
-  if (kernel->packs && launcher_multicast_blocks(shape, LAUNCHER_SIDE_N) > 1)
-    return false;
+  for (LauncherSide side = 0; side < LAUNCHER_SIDES; ++side)
+    if (launcher_multicast_blocks(shape, side) > 1 && !launcher_has_boxes(kernel, side))
+      return false;
   const int a_lines = LAUNCHER_SWIZZLE_LINES * launcher_multicast_blocks(shape, LAUNCHER_SIDE_M);
   const int b_lines = LAUNCHER_SWIZZLE_LINES * launcher_multicast_blocks(shape, LAUNCHER_SIDE_N);
   return (kernel->tensors[LAUNCHER_A].box.lines & (a_lines - 1)) == 0 &&
@@ -106,7 +106,11 @@ static inline bool launcher_set_cluster(const LauncherJob *job, const LauncherKe
   partition->block_tiles = 1;
   partition->down = launcher_divide_up(fit->down, shape.cluster_m);
   partition->across = launcher_divide_up(fit->across, shape.cluster_n);
-  partition->cluster_tiles = partition->down * partition->across * job->problem.batch;
+  const long long tile_rows =
+      launcher_groups_along(job, LAUNCHER_AXIS_M) && fit->down > 0
+          ? launcher_most_tile_rows(&job->problem, (long long)shape.cluster_m * kernel->tile_m)
+          : partition->down * job->problem.batch;
+  partition->cluster_tiles = tile_rows * partition->across;
   partition->resident_workers = launcher_resident_workers(residency, blocks, 1);
   return partition->resident_workers > 0;
 }

@@ -49,12 +49,23 @@
   X(ERROR_WEIGHTS_ZEROS, "zeros is null, and the config does not say `symmetric: true`") \
   X(ERROR_WEIGHTS_ORDER, "order is null or not aligned to 4 bytes") \
   X(ERROR_WEIGHTS_PACKED, "packed is null, is not aligned to 16 bytes, or overlaps a stored tensor")
+
+// Only the header of a catalog with `groups`, `gather` or `scatter` lists these.
+#define LAUNCHER_ROUTING_STATUSES(X) \
+  X(ERROR_ROUTING_GROUPS, "groups is negative, or has not been set") \
+  X(ERROR_ROUTING_GROUP_ENDS, "group_ends is null or not aligned to 4 bytes") \
+  X(ERROR_ROUTING_A_ROWS, "a_rows is null or not aligned to 4 bytes") \
+  X(ERROR_ROUTING_A_ROW_COUNT, "a_row_count is negative, or has not been set") \
+  X(ERROR_ROUTING_D_ROWS, "d_rows is null or not aligned to 4 bytes") \
+  X(ERROR_ROUTING_D_ROW_COUNT, "d_row_count is negative, or has not been set")
+
+#define LAUNCHER_ALL_STATUSES(X) \
+  LAUNCHER_STATUSES(X) LAUNCHER_WEIGHT_STATUSES(X) LAUNCHER_ROUTING_STATUSES(X)
 // clang-format on
 
 #define LAUNCHER_ENUMERATOR(name, message) LAUNCHER_##name,
 typedef enum {
-  LAUNCHER_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_WEIGHT_STATUSES(LAUNCHER_ENUMERATOR)
-      LAUNCHER_STATUS_COUNT,
+  LAUNCHER_ALL_STATUSES(LAUNCHER_ENUMERATOR) LAUNCHER_STATUS_COUNT,
   // From here on a catalog has its own, three for each name of an input or output: for its
   // pointer, its leading dimension and its stride.
   LAUNCHER_FIRST_OWN_STATUS = 1000
@@ -63,8 +74,7 @@ typedef enum {
 // What a status means, as the catalog's header lists it.
 static inline const char *launcher_status_meaning(int status) {
 #define LAUNCHER_MESSAGE(name, message) message,
-  static const char *const messages[] = {LAUNCHER_STATUSES(LAUNCHER_MESSAGE)
-                                             LAUNCHER_WEIGHT_STATUSES(LAUNCHER_MESSAGE)};
+  static const char *const messages[] = {LAUNCHER_ALL_STATUSES(LAUNCHER_MESSAGE)};
   return status >= 0 && status < LAUNCHER_STATUS_COUNT ? messages[status] : "unknown status";
 }
 

@@ -102,9 +102,10 @@ static inline int launcher_map_operand(const LauncherOperation *operation, const
   LauncherBox box = access->box;
   if (kernel->auto_cluster)
     box.lines /= launcher_multicast_blocks(partition->variant, side);
-  const LauncherBox edge = {
-      .line_bytes = box.line_bytes,
-      .lines = launcher_loads_k_major(tensor, access) ? (int)(x.lines % box.lines) : 0};
+  // A group's boxes start anywhere, so no second map could suit its last.
+  const bool has_edge = launcher_loads_k_major(tensor, access) && !tensor->unbatched;
+  const LauncherBox edge = {.line_bytes = box.line_bytes,
+                            .lines = has_edge ? (int)(x.lines % box.lines) : 0};
   maps->has_edges |= edge.lines != 0;
   const bool only_edge = edge.lines == x.lines;
   const int error = launcher_encode(encode, tensor, &x, p->batch, only_edge ? edge : box, read_once,

@@ -16,6 +16,16 @@ static inline LauncherStatus launcher_validate_sizes(const Problem *p) {
                         : LAUNCHER_OK;
 }
 
+// The same for a call, which may have counts that go with its routing.
+static inline LauncherStatus launcher_validate_counts(const LauncherJob *job) {
+  const LauncherRouting routing = job->operation->routing;
+  const Problem *p = &job->problem;
+  return launcher_is_grouped(routing) && p->batch < 0 ? LAUNCHER_ERROR_ROUTING_GROUPS
+         : routing.gathers && p->a_row_count < 0      ? LAUNCHER_ERROR_ROUTING_A_ROW_COUNT
+         : routing.scatters && p->d_row_count < 0     ? LAUNCHER_ERROR_ROUTING_D_ROW_COUNT
+                                                      : launcher_validate_sizes(p);
+}
+
 // For sizes that are not negative.
 static inline LauncherStatus launcher_validate_packed_sizes(const LauncherPacking *packing,
                                                             long long n, long long k) {
@@ -45,7 +55,7 @@ static inline LauncherStatus launcher_validate_strides(const LauncherJob *job, i
 static inline bool launcher_has_valid_shape(const LauncherJob *job) {
   const Problem *p = &job->problem;
   bool valid =
-      launcher_validate_sizes(p) == LAUNCHER_OK &&
+      launcher_validate_counts(job) == LAUNCHER_OK &&
       launcher_validate_packed_sizes(&job->operation->packing, p->n, p->k) == LAUNCHER_OK &&
       launcher_validate_strides(job, LAUNCHER_D) == LAUNCHER_OK;
   for (int i = 0; valid && p->k > 0 && i < job->operand_count; ++i)
@@ -78,14 +88,16 @@ static inline bool launcher_is_in_place(const LauncherJob *job, int input, int o
   const LauncherMatrix *x = &job->matrices[input];
   const LauncherMatrix *y = &job->matrices[output];
   return x->address == y->address && tensor->role == LAUNCHER_ROLE_INPUT &&
-         launcher_is_like_d(tensor) && x->length == y->length && x->lines == y->lines &&
-         x->ld == y->ld && x->stride == y->stride && x->element_bits == y->element_bits;
+         !job->operation->tensors[output].indexed && launcher_is_like_d(tensor) &&
+         x->length == y->length && x->lines == y->lines && x->ld == y->ld &&
+         x->stride == y->stride && x->element_bits == y->element_bits;
 }
 
 static inline LauncherStatus launcher_validate_output(const LauncherJob *job, int output) {
   const LauncherOperation *operation = job->operation;
   const Problem *p = &job->problem;
-  if (launcher_batches_overlap(&job->matrices[output], p->batch))
+  if (!operation->tensors[output].unbatched &&
+      launcher_batches_overlap(&job->matrices[output], p->batch))
     return (LauncherStatus)operation->tensors[output].faults.stride;
   for (int i = 0; i < operation->tensor_count; ++i)
     if (i != output && launcher_is_checked(job, i) && !launcher_is_in_place(job, i, output) &&
@@ -113,7 +125,7 @@ static inline bool launcher_workspace_overlaps(const LauncherJob *job) {
 static inline LauncherStatus launcher_validate(const LauncherJob *job) {
   const LauncherOperation *operation = job->operation;
   const Problem *p = &job->problem;
-  LauncherStatus status = launcher_validate_sizes(p);
+  LauncherStatus status = launcher_validate_counts(job);
   if (status != LAUNCHER_OK)
     return status;
   if ((uintptr_t)p->workspace % LAUNCHER_WORKSPACE_ALIGN_BYTES != 0)
@@ -126,7 +138,7 @@ static inline LauncherStatus launcher_validate(const LauncherJob *job) {
     if (launcher_is_checked(job, i))
       status = launcher_validate_tensor(job, i);
   for (int i = 0; i < operation->tensor_count && status == LAUNCHER_OK; ++i)
-    if (operation->tensors[i].role == LAUNCHER_ROLE_OUTPUT)
+    if (operation->tensors[i].role == LAUNCHER_ROLE_OUTPUT && launcher_is_checked(job, i))
       status = launcher_validate_output(job, i);
   if (status != LAUNCHER_OK)
     return status;

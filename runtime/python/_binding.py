@@ -12,6 +12,8 @@ from torch import Tensor
 _DEVICE_TYPES = ("cuda", "meta")
 _MOST_LAYOUTS = 4096
 _PACKED_ALIGN = 16
+# The axes beside m, n and k, with the fields that have their sizes.
+_ROUTING_AXES = {"g": "groups", "a": "a_row_count", "d": "d_row_count"}
 
 
 def _divide_up(x: int, y: int) -> int:
@@ -31,6 +33,7 @@ class Operand:
     strides_from: str  # the tensor that those two fields belong to; usually its own name
     blocks: tuple[int, int] = (1, 1)  # of scales: the positions of each axis that share one
     packed: bool = False  # it is bytes: n rows of whatever length holds them
+    unbatched: bool = False  # it has no batch dimension, as one that runs through all groups
 
     def extent(self, dimension: int, size: int) -> int:
         block = self.blocks[dimension]
@@ -43,7 +46,7 @@ class Operand:
 
     def _describe_axis(self, dimension: int, sizes: dict[str, int]) -> str:
         axis, block = self.axes[dimension], self.blocks[dimension]
-        name = axis if block == 1 else f"ceil({axis}/{block})"
+        name = _ROUTING_AXES.get(axis, axis) if block == 1 else f"ceil({axis}/{block})"
         return f"{name}={self.extent(dimension, sizes[axis])}" if axis in sizes else name
 
 
@@ -216,6 +219,7 @@ class Operation:
         self._packer = packer
         self._inputs = inputs
         self._outputs = outputs
+        self._scatters = outputs[0].axes[0] == "d"
         self._values = values
         self._beta_needs_c = beta_needs_c
         self._int32_values = [x.name for x in fields if x.ctype == "c_int32"]
@@ -232,7 +236,7 @@ class Operation:
         )
 
     def _check(self, given: dict[str, Any]) -> tuple[dict[str, int], tuple[int, ...]]:
-        """Returns m, n and k, and the batch dimension if any tensor has one."""
+        """Returns the size of each axis, and the batch dimension if there is one."""
         sizes: dict[str, int] = {}
         batch: tuple[int, ...] = ()
         device = given["a"].device
@@ -250,30 +254,37 @@ class Operation:
             if operand.packed and len(shape) > 1:
                 shape = (*shape[:-2], sizes["k"], shape[-2])  # that of the matrix that it means
             lead = len(shape) - len(axes)
-            fits = lead in (0, 1)
+            fits = lead == 0 or (lead == 1 and not operand.unbatched)
             for i, axis in enumerate(axes if fits else ""):
                 sizes.setdefault(axis, shape[lead + i])  # the operands come before their scales
                 fits = fits and operand.extent(i, sizes[axis]) == shape[lead + i]
             # One value in a vector is the usual way to hold a scalar.
             if fits and lead and (axes or shape[0] != 1):
-                batch = batch if batch and batch[0] != 1 else (shape[0],)
+                batch = batch if batch and (batch[0] != 1 or "g" in sizes) else (shape[0],)
                 fits = shape[0] == 1 or shape[0] == batch[0]
             if not fits:
-                wanted = operand.describe(sizes)
+                front = f", with at most a batch{f' of {batch[0]}' if batch else ''} in front"
                 raise ValueError(
-                    f"{self._label}: {name} has shape {tuple(tensor.shape)}; it must be ({wanted}), "
-                    f"with at most a batch{f' of {batch[0]}' if batch else ''} in front"
+                    f"{self._label}: {name} has shape {tuple(tensor.shape)}; it must be "
+                    f"({operand.describe(sizes)}){'' if operand.unbatched else front}"
                 )
+            if axes == "g":  # it comes first, and its groups are the batches
+                batch = shape
+        if self._scatters:
+            sizes["d"] = sizes["m"] if given["d_row_count"] is None else given["d_row_count"]
+            if sizes["d"] < 0:
+                raise ValueError(f"{self._label}: d_row_count is {sizes['d']}, which is negative")
         return sizes, batch
 
     def _new(self, like: Tensor, sizes: dict[str, int], batch: tuple[int, ...]) -> list[Tensor]:
-        shapes = [(x.extent(0, sizes["m"]), x.extent(1, sizes["n"])) for x in self._outputs]
-        return [
-            like.new_empty((*batch, rows, columns), dtype=x.dtype)
-            if x.row_major
-            else like.new_empty((*batch, columns, rows), dtype=x.dtype).mT
-            for x, (rows, columns) in zip(self._outputs, shapes, strict=True)
-        ]
+        def new(x: Operand) -> Tensor:
+            front = () if x.unbatched else batch
+            rows, columns = x.extent(0, sizes[x.axes[0]]), x.extent(1, sizes["n"])
+            if x.row_major:
+                return like.new_empty((*front, rows, columns), dtype=x.dtype)
+            return like.new_empty((*front, columns, rows), dtype=x.dtype).mT
+
+        return [new(x) for x in self._outputs]
 
     def allocate(self, /, **given: Any) -> list[Tensor]:
         """D and the other outputs, not yet computed."""
@@ -315,7 +326,7 @@ class Operation:
             raise ValueError(
                 f"{self._label}: {owner} and {operand.name} must have the same batch and strides"
             )
-        fields.update(place)
+        fields.update(place if operand.stride else {})
 
     def _join_batches(self, fields: dict[str, Any], operands: list[Operand]) -> None:
         """Turns the batches into one tall product, which reads B only once.
@@ -356,10 +367,12 @@ class Operation:
         outputs = self._new(given["a"].new_empty(0, device="meta"), sizes, batch)
         tensors = given | {x.name: tensor for x, tensor in zip(self._outputs, outputs, strict=True)}
         operands = [x for x in self._inputs + self._outputs if tensors.get(x.name) is not None]
-        fields = sizes | {"batch": batch[0] if batch else 1}
+        fields = {_ROUTING_AXES.get(axis, axis): size for axis, size in sizes.items()}
+        if "groups" not in fields:
+            fields["batch"] = batch[0] if batch else 1
         for operand in operands:
             self._place(fields, operand, tensors[operand.name])
-        if fields["batch"] > 1:
+        if sizes.keys().isdisjoint(_ROUTING_AXES) and fields["batch"] > 1:
             self._join_batches(fields, operands)
         forms = [(x.shape, x.stride(), x.dtype) for x in outputs]
         return _Layout(bytes(self._arguments(**fields)), forms)
@@ -368,6 +381,8 @@ class Operation:
         # Checking takes longer than a small product does, and programs repeat their shapes.
         tensors = [(name, x) for name, x in given.items() if isinstance(x, Tensor)]
         key = tuple([(name, x.shape, x.stride(), x.dtype, x.device) for name, x in tensors])
+        if self._scatters:
+            key += (given["d_row_count"],)
         layout = self._layouts.get(key)
         if layout is None:
             if len(self._layouts) >= _MOST_LAYOUTS:

@@ -115,6 +115,25 @@ operations:
   mxfp4: {<<: *from_bf16, b: {format: mxfp4}}
   e4m3_weights: {<<: *from_bf16, b: {type: e4m3, layout: col}}
 
+  # The next three are routing.c's.
+  experts: &experts
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    d: {type: f32}
+    groups: m
+    kernels: [{tile: 128x64x32, cluster: 2x2}, {tile: 16x64x64}, {arch: sm_80, tile: 32x32x32}]
+  routed:
+    <<: *experts
+    gather: true
+    scatter: true
+    kernels: [{tile: 64x64x64}, {tile: 16x64x64}, {arch: sm_80, tile: 32x32x32}]
+  gradient:
+    a: {type: bf16, layout: col}
+    b: {type: bf16, layout: row}
+    d: {type: f32, layout: row}
+    groups: k
+    kernels: [{tile: 128x64x32}, {tile: 64x64x64, schedule: ping_pong}, {arch: sm_80, tile: 32x32x32}]
+
   # The next three are fused.c's.
   gate:
     a: {type: f16, layout: row}

@@ -91,6 +91,6 @@ typedef struct {
 
 // Each ends with a null name.
 extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kTf32x3Tests[], kScaleTests[],
-    kFormatTests[], kNarrowTests[], kGpuTests[];
+    kFormatTests[], kNarrowTests[], kRoutingTests[], kGpuTests[];
 
 #endif

@@ -86,6 +86,32 @@ static void scales_have_fields_of_their_own(void) {
   tilegen_destroy(catalog);
 }
 
+static void routing_has_fields_of_its_own(void) {
+  static const char kRouted[] =
+      "operations: {op: {a: {type: f16, layout: row}, b: {type: f16, layout: col},\n"
+      "  groups: m, gather: true, kernels: {tile: 8x64x64}}}\n";
+  static _Alignas(16) int memory[5][256];
+  tilegen_catalog *catalog = NULL;
+  tilegen_args g;
+  EXPECT(compile(kRouted, "", &catalog) == TILEGEN_OK);
+  EXPECT(tilegen_init(&g, offsetof(tilegen_args, group_ends), catalog, "op", 4, 8, 8) ==
+         TILEGEN_ERROR_INVALID_ARGS);
+  EXPECT(tilegen_init(&g, sizeof g, catalog, "op", 4, 8, 8) == TILEGEN_OK);
+  g.a = memory[0];
+  g.b = memory[1];
+  g.d = memory[2];
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_ROUTING_GROUPS);
+  g.groups = 3;
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_ROUTING_A_ROW_COUNT);
+  g.a_row_count = 2;
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_ROUTING_GROUP_ENDS);
+  g.group_ends = memory[3];
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_ROUTING_A_ROWS);
+  g.a_rows = memory[2];
+  EXPECT(tilegen_call(&g, NULL) == TILEGEN_ERROR_OVERLAP);
+  tilegen_destroy(catalog);
+}
+
 // Every code is 9, every zero point 7 and every scale 1, so every weight is 2.
 static void multiply_by_packed(tilegen_catalog *catalog, tilegen_weights weights) {
   enum { kOneInF16 = 0x3C00, kBytes = 4096 };
@@ -216,6 +242,7 @@ int main(int argc, char **argv) {
 
   errors_come_back_as_text();
   scales_have_fields_of_their_own();
+  routing_has_fields_of_its_own();
   arguments_are_checked_before_the_device(catalog);
   in_threads(compile_privately, NULL);
   int devices = 0;

@@ -29,16 +29,17 @@ try() {
     tilegen generate plain.yaml -o plain >/dev/null
     expect "$2 $3 $4 on $1" 0 '' no_spills plain/kernels/*.cu
 }
-# try_weights ARCH KEYS_OF_B EPILOGUE
+# try_weights ARCH KEYS_OF_B KEYS_OF_THE_OPERATION
 try_weights() {
-    echo "{arch: $1, operations: {op: {a: {type: bf16, layout: row}, b: {$2}, epilogue: $3}}}" >narrow.yaml
+    echo "{arch: $1, operations: {op: {a: {type: bf16, layout: row}, b: {$2}, $3}}}" >narrow.yaml
     rm -rf narrow
     tilegen generate narrow.yaml -o narrow >/dev/null
-    expect "{$2} on $1" 0 '' no_spills narrow/kernels/*.cu
+    expect "{$2} $3 on $1" 0 '' no_spills narrow/kernels/*.cu
 }
-try_weights sm_90a 'format: mxfp4' 'silu(acc) * acc2'
-try_weights sm_90a 'type: s8, layout: col' acc
-try_weights sm_86 'format: awq' acc
+try_weights sm_90a 'format: mxfp4' 'epilogue: silu(acc) * acc2'
+try_weights sm_90a 'type: s8, layout: col' ''
+try_weights sm_86 'format: awq' ''
+try_weights sm_90a 'format: gptq, symmetric: true' 'groups: m, gather: true'
 try sm_80 bf16 row row
 try sm_100 e4m3 row col
 try sm_120 s8 col row

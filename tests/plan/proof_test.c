@@ -108,6 +108,24 @@ START_TEST(sums_are_scaled_only_within_a_group) {
   ASSERT_CAUGHT(plan.scales_sums = plan.clears = true, "two groups would get one scale");
 }
 
+START_TEST(damaged_groups_of_rows) {
+  const Plan sound = plan_one(BF16 ", groups: m, gather: true", "{tile: 128x128x64}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.streams[SIDE_A].gathered = false, "would not pick the lines of a");
+  ASSERT_CAUGHT(plan.streams[SIDE_A].k_major = false, "at an address that is not aligned");
+  ASSERT_CAUGHT(plan.threads -= 32, "gather the rows");
+  ASSERT_CAUGHT(plan.store = STORE_TMA, "would cross into other rows");
+  ASSERT_CAUGHT(plan.product.routing.scatters = true, "rows that are not scattered");
+  ASSERT_CAUGHT(plan.split = LAUNCHER_SPLIT_WORKSPACE, "tiles that it cannot count");
+}
+
+START_TEST(damaged_groups_of_k) {
+  const Plan sound = plan_one(MATRICES("f16", "col", "row") ", d: {layout: row}, groups: k", "{}");
+  ck_assert_ptr_null(plan_prove(&arena, &sound));
+  ASSERT_CAUGHT(plan.streams[SIDE_B].k_major = true, "at an address that is not aligned");
+  ASSERT_CAUGHT(plan.clears = false, "an empty group would get the previous tile's sums");
+}
+
 START_TEST(damaged_wgmma_plans) {
   const Plan sound =
       plan_one("a: {type: f16, layout: row}, b: {type: f16, layout: row}", "{tile: 128x256x64}");
@@ -178,6 +196,8 @@ void add_proof_tests(TCase *tests) {
   tcase_add_test(tests, damaged_warp_slices);
   tcase_add_test(tests, damaged_scales);
   tcase_add_test(tests, damaged_d_scales);
+  tcase_add_test(tests, damaged_groups_of_rows);
+  tcase_add_test(tests, damaged_groups_of_k);
   tcase_add_test(tests, damaged_packed_weights);
   tcase_add_test(tests, sums_are_scaled_only_within_a_group);
   tcase_add_test(tests, damaged_wgmma_plans);

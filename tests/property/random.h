@@ -25,5 +25,7 @@ typedef const char *Word;
 const char *draw_epilogue(Random *random, Arena *arena, Operation *operation);
 // Makes B narrow: of a plain 8-bit type, or with a format.
 void draw_weights(Random *random, Matrix *b);
+// Draws groups, gather or scatter, and changes the matrices as far as those need it.
+LauncherRouting draw_routing(Random *random, Matrix *a, Matrix *b, Matrix *d);
 
 #endif

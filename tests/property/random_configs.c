@@ -1,10 +1,10 @@
 // Draws random configs. Each must be refused with a located message and a suggestion that works, or
 // run right on its edge cases and on random sizes. A seed gives the same configs on either device.
 //
-// usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow]
+// usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow|routed]
 //
-// COUNT counts accepted configs. With `scaled`, all of them have scales, and with `narrow`, narrow
-// weights.
+// COUNT counts accepted configs. With `scaled`, all of them have scales; with `narrow`, narrow
+// weights; and with `routed`, groups, gather or scatter.
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +15,7 @@
 enum { kRandomTrials = 4 };
 enum { kSeedStride = 7919 }; // between the seeds of two kernels' trials
 
-typedef enum { FOCUS_NONE, FOCUS_SCALED, FOCUS_NARROW } Focus;
+typedef enum { FOCUS_NONE, FOCUS_SCALED, FOCUS_NARROW, FOCUS_ROUTED } Focus;
 
 // One operation with one kernel, as YAML.
 typedef struct {
@@ -172,7 +172,8 @@ static Draft draw(Random *r, Arena *arena, Focus focus) {
   const TypeId a_type = always_scaled ? PICK(r, TypeId, TYPE_E4M3, TYPE_E5M2, TYPE_S8, TYPE_U8)
                         : focus == FOCUS_NARROW ? PICK(r, TypeId, TYPE_F16, TYPE_BF16)
                         : mma == MMA_VOLTA      ? TYPE_F16
-                                                : (TypeId)below(r, TYPE_S32);
+                        : focus == FOCUS_ROUTED && one_in(r, 3) ? TYPE_BF16
+                                                                : (TypeId)below(r, TYPE_S32);
   const Type *input = &kTypes[a_type];
   const bool scaled = always_scaled || (input->bits == 8 && one_in(r, 2));
   const Type *family = scaled ? &kTypes[TYPE_E4M3] : input;
@@ -194,6 +195,8 @@ static Draft draw(Random *r, Arena *arena, Focus focus) {
     b.scale = draw_scale(r, false);
   if (one_in(r, always_scaled ? 3 : 8))
     draw_scaled_d(r, &d);
+  const LauncherRouting routing =
+      focus == FOCUS_ROUTED || one_in(r, 8) ? draw_routing(r, &a, &b, &d) : (LauncherRouting){0};
   Operation op = {0};
   operation_set_linear(&op, a, b, d, accumulator);
   op.fast_accum = type_is_fp8(op.a.type) && !scaled && one_in(r, 3);
@@ -204,6 +207,12 @@ static Draft draw(Random *r, Arena *arena, Focus focus) {
                      operation_format_matrix(arena, &op.a), operation_format_matrix(arena, &op.b),
                      operation_format_matrix(arena, &op.d), kTypes[op.accumulator].name,
                      op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "", epilogue)};
+  if (launcher_is_grouped(routing))
+    draft.matrices = arena_format(arena, "%s, groups: %s", draft.matrices,
+                                  routing.groups == LAUNCHER_AXIS_K ? "k" : "m");
+  if (launcher_is_routed(routing))
+    draft.matrices = arena_format(arena, "%s, gather: %d, scatter: %d", draft.matrices,
+                                  routing.gathers, routing.scatters);
   if (mma == MMA_WGMMA)
     draw_wgmma(r, arena, k_unit(&op, mma), draft.values);
   else if (mma == MMA_SLICED)
@@ -312,6 +321,10 @@ static Trial draw_trial(Random *r, const Plan *plan) {
   trial.size.n = 1 + below(r, (kernel.cluster_n * trial.variant.cluster_n + 1) * kernel.tile_n);
   trial.size.k = below(r, (plan->stages + 2) * plan->tile.k);
   trial.size.batch = PICK(r, int, 1, 1, 2, 3);
+  if (operation_is_routed(plan->operation)) {
+    trial.indices = PICK(r, Indices, INDICES_UNEVEN, INDICES_GAPS, INDICES_WILD);
+    trial.size.batch = operation_is_grouped(plan->operation) ? 1 + below(r, 9) : trial.size.batch;
+  }
   trial.inputs = draw_placement(r);
   trial.outputs = draw_placement(r);
   trial.alpha = PICK(r, double, 1, 1, 0, -2, 0.5);
@@ -358,6 +371,7 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
   Runner runner = {.arena = arena,
                    .templates = &templates,
                    .catalog = &catalog,
+                   .routing_seed = seed,
                    .error = "the configs do not plan together"};
   Device *device = diagnostics.error_count > 0 ? NULL
                    : gpu                       ? gpu_open(&runner)
@@ -377,11 +391,13 @@ int main(int argc, char **argv) {
   const char *word = argc == 5 ? argv[4] : "";
   const Focus focus = strcmp(word, "scaled") == 0   ? FOCUS_SCALED
                       : strcmp(word, "narrow") == 0 ? FOCUS_NARROW
+                      : strcmp(word, "routed") == 0 ? FOCUS_ROUTED
                                                     : FOCUS_NONE;
   const long count = argc == 4 || focus != FOCUS_NONE ? strtol(argv[3], NULL, 10) : 0;
   if (count < 1 || count > kMaxOperations) {
     fprintf(stderr,
-            "usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow], with COUNT up to %d\n",
+            "usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow|routed], with COUNT up "
+            "to %d\n",
             kMaxOperations);
     return 2;
   }

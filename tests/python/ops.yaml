@@ -44,3 +44,18 @@ operations:
     b: {format: mxfp4}
     d: {type: f32}
     kernels: {arch: sm_80, tile: 16x32x64}
+  routed:
+    <<: *base
+    d: {type: f32}
+    groups: m
+    gather: true
+    scatter: true
+    inputs: {bias: column}
+    epilogue: acc + bias
+    kernels: {tile: 16x64x32}
+  gradient:
+    a: {type: bf16, layout: col}
+    b: {type: bf16, layout: row}
+    d: {type: f32, layout: row}
+    groups: k
+    kernels: {tile: 64x32x32}

@@ -88,6 +88,9 @@ expect 'a quick one times only that' 0 '512x512x512 - - - - - 4.00 6.00 1.500 ne
 expect 'and leaves the rest null' 0 '"us": null, .*"ratio": null, .*"ratio_between": 1.[45]' bench --quick --json
 bench_gptq() { on h100 "$program" bench "$project/configs/narrow_weights.yaml" --size 16x512x512 --quick 2>&1 | tr -s ' \n' ' '; }
 expect 'narrow weights are timed beside wide ones' 0 '16x512x512 - - - - - 4.00 6.00 1.500 narrow_weights_down' bench_gptq
+bench_experts() { on h100 "$program" bench "$project/configs/experts.yaml" --size 64x512x512x8 --quick "$@" 2>&1 | tr -s ' \n' ' '; }
+expect 'groups are timed alone' 0 '64x512x512x8 - - - - - 4.00 - - experts_down' bench_experts --routing 7
+expect 'a routing is a number' 0 'routing: a seed must be a whole number' bench_experts --routing even
 summarize_draw() {
     "$python" "$project/bench/draw.py" "$1" 1 --count 6 --types "$2" >drawn.yaml &&
         on h100 "$program" bench --quick drawn.yaml 2>/dev/null | "$python" "$project/bench/summarize.py"

@@ -36,6 +36,18 @@ narrow awq 'format: awq, group: 32' '{arch: sm_80, tile: 16x32x64, stages: 3, sp
 narrow sums 'format: pack_quantized' '{tile: 8x64x256, stages: 2}'
 narrow mxfp4 'format: mxfp4' '{tile: 8x64x64, stages: 2}'
 narrow plain 'type: s8, layout: col' '{tile: 8x64x64, stages: 2}'
+config experts bf16 '{tile: 64x64x32, stages: 2}' 'groups: m'
+config deferring_experts bf16 '{tile: 64x256x64}' 'groups: m'
+config routed bf16 '{tile: 16x64x64, stages: 2}' 'gather: true, scatter: true'
+config routed_warps bf16 '{arch: sm_80, tile: 32x32x32, stages: 3}' 'gather: true'
+scaled routed_scales 'scale: 1x128' '{tile: 16x64x128, stages: 2}, gather: true'
+# gradient NAME KERNEL
+gradient() {
+    echo "operations: {op: {a: {type: bf16, layout: col}, b: {type: bf16, layout: row},
+          d: {layout: row}, groups: k, kernels: $2}}" >"$1.yaml"
+}
+gradient gradient '{tile: 64x256x64}'
+gradient gradient_turns '{tile: 64x32x16, stages: 3, schedule: ping_pong}'
 expect 'the Hopper kernel is right as it is' 0 '' tilegen verify --cpu hopper.yaml
 expect 'the SIMT kernel is right as it is' 0 '' tilegen verify --cpu simt.yaml
 expect 'the mma.sync kernel is right as it is' 0 '' tilegen verify --cpu ampere.yaml
@@ -71,7 +83,7 @@ plant "no barrier before a warp's lines leave" ampere epilogue/staged.cuh.in '/s
 plant 'no barrier between stages' simt mainloop/double_buffer.cuh.in '/^    __syncthreads/d' "$wrong"
 plant 'no barrier before a subtile leaves' hopper $send '/this subtile is complete/d' "$wrong"
 plant 'an early load of a repacked B' constant mainloop/early_loader.cuh.in 's/? kStages - 1 : 0/? kStages - 1 : 1/' 'previous kernel'
-plant 'no barrier before a block exits' hopper $producer '/No block may leave/{n;N;d;}' 'has exited'
+plant 'no barrier before a block exits' hopper mainloop/drain.cuh.in '/No block may leave/{n;N;d;}' 'has exited'
 
 plant "the producer's phase flipped" hopper $pipeline 's/phase ^ 1/phase/' 'deadlock'
 plant 'a phase that never flips' hopper $pipeline '/phase ^= 1;/d' 'has exited'
@@ -108,9 +120,10 @@ plant 'buffers beyond the workspace' turns split/workspace.cuh.in 's/split + til
 plant 'a copy that reads past its line' turns stream/repack_straight.cuh.in 's/ || position + 2 \* kElements > x.length//' 'outside'
 
 loader=mainloop/scale_loader.cuh.in
-plant 'scales written into a stage that is in use' blocks $loader '/pipeline.await_empty/d' "$wrong|arrivals|deadlock"
-plant 'a stage that is full before its scales are' blocks $loader '/__syncwarp/d' "$wrong"
-plant "a split with the first split's scales" blocks $loader 's/(work.first_k + k)/k/' "$wrong"
+helpers=mainloop/helpers.cuh.in
+plant 'scales written into a stage that is in use' blocks $helpers '/pipeline.await_empty/d' "$wrong|arrivals|deadlock"
+plant 'a stage that is full before its scales are' blocks $helpers '/__syncwarp/d' "$wrong"
+plant "a split with the first split's scales" blocks $helpers 's/k_block = (.*)/k_block = k/' "$wrong"
 plant 'a scale past the last block' blocks $loader 's/inside && own < k_blocks/inside/' "$wrong|outside"
 plant 'one scale for a tile that spans two blocks' blocks mma/wgmma_scales.cuh.in 's/= first\[j\]/= first[0]/' "$wrong"
 plant 'the residue with the scales of the first block' warps mma/scaled.cuh.in 's/? full_k_tiles :/? 0 :/' "$wrong"
@@ -138,6 +151,25 @@ plant 'a split that starts with the first slab' awq narrow/thread_stream.cuh.in 
 plant "sums with another group's scale" sums narrow/wgmma_sums.cuh.in 's|\[first / Packing::kSlabK\]|[0]|' "$wrong"
 plant 'fragments overwritten while wgmma reads them' sums narrow/wgmma_sums.cuh.in 's/wgmma_wait<1>/wgmma_wait<2>/' "$wrong|register"
 plant 'signed bytes taken as unsigned' plain narrow/plain_slab.cuh.in 's/ ^ 0x00800080//' "$wrong"
+
+groups=routing/groups.cuh.in
+gather=routing/warp_gather.cuh.in
+plant 'ends that may go backwards' experts $groups 's/return x > y ? x : y;/return y;/' "$wrong|outside|divides by zero"
+plant 'ends beyond the problem' experts $groups 's/given > size ? size : given/given/' "$wrong|outside"
+plant 'the tiles of 32 groups forgotten' experts $groups '/earlier_tiles = ptx/d' "$wrong"
+plant 'a store by TMA across the end of a group' experts $send 's/is_inside && //' "$wrong|outside"
+plant "a buffer reused before TMA has read it" deferring_experts $send '/counts one group of stores/{n;N;d;}' "$wrong"
+plant "the last tile's deferred subtiles lost" deferring_experts $consumer '/^  output.flush/d' "$wrong"
+plant 'deferred subtiles lost to an empty group' gradient $consumer '/^    else$/{N;d;}' "$wrong"
+plant "the next group's K in a sum" gradient mainloop/k_loop.cuh.in 's/clear_tail(stage, extent_k - k)/clear_tail(stage, Shape::kK)/' "$wrong"
+plant 'no barrier after the zeros' gradient routing/clear_tail.cuh.in '/named_barrier_sync/d' "$wrong"
+plant 'an empty group that keeps its turn' gradient_turns mainloop/consumer_ping_pong.cuh.in 's/extent_k == 0) {/extent_k < 0) {/' 'deadlock'
+plant 'no wait for the gathered rows' routed $helpers '/cp_async_wait/d' "$wrong|without waiting"
+plant 'a stray index that is followed' routed $gather 's/if (has_strays || /if (/' "$wrong|outside"
+plant 'a gathered row without its swizzle' routed $gather 's|(plain ^ (plain / 128 % kLineChunks \* 16))|plain|' "$wrong"
+plant 'no zeros for a stray index' routed_warps routing/thread_gather.cuh.in 's/fill(stage \* kStageBytes, load, 0)//' "$wrong"
+plant "the scale of a stray index" routed_scales stream/scale_source.cuh.in 's/row < row_count ?/true ?/' "$wrong|outside"
+plant 'a store at a stray index' routed routing/scattered_window.cuh.in 's/ && unsigned(rows.line.) < row_count//' 'outside'
 
 epilogue=epilogue/fused.cuh.in
 plant 'no barrier after a subtile has arrived' residual $epilogue '/the subtile has arrived/d' "$wrong"

@@ -9,6 +9,7 @@ static const struct {
     {BF16 ", d: {layout: col}", "{tile: 64x64x64}", {.m = 1500, .n = 3072, .k = 1023, .batch = 1}},
     {GPTQ, "default", {.m = 16, .n = 4096, .k = 4096, .batch = 1}},
     {GPTQ, "{arch: sm_80}", {.m = 300, .n = 1024, .k = 2048, .batch = 1}},
+    {BF16 ", groups: m", "default", {.m = 65536, .n = 768, .k = 2048, .batch = 128}},
     {F32, "default", {.m = 64, .n = 64, .k = 9000, .batch = 1}},
     {F32, "{}", {.m = 2, .n = 24, .k = 9000, .batch = 1}}};
 

@@ -1,0 +1,19 @@
+// What groups, gathering and scattering ask of a kernel.
+#ifndef PLAN_ROUTING_H
+#define PLAN_ROUTING_H
+
+#include "plan/planner.h"
+
+// Whether a group can start in the middle of an operand's line, where only its elements are
+// aligned.
+bool routing_needs_elements(const Operation *product);
+
+// Refuses the keys that no back end can combine with the routing. The back end must be chosen.
+bool routing_allows_keys(Planner *planner);
+// Refuses what wgmma cannot load.
+bool routing_allows_wgmma(Planner *planner);
+
+// The registers that a thread needs for the rows that it gathers of a stream.
+int routing_index_registers(const Stream *stream);
+
+#endif
