@@ -35,7 +35,11 @@ static inline double launcher_grouped_cycles(const LauncherJob *job, const Launc
   }
   if (launcher_block_costs(job, kernel))
     return launcher_block_cycles(&mean, kernel, device, &likely);
-  const LauncherTraffic traffic = launcher_traffic_of(&mean, kernel, device);
+  LauncherTraffic traffic = launcher_traffic_of(&mean, kernel, device);
+  // TMA loads a group's last box of A whole.
+  if (launcher_groups_along(job, LAUNCHER_AXIS_M) && launcher_has_box(kernel, LAUNCHER_A))
+    traffic.sides[LAUNCHER_SIDE_M].requests *=
+        (double)(partition->fit.down * kernel->tile_m) / (double)mean.problem.m;
   const LauncherLoad load = launcher_load_of(&mean, kernel, &traffic, &likely);
   return launcher_estimate_cycles(&mean, kernel, device, &likely, &load);
 }
