@@ -14,13 +14,13 @@
 // What the spacer adds to every time.
 static const double kSpacerMicroseconds = 1;
 
-Weights estimates_get_weights(void) {
-  Weights weights;
+CostWeights estimates_get_weights(void) {
+  CostWeights weights;
   memcpy(&weights, &launcher_costs, sizeof weights);
   return weights;
 }
 
-void estimates_set_weights(const Weights *weights) {
+void estimates_set_weights(const CostWeights *weights) {
   memcpy(&launcher_costs, weights, sizeof *weights);
 }
 

@@ -9,7 +9,7 @@ enum { kWeightCount = sizeof launcher_costs / sizeof(double) };
 
 typedef struct {
   double of[kWeightCount];
-} Weights;
+} CostWeights;
 
 typedef struct {
   LauncherChoices choices; // the kernels that were timed; all but the default ones are spare
@@ -41,8 +41,8 @@ static inline bool sample_is_default(const Sample *sample, int time) {
 }
 
 // At first the weights are those of cost_weights.h.
-Weights estimates_get_weights(void);
-void estimates_set_weights(const Weights *weights);
+CostWeights estimates_get_weights(void);
+void estimates_set_weights(const CostWeights *weights);
 
 // The estimate of one of a sample's times.
 double estimate_microseconds(const Sample *sample, int time);

@@ -34,7 +34,7 @@ typedef struct {
   const Sample **samples;
   Point **points; // for each time of each sample
   int count;
-  Weights start;
+  CostWeights start;
   bool idle[kWeightCount]; // no estimate depends on it
   int changed;             // the weight whose slopes are being found
 } Fit;
@@ -147,13 +147,13 @@ static void add_errors(Arena *arena, const Sample *sample, const Point *points, 
 }
 
 // Without `with_slopes`, only the result's loss has a meaning.
-static Quadratic evaluate(Fit *fit, const Weights *weights, bool with_slopes) {
+static Quadratic evaluate(Fit *fit, const CostWeights *weights, bool with_slopes) {
   estimates_set_weights(weights);
   parallel_for(fit->count, find_estimates, fit, /*progress=*/NULL);
   for (fit->changed = 0; with_slopes && fit->changed < kWeightCount; ++fit->changed) {
     if (fit->idle[fit->changed])
       continue;
-    Weights nudged = *weights;
+    CostWeights nudged = *weights;
     nudged.of[fit->changed] *= exp(kSlopeStep);
     estimates_set_weights(&nudged);
     parallel_for(fit->count, find_slopes, fit, /*progress=*/NULL);
@@ -177,7 +177,7 @@ static Quadratic evaluate(Fit *fit, const Weights *weights, bool with_slopes) {
 }
 
 // Goes to the minimum of the damped quadratic, by Cholesky's factorisation of its lower triangle.
-static Weights take_step(Weights weights, Quadratic quadratic, double damping) {
+static CostWeights take_step(CostWeights weights, Quadratic quadratic, double damping) {
   double(*lower)[kWeightCount] = quadratic.curvature;
   double *step = quadratic.slopes;
   for (int i = 0; i < kWeightCount; ++i) {
@@ -201,12 +201,12 @@ static Weights take_step(Weights weights, Quadratic quadratic, double damping) {
 }
 
 // Tries steps with more and more damping, until one lowers the loss. Returns by what share.
-static double improve(Fit *fit, Weights *weights, double *damping) {
+static double improve(Fit *fit, CostWeights *weights, double *damping) {
   enum { kMostTries = 10, kDampingFactor = 4 };
   const Quadratic here = evaluate(fit, weights, /*with_slopes=*/true);
   *damping /= kDampingFactor;
   for (int i = 0; i < kMostTries; ++i) {
-    const Weights next = take_step(*weights, here, *damping);
+    const CostWeights next = take_step(*weights, here, *damping);
     const double loss = evaluate(fit, &next, /*with_slopes=*/false).loss;
     if (loss < here.loss) {
       *weights = next;
@@ -230,7 +230,7 @@ void fit_weights(Samples samples) {
     fit.samples[fit.count] = sample;
     fit.points[fit.count++] = ARENA_ARRAY(&arena, Point, sample->count);
   }
-  Weights weights = fit.start;
+  CostWeights weights = fit.start;
   double damping = kFirstDampingPerSample * fit.count;
   for (int step = 0; step < kMostSteps; ++step)
     if (improve(&fit, &weights, &damping) < kLeastGain)

@@ -30,9 +30,9 @@ static bool report(Runner *runner, const char *header, char **paths) {
   if (!read_samples(runner, paths, &samples))
     return false;
   if (header) {
-    const Weights old = estimates_get_weights();
+    const CostWeights old = estimates_get_weights();
     fit_weights(samples);
-    Weights fitted = estimates_get_weights();
+    CostWeights fitted = estimates_get_weights();
     if (!weights_file_update(runner, header, &old, &fitted))
       return false;
     estimates_set_weights(&fitted);

@@ -20,7 +20,8 @@ static char *next_value(char *text) {
   return text;
 }
 
-bool weights_file_update(Runner *runner, const char *path, const Weights *old, Weights *weights) {
+bool weights_file_update(Runner *runner, const char *path, const CostWeights *old,
+                         CostWeights *weights) {
   enum { kMostBytes = 1 << 20 };
   Arena *arena = runner->arena;
   size_t length = 0;

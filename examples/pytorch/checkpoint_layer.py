@@ -49,7 +49,7 @@ def pack(layer: Layer) -> Callable[[Tensor], Tensor]:
 
 def unpack_words(words: Tensor) -> Tensor:
     shifts = torch.arange(0, 32, BITS, device=words.device)
-    return ((words[..., None] >> shifts) % 2**BITS).flatten(-2)
+    return (words[..., None] >> shifts).bitwise_and((1 << BITS) - 1).flatten(-2)
 
 
 def dequantize(layer: Layer) -> Tensor:

@@ -26,6 +26,12 @@ const ForeignKey kForeignKeys[] = {
     {.spellings = "maxnreg|num_consumer_groups|num_buffers_warp_spec|warp_specialize",
      .advice = "no key sets the warps' roles or registers, which follow from a kernel's `mma`, "
                "`tile` and `warp`; leave it out"},
+    {.spellings = "quant_method|quant_type|quantization|quantization_config",
+     .advice = "how a checkpoint stores its weights is the `format` of an operation's `b`"},
+    {.spellings = "zero_point",
+     .advice = "a `b` with a `format` has zero points unless it says `symmetric: true`"},
+    {.spellings = "static_groups|true_sequential|damp_percent",
+     .advice = "that does not change how a checkpoint stores its weights; leave it out"},
     {.spellings = "even_k|even_m|even_n",
      .advice = "every kernel handles partial tiles; leave it out"},
     {.spellings = "split_k_slices|split_k_factor|split_k_serial|split_k_mode|k_splits",

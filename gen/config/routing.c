@@ -75,6 +75,11 @@ bool routing_read(Diagnostics *diagnostics, const Item **fields, Operation *op) 
   if (!ok)
     return false;
   operation_add_routing(op, routing);
+  if (operation_groups_k(op) && !groups_fault(op) && (op->a.row_major || !op->b.row_major))
+    diagnose_warning(diagnostics, fields[ROUTING_GROUPS]->key->location,
+                     "with `groups: k`, a row-major A or a column-major B is loaded element by "
+                     "element, which is slow",
+                     NULL);
   return (!launcher_is_grouped(routing) ||
           check_key(diagnostics, fields[ROUTING_GROUPS], op, groups_fault(op),
                     (const char *[]){"groups", "group_ends"})) &&

@@ -118,7 +118,8 @@ static json_t *matrix(Arena *arena) {
       {"With a format: the positions of K that share a scale",
        either(of_type("integer"), keyword(&kGroupWords))},
       {"With a format: there are no zero points", of_type("boolean")},
-      {"With a format: an array says which group each position of K is in", of_type("boolean")},
+      {"With a format: an array says which group each position of K is in",
+       either(of_type("boolean"), keyword(&kActOrderWords))},
       {"With a format: the scales' type", keyword(&kGroupScaleWords)});
 }
 

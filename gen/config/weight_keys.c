@@ -8,10 +8,13 @@ const Vocabulary kFormatWords = {.noun = "format",
                                            [FORMAT_GPTQ_V2] = "gptq_v2",
                                            [FORMAT_AWQ] = "awq",
                                            [FORMAT_PACK_QUANTIZED] = "pack_quantized",
-                                           [FORMAT_MXFP4] = "mxfp4",
-                                           [FORMAT_NVFP4] = "nvfp4"},
+                                           [FORMAT_MXFP4] = "mxfp4|mxfp4_pack_quantized",
+                                           [FORMAT_NVFP4] = "nvfp4|nvfp4_pack_quantized"},
                                  .never_guess = true};
 const Vocabulary kGroupWords = {.noun = "group", .words = {"all"}};
+// Beside the flags, these are the values of compressed-tensors' `actorder`.
+const Vocabulary kActOrderWords = {
+    .noun = "value", .words = {"false|no|off|0|weight|static", "true|yes|on|1|group|dynamic"}};
 const Vocabulary kGroupScaleWords = {
     .noun = "type of scale",
     .words = {[GROUP_SCALE_F16] = "f16|fp16|float16|half",
@@ -23,14 +26,16 @@ const Vocabulary kGroupScaleWords = {
 
 enum { kUsualBits = 4, kWideBits = 8, kUsualGroup = 128 };
 
-// Refuses a value that the format rules out. `advice` is one that it allows.
+// Refuses a value that the format rules out. It suggests no other, since the keys state facts about
+// a checkpoint, and a false one gives wrong results.
 static bool refuse(Diagnostics *diagnostics, const Item *item, const Weights *weights,
-                   const char *rule, const char *advice) {
+                   const char *rule) {
   Arena *arena = diagnostics->arena;
   return diagnose_advice(diagnostics, item->value->location,
-                         arena_format(arena, "%s has %s, not %s", weights->format->name, rule,
+                         arena_format(arena, "tilegen reads %s only with %s, not with %s",
+                                      weights->format->name, rule,
                                       node_describe(arena, item->value)),
-                         advice);
+                         NULL);
 }
 
 static bool read_bits(Diagnostics *diagnostics, const Item *item, Weights *weights) {
@@ -39,14 +44,14 @@ static bool read_bits(Diagnostics *diagnostics, const Item *item, Weights *weigh
     return false;
   const bool wide = weights->format->has_8_bits;
   if (bits != kUsualBits && !(wide && bits == kWideBits))
-    return refuse(diagnostics, item, weights, wide ? "4 or 8 bits" : "4 bits", "bits: 4");
+    return refuse(diagnostics, item, weights, wide ? "4 or 8 bits" : "4 bits");
   weights->bits = (int)bits;
   return true;
 }
 
-// Checkpoints write -1 for all of K.
+// Checkpoints write -1, or null, for all of K.
 static bool is_whole_group(const Node *node) {
-  return vocabulary_find(&kGroupWords, node) >= 0 ||
+  return vocabulary_find(&kGroupWords, node) >= 0 || node->kind == NODE_NULL ||
          (node->kind == NODE_SCALAR && strcmp(node->text, "-1") == 0);
 }
 
@@ -59,10 +64,9 @@ static bool read_group(Diagnostics *diagnostics, const Item *item, Weights *weig
     return false;
   if (fixed != 0)
     return group == fixed ||
-           refuse(diagnostics, item, weights, arena_format(arena, "groups of %d", fixed),
-                  arena_format(arena, "group: %d", fixed));
+           refuse(diagnostics, item, weights, arena_format(arena, "groups of %d", fixed));
   if (!whole && group != kUsualGroup && group != kUsualGroup / 2 && group != kUsualGroup / 4)
-    return refuse(diagnostics, item, weights, "groups of 32, 64, 128 or `all` here", "group: 128");
+    return refuse(diagnostics, item, weights, "groups of 32, 64, 128 or `all`");
   weights->group = (int)group;
   return true;
 }
@@ -72,18 +76,18 @@ static bool read_symmetric(Diagnostics *diagnostics, const Item *item, Weights *
   if (!read_keyword(diagnostics, item->value, &kFlagWords, &symmetric))
     return false;
   if (weights->format->e2m1 && !symmetric)
-    return refuse(diagnostics, item, weights, "no zero points, so this is true", "symmetric: true");
+    return refuse(diagnostics, item, weights, "`symmetric: true`");
   weights->symmetric = symmetric;
   return true;
 }
 
 static bool read_act_order(Diagnostics *diagnostics, const Item *item, Weights *weights) {
   int act_order = 0;
-  if (!read_keyword(diagnostics, item->value, &kFlagWords, &act_order))
+  if (item->value->kind != NODE_NULL &&
+      !read_keyword(diagnostics, item->value, &kActOrderWords, &act_order))
     return false;
   if (act_order && !weights->format->has_act_order)
-    return refuse(diagnostics, item, weights, "its groups in the order of K, so this is false",
-                  "act_order: false");
+    return refuse(diagnostics, item, weights, "`act_order: false`");
   weights->act_order = act_order;
   return true;
 }
@@ -98,8 +102,7 @@ static bool read_scale_type(Diagnostics *diagnostics, const Item *item, Weights 
   if (format->fixed_group != 0 ? type != (int)format->scale_type : type > GROUP_SCALE_F32)
     return refuse(
         diagnostics, item, weights,
-        arena_format(arena, "scales of %s", format->fixed_group != 0 ? usual : "f16, bf16 or f32"),
-        arena_format(arena, "scale_type: %s", usual));
+        arena_format(arena, "scales of %s", format->fixed_group != 0 ? usual : "f16, bf16 or f32"));
   weights->scale_type = (GroupScaleId)type;
   return true;
 }

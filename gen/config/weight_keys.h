@@ -16,9 +16,10 @@ enum {
   WEIGHT_FIELD_COUNT
 };
 #define WEIGHT_KEYS                                                                                \
-  "format", "bits|num_bits", "group|group_size", "symmetric|sym", "act_order|desc_act", "scale_type"
+  "format|checkpoint_format", "bits|num_bits", "group|group_size", "symmetric|sym",                \
+      "act_order|desc_act", "scale_type"
 
-extern const Vocabulary kFormatWords, kGroupWords, kGroupScaleWords;
+extern const Vocabulary kFormatWords, kGroupWords, kActOrderWords, kGroupScaleWords;
 
 // Leaves `weights` without a format if the matrix has none of these keys.
 bool weights_read(Diagnostics *diagnostics, const Item *const *fields, Weights *weights);

@@ -83,14 +83,16 @@ static json_t *bind_stored(const Weights *weights, json_t *object) {
                                                               [GROUP_SCALE_BF16] = "bfloat16",
                                                               [GROUP_SCALE_F32] = "float32",
                                                               [GROUP_SCALE_E4M3] = "float8_e4m3fn",
-                                                              [GROUP_SCALE_E8M0] = "uint8"};
+                                                              [GROUP_SCALE_E8M0] =
+                                                                  "float8_e8m0fnu"};
   const WeightFormat *format = weights->format;
   if (!format)
     return object;
   const TypeId word = format->e2m1 ? TYPE_U8 : TYPE_S32;
   const int fields = kTypes[word].bits / weights->bits;
   BIND(object, {"stored", json_array()}, {"stored_names", json_array()});
-  add_stored(object, "codes", kDtypes[word], format->codes, fields, 1);
+  add_stored(object, "codes", format->e2m1 ? "float4_e2m1fn_x2" : kDtypes[word], format->codes,
+             fields, 1);
   add_stored(object, "scales", kScaleDtypes[weights->scale_type],
              (StoredFields){.k_major = format->scales_k_major}, 1, weights->group);
   if (!weights->symmetric)
@@ -119,6 +121,8 @@ static json_t *bind_fields(Arena *arena, const Operation *op) {
 
 typedef struct {
   json_t *parameters, *arguments, *names;
+  // The public function takes packed weights as they come from packing, and passes their bytes on.
+  json_t *public_parameters;
   json_t *values; // the names of the parameters that are numbers
 } Signature;
 
@@ -128,6 +132,20 @@ static void add_parameter(Arena *arena, Signature *signature, const char *name, 
   json_array_append_new(signature->arguments,
                         json_string(arena_format(arena, "%s=%s", name, name)));
   json_array_append_new(signature->names, json_string(name));
+  json_array_append_new(signature->public_parameters,
+                        json_string(arena_format(arena, "%s: %s", name, type)));
+}
+
+static void add_operand(Arena *arena, Signature *signature, const Operation *op, const Tensor *x) {
+  const size_t place = json_array_size(signature->names);
+  add_parameter(arena, signature, x->name, "Tensor");
+  if (!tensor_is_packed(x))
+    return;
+  json_array_set_new(signature->public_parameters, place,
+                     json_string(arena_format(arena, "%s: Packed", x->name)));
+  json_array_set_new(signature->names, place,
+                     json_string(arena_format(arena, "_packers[\"%s\"].open(\"%s\", %s, a)",
+                                              op->name, x->name, x->name)));
 }
 
 // The operands come first, then their scales, then the routing's arrays, then the named inputs, and
@@ -136,10 +154,11 @@ static Signature signature_of(Arena *arena, const Operation *op) {
   Signature signature = {.parameters = json_array(),
                          .arguments = json_array(),
                          .names = json_array(),
+                         .public_parameters = json_array(),
                          .values = json_array()};
   for (int i = 0; i < op->tensor_count; ++i)
     if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
-      add_parameter(arena, &signature, op->tensors[i].name, "Tensor");
+      add_operand(arena, &signature, op, &op->tensors[i]);
   for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
     if ((x->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(x)) ||
         x->role == LAUNCHER_ROLE_INDEX)
@@ -195,7 +214,8 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
   bind_operands(arena, op, LAUNCHER_ROLE_SCALE, inputs);
   return BIND(bind_results(arena, op, bind_stored(&op->b.weights, bind_operation(arena, op))),
               {"parameters", signature.parameters}, {"arguments", signature.arguments},
-              {"names", signature.names}, {"values", signature.values},
+              {"names", signature.names}, {"public_parameters", signature.public_parameters},
+              {"gated", json_boolean(op->gated)}, {"values", signature.values},
               {"inputs", bind_operands(arena, op, LAUNCHER_ROLE_INPUT, inputs)},
               {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
               {"fields", bind_fields(arena, op)},
@@ -213,6 +233,10 @@ bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char
   for (int i = 0; i < catalog->config.operation_count; ++i) {
     const Operation *op = &catalog->config.operations[i];
     bool ok = check_name(arena, op->name, true, error);
+    if (ok && json_is_true(json_object_get(names, "packs")) && strcmp(op->name, "Packed") == 0) {
+      *error = "with --python, `Packed` is the type of packed weights; rename that operation";
+      return false;
+    }
     for (int j = 0; ok && j < op->named_count; ++j)
       ok = check_name(arena, operation_named(op, j)->name, false, error);
     if (!ok)

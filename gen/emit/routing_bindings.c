@@ -1,5 +1,6 @@
 // A plan's groups, gathering and scattering as templates see them.
 #include "emit/bindings.h"
+#include "plan/fusion.h"
 
 json_t *bind_routing_keys(const Operation *operation) {
   return BIND(json_object(), {"any", json_boolean(operation_is_routed(operation))},
@@ -23,10 +24,16 @@ json_t *bind_routing(json_t *object, const Plan *plan) {
   const Operation *op = &plan->product;
   const bool grouped = plan_is_grouped(plan);
   const bool cuts_k = plan->split != LAUNCHER_SPLIT_NONE || operation_groups_k(op);
+  // A scattered D has a window of its own, which leaves the plain one to the epilogue's matrices.
+  const bool has_plain_window = !op->routing.scatters || !op->fused;
+  const bool has_matrices = fusion_matrix_bytes(op).total > 0;
   // `rows` is the axis along which the operation's rows lie, and `columns` the other.
   json_t *routing =
       BIND(bind_routing_keys(op), {"rows", bind_axis(!plan->swapped)},
            {"columns", bind_axis(plan->swapped)},
+           {"window_addresses", json_boolean(has_plain_window || has_matrices)},
+           {"window_serves_threads",
+            json_boolean(has_plain_window || (has_matrices && !plan->epilogue.buffered))},
            {"bounds_stores", json_boolean(plan_bounds_stores(plan))},
            {"gathers_scales",
             json_boolean(op->routing.gathers && scale_exists(plan->operation->a.scale))},

@@ -94,6 +94,27 @@ static void wrap_code(Arena *arena, FILE *out, const char *line) {
   fprintf(out, "%s\n", line);
 }
 
+// Whether a line is running text in a comment at this indentation.
+static bool is_prose(const char *line, int indent) {
+  return indent_of(line) == indent && text_starts_with(line + indent, "// ") &&
+         line[indent + strlen("// ")] != ' ';
+}
+
+// Wraps a long line of a comment together with the rest of its paragraph, so that no word is left
+// on a line of its own. Returns where the next line starts.
+static const char *wrap_paragraph(Arena *arena, FILE *out, const char *line) {
+  const int indent = indent_of(line);
+  const char *end = strchrnul(line, '\n');
+  const char *joined = arena_copy(arena, line, (size_t)(end - line));
+  while (*end && is_prose(line, indent) && is_prose(end + 1, indent)) {
+    const char *words = end + 1 + indent + strlen("//");
+    end = strchrnul(words, '\n');
+    joined = arena_format(arena, "%s%.*s", joined, (int)(end - words), words);
+  }
+  wrap_comment(out, joined);
+  return *end ? end + 1 : end;
+}
+
 const char *wrap_lines(Arena *arena, const char *source) {
   Arena scratch = {0};
   Text result;
@@ -101,13 +122,14 @@ const char *wrap_lines(Arena *arena, const char *source) {
   while (*source) {
     const size_t length = (size_t)(strchrnul(source, '\n') - source);
     const size_t with_end = length + (source[length] == '\n');
+    const char *next = source + with_end;
     if (length <= kSourceColumns || source[indent_of(source)] == '#')
       fwrite(source, 1, with_end, result.stream);
     else if (text_starts_with(source + indent_of(source), "//"))
-      wrap_comment(result.stream, arena_copy(&scratch, source, length));
+      next = wrap_paragraph(&scratch, result.stream, source);
     else
       wrap_code(&scratch, result.stream, arena_copy(&scratch, source, length));
-    source += with_end;
+    source = next;
   }
   arena_free(&scratch);
   return text_close(&result, arena);

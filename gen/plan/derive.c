@@ -275,8 +275,8 @@ static bool plan_swapped(const Operation *operation, const KernelRequest *reques
   plan->operation = operation;
   plan->resolved = swapped_request(plan->resolved);
   plan->resolved.settings[KEY_SWAP] = setting_of_one(true);
-  if (legal)
-    return true;
+  if (legal || refusal->cause.key == KEY_SPLIT_K) // a swap leaves K as it is
+    return legal;
   const Reason cause = refusal->cause;
   return planner_refuse(&(Planner){request, plan, refusal}, cause.key,
                         "with A and B swapped, and so M and N, %s", cause.message);

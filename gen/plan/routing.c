@@ -31,8 +31,8 @@ bool routing_allows_wgmma(Planner *planner) {
   const int bits = kTypes[op->a.type].bits;
   if (operation_groups_k(op) && (routing_needs_elements(op) || bits != 16))
     return planner_refuse(planner, KEY_MMA,
-                          "with `groups: k`, wgmma needs 16-bit operands whose lines do not run "
-                          "along K");
+                          "with `groups: k`, wgmma needs 16-bit types, a column-major A "
+                          "and a row-major B");
   return !op->routing.gathers || bits != 32 ||
          planner_refuse(planner, KEY_MMA, "wgmma cannot gather %s, which TMA would have rounded",
                         kTypes[op->a.type].name);

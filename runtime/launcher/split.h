@@ -107,7 +107,7 @@ static inline bool launcher_set_cluster(const LauncherJob *job, const LauncherKe
   partition->down = launcher_divide_up(fit->down, shape.cluster_m);
   partition->across = launcher_divide_up(fit->across, shape.cluster_n);
   const long long tile_rows =
-      launcher_groups_along(job, LAUNCHER_AXIS_M) && fit->down > 0
+      launcher_groups_along(job, LAUNCHER_AXIS_M)
           ? launcher_most_tile_rows(&job->problem, (long long)shape.cluster_m * kernel->tile_m)
           : partition->down * job->problem.batch;
   partition->cluster_tiles = tile_rows * partition->across;

@@ -132,6 +132,18 @@ class Stored:
         return (along_n, along_k) if self.k_major else (along_k, along_n)
 
 
+@dataclass(frozen=True)
+class Packed:
+    """A layer's packed weights, or those of several layers of one size.
+
+    `data` is for the library that packed it. It has a row of bytes for each of the layer's outputs,
+    but an output's weights do not lie in its row. So split or join layers before packing them.
+    """
+
+    data: Tensor
+    k: int
+
+
 class _Weights(ctypes.Structure):
     _fields_ = (
         ("n", ctypes.c_int64),
@@ -151,28 +163,42 @@ class Packer:
         self._stored = stored
 
     def row_bytes(self, n: int, k: int) -> int:
-        """The length of the packed tensor's n rows. Stacking such tensors keeps them aligned."""
+        """The length of the packed tensor's n rows. It keeps each layer of a batch aligned."""
         size = self._library.function(
             f"{self._name}_packed_bytes", ctypes.c_size_t, ctypes.c_void_p
         )
         total: int = size(ctypes.byref(_Weights(n=n, k=k)))
         return _divide_up(total, _PACKED_ALIGN * max(n, 1)) * _PACKED_ALIGN
 
-    def _check(self, stored: Stored, tensor: Tensor, n: int, k: int) -> None:
-        # Checkpoints keep 8-bit floats as plain bytes too, and may split the last dimension.
+    def open(self, name: str, packed: Packed, a: Tensor) -> Tensor:
+        """The bytes that a call takes for its parameter `name`."""
+        label = f"{self._library.name}.{self._name}"
+        if not isinstance(packed, Packed):
+            raise TypeError(f"{label}: {name} must be what {self._name}_pack returns")
+        if a.shape[-1:] != (packed.k,):
+            raise ValueError(
+                f"{label}: a has shape {tuple(a.shape)}, and {name} was packed for k={packed.k}"
+            )
+        return packed.data
+
+    def _check(self, stored: Stored, tensor: Tensor, n: int, k: int, batch: torch.Size) -> None:
+        # Checkpoints keep narrow floats as plain bytes too, and may split the last dimension.
         is_bytes = tensor.dtype == torch.uint8 and stored.dtype.itemsize == 1
         if tensor.dtype != stored.dtype and not is_bytes:
             raise TypeError(f"{self._label}: {stored.name} is {tensor.dtype}, not {stored.dtype}")
-        shape = stored.shape(n, k)
-        if (tensor.flatten(1) if tensor.dim() > 2 else tensor).shape != shape:
+        shape = (*batch, *stored.shape(n, k))
+        if (tensor.flatten(-2) if tensor.dim() == len(shape) + 1 else tensor).shape != shape:
             raise ValueError(
                 f"{self._label}: {stored.name} has shape {tuple(tensor.shape)}; "
                 f"with n={n} and k={k} it must be {shape}"
             )
 
-    def pack(self, n: int, k: int, *tensors: Tensor) -> Tensor:
+    def pack(self, n: int, k: int, *tensors: Tensor) -> Packed:
         given = {x.name: tensor for x, tensor in zip(self._stored, tensors, strict=True)}
-        codes = given["codes"]
+        for name, tensor in given.items():
+            if not isinstance(tensor, Tensor):
+                raise TypeError(f"{self._label}: {name} must be a tensor")
+        codes, batch = given["codes"], given["scales"].shape[:-2][:1]
         if codes.is_meta or codes.device.type not in _DEVICE_TYPES:
             raise ValueError(f"{self._label}: codes is on {codes.device}, not on a CUDA device")
         for stored in self._stored:
@@ -182,19 +208,21 @@ class Packer:
                     f"{self._label}: {stored.name} is on {tensor.device}, "
                     f"and codes on {codes.device}"
                 )
-            self._check(stored, tensor, n, k)
+            self._check(stored, tensor, n, k, batch)
 
         library, pointer = self._library, ctypes.c_void_p
         library.require(self._kernel)
-        dense = {name: tensor.contiguous() for name, tensor in given.items()}
-        weights = _Weights(n=n, k=k, **{name: x.data_ptr() for name, x in dense.items()})
-        packed = codes.new_empty((n, self.row_bytes(n, k)), dtype=torch.uint8).zero_()
+        packed = codes.new_empty((*batch, n, self.row_bytes(n, k)), dtype=torch.uint8).zero_()
         call = library.function(f"{self._name}_pack", ctypes.c_int, pointer, pointer, pointer)
         index = codes.get_device()
         with torch.cuda.device(index):
             stream = torch.cuda.current_stream(index).cuda_stream
-            library.check(self._label, call(ctypes.byref(weights), packed.data_ptr(), stream))
-        return packed
+            for layer in [(i,) for i in range(batch[0])] if batch else [()]:
+                dense = {name: tensor[layer].contiguous() for name, tensor in given.items()}
+                weights = _Weights(n=n, k=k, **{name: x.data_ptr() for name, x in dense.items()})
+                status = call(ctypes.byref(weights), packed[layer].data_ptr(), stream)
+                library.check(self._label, status)
+        return Packed(packed, k)
 
 
 class Operation:
@@ -264,6 +292,7 @@ class Operation:
                 fits = shape[0] == 1 or shape[0] == batch[0]
             if not fits:
                 front = f", with at most a batch{f' of {batch[0]}' if batch else ''} in front"
+                front += ", which is the length of group_ends" if "g" in sizes else ""
                 raise ValueError(
                     f"{self._label}: {name} has shape {tuple(tensor.shape)}; it must be "
                     f"({operand.describe(sizes)}){'' if operand.unbatched else front}"

@@ -18,7 +18,7 @@ typedef struct {
   int bits, group, n, k;
   int order[8];
   float alpha; // NVFP4's scale of the whole tensor
-  float weights[kMostWeights];
+  double weights[kMostWeights];
 } Example;
 
 static const Example kExamples[] = {
@@ -174,7 +174,7 @@ static void check_example(const Example *x) {
   for (int i = 0; i < x->n * k; ++i) {
     const int from = bit_of(x, x->k, i / k, i % k / repeats), to = bit_of(x, k, i / k, i % k);
     codes[to / 8] |= (given[from / 8] >> from % 8 & ((1 << x->bits) - 1)) << to % 8;
-    weights[i] = x->weights[i / repeats];
+    weights[i] = (float)x->weights[i / repeats];
     order[i % k] = x->order[i % k / repeats % 8];
   }
   const Layer layer = {.n = x->n,

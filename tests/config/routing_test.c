@@ -24,7 +24,7 @@ static const char *const kMistakes[][2] = {
     {OP(BF16 ", gather: true, kernels: {mma: sliced}"), "has no groups, gather or scatter"},
     {OP(BF16 ", groups: k, kernels: {arch: sm_80, align: 8}"),
      "align must be 1, not 8\n  try: align: 1"},
-    {OP(BF16 ", groups: k, kernels: {mma: wgmma}"), "whose lines do not run along K"},
+    {OP(BF16 ", groups: k, kernels: {mma: wgmma}"), "a column-major A and a row-major B"},
     {OP(MATRICES("tf32", "row", "col") ", gather: true, kernels: {mma: wgmma}"),
      "cannot gather tf32"}};
 
@@ -32,6 +32,11 @@ START_TEST(a_mistake_is_named) {
   const Planned planned = plan_yaml(kMistakes[_i][0]);
   ck_assert_int_eq(planned.error_count, 1);
   ASSERT_CONTAINS(planned.messages, kMistakes[_i][1]);
+}
+
+START_TEST(slow_layouts_get_a_warning) {
+  ASSERT_CONTAINS(plan_yaml(OP(BF16 ", groups: k")).messages, "warning: with `groups: k`");
+  ck_assert_str_eq(plan_yaml(OP(GRADIENT)).messages, "");
 }
 
 // Release 0.1.0 accepted these names.
@@ -78,6 +83,7 @@ START_TEST(default_sets_take_any_alignment_and_survive_being_written) {
 void add_routing_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, a_mistake_is_named, kMistakes);
   tcase_add_test(tests, other_operations_leave_the_routings_names_free);
+  tcase_add_test(tests, slow_layouts_get_a_warning);
   tcase_add_test(tests, keys_that_ask_for_nothing_change_nothing);
   ADD_TABLE_TEST(tests, default_sets_take_any_alignment_and_survive_being_written, kOperations);
 }

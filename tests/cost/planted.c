@@ -27,8 +27,8 @@ int main(int argc, char **argv) {
   Samples samples = {0};
   samples_add(&arena, &timings, &samples);
 
-  const Weights start = estimates_get_weights();
-  Weights planted = start;
+  const CostWeights start = estimates_get_weights();
+  CostWeights planted = start;
   for (int i = 0; i < COUNT_OF(changes); ++i)
     planted.of[changes[i].index] *= changes[i].factor;
   estimates_set_weights(&planted);
@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
   estimates_set_weights(&start);
   fit_weights(samples);
 
-  const Weights found = estimates_get_weights();
+  const CostWeights found = estimates_get_weights();
   int failed = 0;
   for (int i = 0; i < COUNT_OF(changes); ++i) {
     const int index = changes[i].index;

@@ -33,6 +33,8 @@ static const Change kWrapped[] = {
     {"  f(" WORD ", g(" WORD ", " WORD "));\n", "  f(" WORD ",\n      g(" WORD ", " WORD "));\n"},
     {"  f(" WORD ", " WORD "); // " WORD "\n", "  // " WORD "\n  f(" WORD ", " WORD ");\n"},
     {"  // " WORD " " WORD " " WORD "\n", "  // " WORD " " WORD "\n  // " WORD "\n"},
+    {"// " WORD " " WORD " " WORD "\n// more\n//\n// next\n",
+     "// " WORD " " WORD "\n// " WORD " more\n//\n// next\n"},
     {"//   key: " WORD " " WORD " " WORD "\n", "//   key: " WORD " " WORD "\n//     " WORD "\n"},
     {"  \"" WORD " " WORD " " WORD "\"\n", "  \"" WORD " " WORD " \"\n  \"" WORD "\"\n"},
     {"#define A " WORD " " WORD " " WORD "\n", "#define A " WORD " " WORD " " WORD "\n"},

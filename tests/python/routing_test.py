@@ -39,7 +39,11 @@ class Routing(OnAnyDevice):
 
     def test_mistakes_are_named(self):
         for change, error, message in [
-            ({"group_ends": indices(5)}, ValueError, "b has shape .* a batch of 1 in front"),
+            (
+                {"group_ends": indices(5)},
+                ValueError,
+                "b has shape .* 1 in front, which is the length of",
+            ),
             ({"group_ends": indices(2, 2, 5).long()}, TypeError, "group_ends is torch.int64"),
             ({"a": small(3, 4, 40)}, ValueError, r"it must be \(a_row_count, k\)$"),
             ({"d_rows": indices(0, 1)}, ValueError, r"d_rows has shape \(2,\); it must be \(m=5\)"),

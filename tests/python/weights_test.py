@@ -33,13 +33,14 @@ class PackedWeights(OnAnyDevice):
         a = small(5, 96, dtype=torch.float16)
         self.assert_same(ops.awq(a, ops.awq_pack(24, 96, *stored)), a.float() @ weight.t())
 
-    def test_packed_layers_stack_into_a_batch(self):
+    def test_layers_pack_as_a_batch(self):
         layers = [self.awq_layer() for _ in range(3)]
-        packed = torch.stack([ops.awq_pack(24, 96, *stored) for stored, _ in layers])
+        stacked = map(torch.stack, zip(*(stored for stored, _ in layers), strict=True))
+        packed = ops.awq_pack(24, 96, *stacked)
         weights = torch.stack([weight for _, weight in layers])
         a = small(3, 5, 96, dtype=torch.float16)
         self.assert_same(ops.awq(a, packed), a.float() @ weights.mT)
-        self.assert_same(ops.awq(a, packed[1]), a.float() @ weights[1].t())
+        self.assert_same(ops.awq(a, ops.Packed(packed.data[1], 96)), a.float() @ weights[1].t())
 
     def test_act_order(self):
         codes, scales, zeros = random_layer(16, 192, 64)
@@ -55,6 +56,8 @@ class PackedWeights(OnAnyDevice):
         a = small(3, 64)
         d = ops.mxfp4(a, ops.mxfp4_pack(5, 64, blocks, scales))
         self.assert_same(d, 2 * a.float().sum(1, keepdim=True).expand(3, 5))
+        typed = blocks.view(torch.float4_e2m1fn_x2), scales.view(torch.float8_e8m0fnu)
+        self.assert_same(ops.mxfp4(a, ops.mxfp4_pack(5, 64, *(x[None] for x in typed))), d[None])
 
     def test_mistakes_are_named(self):
         (codes, scales, zeros), _ = self.awq_layer()
@@ -65,14 +68,24 @@ class PackedWeights(OnAnyDevice):
         with self.assertRaisesRegex(RuntimeError, "cannot store this k"):
             ops.awq_pack(24, 90, codes[:90], scales, zeros)
         packed = ops.awq_pack(24, 96, codes, scales, zeros)
-        with self.assertRaisesRegex(ValueError, "b is not what awq_pack gives for n=24 and k=256"):
-            ops.awq(small(1, 256, dtype=torch.float16), packed)
-        with self.assertRaisesRegex(ValueError, "b is not what awq_pack gives"):
-            ops.awq(small(1, 96, dtype=torch.float16), packed[:8])
+        with self.assertRaisesRegex(ValueError, "b was packed for k=96"):
+            ops.awq(small(1, 128, dtype=torch.float16), packed)
+        with self.assertRaisesRegex(TypeError, "b must be what awq_pack returns"):
+            ops.awq(small(1, 96, dtype=torch.float16), packed.data[:16])
+        with self.assertRaisesRegex(TypeError, "zeros must be a tensor"):
+            ops.awq_pack(24, 96, codes, scales, None)
 
     def test_the_registration_is_consistent(self):
         packed = ops.awq_pack(24, 96, *self.awq_layer()[0])
-        torch.library.opcheck(ops.custom_ops["awq"], (small(5, 96, dtype=torch.float16), packed))
+        torch.library.opcheck(
+            ops.custom_ops["awq"], (small(5, 96, dtype=torch.float16), packed.data)
+        )
+
+    def test_it_compiles(self):
+        stored, weight = self.awq_layer()
+        a = small(5, 96, dtype=torch.float16)
+        compiled = torch.compile(ops.awq, backend="aot_eager", fullgraph=True)
+        self.assert_same(compiled(a, ops.awq_pack(24, 96, *stored)), a.float() @ weight.t())
 
     @unittest.skipUnless(importlib.util.find_spec("compressed_tensors"), "it needs that package")
     def test_compressed_tensors_agrees(self):
