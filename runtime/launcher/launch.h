@@ -63,7 +63,8 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   TensorMaps maps;
   const int error =
       launcher_map_tensors(job, &launch->multiplied, kernel, partition, encode, &maps);
-  if (kernel->persistent && !launcher_is_grouped(job->operation->routing))
+  const bool has_bands = schedule.band_tiles.value > 0 && schedule.band_rows.value > 0;
+  if (kernel->persistent && has_bands && !launcher_is_grouped(job->operation->routing))
     launcher_plan_prefetch(job, kernel, partition, &schedule, &maps);
   launcher_write_argument(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
 

@@ -47,9 +47,12 @@ static inline Schedule launcher_schedule(const LauncherJob *job, const LauncherK
   // Bands are about equally high, so that no thin last one reads all of B for a few tiles.
   const long long down = kernel->swapped ? partition->across : partition->down;
   const long long across = kernel->swapped ? partition->down : partition->across;
-  const long long ideal =
+  if (down <= 0 || across <= 0)
+    return schedule;
+  const long long ideal = launcher_max(
       kernel->sliced ? launcher_sliced_band(job, kernel, partition)
-                     : launcher_divide_up(kernel->band, kernel->auto_cluster ? cluster_m : 1);
+                     : launcher_divide_up(kernel->band, kernel->auto_cluster ? cluster_m : 1),
+      1);
   const long long rows = down < ideal ? down : launcher_divide_up(down, (down + ideal / 2) / ideal);
   schedule.across = (int)across;
   schedule.last_band = (int)launcher_divide_up(down, rows) - 1;

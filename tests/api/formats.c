@@ -167,7 +167,8 @@ static int bit_of(const Example *x, int length, int n, int k) {
 // Each position along K is repeated until its group has a legal size.
 static void check_example(const Example *x) {
   const int repeats = x->group < kLegalGroup / 2 ? kLegalGroup / x->group : 1, k = x->k * repeats;
-  unsigned char given[kMostBytes], codes[kMostBytes] = {0}, scales[kMostBytes], zeros[kMostBytes];
+  unsigned char given[kMostBytes] = {0}, codes[kMostBytes] = {0};
+  unsigned char scales[kMostBytes], zeros[kMostBytes];
   int order[kMostK];
   float weights[kMostWeights * kLegalGroup];
   from_hex(x->codes, given);
