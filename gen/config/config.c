@@ -37,6 +37,23 @@ static void read_sizes(Diagnostics *diagnostics, const Node *node, Operation *op
       ++op->size_count;
 }
 
+// No checkpoint has such a size, so every call at it would fail.
+static bool check_stored_sizes(Diagnostics *diagnostics, const Item *sizes, const Operation *op) {
+  const Weights *weights = &op->b.weights;
+  for (int i = 0; weights->format && i < op->size_count; ++i) {
+    const Size size = op->sizes[i];
+    const bool fits_n = size.n % weights_n_multiple(weights) == 0;
+    if (fits_n && size.k % weights_k_multiple(weights) == 0)
+      continue;
+    diagnose_error(diagnostics, sizes->key->location,
+                   "%s cannot store the weights of %s: %s must be a multiple of %d",
+                   weights->format->name, size_format(diagnostics->arena, size), fits_n ? "K" : "N",
+                   fits_n ? weights_k_multiple(weights) : weights_n_multiple(weights));
+    return false;
+  }
+  return true;
+}
+
 static void count_kernels(Reader *reader, double count, Location location) {
   const bool was_within_limit = reader->kernel_count <= kMaxKernels;
   reader->kernel_count += count;
@@ -96,7 +113,8 @@ static bool read_operation(Reader *reader, const Item *item, Operation *op) {
                        reader->catalog, reader->symbols, op) &&
          scales_add(reader->diagnostics, item->key->location, reader->catalog, reader->symbols,
                     op) &&
-         routing_read(reader->diagnostics, fields + OP_ROUTING, op);
+         routing_read(reader->diagnostics, fields + OP_ROUTING, op) &&
+         check_stored_sizes(reader->diagnostics, fields[OP_SIZES], op);
 }
 
 static void read_operations(Reader *reader, const Node *node, Config *config) {

@@ -49,6 +49,10 @@ bool read_type(Diagnostics *diagnostics, const Node *node, TypeId *type) {
   if (is_word(node, "fp8|f8|float8"))
     return diagnose_advice(diagnostics, node->location,
                            "there are two 8-bit floats: give e4m3 or e5m2", NULL);
+  if (is_word(node, "int4|uint4|i4|s4|u4|fp4|f4|e2m1|mxfp4|nvfp4"))
+    return diagnose_advice(diagnostics, node->location,
+                           "4-bit weights have no `type`; give B the `format` of their checkpoint",
+                           "b: {format: gptq, group: 128}");
   if (is_complex(node))
     return diagnose_advice(diagnostics, node->location,
                            "there are no complex types; multiply the real and imaginary parts as "
