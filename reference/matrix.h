@@ -17,8 +17,8 @@ typedef struct CheckMatrix {
   int row_major, bytes, exponent_bits, fraction_bits; // an integer has no exponent
   unsigned seed; // an element's value depends on this and on its position alone
   unsigned char is_unsigned;
-  unsigned char
-      spread_bits; // random values shrink by up to so many bits, so that not every result saturates
+  // Random values shrink by up to so many bits, so that not every result saturates.
+  unsigned char spread_bits;
   // Only for scales: the operand's elements that share one, and by how many bits its values shrink.
   int block_rows, block_columns, shrink_bits;
   int quantized_columns; // where a call quantizes the matrix, so many of a row share a scale

@@ -43,6 +43,16 @@ Plan plan_one(const char *matrices, const char *kernel) {
   return planned.catalog.kernels[0].plan;
 }
 
+void assert_every_arch_takes_any_alignment(const Planned *planned) {
+  ck_assert_msg(planned->error_count == 0, "%s", planned->messages);
+  unsigned covered = 0;
+  for (int i = 0; i < planned->catalog.kernel_count; ++i) {
+    const Plan *plan = &planned->catalog.kernels[i].plan;
+    covered |= (unsigned)(plan->align == 1) << (plan->arch - kArchs);
+  }
+  ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
+}
+
 const char *generate_all(const char *yaml) {
   const Planned planned = plan_yaml(yaml);
   ck_assert_msg(planned.error_count == 0, "%s", planned.messages);

@@ -28,6 +28,8 @@ Planned plan_yaml(const char *yaml);
 Planned plan_kernels(const char *matrices, const char *kernels);
 // The plan of the only kernel, which must be legal.
 Plan plan_one(const char *matrices, const char *kernel);
+// The config must be legal, and have a kernel with `align: 1` for every architecture.
+void assert_every_arch_takes_any_alignment(const Planned *planned);
 // Every file that the config generates, joined. The config must be legal.
 const char *generate_all(const char *yaml);
 

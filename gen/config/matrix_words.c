@@ -4,19 +4,18 @@
 
 #include "base/text.h"
 
-const Vocabulary kTypeWords = {
-    .noun = "type",
-    .words = {[TYPE_F64] = "f64|fp64|float64|double",
-              [TYPE_F32] = "f32|fp32|float32|float|single",
-              [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
-              [TYPE_F16] = "f16|fp16|float16|half",
-              [TYPE_BF16] = "bf16|bfloat16",
-              [TYPE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
-              [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
-              [TYPE_S8] = "s8|i8|int8|int8_t",
-              [TYPE_U8] = "u8|uint8|uint8_t",
-              [TYPE_S32] = "s32|i32|int32|int32_t|int"},
-    .never_guess = true};
+const Vocabulary kTypeWords = {.noun = "type",
+                               .words = {[TYPE_F64] = "f64|fp64|float64|double",
+                                         [TYPE_F32] = F32_SPELLINGS,
+                                         [TYPE_TF32] = "tf32|tfloat32|tensorfloat32",
+                                         [TYPE_F16] = F16_SPELLINGS,
+                                         [TYPE_BF16] = BF16_SPELLINGS,
+                                         [TYPE_E4M3] = E4M3_SPELLINGS,
+                                         [TYPE_E5M2] = "e5m2|fp8_e5m2|float8_e5m2",
+                                         [TYPE_S8] = "s8|i8|int8|int8_t",
+                                         [TYPE_U8] = "u8|uint8|uint8_t",
+                                         [TYPE_S32] = "s32|i32|int32|int32_t|int"},
+                               .never_guess = true};
 enum { LAYOUT_ROW, LAYOUT_COL };
 const Vocabulary kLayoutWords = {
     .noun = "layout",

@@ -30,9 +30,7 @@ static bool read_matrix(Diagnostics *diagnostics, const Item *item, const char *
                          .format = fields[FORMAT] ? fields[FORMAT]->value : NULL};
   bool ok = !nodes->type || read_type(diagnostics, nodes->type, &matrix->type);
   ok &= !nodes->layout || read_layout(diagnostics, nodes->layout, &matrix->row_major);
-  int constant = 0;
-  ok &= !nodes->constant || read_keyword(diagnostics, nodes->constant, &kFlagWords, &constant);
-  matrix->constant = constant;
+  ok &= read_flag(diagnostics, fields[CONSTANT], &matrix->constant);
   ok &= weights_read(diagnostics, fields + FORMAT, &matrix->weights);
   // A misspelled key has been reported. Failing here avoids a second error that says it is missing.
   return ok && diagnostics->error_count == errors_before;
@@ -166,10 +164,7 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   const Node *accumulator = fields[OP_ACCUMULATOR] ? fields[OP_ACCUMULATOR]->value : NULL;
   op->accumulator = family->accumulators.of[0];
   ok &= !accumulator || read_type(diagnostics, accumulator, &op->accumulator);
-  int fast_accum = 0;
-  ok &= !fields[OP_FAST_ACCUM] ||
-        read_keyword(diagnostics, fields[OP_FAST_ACCUM]->value, &kFlagWords, &fast_accum);
-  op->fast_accum = fast_accum;
+  ok &= read_flag(diagnostics, fields[OP_FAST_ACCUM], &op->fast_accum);
   operation_set_linear(op, a_matrix, b_matrix, d_matrix, op->accumulator);
   if (!ok || (narrow && !check_narrow(diagnostics, op, &a, accumulator)))
     return false;

@@ -9,13 +9,6 @@ enum { GROUPS_M, GROUPS_K };
 const Vocabulary kGroupsWords = {
     .noun = "axis of groups", .words = {[GROUPS_M] = "m", [GROUPS_K] = "k"}, .never_guess = true};
 
-static bool read_flag(Diagnostics *diagnostics, const Item *item, bool *flag) {
-  int word = 0;
-  const bool ok = !item || read_keyword(diagnostics, item->value, &kFlagWords, &word);
-  *flag = word;
-  return ok;
-}
-
 static bool read_groups(Diagnostics *diagnostics, const Item *item, LauncherAxis *axis) {
   int word = 0;
   if (!item)
@@ -24,6 +17,12 @@ static bool read_groups(Diagnostics *diagnostics, const Item *item, LauncherAxis
     return false;
   *axis = word == GROUPS_K ? LAUNCHER_AXIS_K : LAUNCHER_AXIS_M;
   return true;
+}
+
+// A tile may start at any row of A, or take its rows from anywhere.
+static const char *a_scales_fault(const Operation *op) {
+  return op->a.scale.block_rows > 1 ? "each row of A needs scales of its own, as in `scale: 1x128`"
+                                    : NULL;
 }
 
 // Why the key cannot go with the rest of the operation, or null.
@@ -35,17 +34,13 @@ static const char *groups_fault(const Operation *op) {
            : op->routing.gathers     ? "A cannot be gathered"
                                      : NULL;
   return !op->a.row_major || !op->d.row_major ? "A and D must be row-major"
-         : op->a.scale.block_rows > 1
-             ? "each row of A needs scales of its own, as in `scale: 1x128`"
+         : a_scales_fault(op)                 ? a_scales_fault(op)
          : operation_reorders(op) ? "B cannot have `act_order`, since each group would reorder A"
                                   : NULL;
 }
 
 static const char *gather_fault(const Operation *op) {
-  return !op->a.row_major ? "A must be row-major"
-         : op->a.scale.block_rows > 1
-             ? "each row of A needs scales of its own, as in `scale: 1x128`"
-             : NULL;
+  return op->a.row_major ? a_scales_fault(op) : "A must be row-major";
 }
 
 static const char *scatter_fault(const Operation *op) {

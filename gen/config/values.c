@@ -112,6 +112,13 @@ bool read_keyword(Diagnostics *diagnostics, const Node *node, const Vocabulary *
   return false;
 }
 
+bool read_flag(Diagnostics *diagnostics, const Item *item, bool *flag) {
+  int word = 0;
+  const bool ok = !item || read_keyword(diagnostics, item->value, &kFlagWords, &word);
+  *flag = word;
+  return ok;
+}
+
 // Triton's or CUTLASS's name for one of our keys gets that key, and not the one that is spelled
 // most like it.
 static bool read_key(Diagnostics *diagnostics, const Node *node, const Vocabulary *keys,

@@ -27,6 +27,8 @@ int vocabulary_find(const Vocabulary *vocabulary, const Node *node);
 
 bool read_keyword(Diagnostics *diagnostics, const Node *node, const Vocabulary *vocabulary,
                   int *index);
+// `item` is null for a key that is absent, which means false.
+bool read_flag(Diagnostics *diagnostics, const Item *item, bool *flag);
 
 // Sorts a mapping's pairs by key into `fields`, which has an element for each word. Absent keys
 // stay null. Only a node that is no mapping returns false, so that callers go on to find more

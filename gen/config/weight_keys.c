@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "config/matrix_words.h"
+
 const Vocabulary kFormatWords = {.noun = "format",
                                  .words = {[FORMAT_GPTQ] = "gptq",
                                            [FORMAT_GPTQ_V2] = "gptq_v2",
@@ -15,14 +17,13 @@ const Vocabulary kGroupWords = {.noun = "group", .words = {"all"}};
 // Beside the flags, these are the values of compressed-tensors' `actorder`.
 const Vocabulary kActOrderWords = {
     .noun = "value", .words = {"false|no|off|0|weight|static", "true|yes|on|1|group|dynamic"}};
-const Vocabulary kGroupScaleWords = {
-    .noun = "type of scale",
-    .words = {[GROUP_SCALE_F16] = "f16|fp16|float16|half",
-              [GROUP_SCALE_BF16] = "bf16|bfloat16",
-              [GROUP_SCALE_F32] = "f32|fp32|float32|float|single",
-              [GROUP_SCALE_E4M3] = "e4m3|e4m3fn|fp8_e4m3|float8_e4m3|float8_e4m3fn",
-              [GROUP_SCALE_E8M0] = "e8m0|ue8m0|float8_e8m0fnu"},
-    .never_guess = true};
+const Vocabulary kGroupScaleWords = {.noun = "type of scale",
+                                     .words = {[GROUP_SCALE_F16] = F16_SPELLINGS,
+                                               [GROUP_SCALE_BF16] = BF16_SPELLINGS,
+                                               [GROUP_SCALE_F32] = F32_SPELLINGS,
+                                               [GROUP_SCALE_E4M3] = E4M3_SPELLINGS,
+                                               [GROUP_SCALE_E8M0] = "e8m0|ue8m0|float8_e8m0fnu"},
+                                     .never_guess = true};
 
 enum { kUsualBits = 4, kWideBits = 8, kUsualGroup = 128 };
 
@@ -72,8 +73,8 @@ static bool read_group(Diagnostics *diagnostics, const Item *item, Weights *weig
 }
 
 static bool read_symmetric(Diagnostics *diagnostics, const Item *item, Weights *weights) {
-  int symmetric = 0;
-  if (!read_keyword(diagnostics, item->value, &kFlagWords, &symmetric))
+  bool symmetric = false;
+  if (!read_flag(diagnostics, item, &symmetric))
     return false;
   if (weights->format->e2m1 && !symmetric)
     return refuse(diagnostics, item, weights, "`symmetric: true`");

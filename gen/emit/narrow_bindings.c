@@ -69,7 +69,7 @@ static json_t *bind_weights(Arena *arena, const Plan *plan) {
   const TypeId stored = plan->streams[SIDE_A].type;
   const Type *wide = &kTypes[plan->product.b.type];
   const bool packed = plan_is_packed(plan), e2m1 = packed && weights->format->e2m1;
-  const int bits = packed ? weights->bits : kTypes[stored].bits, bias = narrow_code_bias(plan);
+  const int bits = narrow_code_bits(plan), bias = narrow_code_bias(plan);
   const bool has_zeros = packed && !weights->symmetric;
   // Flipping the top bit of an s8 makes it an unsigned code, whose zero point is in the middle.
   const int zero_point = !packed && stored == TYPE_U8 ? 0 : 1 << (bits - 1);

@@ -179,6 +179,8 @@ static void bind_lists(json_t *object, Arena *arena, const Plan *plan) {
   BIND(object, {"operands", operands}, {"streams", streams}, {"copied_streams", copied},
        {"matrix_streams", lined}, {"gathered_streams", gathered}, {"produced_streams", ungathered},
        {"boxed_streams", boxed}, {"has_boxes", json_boolean(json_array_size(boxed) > 0)},
+       // The same where threads copy, and not TMA: some stream is neither packed nor gathered.
+       {"has_plain_streams", json_boolean(json_array_size(boxed) > 0)},
        {"has_maps", json_boolean(json_array_size(boxed) > 0 || plan_stores_by_tma(plan))},
        {"last_operand", json_string(previous)});
 }

@@ -56,7 +56,7 @@ static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole rol
         list,
         BIND(json_object(), {"name", json_string(x->name)},
              {"dtype", json_string(kDtypes[tensor_given_type(x)])},
-             {"more", json_string(format_options(arena, x))},
+             {"options", json_string(format_options(arena, x))},
              {"axes", json_string(format_axes(arena, x))},
              {"row_major", json_string(x->row_major ? "True" : "False")},
              {"ld", json_string(interface_ld_field(arena, op, i))},

@@ -4,7 +4,7 @@
 #include "plan/layout.h"
 
 // Plain 8-bit weights have no format.
-static int code_bits(const Plan *plan) {
+int narrow_code_bits(const Plan *plan) {
   const Tensor *weights = &plan->product.a;
   return tensor_is_packed(weights) ? weights->weights.bits : LAUNCHER_BYTE_BITS;
 }
@@ -25,7 +25,9 @@ GroupScaling narrow_scaling(const Plan *plan) {
     return bf16 ? SCALING_IN_PAIRS : SCALING_IN_F32; // f16 lacks their range
   case GROUP_SCALE_F16:
     // The low part has three significant bits, and bf16 has room for a code of five beside them.
-    return !bf16 ? SCALING_IN_PAIRS : code_bits(plan) == 4 ? SCALING_TWO_PARTS : SCALING_IN_F32;
+    return !bf16                         ? SCALING_IN_PAIRS
+           : narrow_code_bits(plan) == 4 ? SCALING_TWO_PARTS
+                                         : SCALING_IN_F32;
   default:
     return SCALING_IN_F32;
   }
@@ -44,7 +46,7 @@ bool narrow_gains_by_scaling_sums(const Plan *plan) {
 // bit of a byte, which is added by itself.
 int narrow_code_bias(const Plan *plan) {
   const int bias = 1 << kTypes[plan->product.b.type].fraction_bits;
-  return code_bits(plan) > kTypes[plan->product.b.type].fraction_bits ? -bias : bias;
+  return narrow_code_bits(plan) > kTypes[plan->product.b.type].fraction_bits ? -bias : bias;
 }
 
 // A zero point takes twice a code's bits, since it can be one more than the largest code.
@@ -164,7 +166,7 @@ static double pair_instructions(const Plan *plan) {
   const Tensor *weights = &plan->product.a;
   const double widening = plan->streams[SIDE_A].type == TYPE_E4M3                      ? kE4m3
                           : tensor_is_packed(weights) && weights->weights.format->e2m1 ? kE2m1
-                          : code_bits(plan) < LAUNCHER_BYTE_BITS                       ? kNibbles
+                          : narrow_code_bits(plan) < LAUNCHER_BYTE_BITS                ? kNibbles
                           : widens_to_bf16(plan)                                       ? kSplitBytes
                                                                                        : kBytes;
   return widening + (plan->scales_sums ? sums_per_pair(plan) : kScaling[narrow_scaling(plan)]);

@@ -20,6 +20,7 @@ typedef enum {
   SCALING_SUMS, // not at all: the group's sums are, which rounds no weight
 } GroupScaling;
 
+int narrow_code_bits(const Plan *plan);
 GroupScaling narrow_scaling(const Plan *plan);
 // Whether scaling a warpgroup's sums takes fewer instructions than scaling its weights would.
 bool narrow_gains_by_scaling_sums(const Plan *plan);

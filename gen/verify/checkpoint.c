@@ -2,6 +2,7 @@
 
 #include "launcher/pack.h"
 #include "plan/descriptor.h"
+#include "plan/narrow.h"
 #include "verify/buffers.h"
 
 static CheckMatrix scale_format(GroupScaleId id) {
@@ -67,7 +68,7 @@ static int find_packer(const Device *device, const Operation *operation) {
 
 static bool pack_layer(Device *device, int packer, const LauncherWeights *layer, void *packed) {
   const Plan *plan = &device->runner->catalog->kernels[packer].plan;
-  const LauncherPacking packing = plan_launcher_operation(plan->operation).packing;
+  const LauncherPacking packing = narrow_packing(plan->operation);
   const LauncherKernel kernel = plan_launcher_kernel(plan);
   const LauncherStatus status = launcher_validate_weights(&packing, layer, packed);
   bool ok = status == LAUNCHER_OK || runner_fail(device->runner, "%s", launcher_strerror(status));

@@ -67,13 +67,7 @@ static const char *const kOperations[] = {
 START_TEST(default_sets_take_any_alignment_and_survive_being_written) {
   const Planned planned = plan_yaml(arena_format(
       &arena, "arch: [70, 75, 80, 86, 89, 90, 100, 120]\noperations: {op: {%s}}", kOperations[_i]));
-  ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
-  unsigned covered = 0;
-  for (int i = 0; i < planned.catalog.kernel_count; ++i) {
-    const Plan *plan = &planned.catalog.kernels[i].plan;
-    covered |= (unsigned)(plan->align == 1) << (plan->arch - kArchs);
-  }
-  ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
+  assert_every_arch_takes_any_alignment(&planned);
   const Planned again = plan_yaml(config_format(&arena, &planned.catalog.config, "test.yaml"));
   ck_assert_str_eq(again.catalog.kernels[0].name, planned.catalog.kernels[0].name);
   const LauncherRouting routing = again.catalog.config.operations->routing;

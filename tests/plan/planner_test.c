@@ -232,13 +232,7 @@ START_TEST(default_sets_with_scales_take_any_alignment) {
       "arch: [70, 75, 80, 86, 89, 90, 100, 120]\noperations: {op: {%s, d: {layout: row%s}%s}}",
       kScaledOperations[_i / 4], _i % 2 ? ", type: e4m3, scale: 1x128" : "",
       _i / 2 % 2 ? ", epilogue: acc * acc2" : ""));
-  ck_assert_msg(planned.error_count == 0, "%s", planned.messages);
-  unsigned covered = 0;
-  for (int i = 0; i < planned.catalog.kernel_count; ++i) {
-    const Plan *plan = &planned.catalog.kernels[i].plan;
-    covered |= (unsigned)(plan->align == 1) << (plan->arch - kArchs);
-  }
-  ck_assert_uint_eq(covered, (1U << ARCH_COUNT) - 1);
+  assert_every_arch_takes_any_alignment(&planned);
 }
 
 // No unswapped tile has the registers for two products, a scale for each column and 128 columns.
