@@ -1,5 +1,6 @@
 // cp.async. A copy completes as late as the hardware allows: it poisons its destination when it is
-// issued, and delivers its data only when its thread waits for its group.
+// issued, and delivers its data only when its thread waits for its group, or any for a barrier that
+// it holds.
 #include <cstring>
 
 #include "machine.h"
@@ -16,12 +17,15 @@ void model::issue_copy(unsigned to, const void *from, unsigned bytes, unsigned r
   machine.current->copies.items.push_back({shared, from, bytes, read_bytes});
 }
 
+void model::Copy::land() const {
+  std::memset(to, 0, bytes);
+  std::memcpy(to, from, read_bytes);
+}
+
 void ptx::cp_async_commit() { model::machine.current->copies.commit(); }
 
 void model::await_copies(int pending_groups) {
   preempt();
-  machine.current->copies.retire(static_cast<size_t>(pending_groups), [](const Copy &copy) {
-    std::memset(copy.to, 0, copy.bytes);
-    std::memcpy(copy.to, copy.from, copy.read_bytes);
-  });
+  machine.current->copies.retire(static_cast<size_t>(pending_groups),
+                                 [](const Copy &copy) { copy.land(); });
 }

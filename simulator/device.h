@@ -137,6 +137,7 @@ template <unsigned kBytes> void cp_async_partial(unsigned to, const void *from, 
   model::issue_copy(to, from, kBytes, bytes);
 }
 void cp_async_commit();
+void cp_async_hold(unsigned barrier);
 template <int kPending> void cp_async_wait() { model::await_copies(kPending); }
 
 // The matrix instructions are named after the types of A and B.
@@ -264,6 +265,13 @@ inline unsigned mask_or(unsigned word, unsigned mask, unsigned bits) {
   return (word & mask) | bits;
 }
 unsigned permute_bytes(unsigned low, unsigned high, unsigned picks);
+inline unsigned repeat_half(unsigned word, bool high) {
+  return (high ? word >> 16 : word & 0xFFFF) * 0x10001;
+}
+inline unsigned e4m3_pair_to_f16(unsigned short codes) {
+  return pack_f16(widen_e4m3(static_cast<unsigned char>(codes)),
+                  widen_e4m3(static_cast<unsigned char>(codes >> 8)));
+}
 
 // The model does not reorder memory, count registers or have caches, so these do nothing.
 inline void fence_mbarrier_init() {}
@@ -275,6 +283,7 @@ inline void prefetch_tensor_map(const void *) {}
 
 // It reads the byte, so that an address outside the buffers faults.
 inline void prefetch_l2(const void *address) { (void)*static_cast<const volatile char *>(address); }
+inline void prefetch_l1(const void *address) { prefetch_l2(address); }
 inline void allow_next_grid() {}
 template <int> void acquire_registers() {}
 template <int> void release_registers() {}

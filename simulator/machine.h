@@ -56,6 +56,15 @@ struct RemoteStore {
   unsigned char bytes[16];
 };
 
+// One cp.async. It reads `read_bytes`, and fills the rest of `bytes` with zeros.
+struct Copy {
+  unsigned char *to;
+  const void *from;
+  unsigned bytes, read_bytes;
+
+  void land() const;
+};
+
 struct Mbarrier {
   unsigned offset;
   int arrivals, pending_arrivals;
@@ -63,14 +72,8 @@ struct Mbarrier {
   unsigned phase;
   std::vector<BoxCopy> in_flight;
   std::vector<RemoteStore> remote_stores;
+  std::vector<Copy> holding; // the phase cannot complete before these have landed
   Waiters waiters;
-};
-
-// One cp.async. It reads `read_bytes`, and fills the rest of `bytes` with zeros.
-struct Copy {
-  unsigned char *to;
-  const void *from;
-  unsigned bytes, read_bytes;
 };
 
 // Asynchronous work that a thread commits in groups, and later waits for, oldest group first.

@@ -83,7 +83,7 @@ Mbarrier &find_mbarrier(unsigned address, unsigned rank) {
 void complete_phase_if_due(Mbarrier &barrier) {
   if (barrier.pending_bytes > kMaxTransactionBytes || barrier.pending_bytes < -kMaxTransactionBytes)
     fail("the byte count of the mbarrier at byte %u overflows", barrier.offset);
-  if (barrier.pending_arrivals == 0 && barrier.pending_bytes == 0) {
+  if (barrier.pending_arrivals == 0 && barrier.pending_bytes == 0 && barrier.holding.empty()) {
     barrier.phase ^= 1;
     barrier.pending_arrivals = barrier.arrivals;
     wake(barrier.waiters);
@@ -147,12 +147,28 @@ void ptx::mbarrier_arrive_expect(unsigned barrier, unsigned bytes) {
   arrive(barrier, machine.current->block->rank, bytes);
 }
 
+void ptx::cp_async_hold(unsigned address) {
+  preempt();
+  Mbarrier &barrier = find_mbarrier(address, machine.current->block->rank);
+  Groups<Copy> &own = machine.current->copies;
+  barrier.holding.insert(barrier.holding.end(), own.items.begin(), own.items.end());
+  own = {};
+  wake(barrier.waiters);
+}
+
 void ptx::mbarrier_wait(unsigned address, unsigned parity) {
   preempt();
   Mbarrier &barrier = find_mbarrier(address, machine.current->block->rank);
   while (barrier.phase == parity) {
     if (!barrier.in_flight.empty()) {
       deliver_one(barrier);
+      continue;
+    }
+    if (!barrier.holding.empty()) {
+      for (const Copy &copy : barrier.holding)
+        copy.land();
+      barrier.holding.clear();
+      complete_phase_if_due(barrier);
       continue;
     }
     if (!barrier.remote_stores.empty()) {

@@ -175,6 +175,7 @@ static json_t *bind_slices(const Plan *plan) {
 // How one block's warps work through a tile.
 static void bind_mainloop(json_t *object, Arena *arena, const Plan *plan) {
   const bool defers = plan->subtile_store.deferred_subtiles > 0;
+  const bool looks_ahead = plan_is_grouped(plan) && !plan->ping_pong;
   BIND(object, {"backend", bind_backend(plan)}, {"resources", bind_resources(plan)},
        {"warp", bind_shape(plan->warp)}, {"instruction", bind_instruction(arena, plan)},
        {"step_k", json_integer(plan->step_k)}, {"stages", json_integer(plan->stages)},
@@ -185,7 +186,8 @@ static void bind_mainloop(json_t *object, Arena *arena, const Plan *plan) {
        {"warp_slices", json_boolean(plan_warp_slices(plan) > 1)},
        {"ping_pong", json_boolean(plan->ping_pong)},
        {"schedule", json_string(plan->ping_pong ? "ping_pong" : "cooperative")},
-       {"works_between_k_tiles", json_boolean(plan->ping_pong || defers)},
+       {"looks_ahead", json_boolean(looks_ahead)},
+       {"works_between_k_tiles", json_boolean(plan->ping_pong || defers || looks_ahead)},
        {"residue_first", json_boolean(plan->residue == RESIDUE_PROLOGUE)},
        {"rolls_steps", json_boolean(plan->rolls_steps)}, {"clears", json_boolean(plan->clears)},
        {"promotes", json_boolean(plan->promotes)},

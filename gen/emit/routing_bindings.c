@@ -1,6 +1,7 @@
 // A plan's groups, gathering and scattering as templates see them.
 #include "emit/bindings.h"
 #include "plan/fusion.h"
+#include "plan/routing.h"
 
 json_t *bind_routing_keys(const Operation *operation) {
   return BIND(json_object(), {"any", json_boolean(operation_is_routed(operation))},
@@ -40,6 +41,8 @@ json_t *bind_routing(json_t *object, const Plan *plan) {
            {"d_window", json_string(op->routing.scatters ? "ScatteredWindow" : "Window<Output>")});
   return BIND(object, {"routing", routing}, {"has_helpers", json_boolean(plan_has_helpers(plan))},
               {"cuts_k", json_boolean(cuts_k)},
+              {"skips_warpgroups", json_boolean(routing_skips_warpgroups(plan))},
+              {"skips_passes", json_boolean(routing_skips_passes(plan))},
               {"work_tile", json_string(grouped ? "work.tile" : "order.at(work.number)")},
               {"work_k", json_string(cuts_k ? "work.first_k + k" : "k")},
               {"first_k", json_string(cuts_k ? "work.first_k" : "0")},

@@ -16,7 +16,7 @@ static bool converts_fp8(const Operation *op) {
     if (x->role == LAUNCHER_ROLE_OUTPUT || x->scale.computed ? type_is_fp8(x->type)
                                                              : x->type == TYPE_E4M3)
       return true;
-  return false;
+  return operation_is_packed(op) && op->a.weights.scale_type == GROUP_SCALE_E4M3;
 }
 
 static int least_cuda(const Plan *plan) {

@@ -43,3 +43,17 @@ int routing_index_registers(const Stream *stream) {
   // The compiler turns each index into an address.
   return stream->gathered ? 2 * map->iterations.strided * map->footprint.strided : 0;
 }
+
+// In a swapped kernel, the rows lie within one instruction.
+static bool can_skip_rows(const Plan *plan) {
+  return plan_is_warp_specialized(plan) && operation_groups_rows(&plan->product) && !plan->swapped;
+}
+
+bool routing_skips_warpgroups(const Plan *plan) {
+  return can_skip_rows(plan) && plan->tile.m > plan->warp.m;
+}
+
+// A branch among products that are still running would serialise them. With promotion none are.
+bool routing_skips_passes(const Plan *plan) {
+  return can_skip_rows(plan) && plan->promotes && plan->warp.m > kWgmmaRows;
+}

@@ -307,6 +307,8 @@ static Verdict verify_routing(Device *device, int kernel) {
        .beta = 1,
        .integers = true,
        .indices = INDICES_GAPS},
+      // A last tile that ends one row into its second half, where another warpgroup or pass starts.
+      {.size = size_of(m + m / 2 + 1, 9, k, 1), .alpha = 1, .integers = true},
       // Groups of several tiles, or of several k-tiles, with empty ones between them.
       with_aligned_d(plan, (Trial){.size = along_k ? size_of(m + 1, n, 9 * k, several)
                                                    : size_of(7 * m + 3, n + 1, k + 1, several),

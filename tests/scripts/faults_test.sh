@@ -38,6 +38,8 @@ narrow mxfp4 'format: mxfp4' '{tile: 8x64x64, stages: 2}'
 narrow plain 'type: s8, layout: col' '{tile: 8x64x64, stages: 2}'
 config experts bf16 '{tile: 64x64x32, stages: 2}' 'groups: m'
 config deferring_experts bf16 '{tile: 64x256x64}' 'groups: m'
+config two_warpgroups bf16 '{tile: 128x32x32, stages: 2}' 'groups: m'
+scaled two_passes 'scale: 1x128' '{tile: 128x32x128, warp: 128x32, stages: 2}, groups: m'
 config routed bf16 '{tile: 16x64x64, stages: 2}' 'gather: true, scatter: true'
 config routed_warps bf16 '{arch: sm_80, tile: 32x32x32, stages: 3}' 'gather: true'
 scaled routed_scales 'scale: 1x128' '{tile: 16x64x128, stages: 2}, gather: true'
@@ -124,7 +126,7 @@ helpers=mainloop/helpers.cuh.in
 plant 'scales written into a stage that is in use' blocks $helpers '/pipeline.await_empty/d' "$wrong|arrivals|deadlock"
 plant 'a stage that is full before its scales are' blocks $helpers '/__syncwarp/d' "$wrong"
 plant "a split with the first split's scales" blocks $helpers 's/k_block = (.*)/k_block = k/' "$wrong"
-plant 'a scale past the last block' blocks $loader 's/inside && own < k_blocks/inside/' "$wrong|outside"
+plant 'a scale past the last block' blocks $loader 's/k_block < k_blocks/true/' "$wrong|outside"
 plant 'one scale for a tile that spans two blocks' blocks mma/wgmma_scales.cuh.in 's/= first\[j\]/= first[0]/' "$wrong"
 plant 'the residue with the scales of the first block' warps mma/scaled.cuh.in 's/? full_k_tiles :/? 0 :/' "$wrong"
 plant 'lanes that disagree on a computed scale' warps stream/repack_quantizing.cuh.in \
@@ -153,22 +155,26 @@ plant 'fragments overwritten while wgmma reads them' sums narrow/wgmma_sums.cuh.
 plant 'signed bytes taken as unsigned' plain narrow/plain_slab.cuh.in 's/ ^ 0x00800080//' "$wrong"
 
 groups=routing/groups.cuh.in
+grouped=routing/consumer_cooperative.cuh.in
 gather=routing/warp_gather.cuh.in
 plant 'ends that may go backwards' experts $groups 's/return x > y ? x : y;/return y;/' "$wrong|outside|divides by zero"
 plant 'ends beyond the problem' experts $groups 's/given > size ? size : given/given/' "$wrong|outside"
 plant 'the tiles of 32 groups forgotten' experts $groups '/earlier_tiles = ptx/d' "$wrong"
 plant 'a store by TMA across the end of a group' experts $send 's/is_inside && //' "$wrong|outside"
 plant "a buffer reused before TMA has read it" deferring_experts $send '/counts one group of stores/{n;N;d;}' "$wrong"
-plant "the last tile's deferred subtiles lost" deferring_experts $consumer '/^  output.flush/d' "$wrong"
-plant 'deferred subtiles lost to an empty group' gradient $consumer '/^    else$/{N;d;}' "$wrong"
+plant "the last tile's deferred subtiles lost" deferring_experts $grouped '/^  output.flush/d' "$wrong"
+plant 'deferred subtiles lost to an empty group' gradient $grouped '/^      output.flush(true)/d' "$wrong"
 plant "the next group's K in a sum" gradient mainloop/k_loop.cuh.in 's/clear_tail(stage, extent_k - k)/clear_tail(stage, Shape::kK)/' "$wrong"
 plant 'no barrier after the zeros' gradient routing/clear_tail.cuh.in '/named_barrier_sync/d' "$wrong"
 plant 'an empty group that keeps its turn' gradient_turns mainloop/consumer_ping_pong.cuh.in 's/extent_k == 0) {/extent_k < 0) {/' 'deadlock'
-plant 'no wait for the gathered rows' routed $helpers '/cp_async_wait/d' "$wrong|without waiting"
+plant 'a stage that is full before its gathered rows are' routed $helpers '/cp_async_hold/d' "$wrong"
+plant 'a warpgroup left out that has one row' two_warpgroups $grouped 's/> Mma::warpgroup_row(warp)/& + 1/' "$wrong"
+plant 'an idle warpgroup that keeps its stages' two_warpgroups $grouped '/pipeline.release/d' 'deadlock'
+plant 'a pass left out that has one row' two_passes mma/wgmma.cuh.in 's/>= valid_rows/>= valid_rows - 1/' "$wrong"
 plant 'a stray index that is followed' routed $gather 's/if (has_strays || /if (/' "$wrong|outside"
 plant 'a gathered row without its swizzle' routed $gather 's|(plain ^ (plain / 128 % kLineChunks \* 16))|plain|' "$wrong"
 plant 'no zeros for a stray index' routed_warps routing/thread_gather.cuh.in 's/fill(stage \* kStageBytes, load, 0)//' "$wrong"
-plant "the scale of a stray index" routed_scales stream/scale_source.cuh.in 's/row < row_count ?/true ?/' "$wrong|outside"
+plant "the scale of a stray index" routed_scales stream/scale_source.cuh.in 's/< row_count ?/< ~0u ?/' "$wrong|outside"
 plant 'a store at a stray index' routed routing/scattered_window.cuh.in 's/ && unsigned(rows.line.) < row_count//' 'outside'
 
 epilogue=epilogue/fused.cuh.in
