@@ -8,11 +8,31 @@ import argparse
 import math
 import random
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-ELEMENT_BYTES = {"f64": 8, "f32": 4, "tf32": 4, "f16": 2, "bf16": 2, "e4m3": 1, "s8": 1}
+PLAIN_BYTES = {"f64": 8, "f32": 4, "tf32": 4, "f16": 2, "bf16": 2, "e4m3": 1, "s8": 1}
+# The keys of A and B. These types serve only forward products, in whole blocks along K.
+WIDE_A = "type: bf16, layout: row"
+QUANTIZED = {
+    "blocks": (
+        "type: e4m3, layout: row, scale: {block: 1x128, layout: col}",
+        "type: e4m3, layout: col, scale: 128x128",
+    ),
+    "int4": (WIDE_A, "format: pack_quantized, symmetric: true"),
+    "mxfp4": (WIDE_A, "format: mxfp4"),
+    "nvfp4": (WIDE_A, "format: nvfp4"),
+}
+ELEMENT_BYTES = PLAIN_BYTES | dict.fromkeys(QUANTIZED, 1)
+BLOCK = 128
+ROUTINGS = {
+    "groups": ["groups: m"],
+    "gather": ["groups: m", "gather: true", "epilogue: silu(acc) * acc2"],
+    "scatter": ["groups: m", "scatter: true"],
+    "gradient": ["groups: k"],
+}
 FORWARD, INPUT_GRADIENT, WEIGHT_GRADIENT = "row_col", "row_row", "col_row"
 LAYOUTS = (FORWARD, INPUT_GRADIENT, WEIGHT_GRADIENT, "col_col")
 # cuBLASLt multiplies 8-bit operands only if both are K-major, at multiples of this size.
@@ -41,6 +61,10 @@ class Problem(NamedTuple):
     type: str
     layouts: str
     size: Size
+    routing: str = ""
+
+    def operation(self) -> str:
+        return f"{self.type}_{self.routing or self.layouts}"
 
 
 class Model(NamedTuple):
@@ -99,6 +123,9 @@ def log_uniform(rng: random.Random, least: int, most: int, multiple: int = 1) ->
 def layer_product(rng: random.Random, type_: str, inputs: int, outputs: int) -> Problem:
     """One of the three products of a linear layer. Training takes more tokens than inference."""
     least_training_tokens = 128
+    if type_ in QUANTIZED:  # cuBLASLt's block scales need a multiple of 4 tokens
+        tokens = log_uniform(rng, 1, MOST_TOKENS, 4 if type_ == "blocks" else rng.choice((1, 8)))
+        return Problem(type_, FORWARD, Size(tokens, outputs, round_up(inputs, BLOCK)))
     layouts = rng.choices((FORWARD, INPUT_GRADIENT, WEIGHT_GRADIENT), weights=(3, 1, 1))[0]
     tokens = log_uniform(rng, 1 if layouts == FORWARD else least_training_tokens, MOST_TOKENS)
     padded = round_up(tokens, rng.choice((1, 8, 64)))
@@ -128,6 +155,21 @@ def draw_invented_layer(rng: random.Random, type_: str) -> Problem:
         problem = layer_product(rng, type_, inputs, outputs)
         if problem.size.flops() <= most_flops:
             return problem
+
+
+def draw_invented_experts(rng: random.Random, type_: str) -> Problem:
+    most_flops, most_bytes = 3e11, 4e8
+    routing = rng.choices(list(ROUTINGS), weights=(3, 1, 1, 0 if type_ in QUANTIZED else 2))[0]
+    while True:
+        experts = log_uniform(rng, 4, 256, 4)
+        rows = log_uniform(rng, experts // 2, 2048 * experts)
+        inputs, outputs = (log_uniform(rng, 512, 8192, BLOCK) for _ in range(2))
+        weight_bytes = experts * inputs * outputs * ELEMENT_BYTES[type_]
+        if 2 * rows * inputs * outputs > most_flops or weight_bytes > most_bytes:
+            continue
+        if routing == "gradient":
+            return Problem(type_, WEIGHT_GRADIENT, Size(outputs, inputs, rows, experts), routing)
+        return Problem(type_, FORWARD, Size(rows, outputs, inputs, experts), routing)
 
 
 def draw_shape(rng: random.Random, type_: str) -> Problem:
@@ -185,35 +227,40 @@ class Kind(NamedTuple):
 KINDS = {
     "layers": Kind(draw_layer, 100, "bf16,bf16,bf16,bf16,bf16,f16,f16,e4m3,e4m3,s8"),
     "invented-layers": Kind(draw_invented_layer, 500, "bf16,bf16,bf16,bf16,e4m3"),
+    "invented-experts": Kind(draw_invented_experts, 400, "bf16,bf16,blocks,int4"),
     "shapes": Kind(draw_shape, 90, "f32,f64,tf32"),
-    "sweep": Kind(draw_any, 1000, ",".join(ELEMENT_BYTES)),
+    "sweep": Kind(draw_any, 1000, ",".join(PLAIN_BYTES)),
     "thin": Kind(draw_thin, 500, "f64,f32,f32,bf16,bf16,e4m3"),
 }
 
 
-def draw(kind: Kind, seed: str, count: int, types: list[str]) -> list[Problem]:
+def draw(kind: Kind, seed: str, count: int, types: list[str], most_m: float) -> list[Problem]:
     """Leaves out the sizes of the configs beside this file, on which the defaults may be tuned."""
     configs = "".join(path.read_text() for path in Path(__file__).parent.glob("*.yaml"))
     known = set(re.findall(r"\d+(?:x\d+)+", configs))
     rng = random.Random(seed)
     problems: dict[Problem, None] = {}
-    while len(problems) < count:
+    most_tries = 200 * count
+    for _ in range(most_tries):
         problem = kind.draw(rng, types[len(problems) % len(types)])
-        fits = problem.size.elements() * ELEMENT_BYTES[problem.type] <= MOST_BYTES
+        size = problem.size._replace(batch=1) if problem.routing else problem.size
+        fits = size.elements() * ELEMENT_BYTES[problem.type] <= MOST_BYTES and size.m <= most_m
         if fits and str(problem.size) not in known:
             problems[problem] = None
-    return list(problems)
+        if len(problems) == count:
+            return list(problems)
+    sys.exit(f"draw.py: found only {len(problems)} such sizes")
 
 
 def print_operations(problems: list[Problem]) -> None:
     print("operations:")
-    for type_, layouts in sorted({problem[:2] for problem in problems}):
-        print(f"  {type_}_{layouts}:")
-        for operand, layout in zip("ab", layouts.split("_"), strict=True):
-            print(f"    {operand}: {{type: {type_}, layout: {layout}}}")
-        print("    d: {layout: row}\n    sizes:")
+    for name, first in sorted({problem.operation(): problem for problem in problems}.items()):
+        plain = (f"type: {first.type}, layout: {layout}" for layout in first.layouts.split("_"))
+        a, b = QUANTIZED.get(first.type, plain)
+        keys = [f"a: {{{a}}}", f"b: {{{b}}}", "d: {layout: row}", *ROUTINGS.get(first.routing, [])]
+        print(f"  {name}:", *keys, "sizes:", sep="\n    ")
         for problem in problems:
-            if problem[:2] == (type_, layouts):
+            if problem.operation() == name:
                 print(f"      - {problem.size}")
 
 
@@ -223,6 +270,7 @@ def main() -> None:
     parser.add_argument("seed", type=int)
     parser.add_argument("--count", type=int, help="of sizes in all")
     parser.add_argument("--types", help=f"some of {','.join(ELEMENT_BYTES)}")
+    parser.add_argument("--most-m", type=int, default=math.inf, help="leaves out any larger M")
     arguments = parser.parse_args()
     kind = KINDS[arguments.kind]
     count = kind.sizes if arguments.count is None else arguments.count
@@ -232,9 +280,11 @@ def main() -> None:
         parser.error(f"--count must be from 1 to {most_count}")
     if not set(types.split(",")) <= set(ELEMENT_BYTES):
         parser.error(f"--types takes some of {','.join(ELEMENT_BYTES)}")
-    print(f"# bench/draw.py {arguments.kind} {arguments.seed} --count {count} --types {types}")
+    seed = f"{arguments.kind} {arguments.seed}"
+    problems = draw(kind, seed, count, types.split(","), arguments.most_m)
+    print("# bench/draw.py", *sys.argv[1:])
     print("name: drawn\narch: native")
-    print_operations(draw(kind, f"{arguments.kind} {arguments.seed}", count, types.split(",")))
+    print_operations(problems)
 
 
 if __name__ == "__main__":
