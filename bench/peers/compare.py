@@ -26,6 +26,7 @@ from torch import Tensor
 BLOCK = 128  # of scales, and of a group of 4-bit weights
 ROTATED_BYTES = 200e6  # far more than the L2 holds
 GRAPH_MICROSECONDS = 2000
+GATHERED_TOKENS = 8192
 
 
 class Row(NamedTuple):
@@ -53,10 +54,13 @@ def read_rows() -> list[Row]:
     ]
 
 
-def draw_ends(row: Row) -> Tensor:
+def draw_choices(row: Row) -> Tensor:
     """Each token draws its experts without replacement, by their log-normal popularity."""
     popularity = (0.5 * torch.randn(row.experts)).exp()
-    chosen = torch.multinomial(popularity.expand(row.tokens, -1), row.top)
+    return torch.multinomial(popularity.expand(row.tokens, -1), row.top)
+
+
+def ends_of(row: Row, chosen: Tensor) -> Tensor:
     return torch.bincount(chosen.flatten(), minlength=row.experts).cumsum(0).int()
 
 
@@ -85,7 +89,7 @@ def tilegen_call(row: Row, ends: Tensor) -> Call:
     if row.operation.endswith("block_fp8"):
         b_scale = torch.rand(*experts, math.ceil(row.n / BLOCK), k_blocks).mT
         operands = [x.to(torch.float8_e4m3fn) for x in (a, b)]
-        operands += [torch.rand(len(a), k_blocks), b_scale]
+        operands += [torch.rand(k_blocks, len(a)).mT, b_scale]
     elif row.operation.endswith("int4"):
         codes = torch.randint(256, (*experts, row.n, row.k // 2), dtype=torch.uint8)
         pack = getattr(peers, f"{row.operation}_pack")
@@ -112,12 +116,33 @@ def in_rotation(calls: list[Call], launches: int) -> Callable[[], None]:
     return captured(run)
 
 
-def time_row(row: Row) -> list[float]:
-    """The microseconds of tilegen and of the anchor."""
-    ends = draw_ends(row)
-    sides = [draw_calls(functools.partial(own, row, ends)) for own in (tilegen_call, anchor_call)]
+def time_in_turns(row: Row, draws: list[Callable[[], Call]]) -> list[float]:
+    sides = [draw_calls(draw) for draw in draws]
     launches = max(math.ceil(GRAPH_MICROSECONDS / row.anchor_us), *map(len, sides), 3)
     return race([in_rotation(calls, launches) for calls in sides], launches)
+
+
+def time_row(row: Row) -> list[float]:
+    """The microseconds of tilegen and of the anchor."""
+    ends = ends_of(row, draw_choices(row))
+    return time_in_turns(
+        row, [functools.partial(own, row, ends) for own in (tilegen_call, anchor_call)]
+    )
+
+
+def print_cost_of_gathering(row: Row) -> None:
+    """Against the same product of rows that are already sorted by expert."""
+    chosen = draw_choices(row)
+    ends, token_of_row = ends_of(row, chosen), chosen.flatten().argsort(stable=True) // row.top
+
+    def gathering_call() -> Call:
+        tokens, weights = normal(row.tokens, row.k), draw_operands(row)[1]
+        return functools.partial(peers.gather, tokens, weights, ends, token_of_row.int())
+
+    ours, plain = time_in_turns(row, [gathering_call, functools.partial(tilegen_call, row, ends)])
+    print(
+        f"gathering {row.tokens}x{row.n}x{row.k}: {ours:.1f} us, {ours / plain:.3f} of {plain:.1f}"
+    )
 
 
 def main() -> None:
@@ -137,6 +162,10 @@ def main() -> None:
         for tokens, own in ratios.items():
             mean = statistics.geometric_mean(own)
             print(f"{tokens} tokens: geometric mean {mean:.3f}, lowest {min(own):.2f}")
+    print()
+    for row in rows:
+        if row.operation == "experts_bf16" and row.tokens == GATHERED_TOKENS:
+            print_cost_of_gathering(row)
 
 
 if __name__ == "__main__":
