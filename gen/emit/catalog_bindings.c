@@ -204,15 +204,18 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
                                         NAMED(LAUNCHER_SPLIT_WORKSPACE),
                                         NAMED(LAUNCHER_SPLIT_STREAM)};
   json_t *lines = json_pack(
-      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [ssss] [sss] [ssss]]", INT(k, compute_capability),
-      FLAG(k, exact_capability), INT(k, tile_m), INT(k, tile_n), INT(k, tile_k), INT(k, cluster_m),
-      INT(k, cluster_n), INT(k, threads), INT(k, shared_bytes), INT(k, blocks_per_sm),
-      INT(k, stages), INT(k, band), FLAG(k, needs_d_map), FLAG(k, persistent),
-      FLAG(k, dependent_launch), FLAG(k, dependent_reduce), FLAG(k, swapped), FLAG(k, auto_cluster),
-      FLAG(k, ping_pong), FLAG(k, repacks), WORD(k, split, kSplits), INT(k, least_splits),
-      INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles), FLAG(k, stores_direct),
-      INT(k, epilogue_cycles), INT(k, stage_boxes), INT(k, subtiles), INT(k, deferred_subtiles),
-      FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k), FLAG(k, packs));
+      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [ssss] [sss] [ssss] [sss] [sss]]",
+      INT(k, compute_capability), FLAG(k, exact_capability), INT(k, tile_m), INT(k, tile_n),
+      INT(k, tile_k), INT(k, cluster_m), INT(k, cluster_n), INT(k, threads), INT(k, shared_bytes),
+      INT(k, blocks_per_sm), INT(k, stages), INT(k, band), FLAG(k, needs_d_map),
+      FLAG(k, persistent), FLAG(k, dependent_launch), FLAG(k, dependent_reduce), FLAG(k, swapped),
+      FLAG(k, auto_cluster), FLAG(k, ping_pong), FLAG(k, repacks), WORD(k, split, kSplits),
+      INT(k, least_splits), INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles),
+      FLAG(k, stores_direct), INT(k, epilogue_cycles), INT(k, stage_boxes), INT(k, subtiles),
+      INT(k, deferred_subtiles), FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k),
+      FLAG(k, packs), INT(k, consumers.count), INT(k, consumers.read_cycles),
+      INT(k, consumers.dequantizing), INT(k, consumers.additions), INT(k, consumers.scales),
+      INT(k, consumers.skipped_rows));
   for (int i = 0; i < op->tensor_count; ++i) {
     const LauncherAccess *x = &k->tensors[i];
     if (x->align_bytes > 0 || x->vector_bytes > 0 || launcher_has_box(k, i))

@@ -8,7 +8,11 @@ enum {
   kStream = kWhole | RECIPE_STREAM,
   kPingPong = kWhole | RECIPE_PING_PONG,
   kThin = kPlain | RECIPE_SPLIT,
-  kTiny = kPlain | RECIPE_PING_PONG | RECIPE_TWO_BLOCKS,
+  kThinStream = kPlain | RECIPE_STREAM,
+  kPlainPingPong = kPlain | RECIPE_PING_PONG,
+  kPair = kPlain | RECIPE_TWO_BLOCKS,
+  kThinPair = kThin | RECIPE_TWO_BLOCKS,
+  kTiny = kPlainPingPong | RECIPE_TWO_BLOCKS,
 };
 
 // mma.sync kernels that repack and can split K.
@@ -35,41 +39,55 @@ enum {
 // A small tile also comes with no cluster and no splits, since the code for those costs a short
 // launch up to a tenth of its time even where it goes unused.
 const Recipe kWgmmaAlongK[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(160, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole),
+    ALIGNED(224, 128, 4, kWhole), ALIGNED(208, 128, 4, kWhole), ALIGNED(192, 144, 4, kWhole),
     ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
     ALIGNED(128, 176, 4, kPingPong), ALIGNED(176, 128, 4, kPingPong),
-    ALIGNED(160, 128, 4, kPingPong),
+    ALIGNED(128, 160, 4, kPingPong), ALIGNED(160, 128, 4, kPingPong),
     ALIGNED(128, 144, 4, kPingPong), ALIGNED(144, 128, 4, kPingPong),
-    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 112, 4, kSplit), ALIGNED(80, 192, 4, kSplit),
+    ALIGNED(128, 128, 4, kPingPong),
+    ALIGNED(80, 192, 4, kSplit), ALIGNED(128, 112, 4, kPlain), ALIGNED(128, 80, 4, kPlain),
+    ALIGNED(96, 64, 4, kPlain),
     ALIGNED(64, 160, 4, kSplit), ALIGNED(64, 128, 4, kWhole), ALIGNED(64, 128, 4, kSplit),
     ALIGNED(64, 96, 4, kSplit),
+    ALIGNED(64, 192, 4, kPlain), ALIGNED(64, 176, 4, kPlain), ALIGNED(64, 160, 4, kPlain),
+    ALIGNED(64, 144, 4, kPlain), ALIGNED(64, 112, 4, kPlain), ALIGNED(64, 96, 4, kPlain),
+    ALIGNED(64, 80, 4, kPlain),
     ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kTiny),
-    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kThin), ALIGNED(64, 32, 8, kPlain),
-    ALIGNED(16, 64, 16, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
-    ALIGNED(16, 64, 8, kPlain),
+    ALIGNED(64, 48, 8, kThin), ALIGNED(64, 40, 8, kPlain), ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(64, 32, 8, kPlain),
+    ALIGNED(16, 64, 16, kThin), ALIGNED(16, 64, 8, kThinPair),
     END};
 const Recipe kWgmmaAlongN[] = {
     ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kStream), ALIGNED(192, 192, 4, kWhole),
-    ALIGNED(128, 224, 4, kWhole), ALIGNED(224, 128, 4, kWhole),
+    ALIGNED(192, 160, 4, kWhole), ALIGNED(224, 128, 4, kWhole),
     ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
     ALIGNED(176, 128, 4, kPingPong), ALIGNED(160, 128, 4, kPingPong),
-    ALIGNED(144, 128, 4, kPingPong), ALIGNED(192, 96, 4, kPingPong),
-    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 128, 4, kStream),
-    ALIGNED(96, 128, 4, kSplit), ALIGNED(160, 64, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
-    ALIGNED(64, 192, 4, kSplit), ALIGNED(64, 128, 4, kPingPong),
+    ALIGNED(144, 128, 4, kPingPong), ALIGNED(128, 128, 4, kPingPong),
+    ALIGNED(128, 128, 4, kStream), ALIGNED(192, 96, 4, kWhole), ALIGNED(112, 128, 4, kWhole),
+    ALIGNED(64, 256, 4, kWhole),
+    ALIGNED(96, 128, 4, kSplit), ALIGNED(80, 128, 4, kSplit), ALIGNED(160, 64, 4, kSplit),
+    ALIGNED(128, 64, 4, kSplit),
+    ALIGNED(128, 160, 4, kPlain), ALIGNED(128, 128, 4, kPlain), ALIGNED(160, 64, 4, kPlain),
+    ALIGNED(128, 64, 4, kPlain), ALIGNED(96, 64, 4, kPlain), ALIGNED(64, 192, 4, kPlain),
+    ALIGNED(64, 128, 4, kPlain),
     ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kTiny),
     ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
-    ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThinPair),
     END};
 const Recipe kWgmmaPromoting[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole), ALIGNED(192, 128, 4, kWhole),
-    ALIGNED(128, 176, 4, kWhole), ALIGNED(128, 160, 4, kWhole), ALIGNED(144, 128, 4, kWhole),
-    ALIGNED(128, 128, 4, kWhole), ALIGNED(128, 96, 4, kSplit), ALIGNED(96, 128, 4, kSplit),
-    ALIGNED(128, 80, 4, kSplit), ALIGNED(128, 64, 4, kSplit), ALIGNED(64, 128, 4, kSplit),
-    ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain),
-    ALIGNED(64, 64, 4, kPlain | RECIPE_TWO_BLOCKS), ALIGNED(64, 48, 8, kSplit),
-    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
-    ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(112, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole),
+    ALIGNED(192, 128, 4, kWhole), ALIGNED(128, 176, 4, kWhole), ALIGNED(128, 160, 4, kWhole),
+    ALIGNED(144, 128, 4, kWhole), ALIGNED(192, 96, 4, kWhole), ALIGNED(128, 128, 4, kWhole),
+    ALIGNED(192, 64, 4, kWhole),
+    ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 96, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
+    ALIGNED(64, 128, 4, kSplit),
+    ALIGNED(128, 128, 4, kPlain), ALIGNED(128, 96, 4, kPlain), ALIGNED(128, 80, 4, kPlain),
+    ALIGNED(128, 64, 4, kPlain),
+    ALIGNED(64, 96, 8, kPlain), ALIGNED(64, 80, 8, kPlain), ALIGNED(64, 64, 8, kThin),
+    ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kPair), ALIGNED(64, 32, 8, kSplit),
+    ALIGNED(64, 32, 8, kPlain),
+    ALIGNED(16, 64, 8, kThinPair), ALIGNED(8, 64, 8, kPlain),
     END};
 
 #define WGMMA(rows, columns, steps, flags) ALIGNED(rows, columns, steps, (flags) | RECIPE_WGMMA)
@@ -78,20 +96,20 @@ const Recipe kWgmmaFromRegisters[] = {
     WGMMA(128, 160, 4, kWhole), WGMMA(128, 128, 4, kPingPong), WGMMA(128, 128, 4, kSplit),
     WGMMA(128, 96, 4, kSplit), WGMMA(128, 64, 4, kSplit), WGMMA(64, 128, 4, kSplit),
     WGMMA(64, 64, 8, kStream), WGMMA(64, 64, 4, kTiny), WGMMA(64, 32, 8, kSplit),
-    WGMMA(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    WGMMA(16, 64, 8, kThinPair),
     END};
 #define EITHER_COPY(rows, columns, steps, flags) \
   WGMMA(rows, columns, steps, flags), WGMMA(rows, columns, steps, (flags) | RECIPE_COPY_A)
 const Recipe kWgmmaTransposingOne[] = {
     EITHER_COPY(128, 256, 4, kWhole), EITHER_COPY(128, 192, 4, kWhole),
     EITHER_COPY(128, 128, 4, kSplit), EITHER_COPY(128, 64, 4, kSplit),
-    EITHER_COPY(64, 64, 8, kStream), EITHER_COPY(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    EITHER_COPY(64, 64, 8, kStream), EITHER_COPY(16, 64, 8, kThinPair),
     END};
 const Recipe kWgmmaTransposing[] = {
     WGMMA(128, 256, 4, kWhole), WGMMA(128, 192, 4, kWhole), WGMMA(128, 160, 4, kWhole),
     WGMMA(128, 128, 4, kSplit), WGMMA(128, 96, 4, kSplit), WGMMA(128, 64, 4, kSplit),
     WGMMA(64, 128, 4, kSplit), WGMMA(64, 64, 8, kStream), WGMMA(64, 32, 8, kSplit),
-    WGMMA(16, 64, 8, kThin | RECIPE_TWO_BLOCKS),
+    WGMMA(16, 64, 8, kThinPair),
     END};
 const Recipe kWgmmaInParts[] = {
     WGMMA(128, 128, 4, kSplit), WGMMA(128, 128, 4, kStream), WGMMA(128, 112, 4, kWhole),
@@ -173,39 +191,58 @@ const Recipe kSimtScaledD[] = {
 
 // No group is split along K, so the tiles for few rows come in several widths.
 const Recipe kWgmmaGroupedM[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole), ALIGNED(256, 128, 4, kWhole),
-    ALIGNED(128, 128, 4, kPingPong), ALIGNED(128, 128, 4, kWhole), ALIGNED(96, 256, 4, kPlain),
-    ALIGNED(64, 256, 4, kPlain), ALIGNED(64, 128, 4, kPlain),
-    ALIGNED(32, 256, 4, kPlain), ALIGNED(32, 128, 8, kPlain), ALIGNED(32, 64, 8, kPlain),
-    ALIGNED(16, 128, 8, kPlain), ALIGNED(16, 64, 16, kPlain),
-    ALIGNED(16, 64, 8, kPlain | RECIPE_TWO_BLOCKS),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(160, 256, 4, kWhole), ALIGNED(192, 128, 4, kWhole),
+    ALIGNED(128, 192, 4, kPlainPingPong), ALIGNED(128, 128, 4, kPingPong),
+    ALIGNED(128, 128, 4, kPlainPingPong), ALIGNED(128, 128, 4, kPlain),
+    ALIGNED(80, 256, 4, kPlain), ALIGNED(64, 128, 4, kPlain), ALIGNED(64, 128, 8, kPlain),
+    ALIGNED(32, 64, 8, kPair),
+    ALIGNED(16, 256, 4, kPlain), ALIGNED(16, 64, 16, kPlain), ALIGNED(16, 64, 8, kPair),
+    END};
+const Recipe kWgmmaGroupedPromoting[] = {
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kPlain), ALIGNED(128, 192, 4, kPlain),
+    ALIGNED(128, 128, 4, kPlain),
+    ALIGNED(96, 256, 4, kPlain), ALIGNED(64, 128, 4, kPlain), ALIGNED(48, 128, 8, kPlain),
+    ALIGNED(32, 64, 8, kPair), ALIGNED(16, 64, 8, kPair),
     END};
 // A group's K is short, so most of these store one tile while they multiply the next.
 const Recipe kWgmmaGroupedK[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kPingPong), ALIGNED(128, 128, 4, kPingPong),
-    ALIGNED(128, 128, 1, kPingPong), ALIGNED(64, 64, 4, kTiny),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 128, 4, kPingPong),
+    ALIGNED(128, 128, 4, kPlainPingPong), ALIGNED(128, 128, 1, kPingPong),
+    ALIGNED(64, 64, 4, kTiny),
     END};
 
-// With few tokens, a warp waits on its own chain of loads, conversions and products, so an SM gets
-// two blocks where their registers allow.
-enum { kThinPair = kThin | RECIPE_TWO_BLOCKS };
+// With few tokens, a warp waits on its own chain of loads, conversions and products. So those tiles
+// are long along K, and have many consumers or share their SM.
 const Recipe kWgmmaNarrow[] = {
-    ALIGNED(256, 128, 4, kWhole), ALIGNED(192, 128, 4, kSplit),
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 192, 4, kWhole),
-    ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 128, 4, kStream), ALIGNED(96, 128, 8, kSplit),
-    ALIGNED(64, 256, 8, kSplit), ALIGNED(64, 128, 8, kSplit), ALIGNED(64, 128, 8, kStream),
-    ALIGNED(64, 64, 8, kThinPair), ALIGNED(32, 128, 16, kThin), ALIGNED(32, 64, 8, kThinPair),
-    ALIGNED(16, 256, 8, kThin), ALIGNED(16, 128, 16, kThin), ALIGNED(16, 128, 8, kThinPair),
-    ALIGNED(16, 64, 16, kThinPair), ALIGNED(8, 128, 16, kThinPair), ALIGNED(8, 64, 16, kThinPair),
+    ALIGNED(256, 128, 4, kWhole), ALIGNED(224, 128, 4, kWhole), ALIGNED(192, 128, 4, kSplit),
+    ALIGNED(160, 192, 4, kWhole),
+    ALIGNED(160, 128, 8, kSplit), ALIGNED(128, 192, 8, kSplit), ALIGNED(128, 128, 8, kSplit),
+    ALIGNED(128, 128, 8, kPlain), ALIGNED(96, 192, 8, kSplit), ALIGNED(96, 128, 8, kSplit),
+    ALIGNED(64, 256, 8, kStream), ALIGNED(64, 128, 8, kThin), ALIGNED(64, 64, 8, kThin),
+    ALIGNED(48, 256, 8, kThin), ALIGNED(48, 128, 8, kThin),
+    ALIGNED(32, 256, 16, kThinStream), ALIGNED(32, 128, 16, kThin), ALIGNED(32, 64, 16, kThin),
+    ALIGNED(16, 256, 16, kThinStream), ALIGNED(16, 192, 16, kThin), ALIGNED(16, 128, 16, kThin),
+    ALIGNED(16, 64, 16, kThinPair), ALIGNED(8, 256, 16, kThin), ALIGNED(8, 64, 16, kThinPair),
+    END};
+const Recipe kWgmmaGroupedNarrow[] = {
+    ALIGNED(256, 128, 4, kWhole), ALIGNED(192, 128, 4, kWhole), ALIGNED(128, 256, 8, kWhole),
+    ALIGNED(128, 192, 8, kWhole), ALIGNED(128, 128, 8, kPlain),
+    ALIGNED(64, 256, 8, kPlain), ALIGNED(64, 128, 8, kPlain), ALIGNED(48, 256, 8, kPlain),
+    ALIGNED(32, 256, 8, kPlain), ALIGNED(32, 128, 16, kPlain), ALIGNED(32, 64, 16, kPair),
+    ALIGNED(16, 256, 16, kPlain), ALIGNED(16, 128, 16, kPlain), ALIGNED(16, 128, 16, kPair),
+    ALIGNED(16, 128, 8, kPair), ALIGNED(16, 64, 16, kPair), ALIGNED(8, 256, 16, kPlain),
+    ALIGNED(8, 64, 16, kPair),
     END};
 #define NARROW(flags) .align_bytes = kMaxVectorBytes, .options = (flags)
 const Recipe kMmaSyncNarrow[] = {
     {TILE(128, 128, 4), WARP(64, 32, 4), NARROW(kDeep)},
-    {TILE(64, 256, 4), WARP(64, 32, 4), NARROW(kDeep)},
     {TILE(64, 128, 4), WARP(64, 32, 4), NARROW(kDeep)},
+    {TILE(64, 64, 8), WARP(64, 32, 4), NARROW(kDeep)},
     {TILE(32, 128, 8), WARP(32, 32, 4), NARROW(kDeep)},
+    {TILE(32, 64, 16), WARP(32, 64, 4), NARROW(kPaired)},
     {TILE(16, 128, 8), WARP(16, 32, 4), NARROW(kDeep)},
     {TILE(16, 64, 8), WARP(16, 32, 4), NARROW(kDeep)},
+    {TILE(16, 32, 16), WARP(16, 32, 4), NARROW(kPaired)},
     END};
 const Recipe kMmaSyncNarrowDoubleBuffered[] = {
     {TILE(128, 128, 4), WARP(64, 32, 4), VECTORS},

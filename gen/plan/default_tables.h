@@ -20,11 +20,12 @@ extern const Recipe kSimtMultistage[], kSimtVectors[];
 // on the other tensor cores, and there for any rows, the first that fits; on SIMT.
 extern const Recipe kWgmmaScaledD[], kWgmmaScaledDPingPong[], kScaledD[], kUnalignedScaledD[],
     kSimtScaledD[];
-// For groups along M and along K on wgmma. These are not yet measured.
-extern const Recipe kWgmmaGroupedM[], kWgmmaGroupedK[];
-// For narrow weights, whatever D's layout: on wgmma; on mma.sync, with and without cp.async; on
-// SIMT. These follow from the hardware's limits, and are not yet measured.
-extern const Recipe kWgmmaNarrow[], kMmaSyncNarrow[], kMmaSyncNarrowDoubleBuffered[], kSimtNarrow[];
+// For groups on wgmma: along M, the same with promotion, and along K.
+extern const Recipe kWgmmaGroupedM[], kWgmmaGroupedPromoting[], kWgmmaGroupedK[];
+// For narrow weights, whatever D's layout: on wgmma, without and with groups; on mma.sync, with and
+// without cp.async; on SIMT. The last two follow from the hardware's limits, and were not timed.
+extern const Recipe kWgmmaNarrow[], kWgmmaGroupedNarrow[], kMmaSyncNarrow[],
+    kMmaSyncNarrowDoubleBuffered[], kSimtNarrow[];
 // The same for any rows, the first that fits.
 extern const Recipe kNarrowUnaligned[], kSimtNarrowUnaligned[];
 // For rows that only the narrowest cp.async can copy, the first that fits; and for any rows.

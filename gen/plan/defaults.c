@@ -96,7 +96,9 @@ static const Recipe *mma_sync_recipes(const Operation *op, const Arch *arch) {
 static const Recipe *aligned_recipes(const Operation *op, const Arch *arch, MmaId mma) {
   const bool b_k_major = tensor_is_k_major(op->d.row_major ? &op->b : &op->a);
   if (mma == MMA_WGMMA && operation_is_grouped(op))
-    return operation_groups_k(op) ? kWgmmaGroupedK : kWgmmaGroupedM;
+    return operation_groups_k(op) ? kWgmmaGroupedK
+           : promotes(op)         ? kWgmmaGroupedPromoting
+                                  : kWgmmaGroupedM;
   if (mma == MMA_WGMMA)
     return promotes(op) ? kWgmmaPromoting : b_k_major ? kWgmmaAlongK : kWgmmaAlongN;
   if (mma == MMA_MMA_SYNC)
@@ -137,7 +139,8 @@ static void add_for_scaled_d(const Operation *op, Setting arch, MmaId mma, Defau
 }
 
 static void add_for_narrow(const Operation *op, Setting arch, MmaId mma, Defaults *defaults) {
-  const Recipe *recipes = mma == MMA_WGMMA                   ? kWgmmaNarrow
+  const Recipe *wgmma_recipes = operation_is_grouped(op) ? kWgmmaGroupedNarrow : kWgmmaNarrow;
+  const Recipe *recipes = mma == MMA_WGMMA                   ? wgmma_recipes
                           : mma == MMA_SIMT                  ? kSimtNarrow
                           : kArchs[arch.part[0]].from_ampere ? kMmaSyncNarrow
                                                              : kMmaSyncNarrowDoubleBuffered;

@@ -7,6 +7,7 @@
 #include "plan/layout.h"
 #include "plan/narrow.h"
 #include "plan/sliced.h"
+#include "plan/warpgroups.h"
 
 _Static_assert((int)LAUNCHER_MAX_TENSORS == (int)kMaxTensors && (int)LAUNCHER_A == (int)TENSOR_A &&
                    (int)LAUNCHER_B == (int)TENSOR_B && (int)LAUNCHER_C == (int)TENSOR_C &&
@@ -161,8 +162,10 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                          .reordered = plan_reorders(plan, stream),
                          .scales_at = tensor->scale.computed ? tensor->scales_at : 0};
   }
-  if (plan_is_warp_specialized(plan))
+  if (plan_is_warp_specialized(plan)) {
     describe_boxes(plan, &kernel);
+    kernel.consumers = warpgroups_consumers(plan);
+  }
   if (plan_is_sliced(plan))
     describe_slices(plan, &kernel);
   for (LauncherArgument argument = 0; argument < LAUNCHER_MAX_ARGUMENTS; ++argument) {

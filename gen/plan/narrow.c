@@ -160,24 +160,31 @@ int narrow_temporary_registers(const Plan *plan, int passes) {
 
 // What a thread issues for two weights, with their share of the loads and of the factors.
 static double pair_instructions(const Plan *plan) {
-  static const double kScaling[] = {
-      [SCALING_NONE] = 0, [SCALING_IN_PAIRS] = 1, [SCALING_TWO_PARTS] = 2, [SCALING_IN_F32] = 5};
-  static const double kNibbles = 3.25, kE2m1 = 5.5, kBytes = 3.5, kSplitBytes = 5, kE4m3 = 8;
+  static const double kScaling[] = {[SCALING_NONE] = 0,
+                                    [SCALING_SUMS] = 0,
+                                    [SCALING_IN_PAIRS] = 1,
+                                    [SCALING_TWO_PARTS] = 2,
+                                    [SCALING_IN_F32] = 5};
+  static const double kNibbles = 3.25, kE2m1 = 4.25, kBytes = 3.5, kSplitBytes = 5, kE4m3 = 6;
   const Tensor *weights = &plan->product.a;
   const double widening = plan->streams[SIDE_A].type == TYPE_E4M3                      ? kE4m3
                           : tensor_is_packed(weights) && weights->weights.format->e2m1 ? kE2m1
                           : narrow_code_bits(plan) < LAUNCHER_BYTE_BITS                ? kNibbles
                           : widens_to_bf16(plan)                                       ? kSplitBytes
                                                                                        : kBytes;
-  return widening + (plan->scales_sums ? sums_per_pair(plan) : kScaling[narrow_scaling(plan)]);
+  return widening + kScaling[narrow_scaling(plan)];
 }
 
 // Each warp dequantizes all its rows, so the warps that lie side by side repeat the work.
-int narrow_cycles(const Plan *plan) {
-  enum { kIssuedPerCycle = 96 }; // three quarters of what an SM's schedulers can
+int narrow_instructions(const Plan *plan) {
   if (!plan->streams[SIDE_A].dequantizes)
     return 0;
   const int pairs = plan_loaded_extent(plan, SIDE_A) * plan->tile.k / 2;
   const int repeats = plan->tile.n / plan->warp.n;
-  return (int)(pair_instructions(plan) * pairs * repeats / kIssuedPerCycle);
+  return (int)(pair_instructions(plan) * pairs * repeats);
+}
+
+int narrow_cycles(const Plan *plan) {
+  enum { kIssuedPerCycle = 96 }; // three quarters of what an SM's schedulers can
+  return narrow_instructions(plan) / kIssuedPerCycle;
 }

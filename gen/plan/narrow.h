@@ -42,7 +42,8 @@ int narrow_thread_copies(const Plan *plan, const Stream *stream);
 int narrow_slab_registers(const Plan *plan);
 // What ptxas holds in a wgmma consumer beside those and the fragments, when it has `passes`.
 int narrow_temporary_registers(const Plan *plan, int passes);
-// An SM's time for dequantizing one k-tile.
+// What all threads issue to dequantize one k-tile, and an SM's time for that.
+int narrow_instructions(const Plan *plan);
 int narrow_cycles(const Plan *plan);
 
 #endif

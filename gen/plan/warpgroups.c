@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/fusion.h"
 #include "plan/narrow.h"
+#include "plan/routing.h"
 #include "plan/scales.h"
 
 enum {
@@ -101,6 +102,17 @@ int warpgroups_multiply_cycles(const Plan *plan, Shape part) {
   enum { kFmaBytesPerCycle = 4096 }; // an SM's multiply-adds, times the size of an input
   const long long fmas = (long long)part.m * part.n * part.k * operation_products(&plan->product);
   return (int)(fmas * warpgroups_step_products(plan) * plan_input_bytes(plan) / kFmaBytesPerCycle);
+}
+
+int warpgroups_read_cycles(const Plan *plan) {
+  const Shape instruction = plan->instruction;
+  const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows *
+                           (plan_loaded_extent(plan, SIDE_B) / instruction.n) *
+                           warpgroups_step_products(plan);
+  const int read_rows =
+      plan_is_narrow(plan) ? 0 : instruction.m; // weights are small, and in registers
+  return instructions * (read_rows + instruction.n) * plan->tile.k * plan_input_bytes(plan) /
+         kSharedRowBytes;
 }
 
 // A warp finishes its results a subtile of 16 rows at a time. A row of one is at most 128 bytes
@@ -309,4 +321,22 @@ void warpgroups_admit_second_block(Plan *plan) {
     plan->registers = arch_registers_per_thread(2 * threads);
     plan->producer_registers = 0;
   }
+}
+
+LauncherConsumers warpgroups_consumers(const Plan *plan) {
+  const int blocks_of_k = plan->promotes      ? divide_up(plan->tile.k, kFp8PromotionK)
+                          : plan->scales_sums ? plan->tile.k / kScaledSumK
+                                              : 0;
+  const int consumers = plan->ping_pong ? 1 : consumer_count(plan);
+  const int passes = plan->promotes ? plan->accumulators / instruction_sums(plan) : 1;
+  return (LauncherConsumers){.count = consumers,
+                             .read_cycles = warpgroups_read_cycles(plan),
+                             .dequantizing =
+                                 narrow_instructions(plan) / (consumers * kWarpgroupThreads),
+                             .additions = blocks_of_k * plan->accumulators,
+                             .scales = blocks_of_k * passes * scales_thread_count(plan),
+
+                             .skipped_rows = routing_skips_passes(plan)       ? kWgmmaRows
+                                             : routing_skips_warpgroups(plan) ? plan->warp.m
+                                                                              : 0};
 }

@@ -2,6 +2,7 @@
 #ifndef PLAN_WARPGROUPS_H
 #define PLAN_WARPGROUPS_H
 
+#include "launcher/descriptor.h"
 #include "plan/planner.h"
 
 // Takes or derives a warpgroup's shape. Sets the instruction, the threads, the registers and the
@@ -20,5 +21,9 @@ bool warpgroups_may_spill(const Plan *plan);
 int warpgroups_step_products(const Plan *plan);
 // The time that an SM's tensor cores take for one k-tile of a part of the tile.
 int warpgroups_multiply_cycles(const Plan *plan, Shape part);
+// The time that shared memory takes to feed them a whole k-tile.
+int warpgroups_read_cycles(const Plan *plan);
+// What the launcher's estimate needs to know about them.
+LauncherConsumers warpgroups_consumers(const Plan *plan);
 
 #endif

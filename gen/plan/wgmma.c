@@ -234,32 +234,6 @@ static bool plan_shared_memory(Planner *planner) {
                         arch->block_shared_bytes);
 }
 
-// A k-tile takes as long as the slower of the tensor cores and shared memory. With promotion, it
-// also takes at least as long as one consumer's products and additions in a row.
-static int estimate_k_tile_cycles(const Plan *plan) {
-  enum { kPromotionCycles = 120, kPromotionCyclesPerColumn = 2, kCyclesPerScale = 4 };
-  enum { kExposedShare = 8 }; // an eighth of the shorter of multiplying and dequantizing shows
-  const Shape tile = plan->tile, instruction = plan->instruction;
-  const int instructions = plan_loaded_extent(plan, SIDE_A) / kWgmmaRows *
-                           (plan_loaded_extent(plan, SIDE_B) / instruction.n) *
-                           warpgroups_step_products(plan);
-  const int read_bytes =
-      instructions * (instruction.m + instruction.n) * tile.k * plan_input_bytes(plan);
-  const int products =
-      max_int(warpgroups_multiply_cycles(plan, tile), read_bytes / kSharedRowBytes);
-  const int dequantizing = narrow_cycles(plan);
-  const int cycles =
-      max_int(products, dequantizing) + min_int(products, dequantizing) / kExposedShare;
-  if (!plan->promotes)
-    return cycles;
-  const int promotions = divide_up(tile.k, kFp8PromotionK) * plan->warp.m *
-                         plan_side_streams(plan, SIDE_A) / kWgmmaRows * (1 + plan->column_passes);
-  const int adding_cycles =
-      promotions * (kPromotionCycles + kPromotionCyclesPerColumn * instruction.n +
-                    kCyclesPerScale * scales_thread_count(plan));
-  return max_int(cycles, warpgroups_multiply_cycles(plan, plan->warp) + adding_cycles);
-}
-
 static bool plan_wgmma(Planner *planner) {
   Plan *plan = planner->plan;
   const Shape tile = plan->tile;
@@ -305,7 +279,8 @@ static bool plan_wgmma(Planner *planner) {
                  plan->scales_sums || plan_scales_d(plan) ||
                  warpgroups_spare_registers(plan) <= kScarceRegisters;
   subtile_store_defer(plan);
-  plan->k_tile_cycles = estimate_k_tile_cycles(plan);
+  plan->k_tile_cycles =
+      max_int(warpgroups_multiply_cycles(plan, plan->tile), warpgroups_read_cycles(plan));
   return true;
 }
 

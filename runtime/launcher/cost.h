@@ -3,6 +3,7 @@
 #ifndef LAUNCHER_COST_H
 #define LAUNCHER_COST_H
 
+#include "consumer_cost.h"
 #include "cost_weights.h"
 #include "split.h"
 
@@ -35,11 +36,14 @@ typedef struct {
 typedef struct {
   double bytes, cycles_per_byte; // of device memory, with each operand read once
   LauncherSideTraffic sides[LAUNCHER_SIDES];
+  LauncherConsumerCycles consumers;
   double store, exposed; // as in LauncherLoad
 } LauncherTraffic;
 
 // The averages for one block and one k-tile. They depend on the cluster, but not on the splits.
 typedef struct {
+  double k_tiles; // of a whole tile
+  LauncherConsumerCycles consumers;
   double issue;               // cycles of the thread that starts the copies
   double l2;                  // cycles of the L2, if every SM asks as much of it
   double delivery;            // cycles for the lines to reach the block
@@ -118,6 +122,7 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
   if (!kernel->persistent)
     return traffic;
 
+  traffic.consumers = launcher_consumer_cycles(job, kernel);
   for (int i = 0; i < job->operand_count; ++i)
     if (launcher_has_box(kernel, job->operands[i]))
       launcher_add_operand(job, kernel, job->operands[i], &traffic);
@@ -127,17 +132,24 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
   const LauncherMatrix *d = &job->matrices[LAUNCHER_D];
   const bool by_tma =
       launcher_has_box(kernel, LAUNCHER_D) && launcher_check_store_map(d) == LAUNCHER_OK;
-  const double staging = by_tma ? 0 : launcher_costs.staged_subtile_cycles;
+  const double staging = by_tma                             ? 0
+                         : job->operation->routing.scatters ? launcher_costs.bounded_subtile_cycles
+                                                            : launcher_costs.staged_subtile_cycles;
+  const double together = kernel->swapped ? launcher_costs.swapped_subtile : 1;
   const double rows = (double)launcher_min(p->m, kernel->tile_m);
   const double columns = (double)launcher_min(p->n, kernel->tile_n);
   const int exposed_subtiles = kernel->subtiles - kernel->deferred_subtiles;
   traffic.store = launcher_costs.store_byte_cycles * rows * columns * launcher_element_bytes(d) +
-                  (launcher_costs.subtile_cycles + staging) * kernel->subtiles +
+                  (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles +
                   kernel->epilogue_cycles;
-  traffic.exposed = kernel->ping_pong
-                        ? 0
-                        : (launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles +
-                              kernel->epilogue_cycles;
+  traffic.exposed =
+      kernel->ping_pong
+          ? 0
+          : (together * launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles +
+                kernel->epilogue_cycles;
+  if (launcher_is_grouped(job->operation->routing))
+    traffic.store += launcher_costs.group_tile_cycles,
+        traffic.exposed += kernel->ping_pong ? 0 : launcher_costs.group_tile_cycles;
   return traffic;
 }
 
@@ -197,6 +209,8 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
                              launcher_larger((double)partition->fit.k_tiles, 1);
   LauncherLoad load = {.memory =
                            (traffic->bytes + reread_bytes) * traffic->cycles_per_byte / all_k_tiles,
+                       .k_tiles = (double)partition->fit.k_tiles,
+                       .consumers = traffic->consumers,
                        .store = traffic->store,
                        .exposed = traffic->exposed};
   if (!kernel->persistent)
@@ -215,12 +229,6 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
 static inline double launcher_combine_limits(const LauncherKernel *kernel, const double *limits,
                                              size_t count) {
   return launcher_soft_largest(limits, count, launcher_basic_costs(kernel)->near_limits);
-}
-
-// The tensor cores' time for one k-tile of a persistent kernel.
-static inline double launcher_multiply_cycles(const LauncherKernel *kernel) {
-  return launcher_costs.multiply * kernel->k_tile_cycles +
-         (kernel->ping_pong ? 0 : launcher_costs.between_k_tiles_cycles);
 }
 
 // The time of one k-tile while `blocks` are at work, on whole tiles or on splits.
@@ -242,20 +250,27 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
     return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits);
   }
 
-  // Where an SM has room for two blocks, large clusters crowd onto few SMs.
+  // Where an SM has room for two blocks, large clusters crowd onto few SMs, and miss some
+  // altogether.
   if (kernel->blocks_per_sm > 1 &&
       partition->worker_blocks * partition->cluster_splits > kLargestUncrowdedCluster)
-    per_sm = launcher_larger(per_sm, launcher_costs.crowded_blocks_per_sm);
+    per_sm =
+        launcher_larger((double)launcher_divide_up(
+                            blocks * kernel->blocks_per_sm,
+                            launcher_min(partition->resident_workers * partition->worker_blocks,
+                                         (long long)device->sm_count * kernel->blocks_per_sm)),
+                        launcher_costs.crowded_blocks_per_sm);
   // Splits that span tiles are all at different places along K, so they share little in the L2.
   if (split && partition->spans_tiles)
     memory += launcher_costs.spans_tiles * (double)blocks *
               launcher_larger(0, load->lone_memory - load->memory);
-  const double multiply = launcher_multiply_cycles(kernel);
+  const double multiply = launcher_larger(load->consumers.busy, load->consumers.lone);
   const double l2 = busy * load->l2 * (split ? launcher_costs.split_requests : 1);
   const double refill = (launcher_by_cluster(launcher_costs.refill_cycles, partition) +
                          launcher_costs.refill_multiply * multiply) /
                         kernel->stages;
-  const double limits[] = {per_sm * multiply,
+  const double limits[] = {launcher_larger(per_sm * load->consumers.busy, multiply) *
+                               (1 + launcher_costs.busy_multiply * launcher_smaller(busy, 1)),
                            per_sm * load->issue,
                            per_sm * load->delivery,
                            l2,
@@ -266,12 +281,22 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
          launcher_costs.unhidden_l2 * l2 + launcher_costs.unhidden_memory * memory;
 }
 
-// The time of one tile, given that of its products. With ping-pong, two consumers overlap their
-// tiles once both are under way, so a tile takes at least half of its products and store together.
+// The time of one tile, given that of each of its k-tiles. Once a block is under way, its stages
+// fill while the tile before is stored, and the consumers then work those off at their own pace.
+// With ping-pong, two consumers overlap their tiles, so a tile takes at least half of its products
+// and store together.
 static inline double launcher_tile_cycles(const LauncherKernel *kernel, const LauncherLoad *load,
-                                          double products, bool under_way) {
-  return kernel->ping_pong && under_way ? launcher_larger(products, (products + load->store) / 2)
-                                        : products + load->exposed;
+                                          double k_tiles, double each, bool under_way) {
+  const double products = k_tiles * each;
+  if (!under_way || !kernel->persistent)
+    return products + load->exposed + launcher_costs.last_k_tile * load->consumers.busy;
+  if (kernel->ping_pong)
+    return launcher_larger(products, (products + load->store) / 2) + launcher_costs.turn_cycles;
+  const double pause = load->exposed + launcher_costs.next_tile_cycles;
+  const double slack = each - launcher_larger(load->consumers.busy, load->consumers.lone);
+  const double regained =
+      launcher_costs.run_ahead * launcher_smaller(k_tiles, kernel->stages) * slack;
+  return products + launcher_larger(pause - regained, 0);
 }
 
 // From the end of the stream's previous kernel until the first k-tile has arrived.
@@ -280,6 +305,7 @@ static inline double launcher_start_cycles(const LauncherKernel *kernel) {
     return launcher_costs.other.start_cycles;
   return launcher_costs.persistent.start_cycles +
          launcher_costs.thread_start_cycles * kernel->threads +
+         (kernel->consumers.scales > 0 ? launcher_costs.helper_cycles : 0) +
          (kernel->auto_cluster ? launcher_costs.auto_cluster_cycles : 0) +
          (kernel->most_splits > 1 ? launcher_costs.split_kernel_cycles : 0);
 }
@@ -346,19 +372,17 @@ static inline double launcher_estimate_cycles(const LauncherJob *job, const Laun
   if (waves > 0) {
     const double each =
         launcher_k_tile_cycles(kernel, device, partition, load, resident * worker_blocks, false);
-    cycles += (double)waves *
-              launcher_tile_cycles(kernel, load, (double)partition->fit.k_tiles * each, true);
+    cycles += launcher_tile_cycles(kernel, load, load->k_tiles, each, false) +
+              (double)(waves - 1) * launcher_tile_cycles(kernel, load, load->k_tiles, each, true);
   }
   if (last_workers > 0) {
     const long long blocks = launcher_min(last_workers, resident) * worker_blocks;
     const double each = launcher_k_tile_cycles(kernel, device, partition, load, blocks, split);
-    const double k_tiles = split ? partition->k_tiles_per_split : (double)partition->fit.k_tiles;
+    const double k_tiles = split ? partition->k_tiles_per_split : load->k_tiles;
     cycles += (double)launcher_divide_up(last_workers, resident) *
-              launcher_tile_cycles(kernel, load, k_tiles * each, waves > 0);
+              launcher_tile_cycles(kernel, load, k_tiles, each, waves > 0);
   }
 
-  if (kernel->persistent)
-    cycles += launcher_costs.next_tile_cycles * (double)(waves - (last_workers == 0));
   if (worker_blocks * partition->cluster_splits > 1)
     cycles += launcher_costs.cluster_cycles;
   if (split)

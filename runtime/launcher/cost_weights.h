@@ -21,6 +21,20 @@ typedef struct {
   double workspace_pass_cycles, workspace_byte_cycles; // to add up splits
 } LauncherBasicCosts;
 
+// For one k-tile of a persistent kernel.
+typedef struct {
+  // A warp's time on its scheduler.
+  double dequantizing_cycles, addition_cycles, scale_cycles;
+  double slab_cycles; // until a k-tile's narrow weights are in its registers
+  // What the helpers' copies take from shared memory, for each line of the L2 that they read.
+  double scale_line_cycles, gathered_line_cycles;
+  double exposed; // the share that shows of the shorter of the products and all warps' other work
+
+  // One consumer's time, were it alone on the SM.
+  double lone_multiply, lone_work; // against its share of a busy SM's
+  double loop_cycles;
+} LauncherConsumerCosts;
+
 // The weights of the estimate in sliced_cost.h.
 typedef struct {
   double start_cycles;
@@ -84,17 +98,24 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double thread_start_cycles; // more for each thread of a persistent kernel's block
   double auto_cluster_cycles; // more for a kernel that takes its cluster's shape from the call
   double split_kernel_cycles; // more for a persistent kernel that is able to split K
+  double helper_cycles;       // more where warps beside the producer load scales or gather rows
   double cluster_cycles;      // more for a launch in clusters
+  double last_k_tile;         // its products follow the last load
   double repack_cycles;       // to launch the repacking pass
   double repack_traffic;      // bytes of device memory for each byte of a copy
 
   // The multiplying warps and the producer, for one k-tile.
   double multiply;               // against the tensor cores' time at the sustained clock
   double between_k_tiles_cycles; // the tensor cores idle, unless two consumers take turns
+  double busy_multiply;          // more when all SMs multiply, which lowers the clock
+  double shared_read;            // what reading the operands adds, against its own time
   double box_cycles;             // to issue one TMA instruction
   double auto_issue_cycles;      // more for a stage, if the call chooses the cluster
   double partial_line_cycles;    // for TMA to fill up a line that ends inside its box
   double crowded_blocks_per_sm;  // where large clusters crowd onto few SMs
+
+  // What the consumers do beside their products.
+  LauncherConsumerCosts consumer;
 
   // From one use of a stage to the next.
   LauncherByCluster refill_cycles; // of a persistent kernel
@@ -123,9 +144,19 @@ static LAUNCHER_COSTS_QUALIFIER struct {
 
   // Storing a tile.
   double next_tile_cycles; // for a persistent block to go on to another
+  double turn_cycles;      // the same with ping-pong
+  double run_ahead;        // the share of the stages that fill meanwhile
   double store_byte_cycles, subtile_cycles;
   double exposed_subtile_cycles; // for one that is stored before the next tile starts
+  double swapped_subtile;        // against those times, where warps store together
   double staged_subtile_cycles;  // more for one that TMA cannot store
+  double bounded_subtile_cycles; // the same where threads copy whole chunks of a routed D
+
+  // Groups.
+  double group_start_cycles, group_tile_cycles; // to find the first tile's group, and another's
+  double skipped_share;                         // of the time of products that are left out
+  double cleared_element_cycles;                // in the stage that has the end of a group along K
+  double group_spread;                          // of the number of tiles, in standard deviations
 
   // Adding up splits.
   double cluster_split_cycles, cluster_byte_cycles;
@@ -136,13 +167,13 @@ static LAUNCHER_COSTS_QUALIFIER struct {
 } launcher_costs = {
     .persistent =
         {
-            .start_cycles = 2410,
-            .memory_read = 0.922,
-            .memory_write = 1.12,
-            .least_written = 0.654,
-            .near_limits = 0.116,
-            .workspace_pass_cycles = 3260,
-            .workspace_byte_cycles = 0.000934,
+            .start_cycles = 3390,
+            .memory_read = 0.881,
+            .memory_write = 0.962,
+            .least_written = 0.75,
+            .near_limits = 0.09,
+            .workspace_pass_cycles = 2270,
+            .workspace_byte_cycles = 0.000975,
         },
     .other =
         {
@@ -155,76 +186,104 @@ static LAUNCHER_COSTS_QUALIFIER struct {
             .workspace_byte_cycles = 0.0021,
         },
 
-    .thread_start_cycles = 5.33,
-    .auto_cluster_cycles = 41.7,
-    .split_kernel_cycles = 603,
-    .cluster_cycles = 366,
+    .thread_start_cycles = 0.892,
+    .auto_cluster_cycles = 285,
+    .split_kernel_cycles = 519,
+    .helper_cycles = 547,
+    .cluster_cycles = 192,
+    .last_k_tile = 1.07,
     .repack_cycles = 1840,
     .repack_traffic = 2.33,
 
-    .multiply = 0.83,
-    .between_k_tiles_cycles = 4.31,
-    .box_cycles = 50.3,
-    .auto_issue_cycles = 92.2,
-    .partial_line_cycles = 1.37,
-    .crowded_blocks_per_sm = 1.14,
+    .multiply = 0.673,
+    .between_k_tiles_cycles = 21.2,
+    .busy_multiply = 0.104,
+    .shared_read = 0.184,
+    .box_cycles = 48.1,
+    .auto_issue_cycles = 136,
+    .partial_line_cycles = 0.0313,
+    .crowded_blocks_per_sm = 1.08,
 
-    .refill_cycles = {.alone = 1050, .multicast = 1310},
-    .refill_multiply = 2.55,
+    .consumer =
+        {
+            .dequantizing_cycles = 1.27,
+            .addition_cycles = 1.79,
+            .scale_cycles = 5.49,
+            .slab_cycles = 58.9,
+            .scale_line_cycles = 0.547,
+            .gathered_line_cycles = 2.02,
+            .exposed = 0.419,
+            .lone_multiply = 0.761,
+            .lone_work = 1.07,
+            .loop_cycles = 42.9,
+        },
+
+    .refill_cycles = {.alone = 1080, .multicast = 1450},
+    .refill_multiply = 2.2,
     .latency_cycles = 1190,
     .busy_latency_cycles = 1140,
 
-    .delivery_cycles = {.alone = 0.816, .multicast = 0.87},
-    .a_request_cycles = {.alone = 1.66, .multicast = 1.75},
-    .b_request_cycles = {.alone = 1.32, .multicast = 1.84},
-    .unshared_request_cycles = 0.0246,
-    .misaligned = 0.736,
-    .narrow = 0.583,
-    .split_requests = 1.36,
-    .same_line_cycles = 2.72,
+    .delivery_cycles = {.alone = 1.15, .multicast = 0.65},
+    .a_request_cycles = {.alone = 1.53, .multicast = 1.7},
+    .b_request_cycles = {.alone = 1.2, .multicast = 1.78},
+    .unshared_request_cycles = 0.00247,
+    .misaligned = 0.932,
+    .narrow = 0.784,
+    .split_requests = 1.39,
+    .same_line_cycles = 1.96,
 
-    .reread = 0.39,
-    .spans_tiles = 0.21,
+    .reread = 0.742,
+    .spans_tiles = 0.254,
 
-    .unhidden_l2 = 0.194,
-    .unhidden_memory = 0.169,
+    .unhidden_l2 = 0.193,
+    .unhidden_memory = 0.212,
 
-    .next_tile_cycles = 412,
-    .store_byte_cycles = 0.0256,
-    .subtile_cycles = 303,
-    .exposed_subtile_cycles = 245,
+    .next_tile_cycles = 670,
+    .turn_cycles = 400,
+    .run_ahead = 0.288,
+    .store_byte_cycles = 0.0123,
+    .subtile_cycles = 251,
+    .exposed_subtile_cycles = 273,
+    .swapped_subtile = 1.36,
     .staged_subtile_cycles = 608,
+    .bounded_subtile_cycles = 571,
 
-    .cluster_split_cycles = 186,
-    .cluster_byte_cycles = 0.0721,
+    .group_start_cycles = 2850,
+    .group_tile_cycles = 241,
+    .skipped_share = 0.375,
+    .cleared_element_cycles = 0.0513,
+    .group_spread = 1.21,
+
+    .cluster_split_cycles = 216,
+    .cluster_byte_cycles = 0.0703,
 
     .sliced =
         {
-            .start_cycles = 3130,
-            .near_limits = 0.33,
-            .warp_cycles = 64.8,
-            .arithmetic = 1.18,
-            .load_cycles = 1.03,
-            .shuffle_cycles = 1.52,
-            .finish_word_cycles = 0.151,
+            .start_cycles = 3210,
+            .near_limits = 0.334,
+            .warp_cycles = 25,
+            .arithmetic = 1.15,
+            .load_cycles = 0.576,
+            .shuffle_cycles = 2.56,
+            .finish_word_cycles = 0.144,
             .epilogue = 0.25,
-            .l1_line_cycles = 0.421,
-            .l1_pass_cycles = 0.54,
-            .l2_sector_cycles = 0.0318,
-            .l2_line_cycles = 1.64,
-            .stored_sector_cycles = 0.595,
-            .stored_line_cycles = 1.82,
-            .memory_read = 1.23,
-            .memory_write = 1.45,
-            .load_latency_cycles = 761,
-            .lone_issue = 4.31,
-            .lone_l1 = 3.18,
-            .warp_sum_cycles = 54.9,
-            .warp_word_cycles = 6.09,
-            .pass_cycles = 1130,
-            .pass_word_cycles = 104,
-            .pass_load_cycles = 386,
-            .pass_byte_cycles = 0.00118,
+            .l1_line_cycles = 1.1,
+            .l1_pass_cycles = 0.102,
+            .l2_sector_cycles = 0.0273,
+            .l2_line_cycles = 0.559,
+            .stored_sector_cycles = 0.614,
+            .stored_line_cycles = 2.01,
+            .memory_read = 1.16,
+            .memory_write = 1.9,
+            .load_latency_cycles = 842,
+            .lone_issue = 5.81,
+            .lone_l1 = 4.92,
+            .warp_sum_cycles = 10.2,
+            .warp_word_cycles = 2.73,
+            .pass_cycles = 1540,
+            .pass_word_cycles = 79.4,
+            .pass_load_cycles = 341,
+            .pass_byte_cycles = 0.00588,
         },
 
     .f32 =
@@ -292,23 +351,23 @@ static LAUNCHER_COSTS_QUALIFIER struct {
 
     .beside_wgmma =
         {
-            .start_cycles = 2210,
-            .near_limits = 0.378,
-            .arithmetic = 0.336,
-            .latency_cycles = 92.4,
-            .unhidden_latency = 5.55,
-            .thread_cycles = 0.196,
-            .store_byte_cycles = 0.00126,
+            .start_cycles = 1660,
+            .near_limits = 0.251,
+            .arithmetic = 0.485,
+            .latency_cycles = 85.5,
+            .unhidden_latency = 11.3,
+            .thread_cycles = 0.213,
+            .store_byte_cycles = 0.000976,
             .scatter_byte_cycles = 0.05,
-            .tile = 0.463,
-            .l2_byte_cycles = 0.0385,
-            .narrow = 0.297,
+            .tile = 0.412,
+            .l2_byte_cycles = 0.0277,
+            .narrow = 0.304,
             .misaligned = 0.01,
-            .memory_read = 1.76,
-            .memory_write = 0.672,
-            .pass_cycles = 3910,
-            .pass_split_cycles = 47.7,
-            .pass_byte_cycles = 0.000212,
+            .memory_read = 1.01,
+            .memory_write = 0.599,
+            .pass_cycles = 3240,
+            .pass_split_cycles = 32.3,
+            .pass_byte_cycles = 0.000121,
         },
 };
 

@@ -45,6 +45,16 @@ typedef enum {
   LAUNCHER_PASSES
 } LauncherPass;
 
+// What each consumer of a persistent kernel does for one k-tile, beside its products.
+typedef struct {
+  int count;        // of those that share a tile
+  int read_cycles;  // in which shared memory feeds the products of all of them
+  int dequantizing; // a thread's instructions
+  int additions;    // a thread's, of partial sums to its accumulators
+  int scales;       // those that a thread reads for that
+  int skipped_rows; // a group's last tile is multiplied in parts of so many rows; 0 if it is whole
+} LauncherConsumers;
+
 typedef struct {
   int compute_capability; // 90 for 9.0
   bool exact_capability;  // no newer device can run it
@@ -74,6 +84,7 @@ typedef struct {
   int deferred_subtiles; // those of them that are stored while the next tile is multiplied
   int single_tile_k;     // a sliced kernel's tile_k where it loads single elements
   int run_k;             // its adjacent positions of K where it loads vectors
+  LauncherConsumers consumers;
 
   LauncherAccess tensors[LAUNCHER_MAX_TENSORS]; // in the order of the operation's table
   LauncherLayout arguments[LAUNCHER_MAX_ARGUMENTS];

@@ -44,4 +44,14 @@ static inline double launcher_soft_largest(const double *limits, size_t count, d
   return most + near * (fourth_powers / (most * most * most) - most);
 }
 
+// Near enough for an estimate, by Newton's method. A catalog links no maths library.
+static inline double launcher_square_root(double value) {
+  double root = 1;
+  while (root * root < value)
+    root *= 2;
+  for (int step = 0; step < 3; ++step)
+    root = (root + value / root) / 2;
+  return root;
+}
+
 #endif
