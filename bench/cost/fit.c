@@ -1,8 +1,9 @@
 // Levenberg-Marquardt on the logarithms of the weights, which keeps them positive. A sample's loss
 // has three parts, all in logarithms of times:
 //
-// - The time that a selection loses against the fastest default. To give that a slope, a variant
-//   is taken to be selected with a probability that falls as its estimate rises.
+// - The time that a selection loses against the fastest default, and its square, since one bad
+//   selection is worse than many near ones. To give that a slope, a variant is taken to be selected
+//   with a probability that falls as its estimate rises.
 // - The squared errors of the faster variants' estimates, about their mean. This makes use of every
 //   time that was measured, and keeps the estimate good for the kernels that `tune` searches.
 // - The square of that mean, so that an estimate stays a time.
@@ -16,7 +17,7 @@
 static const double kSelectionScale = 0.012;
 // The error of a variant that is slower by this much counts e times less.
 static const double kRelevanceScale = 0.2;
-static const double kSpreadFactor = 20, kMeanFactor = 4;
+static const double kLostSquareFactor = 8, kSpreadFactor = 20, kMeanFactor = 4;
 // Holds a weight near its start where the samples say little about it.
 static const double kPriorFactor = 3e-3;
 
@@ -102,6 +103,11 @@ static void add_relative_term(Quadratic *sum, const Point *point, const Point *m
   add_term(sum, direction, slope, curvature);
 }
 
+static double selection_loss(double microseconds, double fastest) {
+  const double lost = log(microseconds / fastest);
+  return lost + kLostSquareFactor * lost * lost;
+}
+
 static void add_selection(Arena *arena, const Sample *sample, const Point *points, Quadratic *sum) {
   double fastest = INFINITY, cheapest = INFINITY;
   for (int i = 0; i < sample->count; ++i) {
@@ -119,10 +125,10 @@ static void add_selection(Arena *arena, const Sample *sample, const Point *point
   const Point mean = mean_point(points, chances, sample->count);
   double loss = 0;
   for (int i = 0; i < sample->count; ++i)
-    loss += chances[i] * log(sample->times[i].microseconds / fastest);
+    loss += chances[i] * selection_loss(sample->times[i].microseconds, fastest);
   sum->loss += loss;
   for (int i = 0; i < sample->count; ++i) {
-    const double excess = log(sample->times[i].microseconds / fastest) - loss;
+    const double excess = selection_loss(sample->times[i].microseconds, fastest) - loss;
     const double slope = -chances[i] * excess / kSelectionScale;
     add_relative_term(sum, &points[i], &mean, slope, fabs(slope) / kSelectionScale);
   }

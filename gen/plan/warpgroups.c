@@ -147,10 +147,22 @@ static int epilogue_registers(const Plan *plan) {
   return kEpilogueRegisters + fusion_early_registers(plan) + matrix_registers(plan);
 }
 
+// As seen with ptxas 13.0: it serialises many passes of narrow weights, and spills where two passes
+// with many accumulators also add up a cluster's splits.
+static bool lacks_room_to_dequantize(const Plan *plan) {
+  enum { kManyAccumulators = 128 };
+  const int passes = plan_is_narrow(plan) ? passes_of_a(plan) : 0;
+  return passes > 2 ? plan->needed_registers > plan->registers
+                    : passes == 2 && plan->split == LAUNCHER_SPLIT_CLUSTER &&
+                          plan->accumulators >= kManyAccumulators;
+}
+
 // The bound is the tightest that was seen with ptxas 13.0, over random epilogues. A matrix takes
 // half as many registers again for its addresses and its widened elements.
 bool warpgroups_may_spill(const Plan *plan) {
   enum { kLeastOtherRegisters = 28, kByteColumnRegisters = 32 };
+  if (lacks_room_to_dequantize(plan))
+    return true;
   // A column-major D of 8 bits is stored a byte at a time.
   const bool stores_bytes = plan_output_bytes(plan) == 1 && !plan->product.d.row_major;
   const int registers =

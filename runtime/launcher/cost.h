@@ -68,7 +68,9 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
   const int line_bytes = kernel->tensors[operand].box.line_bytes;
 
   const bool repacked = job->problem.k > 0 && !launcher_reads_in_place(job, kernel, operand);
-  const uint64_t starts = repacked ? 0 : x->address_bits | (uint64_t)launcher_bytes(x, x->ld);
+  const long long pitch_bytes =
+      repacked ? launcher_repack_pitch_bytes(job, kernel, operand) : launcher_bytes(x, x->ld);
+  const uint64_t starts = (repacked ? 0 : x->address_bits) | (uint64_t)pitch_bytes;
   const double per_byte = 1.0 / line_bytes;
   const double crossing = launcher_crossing_share(starts, line_bytes);
 
@@ -82,9 +84,8 @@ static inline void launcher_add_operand(const LauncherJob *job, const LauncherKe
 
   LauncherSideTraffic *side = &traffic->sides[launcher_side(tensor)];
   side->requests += requests * (double)extent;
-  const double ld_bytes =
-      repacked || x->ld == 0 ? LAUNCHER_L2_LINE_BYTES : (double)launcher_bytes(x, x->ld);
-  side->shared_lines = launcher_larger(1, LAUNCHER_L2_LINE_BYTES / ld_bytes);
+  side->shared_lines =
+      x->ld == 0 ? 1 : launcher_larger(1, LAUNCHER_L2_LINE_BYTES / (double)pitch_bytes);
   side->tile_bytes +=
       bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);
   if (!launcher_loads_k_major(tensor, access) &&
@@ -106,10 +107,33 @@ static inline void launcher_add_unboxed(const LauncherJob *job, const LauncherKe
                             .shared_lines = 1};
 }
 
+// Adds what it takes a persistent kernel to store a tile, and to find the next one's group.
+static inline void launcher_add_store(const LauncherJob *job, const LauncherKernel *kernel,
+                                      LauncherTraffic *traffic) {
+  const LauncherRouting routing = job->operation->routing;
+  const LauncherMatrix *d = &job->matrices[LAUNCHER_D];
+  const bool by_tma =
+      launcher_has_box(kernel, LAUNCHER_D) && launcher_check_store_map(d) == LAUNCHER_OK;
+  const double staging = by_tma             ? 0
+                         : routing.scatters ? launcher_costs.scattered_subtile_cycles
+                                            : launcher_costs.staged_subtile_cycles;
+  const double together = kernel->swapped ? launcher_costs.swapped_subtile : 1;
+  const double rows = (double)launcher_min(job->problem.m, kernel->tile_m);
+  const double columns = (double)launcher_min(job->problem.n, kernel->tile_n);
+  const int exposed_subtiles = kernel->subtiles - kernel->deferred_subtiles;
+  const double finding = launcher_is_grouped(routing) ? launcher_costs.group_tile_cycles : 0;
+  traffic->store += launcher_costs.store_byte_cycles * rows * columns * launcher_element_bytes(d) +
+                    (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles +
+                    finding;
+  traffic->exposed +=
+      (together * launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles + finding;
+  if (kernel->ping_pong)
+    traffic->exposed = 0;
+}
+
 static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
                                                   const LauncherKernel *kernel,
                                                   const LauncherDevice *device) {
-  const Problem *p = &job->problem;
   const LauncherBasicCosts *costs = launcher_basic_costs(kernel);
   const double written =
       job->d_bytes * launcher_smaller(1, job->d_bytes / LAUNCHER_L2_BYTES + costs->least_written);
@@ -129,27 +153,7 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
     else
       launcher_add_unboxed(job, kernel, job->operands[i], &traffic);
 
-  const LauncherMatrix *d = &job->matrices[LAUNCHER_D];
-  const bool by_tma =
-      launcher_has_box(kernel, LAUNCHER_D) && launcher_check_store_map(d) == LAUNCHER_OK;
-  const double staging = by_tma                             ? 0
-                         : job->operation->routing.scatters ? launcher_costs.bounded_subtile_cycles
-                                                            : launcher_costs.staged_subtile_cycles;
-  const double together = kernel->swapped ? launcher_costs.swapped_subtile : 1;
-  const double rows = (double)launcher_min(p->m, kernel->tile_m);
-  const double columns = (double)launcher_min(p->n, kernel->tile_n);
-  const int exposed_subtiles = kernel->subtiles - kernel->deferred_subtiles;
-  traffic.store = launcher_costs.store_byte_cycles * rows * columns * launcher_element_bytes(d) +
-                  (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles +
-                  kernel->epilogue_cycles;
-  traffic.exposed =
-      kernel->ping_pong
-          ? 0
-          : (together * launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles +
-                kernel->epilogue_cycles;
-  if (launcher_is_grouped(job->operation->routing))
-    traffic.store += launcher_costs.group_tile_cycles,
-        traffic.exposed += kernel->ping_pong ? 0 : launcher_costs.group_tile_cycles;
+  launcher_add_store(job, kernel, &traffic);
   return traffic;
 }
 
@@ -250,16 +254,14 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
     return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits);
   }
 
-  // Where an SM has room for two blocks, large clusters crowd onto few SMs, and miss some
-  // altogether.
+  // Where an SM has room for two blocks, large clusters crowd onto some SMs, and cannot use others.
   if (kernel->blocks_per_sm > 1 &&
-      partition->worker_blocks * partition->cluster_splits > kLargestUncrowdedCluster)
-    per_sm =
-        launcher_larger((double)launcher_divide_up(
-                            blocks * kernel->blocks_per_sm,
-                            launcher_min(partition->resident_workers * partition->worker_blocks,
-                                         (long long)device->sm_count * kernel->blocks_per_sm)),
-                        launcher_costs.crowded_blocks_per_sm);
+      partition->worker_blocks * partition->cluster_splits > kLargestUncrowdedCluster) {
+    const long long room = launcher_min(partition->resident_workers * partition->worker_blocks,
+                                        (long long)device->sm_count * kernel->blocks_per_sm);
+    per_sm = launcher_larger((double)launcher_divide_up(blocks * kernel->blocks_per_sm, room),
+                             launcher_costs.crowded_blocks_per_sm);
+  }
   // Splits that span tiles are all at different places along K, so they share little in the L2.
   if (split && partition->spans_tiles)
     memory += launcher_costs.spans_tiles * (double)blocks *

@@ -13,9 +13,9 @@ int main(int argc, char **argv) {
   const struct {
     int index;
     double factor;
-  } changes[] = {{INDEX_OF(cluster_cycles), 2},
+  } changes[] = {{INDEX_OF(split_kernel_cycles), 2},
                  {INDEX_OF(box_cycles), 1.5},
-                 {INDEX_OF(subtile_cycles), 0.6},
+                 {INDEX_OF(refill_cycles.multicast), 1.6},
                  {INDEX_OF(cluster_byte_cycles), 1.5}};
   Arena arena = {0};
   Runner runner = {.arena = &arena};

@@ -40,6 +40,8 @@ try_weights sm_90a 'format: mxfp4' 'epilogue: silu(acc) * acc2'
 try_weights sm_90a 'type: s8, layout: col' ''
 try_weights sm_86 'format: awq' ''
 try_weights sm_90a 'format: gptq, symmetric: true' 'groups: m, gather: true'
+try_weights sm_90a 'format: mxfp4' 'groups: m, gather: true, epilogue: silu(acc) * acc2'
+try_weights sm_90a 'format: pack_quantized' 'epilogue: silu(acc) * acc2'
 try sm_80 bf16 row row
 try sm_100 e4m3 row col
 try sm_120 s8 col row

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cuda/cache.h"
 #include "random.h"
 #include "verify/verify.h"
 
@@ -371,6 +372,7 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
   Runner runner = {.arena = arena,
                    .templates = &templates,
                    .catalog = &catalog,
+                   .cache_directory = cache_named_directory(arena),
                    .routing_seed = seed,
                    .error = "the configs do not plan together"};
   Device *device = diagnostics.error_count > 0 ? NULL
