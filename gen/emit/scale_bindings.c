@@ -87,18 +87,20 @@ json_t *bind_scales(json_t *object, Arena *arena, const Plan *plan) {
   json_t *scales = BIND(json_object(), {"sides", sides}, {"streams", streams},
                         {"block_k", json_integer(kScaleBlock)});
   const char *last = "";
+  bool widens = false;
   for (Side side = SIDE_A; side < SIDE_COUNT; ++side) {
     json_t *bound = bind_side(plan, side, last);
     json_object_set_new(scales, side == SIDE_A ? "a" : "b", bound);
     if (scales_block(plan, side) == 0)
       continue;
     json_array_append(sides, bound);
+    widens = widens || json_is_true(json_object_get(bound, "widens"));
     last = side == SIDE_A ? "A" : "B";
   }
   FOR_EACH_STREAM (stream, plan)
     if (scales_block(plan, stream->side) != 0)
       json_array_append_new(streams, bind_scaled_stream(plan, stream));
-  BIND(scales, {"last", json_string(last)},
+  BIND(scales, {"last", json_string(last)}, {"widens", json_boolean(widens)},
        {"factors", bind_factors(arena, plan, /*second=*/false)},
        {"second_factors", bind_factors(arena, plan, /*second=*/true)},
        {"both", json_boolean(json_array_size(sides) > 1)});

@@ -147,14 +147,19 @@ static int epilogue_registers(const Plan *plan) {
   return kEpilogueRegisters + fusion_early_registers(plan) + matrix_registers(plan);
 }
 
-// As seen with ptxas 13.0: it serialises many passes of narrow weights, and spills where two passes
-// with many accumulators also add up a cluster's splits.
+// As seen with ptxas 13.0. Plain weights may take more registers than the planner counts. With
+// packed ones, many accumulators leave no room for a third pass, or for two and a cluster's splits.
 static bool lacks_room_to_dequantize(const Plan *plan) {
-  enum { kManyAccumulators = 128 };
-  const int passes = plan_is_narrow(plan) ? passes_of_a(plan) : 0;
-  return passes > 2 ? plan->needed_registers > plan->registers
-                    : passes == 2 && plan->split == LAUNCHER_SPLIT_CLUSTER &&
-                          plan->accumulators >= kManyAccumulators;
+  enum { kPlainMarginRegisters = 16, kManyAccumulators = 64, kTooManyToReduce = 128 };
+  if (!plan_is_narrow(plan))
+    return false;
+  if (!plan_is_packed(plan))
+    return plan->needed_registers + (plan->promotes ? 0 : kPlainMarginRegisters) > plan->registers;
+  const int passes = passes_of_a(plan);
+  if (passes > 2)
+    return plan->needed_registers > plan->registers || plan->accumulators >= kManyAccumulators;
+  return passes == 2 && plan->split == LAUNCHER_SPLIT_CLUSTER &&
+         plan->accumulators >= kTooManyToReduce;
 }
 
 // The bound is the tightest that was seen with ptxas 13.0, over random epilogues. A matrix takes
