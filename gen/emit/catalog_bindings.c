@@ -204,7 +204,7 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
                                         NAMED(LAUNCHER_SPLIT_WORKSPACE),
                                         NAMED(LAUNCHER_SPLIT_STREAM)};
   json_t *lines = json_pack(
-      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [ssss] [sss] [ssss] [sss] [sss]]",
+      "[[ss] [sssss] [sssss] [sss] [ssss] [sss] [ssss] [sss] [sssss] [sss] [sss]]",
       INT(k, compute_capability), FLAG(k, exact_capability), INT(k, tile_m), INT(k, tile_n),
       INT(k, tile_k), INT(k, cluster_m), INT(k, cluster_n), INT(k, threads), INT(k, shared_bytes),
       INT(k, blocks_per_sm), INT(k, stages), INT(k, band), FLAG(k, needs_d_map),
@@ -213,7 +213,7 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
       INT(k, least_splits), INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles),
       FLAG(k, stores_direct), INT(k, epilogue_cycles), INT(k, stage_boxes), INT(k, subtiles),
       INT(k, deferred_subtiles), FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k),
-      FLAG(k, packs), INT(k, consumers.count), INT(k, consumers.read_cycles),
+      FLAG(k, packs), FLAG(k, loads_early), INT(k, consumers.count), INT(k, consumers.read_cycles),
       INT(k, consumers.dequantizing), INT(k, consumers.additions), INT(k, consumers.scales),
       INT(k, consumers.skipped_rows));
   for (int i = 0; i < op->tensor_count; ++i) {
