@@ -36,8 +36,8 @@ enum {
 #define ELEMENTS_STAGED .align_bytes = 1, .options = RECIPE_SPLIT | RECIPE_STAGED
 #define END {.options = 0}
 
-// A small tile also comes with no cluster and no splits, since the code for those costs a short
-// launch up to a tenth of its time even where it goes unused.
+// Most small tiles have no cluster and no splits, since the code for those costs a short launch up
+// to a tenth of its time even where it goes unused. A tuned size names the first recipe of its tile.
 const Recipe kWgmmaAlongK[] = {
     ALIGNED(128, 256, 4, kWhole), ALIGNED(160, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole),
     ALIGNED(224, 128, 4, kWhole), ALIGNED(208, 128, 4, kWhole), ALIGNED(192, 144, 4, kWhole),

@@ -98,9 +98,9 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double thread_start_cycles; // more for each thread of a persistent kernel's block
   double auto_cluster_cycles; // more for a kernel that takes its cluster's shape from the call
   double split_kernel_cycles; // more for a persistent kernel that is able to split K
-  double helper_cycles;       // more where warps beside the producer load scales or gather rows
+  double helper_cycles;       // more where warps beside the producer load scales
   double cluster_cycles;      // more for a launch in clusters
-  double last_k_tile;         // its products follow the last load
+  double last_k_tile;         // against its products, which no load hides
   double repack_cycles;       // to launch the repacking pass
   double repack_traffic;      // bytes of device memory for each byte of a copy
 
@@ -145,7 +145,7 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   // Storing a tile.
   double next_tile_cycles; // for a persistent block to go on to another
   double turn_cycles;      // the same with ping-pong
-  double run_ahead;        // the share of the stages that fill meanwhile
+  double run_ahead;        // the share of the stages that fill meanwhile, and so save their wait
   double store_byte_cycles, subtile_cycles;
   double exposed_subtile_cycles;   // for one that is stored before the next tile starts
   double swapped_subtile;          // against those times, where warps store together
