@@ -137,7 +137,7 @@ template <unsigned kBytes> void cp_async_partial(unsigned to, const void *from, 
   model::issue_copy(to, from, kBytes, bytes);
 }
 void cp_async_commit();
-void cp_async_hold(unsigned barrier);
+void cp_async_hold(unsigned address);
 template <int kPending> void cp_async_wait() { model::await_copies(kPending); }
 
 // The matrix instructions are named after the types of A and B.
