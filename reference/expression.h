@@ -23,6 +23,13 @@ typedef enum CheckCode {
   CHECK_SILU,
   CHECK_GELU,
   CHECK_GELU_TANH,
+  CHECK_SILU_GRAD,
+  CHECK_GELU_GRAD,
+  CHECK_GELU_TANH_GRAD,
+  CHECK_SQRT,
+  CHECK_RSQRT,
+  CHECK_LOG,
+  CHECK_ERF,
   CHECK_ADD, // this and the following take two operands
   CHECK_SUBTRACT,
   CHECK_MULTIPLY,
@@ -30,12 +37,21 @@ typedef enum CheckCode {
   CHECK_MIN,
   CHECK_MAX,
   CHECK_LEAKY_RELU,
-  CHECK_LEAF, // CHECK_LEAF + i reads the caller's value number i
+  CHECK_LESS, // the comparisons
+  CHECK_LESS_EQUAL,
+  CHECK_GREATER,
+  CHECK_GREATER_EQUAL,
+  CHECK_EQUAL,
+  CHECK_NOT_EQUAL,
+  CHECK_WHERE, // takes three
+  CHECK_LEAF,  // CHECK_LEAF + i reads the caller's value number i
+  // Added to each code of a comparison of integers, which is exact in any expression.
+  CHECK_IN_INTEGERS = 128,
 } CheckCode;
 
-// Each level of nesting leaves at most four values on the stack. The sizes keep a job within the 4
+// Each level of nesting leaves at most five values on the stack. The sizes keep a job within the 4
 // KB that any kernel's arguments may have.
-enum { kCheckMaxCodes = 384, kCheckMaxNumbers = 176, kCheckMaxStack = 136 };
+enum { kCheckMaxCodes = 384, kCheckMaxNumbers = 176, kCheckMaxStack = 170 };
 
 // In postfix order. Each CHECK_NUMBER takes the next of `numbers`.
 typedef struct CheckExpression {
@@ -122,7 +138,52 @@ CHECK_FUNCTION CheckBall check_increasing(const CheckExpression *e, int code, Ch
   return check_rounded(e, check_ball(value, error + floor), kResultUlps);
 }
 
+// The roots, the logarithm and erf, which each only rise or only fall.
+CHECK_FUNCTION double check_monotone(int code, double x) {
+  return code == CHECK_SQRT    ? sqrt(x)
+         : code == CHECK_RSQRT ? 1 / sqrt(x)
+         : code == CHECK_LOG   ? log(x)
+                               : erf(x);
+}
+
+CHECK_FUNCTION CheckBall check_monotone_ball(const CheckExpression *e, int code, CheckBall x) {
+  enum { kResultUlps = 4 };
+  const double value = check_monotone(code, x.value);
+  // An argument that may have either sign gives no bound, and 0 has two.
+  const int may_be_zero = code != CHECK_ERF && fabs(x.value) <= x.error;
+  if (may_be_zero && (x.error > 0 || code == CHECK_RSQRT))
+    return check_ball(0, check_infinity());
+  if (!check_is_finite(value))
+    return check_ball(value, 0);
+  const double error = x.error == 0 ? 0
+                                    : fmax(fabs(check_monotone(code, x.value + x.error) - value),
+                                           fabs(check_monotone(code, x.value - x.error) - value));
+  // In f32, a logarithm near 0 is only good to an absolute error.
+  const double floor = code == CHECK_LOG && e->single ? 2 * check_epsilon(e) : 0;
+  return check_rounded(e, check_ball(value, error + floor), kResultUlps);
+}
+
+// The derivatives of the activations. Their own slopes are all below 1, and their formulas cancel,
+// so their errors are absolute.
+CHECK_FUNCTION CheckBall check_slope(const CheckExpression *e, int code, CheckBall x) {
+  enum { kUlps = 64 };
+  const double pi = acos(-1.0), factor = sqrt(2 / pi), cubic = 0.044715, t = x.value;
+  if (!(fabs(t) + x.error < 1e12)) // a power of it may overflow
+    return check_ball(t, t != t ? 0 : check_infinity());
+  double slope = erfc(-t / sqrt(2.0)) / 2 + t * exp(-t * t / 2) / sqrt(2 * pi);
+  if (code != CHECK_GELU_GRAD) { // of t (1 + tanh(u)) / 2
+    const double u = code == CHECK_SILU_GRAD ? t / 2 : factor * (t + cubic * t * t * t);
+    const double du = code == CHECK_SILU_GRAD ? 0.5 : factor * (1 + 3 * cubic * t * t);
+    slope = (1 + tanh(u)) / 2 + t * du / (2 * cosh(u) * cosh(u));
+  }
+  return check_ball(slope, x.error + kUlps * check_epsilon(e));
+}
+
 CHECK_FUNCTION CheckBall check_unary(const CheckExpression *e, int code, CheckBall x) {
+  if (code >= CHECK_SQRT)
+    return check_monotone_ball(e, code, x);
+  if (code >= CHECK_SILU_GRAD)
+    return check_slope(e, code, x);
   if (code == CHECK_NEGATE || code == CHECK_ABS)
     return check_ball(code == CHECK_ABS ? fabs(x.value) : -x.value, x.error);
   if (code == CHECK_RELU)
@@ -189,10 +250,38 @@ CHECK_FUNCTION CheckBall check_integer(int code, CheckBall x, CheckBall y) {
   return result;
 }
 
-CHECK_FUNCTION CheckBall check_apply(const CheckExpression *e, int code, CheckBall x, CheckBall y) {
+// Where the kernel's operands may lie either way round, the result may be 0 or 1.
+CHECK_FUNCTION CheckBall check_comparison(int code, int integer, CheckBall x, CheckBall y) {
+  if (x.error + y.error > 0 && fabs(x.value - y.value) <= x.error + y.error)
+    return check_ball(0.5, 0.5);
+  const int less = integer ? x.whole < y.whole : x.value < y.value;
+  const int greater = integer ? x.whole > y.whole : x.value > y.value;
+  const int equal = integer ? x.whole == y.whole : x.value == y.value;
+  const int holds = code == CHECK_LESS            ? less
+                    : code == CHECK_LESS_EQUAL    ? less || equal
+                    : code == CHECK_GREATER       ? greater
+                    : code == CHECK_GREATER_EQUAL ? greater || equal
+                                                  : equal == (code == CHECK_EQUAL);
+  const CheckBall result = {(double)holds, 0, holds};
+  return result;
+}
+
+// The branch that is surely not taken may be anything.
+CHECK_FUNCTION CheckBall check_where(CheckBall condition, CheckBall x, CheckBall y) {
+  if (condition.error == 0 || fabs(condition.value) > condition.error)
+    return condition.value != 0 ? x : y;
+  const double reach = fmax(x.error, fabs(y.value - x.value) + y.error);
+  return check_is_finite(x.value + y.value) ? check_ball(x.value, reach)
+                                            : check_ball(0, check_infinity());
+}
+
+CHECK_FUNCTION CheckBall check_apply(const CheckExpression *e, int code, int integer, CheckBall x,
+                                     CheckBall y) {
   if (!check_is_finite(x.error + y.error))
     return check_ball(0, check_infinity());
-  if (e->integer)
+  if (code >= CHECK_LESS)
+    return check_comparison(code, integer, x, y);
+  if (integer)
     return check_integer(code, x, y);
   CheckBall result = code < CHECK_ADD ? check_unary(e, code, x) : check_binary(e, code, x, y);
   if (e->slack > 0)
@@ -205,17 +294,20 @@ CHECK_LARGE_FUNCTION CheckBall check_evaluate(const CheckExpression *e, const Ch
   int top = 0, numbers = 0;
   stack[0] = check_ball(0, 0);
   for (int i = 0; i < e->count; ++i) {
-    const int code = e->codes[i];
+    const int code = e->codes[i] % CHECK_IN_INTEGERS;
+    const int integer = e->integer || e->codes[i] >= CHECK_IN_INTEGERS;
     if (code == CHECK_NUMBER || code >= CHECK_LEAF) {
       CheckBall leaf =
           code == CHECK_NUMBER ? check_ball(e->numbers[numbers++], 0) : leaves[code - CHECK_LEAF];
-      leaf.whole = e->integer ? (long long)leaf.value : 0;
-      leaf.error += e->slack * fabs(leaf.value);
-      stack[++top] =
-          e->integer || !e->single || check_is_f32(leaf) ? leaf : check_rounded(e, leaf, 1);
+      leaf.whole = integer ? (long long)leaf.value : 0;
+      leaf.error += e->codes[i] < CHECK_IN_INTEGERS ? e->slack * fabs(leaf.value) : 0;
+      stack[++top] = integer || !e->single || check_is_f32(leaf) ? leaf : check_rounded(e, leaf, 1);
+    } else if (code == CHECK_WHERE && top > 2) {
+      top -= 2;
+      stack[top] = check_where(stack[top], stack[top + 1], stack[top + 2]);
     } else if (top > (code >= CHECK_ADD)) {
       const CheckBall y = code >= CHECK_ADD ? stack[top--] : check_ball(0, 0);
-      stack[top] = check_apply(e, code, stack[top], y);
+      stack[top] = check_apply(e, code, integer, stack[top], y);
     }
   }
   return stack[top];

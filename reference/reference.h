@@ -8,100 +8,12 @@
 #define REFERENCE_REFERENCE_H
 
 #ifdef __CUDACC__
-// For NVRTC, the texts of expression.h, matrix.h and weights.h are placed ahead of this file's.
+// For NVRTC, the texts of the other files here are placed ahead of this one's.
 #define CHECK_COUNT(counter) atomicAdd(counter, 1ULL)
 #else
-#include "weights.h"
+#include "job.h"
 #define CHECK_COUNT(counter) (*(counter))++
 #endif
-
-enum { kCheckWarpLanes = 32 };
-
-// A patch is the square of D that one index of CHECK_COMPARE computes. This is its side.
-enum { kCheckPatch = 4 };
-
-typedef enum CheckStep {
-  CHECK_FILL,         // gives each element of `x` its value
-  CHECK_COMPARE,      // compares D, which is `x`, with the reference, and poisons it
-  CHECK_ERASE,        // compares each element of `x` with its value, and poisons it
-  CHECK_SCAN,         // expects poison in each of the `count` bytes at `x.data`
-  CHECK_SCALES,       // holds each of D's scales, which are `x`, against the codes of its block
-  CHECK_POISON,       // poisons each element of `x`
-  CHECK_FILL_WEIGHTS, // gives the tensors of `b_weights` their values
-} CheckStep;
-
-// The indices of the values that an expression reads. Input i is at kCheckFirstInput + i.
-enum {
-  kCheckAcc,
-  kCheckAcc2,
-  kCheckC,
-  kCheckAlpha,
-  kCheckBeta,
-  kCheckFirstInput,
-  kCheckMaxInputs = 8
-};
-
-// One element: its position, its value, the expected value, and how far the two may differ.
-typedef struct CheckFinding {
-  long long batch, row, column;
-  double found, expected, bound;
-} CheckFinding;
-
-// Everything read from memory that is needed to judge one element of a fused output. The GPU saves
-// some of these for the host to judge again.
-typedef struct CheckSample {
-  CheckFinding at;
-  CheckBall acc, acc2;
-  double scale; // as found, where the output is a scaled D
-} CheckSample;
-
-enum {
-  kCheckSampledPatches = 1024,
-  kCheckSamples = kCheckSampledPatches * kCheckPatch * kCheckPatch
-};
-
-// What a job on an output covers where the problem has groups, gather or scatter: all of one group,
-// or of the whole problem. Rows are counted as the product has them.
-typedef struct CheckRouting {
-  int first_batch, batches; // without routing, all of this is 0
-  int first_row, end_row, first_k, end_k;
-  const int *a_rows, *x_rows; // where those rows lie in A and in the output; null for in place
-} CheckRouting;
-
-typedef struct CheckJob {
-  CheckStep step;
-  long long count; // of indices
-  int by_warps;    // only for CHECK_COMPARE on a GPU: the lanes of a warp share each index's K
-  CheckMatrix x, a, b, c;
-  int integers; // if not 0, the data are integers up to this size; else reals, or any integers
-  double alpha, beta;
-  double epsilon; // of the epilogue's type: the distance from 1 to the next number
-  // A dot product may be off by `sum_error` times the sum of its terms' magnitudes, plus
-  // `sum_floor` for underflow.
-  double sum_error, sum_floor;
-  double exact_magnitude; // below this, no partial sum of integers can round
-  // Only for a fused epilogue. A vector has a single row or column.
-  CheckExpression expression;
-  CheckMatrix b2, inputs[kCheckMaxInputs];
-  int input_count, gated, reads_c;
-  // Only with scales. Those that an operand lacks have no data.
-  int scaled;
-  CheckMatrix a_scale, b_scale, b2_scale;
-  CheckMatrix codes; // the type that A is quantized to, if it is
-  int rounds_scales_up;
-  CheckMatrix d, d_scale; // only while a scaled D, or its scales, are checked
-  int rounds_d_scales_up;
-  int exact_weights;                  // the kernel does not round those of `b_weights` to A's type
-  CheckWeights b_weights, b2_weights; // only with a format; B's own bytes are then never read
-  CheckRouting routing;
-  CheckSample *samples; // optional: kCheckSamples poisoned entries, which CHECK_COMPARE fills
-} CheckJob;
-
-typedef struct CheckReport {
-  unsigned long long faults;
-  unsigned long long unjudged; // elements with no bound, which may hold anything
-  CheckFinding fault;          // one of the faults
-} CheckReport;
 
 // A small integer, a real from -1 to 1, or any value of an integer type.
 CHECK_FUNCTION double check_plain_value(const CheckJob *job, const CheckMatrix *x,
@@ -216,22 +128,46 @@ CHECK_FUNCTION int check_divide_by_scale(const CheckJob *job, double scale, Chec
   return !(fabs(result->value) - result->error > check_convert(&job->d, check_infinity()));
 }
 
-// Judges one element of a fused output. Converting to the output's type keeps values in order, so
-// the element must lie between the converted ends of the expression's interval.
-CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
-                                      const CheckSample *sample) {
-  const CheckMatrix *d = &job->x;
-  CheckFinding at = sample->at;
+// The expression's value at one element of the product.
+CHECK_LARGE_FUNCTION CheckBall check_term(const CheckJob *job, const CheckSample *sample) {
+  const CheckFinding at = sample->at;
   CheckBall leaves[kCheckFirstInput + kCheckMaxInputs] = {
-      sample->acc, sample->acc2,
+      sample->acc,
+      sample->acc2,
       check_ball(job->reads_c ? check_value(job, &job->c, at.batch, at.row, at.column) : 0, 0),
-      check_ball(job->alpha, 0), check_ball(job->beta, 0)};
+      check_ball(job->alpha, 0),
+      check_ball(job->beta, 0),
+      check_ball((double)at.row, 0),
+      check_ball((double)at.column, 0)};
   for (int i = 0; i < job->input_count; ++i) {
     const CheckMatrix *x = &job->inputs[i];
     leaves[kCheckFirstInput + i] = check_ball(
         check_value(job, x, at.batch, x->rows > 1 ? at.row : 0, x->columns > 1 ? at.column : 0), 0);
   }
-  CheckBall result = check_evaluate(&job->expression, leaves);
+  return check_evaluate(&job->expression, leaves);
+}
+
+// Converting to the output's type keeps values in order, so what was found must lie between the
+// converted ends of the result's interval. False if the result has no bound.
+CHECK_FUNCTION int check_converted(const CheckMatrix *x, CheckReport *report, CheckFinding at,
+                                   CheckBall result) {
+  const double low = check_convert(x, result.value - result.error),
+               high = check_convert(x, result.value + result.error);
+  at.expected = check_convert(x, result.value);
+  at.bound = low == high ? 0 : at.found < at.expected ? at.expected - low : high - at.expected;
+  const int right =
+      at.expected != at.expected ? at.found != at.found : low <= at.found && at.found <= high;
+  if (check_is_finite(result.error) && !right)
+    check_fail(report, at);
+  return check_is_finite(result.error);
+}
+
+// Judges one element of a fused output.
+CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
+                                      const CheckSample *sample) {
+  const CheckMatrix *d = &job->x;
+  CheckFinding at = sample->at;
+  CheckBall result = check_term(job, sample);
   if (job->expression.integer && d->exponent_bits == 0 && d->bytes == 4)
     result.value = (int)(unsigned)result.whole;
   if (job->d_scale.data && !check_divide_by_scale(job, sample->scale, &result)) {
@@ -239,16 +175,8 @@ CHECK_LARGE_FUNCTION void check_judge(const CheckJob *job, CheckReport *report,
     check_fail(report, at);
     return;
   }
-  const double low = check_convert(d, result.value - result.error),
-               high = check_convert(d, result.value + result.error);
-  at.expected = check_convert(d, result.value);
-  at.bound = low == high ? 0 : at.found < at.expected ? at.expected - low : high - at.expected;
-  const int right =
-      at.expected != at.expected ? at.found != at.found : low <= at.found && at.found <= high;
-  if (!check_is_finite(result.error))
+  if (!check_converted(d, report, at, result))
     CHECK_COUNT(&report->unjudged);
-  else if (!right)
-    check_fail(report, at);
 }
 
 // `copy` is null unless the element is sampled.
@@ -360,6 +288,58 @@ CHECK_FUNCTION CheckProducts check_multiply(const CheckJob *job, int second, lon
   return p;
 }
 
+// How many ranges one batch has along the rows that a job covers, and along the columns.
+CHECK_FUNCTION long long check_ranges_down(const CheckJob *job) {
+  const long long rows = check_end_row(job) - job->routing.first_row;
+  return job->per_row ? rows : check_patches(rows);
+}
+CHECK_FUNCTION long long check_ranges_across(const CheckJob *job) {
+  return job->per_column ? job->x.columns : check_patches(job->x.columns);
+}
+
+// Joins an element's value into its range, which only this patch has.
+CHECK_FUNCTION void check_add_term(const CheckJob *job, const CheckSample *sample) {
+  const long long batch = sample->at.batch - job->routing.first_batch;
+  const long long row = sample->at.row - job->routing.first_row, column = sample->at.column;
+  const long long down = batch * check_ranges_down(job) + (job->per_row ? row : row / kCheckPatch);
+  CheckRange *range = &job->ranges[down * check_ranges_across(job) +
+                                   (job->per_column ? column : column / kCheckPatch)];
+  CheckBall term = check_term(job, sample);
+  if (job->expression.integer) // which a kernel converts to f32
+    term.value = (float)term.whole;
+  const int is_first =
+      (job->per_row || row % kCheckPatch == 0) && (job->per_column || column % kCheckPatch == 0);
+  *range = is_first ? check_range_of(term)
+                    : check_join_ranges(job->reduction, *range, check_range_of(term));
+}
+
+// Judges one element of a reduced output. `x` has the product's size, and the output's memory.
+CHECK_FUNCTION void check_reduced_output(const CheckJob *job, CheckReport *report,
+                                         long long index) {
+  const long long down = check_ranges_down(job), across = check_ranges_across(job);
+  const long long length = job->per_row ? down : job->per_column ? across : 1;
+  const long long batch = index / length, element = index % length;
+  const long long count = (job->per_row ? 1 : down) * (job->per_column ? 1 : across);
+  const long long first = batch * down * across + element * (job->per_row ? across : 1);
+  CheckRange range = check_empty_range(job->reduction);
+  for (long long i = 0; i < count; ++i)
+    range = check_join_ranges(job->reduction, range,
+                              job->ranges[first + i * (job->per_column ? across : 1)]);
+
+  CheckFinding at = check_position(job->routing.first_batch + batch,
+                                   job->per_row ? job->routing.first_row + element : 0,
+                                   job->per_column ? element : 0);
+  unsigned char *stored =
+      job->x.data + job->x.bytes * (at.batch * job->x.stride + at.row + at.column);
+  at.found = check_load(&job->x, stored);
+  const double terms =
+      (double)count * kCheckPatch * (job->per_row || job->per_column ? 1 : kCheckPatch);
+  if (!check_converted(&job->x, report, at,
+                       check_reduced(job->reduction, range, terms, job->reduces_in_f32)))
+    CHECK_COUNT(&report->unjudged);
+  check_poison(&job->x, stored);
+}
+
 CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long long index) {
   // Indices go kCheckPatch patches down and then across, so that a warp loads few rows and columns.
   const long long first_row = job->routing.first_row, end_row = check_end_row(job);
@@ -388,7 +368,10 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
       }
       const CheckSample sample = {at, check_sum(job, p.sums[i][j], p.magnitudes[i][j]),
                                   check_sum(job, second.sums[i][j], second.magnitudes[i][j]), 1};
-      check_fused_output(job, report, sample, copies ? &copies[i * kCheckPatch + j] : NULL);
+      if (job->reduction)
+        check_add_term(job, &sample);
+      else
+        check_fused_output(job, report, sample, copies ? &copies[i * kCheckPatch + j] : NULL);
     }
   }
 }
@@ -397,7 +380,8 @@ CHECK_FUNCTION void check_patch(const CheckJob *job, CheckReport *report, long l
 CHECK_FUNCTION int check_may_overflow(const CheckExpression *expression) {
   int may = 0;
   for (int i = 0; i < expression->count; ++i)
-    may |= expression->codes[i] == CHECK_DIVIDE || expression->codes[i] == CHECK_EXP;
+    may |= expression->codes[i] == CHECK_DIVIDE || expression->codes[i] == CHECK_EXP ||
+           (expression->codes[i] >= CHECK_SQRT && expression->codes[i] <= CHECK_LOG);
   return may;
 }
 
@@ -465,6 +449,8 @@ CHECK_FUNCTION void check_index(const CheckJob *job, CheckReport *report, long l
     check_expect(report, byte);
   } else if (job->step == CHECK_COMPARE) {
     check_patch(job, report, index);
+  } else if (job->step == CHECK_REDUCED) {
+    check_reduced_output(job, report, index);
   } else if (job->step == CHECK_FILL_WEIGHTS) {
     check_fill_weights(&job->b_weights, job->integers, index);
   } else {

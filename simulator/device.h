@@ -21,7 +21,11 @@ float __uint_as_float(unsigned bits);
 // NOLINTBEGIN(readability-redundant-declaration, readability-inconsistent-*)
 extern "C" double exp(double x) noexcept;
 extern "C" double tanh(double x) noexcept;
+extern "C" double erf(double x) noexcept;
 extern "C" double erfc(double x) noexcept;
+extern "C" double log(double x) noexcept;
+extern "C" double sqrt(double x) noexcept;
+extern "C" float fabsf(float x) noexcept;
 // NOLINTEND(readability-redundant-declaration, readability-inconsistent-*)
 
 namespace model {
@@ -247,6 +251,16 @@ int round_f64(double value);
 inline int round_f32(float value) { return round_f64(value); }
 float ex2(float x);
 float rcp(float x);
+float lg2(float x);
+float square_root(float x);
+float inverse_root(float x);
+inline float max_nan(float x, float y) { return x > y || x != x ? x : y; }
+inline float min_nan(float x, float y) { return x < y || x != x ? x : y; }
+template <typename T> T rounded_product(T x, T y) {
+  const volatile T product = x * y;
+  return product;
+}
+template <typename T> T rounded_sum(T x, T y) { return x + y; }
 inline unsigned pack_f16(float low, float high) {
   return narrow_f16(low) | unsigned{narrow_f16(high)} << 16;
 }

@@ -83,6 +83,9 @@ unsigned ptx::permute_bytes(unsigned low, unsigned high, unsigned picks) {
 }
 float ptx::ex2(float x) { return flush_subnormal(std::exp2(x)); }
 float ptx::rcp(float x) { return flush_subnormal(1 / flush_subnormal(x)); }
+float ptx::lg2(float x) { return std::log2(x); }
+float ptx::square_root(float x) { return std::sqrt(x); }
+float ptx::inverse_root(float x) { return 1 / std::sqrt(x); }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 unsigned __float_as_uint(float value) { return read<unsigned>(&value, 0); }

@@ -17,7 +17,14 @@ const Vocabulary kPerWords = {.noun = "`per`",
 
 const Vocabulary kOnWords = {.noun = "place", .words = {"host|cpu", "device|gpu"}};
 
-const Vocabulary kOutputKeys = {.noun = "output key", .words = {"value", "type"}};
+const Vocabulary kOutputKeys = {.noun = "output key", .words = {"value", "type", "reduce", "per"}};
+
+const Vocabulary kReductionWords = {.noun = "reduction",
+                                    .words = {[REDUCTION_SUM] = "sum",
+                                              [REDUCTION_MAX] = "max|maximum",
+                                              [REDUCTION_MIN] = "min|minimum",
+                                              [REDUCTION_LOGSUMEXP] = "logsumexp|lse"},
+                                    .never_guess = true}; // amax, argmax and mean are other things
 
 typedef struct {
   Diagnostics *diagnostics;
@@ -26,7 +33,7 @@ typedef struct {
   Operation *op;
   // For each named tensor.
   const char *names[kMaxNamedTensors];
-  const Term *terms[kMaxNamedTensors]; // what its name stands for in an expression
+  const Term *terms[kMaxNamedTensors]; // what its name stands for in an expression, if anything
   Location locations[kMaxNamedTensors];
   bool follows_alpha[kMaxNamedTensors]; // a scalar without a `type` has that of alpha
 } Reader;
@@ -98,20 +105,49 @@ static const Term *read_expression(const Reader *reader, const Node *node, int d
   return expression_parse(reader->diagnostics, node, &scope);
 }
 
+// `reduce` and `per` only come together.
+static bool read_reduction(Diagnostics *diagnostics, const Item *reduce, const Item *per_item,
+                           int *reduction, int *per) {
+  if ((reduce && !read_keyword(diagnostics, reduce->value, &kReductionWords, reduction)) ||
+      (per_item && !read_keyword(diagnostics, per_item->value, &kPerWords, per)))
+    return false;
+  if (reduce && *per == PER_ELEMENT)
+    return diagnose_advice(diagnostics,
+                           per_item ? per_item->value->location : reduce->key->location,
+                           "a reduced output has a value `per` row, column or scalar", "per: row");
+  return reduce || *per == PER_ELEMENT ||
+         diagnose_advice(
+             diagnostics, per_item->key->location,
+             "an output with fewer values than D needs a `reduce`: sum, max, min or logsumexp",
+             "reduce: sum");
+}
+
 // `pre: acc + bias` is short for `pre: {value: acc + bias}`.
 static bool read_output(Reader *reader, const Item *item, int index) {
-  enum { VALUE, TYPE, FIELD_COUNT };
+  enum { VALUE, TYPE, REDUCE, PER, FIELD_COUNT };
   const Item *fields[FIELD_COUNT] = {[VALUE] = item};
   if (item->value->kind == NODE_MAP)
     read_fields(reader->diagnostics, item->value, "an output", &kOutputKeys, fields);
   if (!fields[VALUE])
     return diagnose_advice(reader->diagnostics, item->key->location, "an output needs a `value`",
                            "value: acc");
-  Tensor *output =
-      operation_add_named(reader->op, item->key->text, LAUNCHER_ROLE_OUTPUT, PER_ELEMENT);
+  int reduction = 0, per = PER_ELEMENT;
+  if (!read_reduction(reader->diagnostics, fields[REDUCE], fields[PER], &reduction, &per))
+    return false;
+  Tensor *output = operation_add_named(reader->op, item->key->text, LAUNCHER_ROLE_OUTPUT, per);
+  const bool reduced = tensor_is_reduced(output);
+  output->reduction = reduction;
+  output->type = reduced ? operation_real(reader->op) : output->type;
   output->value = read_expression(reader, fields[VALUE]->value, index);
-  reader->terms[index] = output->value;
-  return (!fields[TYPE] || read_tensor_type(reader, fields[TYPE], output)) && output->value;
+  reader->terms[index] = reduced ? NULL : output->value;
+  if (!fields[TYPE])
+    return output->value;
+  if (!read_tensor_type(reader, fields[TYPE], output))
+    return false;
+  if (reduced && (type_is_integer(output->type) || type_is_fp8(output->type)))
+    return diagnose_advice(reader->diagnostics, fields[TYPE]->value->location,
+                           "a reduced output is f64, f32, f16 or bf16", "type: f32");
+  return output->value;
 }
 
 static bool check_name(Reader *reader, const Node *key) {
@@ -192,8 +228,8 @@ static bool is_integer_output(const Operation *op, const Tensor *output) {
 static void settle_scalar(Reader *reader, Location location) {
   const Operation *op = reader->op;
   set_scalar(reader, TYPE_S32);
-  bool integer = is_integer_output(op, &op->d);
-  const bool d_would_be_exact = integer && op->d.type == TYPE_S32;
+  bool integer = !operation_stores_d(op) || is_integer_output(op, &op->d);
+  const bool d_would_be_exact = operation_stores_d(op) && integer && op->d.type == TYPE_S32;
   bool has_scalar = operation_has_factor(op, TERM_ALPHA) || operation_has_factor(op, TERM_BETA);
   for (int i = 0; i < op->named_count; ++i) {
     has_scalar |= reader->follows_alpha[i];
@@ -227,6 +263,23 @@ static void mark_unused_inputs(Reader *reader) {
   }
 }
 
+// `item` is null if the key is left out.
+static bool read_d_value(Reader *reader, const Item *item, Location location) {
+  Operation *op = reader->op;
+  if (operation_stores_d(op))
+    return !item || (op->d.value = read_expression(reader, item->value, op->named_count));
+  op->d.value = NULL;
+  if (item)
+    return diagnose_advice(reader->diagnostics, item->key->location,
+                           "`epilogue` gives D, so with `d: none` it has no meaning; write the "
+                           "expression in an output's `value`",
+                           NULL);
+  return (op->named_count > 0 && operation_named(op, op->named_count - 1)->value) ||
+         diagnose_advice(reader->diagnostics, location,
+                         "with `d: none`, an operation needs `outputs`",
+                         "outputs: {total: {value: acc, reduce: sum, per: row}}");
+}
+
 bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location location,
                    const char *catalog, json_t *symbols, Operation *op) {
   Reader reader = {.diagnostics = diagnostics, .catalog = catalog, .symbols = symbols, .op = op};
@@ -234,11 +287,9 @@ bool epilogue_read(Diagnostics *diagnostics, const Item **fields, Location locat
       !read_named_tensors(&reader, fields[OP_OUTPUTS], "outputs", kMaxOutputs, read_output))
     return false;
   const Term *linear = op->d.value;
-  const Node *node = fields[OP_EPILOGUE] ? fields[OP_EPILOGUE]->value : NULL;
-  op->d.value = node ? read_expression(&reader, node, op->named_count) : linear;
-  if (!op->d.value)
+  if (!read_d_value(&reader, fields[OP_EPILOGUE], location))
     return false;
-  location = node ? node->location : location;
+  location = fields[OP_EPILOGUE] ? fields[OP_EPILOGUE]->value->location : location;
   if (operation_count_terms(op, TERM_ACC, 0) == 0) {
     diagnose_error(diagnostics, location, "no expression uses `acc`, the product of A and B");
     return false;

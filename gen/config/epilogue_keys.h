@@ -9,7 +9,7 @@
 enum { OP_INPUTS, OP_OUTPUTS, OP_EPILOGUE, EPILOGUE_FIELD_COUNT };
 #define EPILOGUE_KEYS "inputs", "outputs", "epilogue"
 
-extern const Vocabulary kInputKeys, kOutputKeys, kPerWords, kOnWords;
+extern const Vocabulary kInputKeys, kOutputKeys, kPerWords, kOnWords, kReductionWords;
 
 // `fields` starts with the items of EPILOGUE_KEYS, and `location` is the operation's. Its matrices
 // must have been read. `catalog` and `symbols` are as for name_check_operation.

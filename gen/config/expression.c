@@ -1,8 +1,9 @@
 // A recursive-descent parser for
 //
+//   whole   = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
 //   sum     = product {("+" | "-") product}
 //   product = factor {("*" | "/") factor}
-//   factor  = ("-" | "+") factor | number | name | name "(" sum {"," sum} ")" | "(" sum ")"
+//   factor  = ("-" | "+") factor | number | name | name "(" [whole {"," whole}] ")" | "(" whole ")"
 //
 // It stops at the first error, since later ones would mostly follow from that.
 #include "config/expression.h"
@@ -28,6 +29,12 @@ const TermInfo kTerms[TERM_COUNT] = {
     [TERM_SUBTRACT] = {.name = "-", .operands = 2, .integer = true, .instructions = 1},
     [TERM_MULTIPLY] = {.name = "*", .operands = 2, .integer = true, .instructions = 1},
     [TERM_DIVIDE] = {.name = "/", .operands = 2, .instructions = 10, .special = 1},
+    [TERM_LESS_EQUAL] = {.name = "<=", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_GREATER_EQUAL] = {.name = ">=", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_LESS] = {.name = "<", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_GREATER] = {.name = ">", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_EQUAL] = {.name = "==", .operands = 2, .integer = true, .instructions = 1},
+    [TERM_NOT_EQUAL] = {.name = "!=", .operands = 2, .integer = true, .instructions = 1},
     [TERM_RELU] = {.name = "relu", .operands = 1, .integer = true, .instructions = 2},
     [TERM_ABS] = {.name = "abs", .operands = 1, .integer = true, .instructions = 1},
     [TERM_MIN] = {.name = "min", .operands = 2, .integer = true, .instructions = 3},
@@ -39,7 +46,20 @@ const TermInfo kTerms[TERM_COUNT] = {
     [TERM_TANH] = {.name = "tanh", .operands = 1, .instructions = 12, .special = 2},
     [TERM_SILU] = {.name = "silu", .operands = 1, .instructions = 5, .special = 2},
     [TERM_GELU] = {.name = "gelu", .operands = 1, .instructions = 13, .special = 1},
-    [TERM_GELU_TANH] = {.name = "gelu_tanh", .operands = 1, .instructions = 7, .special = 2}};
+    [TERM_GELU_TANH] = {.name = "gelu_tanh", .operands = 1, .instructions = 7, .special = 2},
+    [TERM_SILU_GRAD] = {.name = "silu_grad", .operands = 1, .instructions = 7, .special = 2},
+    [TERM_GELU_GRAD] = {.name = "gelu_grad", .operands = 1, .instructions = 17, .special = 2},
+    [TERM_GELU_TANH_GRAD] = {.name = "gelu_tanh_grad",
+                             .operands = 1,
+                             .instructions = 11,
+                             .special = 2},
+    [TERM_SQRT] = {.name = "sqrt", .operands = 1, .instructions = 4, .special = 1},
+    [TERM_RSQRT] = {.name = "rsqrt", .operands = 1, .instructions = 4, .special = 1},
+    [TERM_LOG] = {.name = "log", .operands = 1, .instructions = 5, .special = 1},
+    [TERM_ERF] = {.name = "erf", .operands = 1, .instructions = 19, .special = 1},
+    [TERM_WHERE] = {.name = "where", .operands = 3, .integer = true, .instructions = 1},
+    [TERM_ROW] = {.name = "row", .integer = true},
+    [TERM_COLUMN] = {.name = "column", .integer = true}};
 
 static const char kNameCharacters[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
@@ -92,7 +112,10 @@ static const Term *refuse_token(const Parser *parser, const char *expected) {
       ++length;
   return refuse(parser, at, "expected %s, not `%s`%s", expected,
                 text_printable(arena, arena_copy(arena, at, length)),
-                isascii(*at) ? "" : "; an expression is written in ASCII");
+                !isascii(*at) ? "; an expression is written in ASCII"
+                : *at == '='  ? "; a test for equality is `==`"
+                : *at == '?'  ? "; a choice is written where(condition, x, y)"
+                              : "");
 }
 
 static const Term *refuse_depth(const Parser *parser, const char *at) {
@@ -153,8 +176,10 @@ static const Term *refuse_name(const Parser *parser, const char *at, const char 
     words[count++] = kTerms[kind].name;
   const int nearest = text_nearest(name, words, count);
   const char *shown = text_printable(arena, name), *noun = call ? "function" : "name";
-  if (!call && find_built_in(name, TERM_FIRST_FUNCTION, TERM_COUNT) != TERM_COUNT)
-    return refuse(parser, at, "`%s` is a function, as in %s(acc)", shown, shown);
+  const TermKind function = find_built_in(name, TERM_FIRST_FUNCTION, TERM_COUNT);
+  if (!call && function != TERM_COUNT)
+    return refuse(parser, at, "`%s` is a function, as in %s(%s)", shown, shown,
+                  kTerms[function].operands > 0 ? "acc" : "");
   if (nearest >= 0)
     return refuse(parser, at, "unknown %s `%s`; did you mean `%s`?", noun, shown, words[nearest]);
   return refuse(parser, at, "unknown %s `%s`; %s %s", noun, shown,
@@ -162,16 +187,20 @@ static const Term *refuse_name(const Parser *parser, const char *at, const char 
                 text_alternatives(arena, words, count));
 }
 
-static const Term *parse_sum(Parser *parser);
+static const Term *parse_whole(Parser *parser);
 
 // Parses a function's arguments. The opening parenthesis has been read.
 static const Term *parse_call(Parser *parser, const char *at, TermKind kind) {
   static const Term kUsualSlope = {.kind = TERM_NUMBER, .count = 1, .number = 0.01};
   const int wanted = kTerms[kind].operands;
   Term call = {.kind = kind, .operands = {NULL, kind == TERM_LEAKY_RELU ? &kUsualSlope : NULL}};
+  if (wanted == 0)
+    return accept(parser, ')')
+               ? make(parser, at, call)
+               : refuse(parser, parser->at, "%s takes no arguments", kTerms[kind].name);
   int count = 0;
   do {
-    if (!(call.operands[count++] = parse_sum(parser)))
+    if (!(call.operands[count++] = parse_whole(parser)))
       return NULL;
   } while (count < wanted && accept(parser, ','));
   if (*parser->at == ',' || (*parser->at == ')' && !call.operands[wanted - 1]))
@@ -190,11 +219,17 @@ static const Term *parse_name(Parser *parser) {
   const bool call = accept(parser, '(');
   for (int i = 0; !call && i < parser->scope->count; ++i) {
     const Term *term = parser->scope->terms[i];
+    if (strcmp(name, parser->scope->names[i]) != 0)
+      continue;
+    if (!term)
+      return refuse(parser, start,
+                    "`%s` is only complete when the call is, so no expression can use it; make it "
+                    "an input of a second operation",
+                    name);
     // An output's name stands for its expression in parentheses.
-    if (strcmp(name, parser->scope->names[i]) == 0)
-      return term->count == 1 || parser->depth + expression_levels(term) <= kMaxExpressionDepth
-                 ? term
-                 : refuse_depth(parser, start);
+    return term->count == 1 || parser->depth + expression_levels(term) <= kMaxExpressionDepth
+               ? term
+               : refuse_depth(parser, start);
   }
   const TermKind kind = call ? find_built_in(name, TERM_FIRST_FUNCTION, TERM_COUNT)
                              : find_built_in(name, TERM_ACC, TERM_NEGATE);
@@ -214,7 +249,7 @@ static const Term *parse_factor(Parser *parser) {
   } else if (accept(parser, '+')) {
     term = parse_factor(parser);
   } else if (accept(parser, '(')) {
-    term = parse_sum(parser);
+    term = parse_whole(parser);
     term = !term || accept(parser, ')') ? term : refuse_token(parser, "`)`");
   } else if (isdigit((unsigned char)*start) || *start == '.') {
     term = parse_number(parser);
@@ -249,6 +284,29 @@ static const Term *parse_sum(Parser *parser) {
   return parse_chain(parser, TERM_ADD, parse_product);
 }
 
+// The comparison whose sign is the next token, or TERM_COUNT.
+static TermKind find_comparison(const Parser *parser) {
+  for (TermKind kind = TERM_FIRST_COMPARISON; kind < TERM_FIRST_FUNCTION; ++kind)
+    if (text_starts_with(parser->at, kTerms[kind].name))
+      return kind;
+  return TERM_COUNT;
+}
+
+static const Term *parse_whole(Parser *parser) {
+  const Term *left = parse_sum(parser);
+  const char *at = parser->at;
+  const TermKind kind = find_comparison(parser);
+  if (!left || kind == TERM_COUNT)
+    return left;
+  skip(parser, strlen(kTerms[kind].name));
+  const Term *term = make(parser, at, (Term){.kind = kind, .operands = {left, parse_sum(parser)}});
+  // C and Python each give `0 < x < 1` another meaning.
+  return !term || find_comparison(parser) == TERM_COUNT
+             ? term
+             : refuse(parser, parser->at,
+                      "comparisons cannot be chained; multiply them, as in (0 < acc) * (acc < 1)");
+}
+
 const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const Scope *scope) {
   if (node->kind != NODE_SCALAR) {
     diagnose_error(diagnostics, node->location,
@@ -258,6 +316,6 @@ const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const S
   }
   Parser parser = {.diagnostics = diagnostics, .node = node, .scope = scope, .at = node->text};
   skip(&parser, 0);
-  const Term *term = parse_sum(&parser);
+  const Term *term = parse_whole(&parser);
   return !term || !*parser.at ? term : refuse_token(&parser, "`+`, `-`, `*` or `/`");
 }

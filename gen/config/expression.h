@@ -19,6 +19,12 @@ typedef enum {
   TERM_SUBTRACT,
   TERM_MULTIPLY,
   TERM_DIVIDE,
+  TERM_LESS_EQUAL, // a sign comes before any that is the start of it
+  TERM_GREATER_EQUAL,
+  TERM_LESS,
+  TERM_GREATER,
+  TERM_EQUAL,
+  TERM_NOT_EQUAL,
   TERM_RELU,
   TERM_ABS,
   TERM_MIN,
@@ -31,7 +37,18 @@ typedef enum {
   TERM_SILU,
   TERM_GELU,
   TERM_GELU_TANH,
+  TERM_SILU_GRAD,
+  TERM_GELU_GRAD,
+  TERM_GELU_TANH_GRAD,
+  TERM_SQRT,
+  TERM_RSQRT,
+  TERM_LOG,
+  TERM_ERF,
+  TERM_WHERE,
+  TERM_ROW,
+  TERM_COLUMN,
   TERM_COUNT,
+  TERM_FIRST_COMPARISON = TERM_LESS_EQUAL,
   TERM_FIRST_FUNCTION = TERM_RELU
 } TermKind;
 
@@ -56,7 +73,11 @@ struct Term {
   int input;     // its index among the operation's named tensors
 };
 
-// The names that a config has declared, and what each stands for.
+static inline bool term_is_comparison(const Term *term) {
+  return term->kind >= TERM_FIRST_COMPARISON && term->kind < TERM_FIRST_FUNCTION;
+}
+
+// The names that a config has declared, and what each stands for. A reduced output's has no term.
 typedef struct {
   const char *const *names;
   const Term *const *terms;
@@ -67,9 +88,10 @@ typedef struct {
 // Null after an error, which is reported at its column.
 const Term *expression_parse(Diagnostics *diagnostics, const Node *node, const Scope *scope);
 
-// How to write an expression in one language. `leaf` writes the terms without operands.
+// How to write an expression in one language. `own` must write the terms without operands, and may
+// write others. It returns null for one that is written as in a config.
 typedef struct {
-  const char *(*leaf)(Arena *arena, const Term *term, const void *context);
+  const char *(*own)(Arena *arena, const Term *term, const void *context);
   const void *context;
   const char *function_prefix;
 } Spelling;

@@ -5,9 +5,17 @@
 #include "base/numbers.h"
 #include "config/expression.h"
 
-typedef enum { PRECEDENCE_SUM, PRECEDENCE_PRODUCT, PRECEDENCE_SIGN, PRECEDENCE_ATOM } Precedence;
+typedef enum {
+  PRECEDENCE_COMPARISON,
+  PRECEDENCE_SUM,
+  PRECEDENCE_PRODUCT,
+  PRECEDENCE_SIGN,
+  PRECEDENCE_ATOM
+} Precedence;
 
 static Precedence precedence(const Term *term) {
+  if (term_is_comparison(term))
+    return PRECEDENCE_COMPARISON;
   if (term->kind == TERM_ADD || term->kind == TERM_SUBTRACT)
     return PRECEDENCE_SUM;
   if (term->kind == TERM_MULTIPLY || term->kind == TERM_DIVIDE)
@@ -16,10 +24,11 @@ static Precedence precedence(const Term *term) {
 }
 
 // Operators group from the left and float arithmetic is not associative, so the right operand,
-// whose index is 1, needs them even at equal precedence.
+// whose index is 1, needs them even at equal precedence. Comparisons do not group at all.
 static bool needs_parentheses(const Term *term, int operand) {
   return term->kind < TERM_FIRST_FUNCTION &&
-         precedence(term->operands[operand]) < precedence(term) + operand;
+         precedence(term->operands[operand]) <
+             precedence(term) + (operand == 1 || term_is_comparison(term));
 }
 
 static const char *format_operand(Arena *arena, const Term *term, int operand,
@@ -30,8 +39,9 @@ static const char *format_operand(Arena *arena, const Term *term, int operand,
 
 const char *expression_format(Arena *arena, const Term *term, const Spelling *spelling) {
   const TermInfo *info = &kTerms[term->kind];
-  if (info->operands == 0)
-    return spelling->leaf(arena, term, spelling->context);
+  const char *own = spelling->own(arena, term, spelling->context);
+  if (own)
+    return own;
   if (term->kind == TERM_NEGATE) { // C reads two signs in a row as a decrement
     const char *operand = format_operand(arena, term, 0, spelling);
     return arena_format(arena, *operand == '-' ? "- %s" : "-%s", operand);

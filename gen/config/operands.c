@@ -10,6 +10,8 @@ const Vocabulary kMatrixKeys = {
 
 const Vocabulary kMathWords = {.noun = "kind of math", .words = {"tf32x3"}, .never_guess = true};
 
+const Vocabulary kNoneWords = {.noun = "`d`", .words = {"none"}};
+
 // A matrix's keys. The nodes are null where a key is left out.
 typedef struct {
   const Node *type, *layout, *constant, *scale, *from, *format;
@@ -158,14 +160,18 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   op->b = (Tensor){.scale = b_matrix.scale, .narrow = narrow};
   const Type *family = operation_family(op);
   Matrix d_matrix = {.type = family->outputs.of[0], .row_major = true};
-  ok &= !fields[OP_D] || (read_matrix(diagnostics, fields[OP_D], "`d`", &d_matrix, &d) &&
-                          refuse_format(diagnostics, &d) &&
-                          scales_read(diagnostics, d.scale, d.from, TENSOR_D, &d_matrix));
+  const bool has_no_d = fields[OP_D] && vocabulary_find(&kNoneWords, fields[OP_D]->value) >= 0;
+  ok &= !fields[OP_D] || has_no_d ||
+        (read_matrix(diagnostics, fields[OP_D], "`d`", &d_matrix, &d) &&
+         refuse_format(diagnostics, &d) &&
+         scales_read(diagnostics, d.scale, d.from, TENSOR_D, &d_matrix));
   const Node *accumulator = fields[OP_ACCUMULATOR] ? fields[OP_ACCUMULATOR]->value : NULL;
   op->accumulator = family->accumulators.of[0];
   ok &= !accumulator || read_type(diagnostics, accumulator, &op->accumulator);
   ok &= read_flag(diagnostics, fields[OP_FAST_ACCUM], &op->fast_accum);
+  ok &= read_flag(diagnostics, fields[OP_BATCH_INVARIANT], &op->batch_invariant);
   operation_set_linear(op, a_matrix, b_matrix, d_matrix, op->accumulator);
+  op->d.use = has_no_d ? LAUNCHER_USE_NEVER : LAUNCHER_USE_ALWAYS;
   if (!ok || (narrow && !check_narrow(diagnostics, op, &a, accumulator)))
     return false;
   if (input->partners.count == 0)
@@ -182,7 +188,7 @@ bool operands_read(Diagnostics *diagnostics, const Item **fields, Location locat
   if (op->a.constant || op->d.constant)
     ok = diagnose_advice(diagnostics, (op->a.constant ? a : d).constant->location,
                          "only B, which holds the weights, can be `constant`", "constant: false");
-  if (!op->a.row_major && !d.layout)
+  if (!op->a.row_major && !d.layout && !has_no_d)
     ok = diagnose_advice(diagnostics, fields[OP_D] ? fields[OP_D]->key->location : location,
                          "A is column-major, so D's layout has no default: give row or col",
                          fields[OP_D] ? "layout: col" : "d: {layout: col}");

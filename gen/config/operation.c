@@ -157,12 +157,30 @@ int operation_count_terms(const Operation *operation, TermKind kind, int input) 
   return count;
 }
 
+int operation_count_reduced(const Operation *operation) {
+  int count = 0;
+  for (int i = 0; i < operation->named_count; ++i)
+    count += tensor_is_reduced(operation_named(operation, i));
+  return count;
+}
+
+bool operation_reduces_per(const Operation *operation, Per per) {
+  for (int i = 0; i < operation->named_count; ++i)
+    if (tensor_is_reduced(operation_named(operation, i)) &&
+        tensor_per(operation_named(operation, i)) == per)
+      return true;
+  return false;
+}
+
 TypeId operation_leaf_type(const Operation *operation, const Term *leaf) {
   switch (leaf->kind) {
   case TERM_NUMBER:
     return leaf->whole ? TYPE_S32 : TYPE_F64;
   case TERM_INPUT:
     return operation_named(operation, leaf->input)->type;
+  case TERM_ROW:
+  case TERM_COLUMN:
+    return TYPE_S32;
   case TERM_C:
     return operation->d.type;
   case TERM_ALPHA:
@@ -188,7 +206,15 @@ TypeId operation_arithmetic(const Operation *operation, const Term *term) {
              : operation_real(operation);
 }
 
+bool operation_compares_integers(const Operation *operation, const Term *term) {
+  return term_is_comparison(term) && is_all_integer(operation, term);
+}
+
 static const char *spell_leaf(Arena *arena, const Term *term, const void *operation) {
+  if (kTerms[term->kind].operands > 0)
+    return NULL;
+  if (term->kind >= TERM_FIRST_FUNCTION)
+    return arena_format(arena, "%s()", kTerms[term->kind].name);
   if (term->kind == TERM_NUMBER)
     return term->whole ? arena_format(arena, "%.0f", term->number)
                        : expression_format_real(arena, term->number, false);
@@ -197,8 +223,27 @@ static const char *spell_leaf(Arena *arena, const Term *term, const void *operat
 }
 
 const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term) {
-  const Spelling spelling = {.leaf = spell_leaf, .context = operation, .function_prefix = ""};
+  const Spelling spelling = {.own = spell_leaf, .context = operation, .function_prefix = ""};
   return expression_format(arena, term, &spelling);
+}
+
+const char *operation_describe_output(Arena *arena, const Operation *operation,
+                                      const Tensor *output) {
+  const char *value = operation_format_term(arena, operation, output->value);
+  if (!tensor_is_reduced(output))
+    return value;
+  const Per per = tensor_per(output);
+  return arena_format(arena, "the %s of %s over %s %s", reduction_name(output->reduction), value,
+                      per == PER_SCALAR ? "all" : "each",
+                      per == PER_SCALAR ? "elements" : per_name(per));
+}
+
+const char *operation_format_formula(Arena *arena, const Operation *operation) {
+  const bool stores_d = operation_stores_d(operation);
+  const Tensor *output =
+      stores_d ? &operation->d : operation_named(operation, operation->named_count - 1);
+  return arena_format(arena, stores_d ? "%.0sD = %s" : "There is no D, and %s = %s", output->name,
+                      operation_describe_output(arena, operation, output));
 }
 
 const char *operation_format_epilogue(Arena *arena, const Operation *operation,
@@ -211,6 +256,9 @@ const char *operation_format_epilogue(Arena *arena, const Operation *operation,
     if (i == 0 || tensor->role != operation_named(operation, i - 1)->role)
       fprintf(text.stream, "%s%s:\n", indent, is_output ? "outputs" : "inputs");
     fprintf(text.stream, "%s  %s: {type: %s, ", indent, tensor->name, kTypes[tensor->type].name);
+    if (tensor_is_reduced(tensor))
+      fprintf(text.stream, "reduce: %s, per: %s, ", reduction_name(tensor->reduction),
+              per_name(tensor_per(tensor)));
     if (is_output)
       fprintf(text.stream, "value: \"%s\"}\n",
               operation_format_term(arena, operation, tensor->value));
@@ -218,9 +266,11 @@ const char *operation_format_epilogue(Arena *arena, const Operation *operation,
       fprintf(text.stream, "per: %s%s}\n", per_name(tensor_per(tensor)),
               tensor_per(tensor) == PER_SCALAR && !tensor->by_value ? ", on: device" : "");
   }
-  fprintf(text.stream, "%sepilogue: \"%s\"", indent,
-          operation_format_term(arena, operation, operation->d.value));
-  return text_close(&text, arena);
+  if (operation_stores_d(operation))
+    fprintf(text.stream, "%sepilogue: \"%s\"\n", indent,
+            operation_format_term(arena, operation, operation->d.value));
+  const char *lines = text_close(&text, arena);
+  return arena_copy(arena, lines, text.length - 1); // without the last line's break
 }
 
 const char *operation_format_scale(Arena *arena, const Tensor *matrix) {
@@ -238,6 +288,8 @@ const char *operation_format_scale(Arena *arena, const Tensor *matrix) {
 
 const char *operation_format_matrix(Arena *arena, const Tensor *matrix) {
   const char *constant = matrix->constant ? ", constant: true" : "";
+  if (!tensor_is_used(matrix))
+    return "none";
   if (tensor_is_packed(matrix))
     return arena_format(arena, "{%s%s}", weights_format_keys(arena, &matrix->weights), constant);
   return arena_format(arena, "{type: %s, layout: %s%s%s}", kTypes[matrix->type].name,
@@ -269,6 +321,8 @@ const char *operation_format_keys(Arena *arena, const Operation *operation, cons
     fprintf(text.stream, "%sfast_accum: true\n", indent);
   if (operation->tf32x3)
     fprintf(text.stream, "%smath: tf32x3\n", indent);
+  if (operation->batch_invariant)
+    fprintf(text.stream, "%sbatch_invariant: true\n", indent);
   fputs(operation_format_routing(arena, operation, indent), text.stream);
   if (operation->fused)
     fprintf(text.stream, "%s\n", operation_format_epilogue(arena, operation, indent));

@@ -27,11 +27,12 @@ typedef struct {
   };
   int tensor_count, named_count;
   TypeId accumulator;
-  TypeId scalar;   // of alpha and beta
-  bool fast_accum; // sums of 8-bit floats may stay in the tensor cores' short format
-  bool tf32x3;     // tensor cores may multiply its f32 elements, each as two tf32 parts
-  bool fused;      // false for the linear epilogue, alpha * acc + beta * c, into a usual type
-  bool gated;      // it also multiplies A by a second B
+  TypeId scalar;        // of alpha and beta
+  bool fast_accum;      // sums of 8-bit floats may stay in the tensor cores' short format
+  bool tf32x3;          // tensor cores may multiply its f32 elements, each as two tf32 parts
+  bool fused;           // false for the linear epilogue, alpha * acc + beta * c, into a usual type
+  bool gated;           // it also multiplies A by a second B
+  bool batch_invariant; // a row's results have the same bits in every call that has the row
   LauncherRouting routing; // in a transposed table, A and D are still the operation's
   Size *sizes;
   int size_count;
@@ -88,6 +89,16 @@ static inline bool operation_has_own_statuses(const Operation *operation, int in
   const Tensor *tensor = &operation->tensors[index];
   return operation_is_named(operation, index) ||
          (tensor_holds_scales(tensor) && !tensor_is_internal(tensor));
+}
+// False with `d: none`. D's row then only gives the type and the layout of the tensors like it.
+static inline bool operation_stores_d(const Operation *operation) {
+  return tensor_is_used(&operation->d);
+}
+// How many reduced outputs it has, and whether one of them has this shape.
+int operation_count_reduced(const Operation *operation);
+bool operation_reduces_per(const Operation *operation, Per per);
+static inline bool operation_reduces(const Operation *operation) {
+  return operation_count_reduced(operation) > 0;
 }
 // Whether A or B has scales.
 static inline bool operation_is_scaled(const Operation *operation) {
@@ -160,8 +171,16 @@ TypeId operation_leaf_type(const Operation *operation, const Term *leaf);
 // What one of the epilogue's expressions is computed in. s32 stands for 64-bit integers.
 TypeId operation_arithmetic(const Operation *operation, const Term *term);
 
+// Whether a term is a comparison of integers, which is exact in an expression of any arithmetic.
+bool operation_compares_integers(const Operation *operation, const Term *term);
+
 // One of its expressions, in the config's own language.
 const char *operation_format_term(Arena *arena, const Operation *operation, const Term *term);
+// What an output receives, for a comment: its expression, or such as "the sum of acc in each row".
+const char *operation_describe_output(Arena *arena, const Operation *operation,
+                                      const Tensor *output);
+// Such as "D = relu(acc)". Without a D, it has the last output instead.
+const char *operation_format_formula(Arena *arena, const Operation *operation);
 // The keys `scale` and `from` of a matrix, each after a comma, or "" if it has none.
 const char *operation_format_scale(Arena *arena, const Tensor *matrix);
 // The value of the key `a`, `b` or `d`.

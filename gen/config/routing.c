@@ -44,7 +44,9 @@ static const char *gather_fault(const Operation *op) {
 }
 
 static const char *scatter_fault(const Operation *op) {
-  return op->d.row_major ? NULL : "D must be row-major";
+  return !operation_stores_d(op) ? "there must be a D to scatter"
+         : op->d.row_major       ? NULL
+                                 : "D must be row-major";
 }
 
 // `field_names` are those that the key adds to the operation's arguments.

@@ -129,17 +129,20 @@ static json_t *operation(Arena *arena) {
       {"Its elements' type", reference(arena, "type")},
       {"Whether a scalar is passed by value or read from device memory", keyword(&kOnWords)});
   json_t *output = MAPPING(&kOutputKeys, {"Its expression", of_type("string")},
-                           {"Its elements' type", reference(arena, "type")});
+                           {"Its elements' type", reference(arena, "type")},
+                           {"How it joins the expression's values", keyword(&kReductionWords)},
+                           {"With `reduce`: what it has a value for", keyword(&kPerWords)});
   json_t *tuned = MAPPING(&kTunedKeys, {"The kernel for this size", reference(arena, "kernel")},
                           {"The cluster, for cluster: auto", shape()},
                           {"The splits, for split_k: auto", of_type("integer")},
                           {"The threads that share a tile, for mma: sliced", of_type("integer")});
   return MAPPING(
       &kOperationKeys, {"The m x k matrix", matrix(arena)}, {"The k x n matrix", matrix(arena)},
-      {"The m x n result, and C", matrix(arena)},
+      {"The m x n result, and C", either(matrix(arena), keyword(&kNoneWords))},
       {"The type of the sums", reference(arena, "type")},
       {"Keeps sums of 8-bit floats in the tensor cores' short format", of_type("boolean")},
       {"Multiplies f32 on tensor cores, as three tf32 products", keyword(&kMathWords)},
+      {"Gives a row the same bits whatever M, the batch and the workspace are", of_type("boolean")},
       {"The epilogue's inputs, by name", map_of(either(keyword(&kPerWords), input))},
       {"Further outputs, by name", map_of(either(of_type("string"), output))},
       {"D as an expression of acc, such as gelu(acc + bias)", of_type("string")},

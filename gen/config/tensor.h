@@ -21,6 +21,23 @@ typedef struct {
   bool rounds_up; // to a power of two, where a call computes the scales
 } Scale;
 
+// How an output joins its expression's values along the axes that it lacks.
+typedef enum {
+  REDUCTION_SUM,
+  REDUCTION_MAX,
+  REDUCTION_MIN,
+  REDUCTION_LOGSUMEXP,
+  REDUCTION_COUNT
+} Reduction;
+
+static inline const char *reduction_name(Reduction reduction) {
+  static const char *const kNames[REDUCTION_COUNT] = {[REDUCTION_SUM] = "sum",
+                                                      [REDUCTION_MAX] = "max",
+                                                      [REDUCTION_MIN] = "min",
+                                                      [REDUCTION_LOGSUMEXP] = "logsumexp"};
+  return kNames[reduction];
+}
+
 typedef struct {
   const char *name; // as in the config and the C API
   TypeId type;
@@ -32,8 +49,9 @@ typedef struct {
   bool by_value;                 // a scalar that is passed in the arguments, not in device memory
   bool constant;                 // no work that is still in flight on the stream writes it
   bool indexed, unbatched;       // as in a LauncherTensor
-  int strides_from;  // the index of the tensor whose leading dimension and batch stride it has
-  const Term *value; // an output's expression
+  int strides_from;    // the index of the tensor whose leading dimension and batch stride it has
+  const Term *value;   // an output's expression
+  Reduction reduction; // only of a reduced output
   Scale scale;
   int scales_at; // the index of the tensor that has its scales, or 0
   // It has fewer bits than the other operand, and kernels dequantize it to that one's type.
@@ -62,6 +80,10 @@ static inline bool tensor_is_used(const Tensor *tensor) {
 }
 static inline bool tensor_in_memory(const Tensor *tensor) {
   return tensor_is_used(tensor) && !tensor->by_value;
+}
+// Whether it is an output with one value for each row, for each column or for all of them.
+static inline bool tensor_is_reduced(const Tensor *tensor) {
+  return tensor->role == LAUNCHER_ROLE_OUTPUT && tensor_per(tensor) != PER_ELEMENT;
 }
 // Whether it has the scales of another tensor.
 static inline bool tensor_holds_scales(const Tensor *tensor) {

@@ -24,6 +24,8 @@ json_t *bind_regions(json_t *object, const Plan *plan);
 json_t *bind_scales(json_t *object, Arena *arena, const Plan *plan);
 // The same, for its narrow weights.
 json_t *bind_narrow(json_t *object, Arena *arena, const Plan *plan);
+// The same, for its reduced outputs.
+json_t *bind_reductions(json_t *object, const Plan *plan);
 // How a kernel writes D.
 json_t *bind_store(const Plan *plan);
 // A kernel's matrix instruction: its shape, types and asm operands.

@@ -128,9 +128,8 @@ static json_t *bind_tensor(Arena *arena, const Operation *op, int index, Launche
       {"is_index", json_boolean(x->role == LAUNCHER_ROLE_INDEX)},
       {"written", json_boolean(x->role == LAUNCHER_ROLE_OUTPUT)},
       {"contents",
-       json_string(x->value
-                       ? arena_format(arena, "%s: ", operation_format_term(arena, op, x->value))
-                       : "D's ")},
+       json_string(x->value ? arena_format(arena, "%s: ", operation_describe_output(arena, op, x))
+                            : "D's ")},
       {"internal", json_boolean(tensor_is_internal(x))},
       {"owns_strides", json_boolean(owns_strides && !tensor_is_internal(x))},
       {"is_second_b", json_boolean(!owns_strides && x->role == LAUNCHER_ROLE_OPERAND)},
@@ -183,12 +182,14 @@ static json_t *bind_interface(Arena *arena, json_t *object, const Operation *op,
   for (int i = 0; i < op->tensor_count; ++i)
     json_array_append_new(tensors, bind_tensor(arena, op, i, descriptor.tensors[i], own_statuses));
   return BIND(object, {"fused", json_boolean(op->fused)},
-              {"expression", json_string(operation_format_term(arena, op, op->d.value))},
+              {"reduces", json_boolean(operation_reduces(op))},
+              {"partial_bytes", json_integer(descriptor.partial_bytes)},
               {"scalar", json_string(value_type(op->scalar))},
               {"has_alpha", json_boolean(operation_has_factor(op, TERM_ALPHA))},
               {"has_beta", json_boolean(operation_has_factor(op, TERM_BETA))},
               {"c_note", json_string(kNotes[op->c.use])},
-              {"needs_workspace", json_boolean(operation_quantizes(op) || operation_reorders(op))},
+              {"needs_workspace", json_boolean(operation_quantizes(op) || operation_reorders(op) ||
+                                               operation_reduces(op))},
               {"batch_field", json_string(interface_batch_field(op))},
               {"routing_row", json_pack("[sss]", WORD(&op->routing, groups, kAxes),
                                         FLAG(&op->routing, gathers), FLAG(&op->routing, scatters))},
@@ -216,6 +217,9 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
       FLAG(k, packs), FLAG(k, loads_early), INT(k, consumers.count), INT(k, consumers.read_cycles),
       INT(k, consumers.dequantizing), INT(k, consumers.additions), INT(k, consumers.scales),
       INT(k, consumers.skipped_rows));
+  if (launcher_has_pass(k, LAUNCHER_JOIN))
+    json_array_append_new(
+        lines, json_pack("[sss]", INT(k, cell_m), INT(k, cell_n), FLAG(k, dependent_join)));
   for (int i = 0; i < op->tensor_count; ++i) {
     const LauncherAccess *x = &k->tensors[i];
     if (x->align_bytes > 0 || x->vector_bytes > 0 || launcher_has_box(k, i))

@@ -80,9 +80,12 @@ const char *emit_timing(Arena *arena, const TemplateSet *templates, const char *
 }
 
 const char *emit_reference(Arena *arena, const TemplateSet *templates) {
-  return arena_format(arena, "%s%s%s%s", template_find(arena, templates, "reference/expression.h"),
+  return arena_format(arena, "%s%s%s%s%s%s",
+                      template_find(arena, templates, "reference/expression.h"),
                       template_find(arena, templates, "reference/matrix.h"),
                       template_find(arena, templates, "reference/weights.h"),
+                      template_find(arena, templates, "reference/reduction.h"),
+                      template_find(arena, templates, "reference/job.h"),
                       template_find(arena, templates, "reference/reference.h"));
 }
 

@@ -6,39 +6,15 @@
 #include "emit/argument_bindings.h"
 #include "emit/bindings.h"
 #include "emit/emit.h"
+#include "emit/expression_code.h"
 #include "plan/fusion.h"
 
 const char *bind_storage(TypeId type) {
   return type == TYPE_S8 ? "signed char" : kTypes[type].storage;
 }
 
-// What an element is converted to when it is read: f64, f32 or s32, which all hold it exactly.
-static TypeId widened(TypeId type) {
-  return type_is_integer(type) ? TYPE_S32 : type == TYPE_F64 ? TYPE_F64 : TYPE_F32;
-}
-static bool is_short_float(TypeId type) { return !type_is_integer(type) && type != widened(type); }
-
-typedef struct {
-  const Operation *op;
-  TypeId arithmetic;
-} Language;
-
-static const char *spell_leaf(Arena *arena, const Term *term, const void *context) {
-  const Language *language = context;
-  const TypeId arithmetic = language->arithmetic;
-  const bool integer = arithmetic == TYPE_S32, single = arithmetic == TYPE_F32;
-  if (term->kind == TERM_NUMBER)
-    return integer
-               ? arena_format(arena, "%.0fll", term->number)
-               : arena_format(arena, "%s%s", expression_format_real(arena, term->number, single),
-                              single ? "f" : "");
-  const char *value =
-      term->kind == TERM_INPUT
-          ? arena_format(arena, "v.in_%s", operation_named(language->op, term->input)->name)
-          : arena_format(arena, "v.%s", kTerms[term->kind].name);
-  if (!integer && widened(operation_leaf_type(language->op, term)) == arithmetic)
-    return value;
-  return arena_format(arena, "%s(%s)", integer ? "Integer" : kTypes[arithmetic].storage, value);
+static bool is_short_float(TypeId type) {
+  return !type_is_integer(type) && type != type_widened(type);
 }
 
 typedef struct {
@@ -58,7 +34,7 @@ static const char *use(Binder *binder, const char *function) {
 static const char *convert(Binder *binder, const char *text, TypeId from, TypeId to) {
   Arena *arena = binder->arena;
   if (!type_is_integer(to)) {
-    if (from == widened(to))
+    if (from == type_widened(to))
       return text;
     return arena_format(arena, "%s%s(%s)", is_short_float(to) ? "fn::" : "",
                         is_short_float(to) ? use(binder, "round_to_odd") : kTypes[to].storage,
@@ -85,10 +61,10 @@ static const char *narrowing(Binder *binder, TypeId type) {
 static json_t *bind_result(Binder *binder, json_t *object, const Term *term, TypeId type) {
   Arena *arena = binder->arena;
   const Operation *op = &binder->plan->product;
-  const Language language = {op, operation_arithmetic(op, term)};
-  const char *text = expression_format(arena, term, &(Spelling){spell_leaf, &language, "fn::"});
+  const char *text = expression_code(arena, binder->plan, term);
   return BIND(object, {"text", json_string(operation_format_term(arena, op, term))},
-              {"code", json_string(convert(binder, text, language.arithmetic, type))},
+              {"code", json_string(convert(binder, text, operation_arithmetic(op, term), type))},
+              {"parameter", json_string(strstr(text, "v.") ? "const Values &v" : "const Values &")},
               {"result", json_string(is_short_float(type) ? "float" : bind_storage(type))},
               {"narrow", json_string(narrowing(binder, type))});
 }
@@ -96,6 +72,8 @@ static json_t *bind_result(Binder *binder, json_t *object, const Term *term, Typ
 // A scaled D's results stay f32 until they have been divided by their scale.
 static json_t *bind_d(Binder *binder) {
   const Tensor *d = &binder->plan->product.d;
+  if (!d->value)
+    return json_pack("{ss}", "narrow", "");
   if (!scale_exists(d->scale))
     return bind_result(binder, json_object(), d->value, d->type);
   return BIND(bind_result(binder, json_object(), d->value, TYPE_F32),
@@ -106,7 +84,7 @@ static json_t *bind_d(Binder *binder) {
 static json_t *bind_value(Binder *binder, const char *name, const char *source, TypeId type) {
   return json_pack(
       "{ss ss ss ss ss ss}", "name", name, "source", source, "type", kTypes[type].name, "storage",
-      bind_storage(type), "wide", kTypes[widened(type)].storage, "widen",
+      bind_storage(type), "wide", kTypes[type_widened(type)].storage, "widen",
       is_short_float(type) ? arena_format(binder->arena, "ptx::widen_%s", kTypes[type].name) : "");
 }
 
@@ -129,7 +107,12 @@ static json_t *bind_uses(const Operation *op) {
     used[kind] = operation_count_terms(op, kind, 0) > 0;
   used[TERM_MIN] |= used[TERM_CLAMP];
   used[TERM_MAX] |= used[TERM_CLAMP];
-  used[TERM_SIGMOID] |= used[TERM_SILU];
+  used[TERM_SIGMOID] |= used[TERM_SILU] || used[TERM_SILU_GRAD];
+  for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
+    if (tensor_is_reduced(x) && x->reduction == REDUCTION_LOGSUMEXP)
+      used[TERM_EXP] = used[TERM_LOG] = true;
+  BIND(uses, {"normal_cdf", json_boolean(used[TERM_GELU] || used[TERM_GELU_GRAD])},
+       {"tanh_cdf", json_boolean(used[TERM_GELU_TANH] || used[TERM_GELU_TANH_GRAD])});
   for (TermKind kind = TERM_FIRST_FUNCTION; kind < TERM_COUNT; ++kind)
     json_object_set_new(uses, kTerms[kind].name, json_boolean(used[kind]));
   return uses;
@@ -143,6 +126,40 @@ static json_t *bind_config_lines(Arena *arena, const Operation *op) {
     at += length;
   }
   return lines;
+}
+
+// Its expression gives a real, and the joining kernel converts the total.
+static json_t *bind_reduced(Binder *binder, json_t *value, const Tensor *output) {
+  static const char *const kJoins[REDUCTION_COUNT] = {[REDUCTION_SUM] = "JoinSum",
+                                                      [REDUCTION_MAX] = "JoinMax",
+                                                      [REDUCTION_MIN] = "JoinMin",
+                                                      [REDUCTION_LOGSUMEXP] = "JoinLogSumExp"};
+  static const char *const kKept[] = {
+      [PER_SCALAR] = "Per::kScalar", [PER_ROW] = "Per::kRow", [PER_COLUMN] = "Per::kColumn"};
+  Arena *arena = binder->arena;
+  const TypeId real = operation_real(&binder->plan->product);
+  const char *total = convert(binder, "total", real, output->type),
+             *narrow = narrowing(binder, output->type);
+  return BIND(
+      bind_result(binder, value, output->value, real),
+      {"join", json_string(kJoins[output->reduction])},
+      {"kept", json_string(kKept[tensor_per(output)])},
+      {"batched", json_boolean(!output->unbatched)},
+      {"partials", json_string(arena_format(arena, "problem.partials_%s", output->name))},
+      {"stored", json_string(*narrow ? arena_format(arena, "%s(%s)", narrow, total) : total)});
+}
+
+// The indices that the expressions read, in the kernel's terms.
+static json_t *bind_indices(const Plan *plan) {
+  json_t *indices = json_array();
+  for (TermKind kind = TERM_ROW; kind <= TERM_COLUMN; ++kind) {
+    const bool is_row = (kind == TERM_ROW) != plan->swapped;
+    if (operation_count_terms(&plan->product, kind, 0) > 0)
+      json_array_append_new(indices, json_pack("{ss ss sb}", "axis", is_row ? "row" : "column",
+                                               "letter", is_row ? "i" : "j", "along_lines",
+                                               is_row != plan->product.d.row_major));
+  }
+  return indices;
 }
 
 // Adds a named tensor to the lists of `object` that it belongs in.
@@ -163,6 +180,11 @@ static void bind_named(Binder *binder, json_t *object, const Tensor *tensor) {
            {"axis", json_string(per == PER_ROW ? "row" : "column")},
            {"per_row", json_boolean(per == PER_ROW)},
            {"along_lines", json_boolean((per == PER_COLUMN) == binder->plan->product.d.row_major)});
+  if (tensor_is_reduced(tensor)) {
+    json_array_append(json_object_get(object, "reduced"), bind_reduced(binder, value, tensor));
+    json_array_insert_new(json_object_get(object, "reduced_backwards"), 0, value);
+    return;
+  }
   if (per == PER_ELEMENT)
     bind_matrix(binder, value, tensor);
   if (tensor->value)
@@ -225,10 +247,13 @@ static json_t *join_lists(json_t *first, json_t *second) {
 }
 
 json_t *bind_epilogue(Arena *arena, const Plan *plan) {
-  static const char *const kLists[] = {"values",  "factors",  "scalars",
-                                       "vectors", "matrices", "outputs"};
+  static const char *const kLists[] = {"values",   "factors", "scalars", "vectors",
+                                       "matrices", "outputs", "reduced", "reduced_backwards"};
   const Operation *op = &plan->product;
-  json_t *object = bind_timing(&plan->epilogue);
+  json_t *object =
+      BIND(bind_timing(&plan->epilogue), {"doubles", json_boolean(operation_real(op) == TYPE_F64)},
+           {"pins_rounding",
+            json_boolean(op->batch_invariant && (op->fused || !type_is_integer(op->accumulator)))});
   if (!op->fused)
     return object;
   for (int i = 0; i < COUNT_OF(kLists); ++i)
@@ -240,10 +265,16 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan) {
   json_t *outputs = json_object_get(object, "outputs");
   json_t *streams = join_lists(json_object_get(object, "matrices"), outputs);
   json_t *members = join_lists(json_object_get(object, "vectors"), streams);
+  json_t *indices = bind_indices(plan);
   return BIND(object, {"d", bind_d(&binder)}, {"uses", binder.uses},
               {"config_lines", bind_config_lines(arena, plan->operation)},
-              {"doubles", json_boolean(operation_real(op) == TYPE_F64)}, {"streams", streams},
-              {"members", members}, {"has_members", json_boolean(json_array_size(members) > 0)},
+              {"real", json_string(kTypes[operation_real(op)].storage)},
+              {"float_abs", json_boolean(expression_code_has_float_abs(op))},
+              {"stores_d", json_boolean(operation_stores_d(op))}, {"indices", indices},
+              {"keeps_tile", json_boolean(plan_scales_d(plan) || operation_reduces(op) ||
+                                          json_array_size(indices) > 0)},
+              {"streams", streams}, {"members", members},
+              {"has_members", json_boolean(json_array_size(members) > 0)},
               {"has_vectors", json_boolean(fusion_reads_vector(op))},
               {"own_vectors", bind_own_vectors(plan)},
               {"reads_matrices", json_boolean(fusion_reads_matrix(op))},

@@ -5,6 +5,7 @@
 #include "config/weight_keys.h"
 #include "plan/accesses.h"
 #include "plan/layout.h"
+#include "plan/reductions.h"
 #include "plan/traffic.h"
 
 typedef struct {
@@ -37,6 +38,8 @@ static const char *coalescing(const Report *report, Coalescing request) {
 }
 
 static const char *matrix_name(const Report *report, const Tensor *matrix) {
+  if (!tensor_is_used(matrix))
+    return "no D";
   if (tensor_is_packed(matrix))
     return arena_format(report->arena, "%spacked", matrix->constant ? "constant " : "");
   return arena_format(report->arena, "%s%s %s", matrix->constant ? "constant " : "",
@@ -54,6 +57,18 @@ static void explain_scale(const Report *report, const Tensor *matrix) {
                           kTypes[scale.from].name)
            : arena_format(report->arena, "%s %s", kTypes[scale.type].name,
                           scale.row_major ? "row" : "col"));
+}
+
+static void explain_reduced(const Report *report) {
+  const Operation *op = report->plan->operation;
+  if (!operation_reduces(op))
+    return;
+  for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
+    if (tensor_is_reduced(x))
+      line(report, "reduced", "%s is %s", x->name, operation_describe_output(report->arena, op, x));
+  const TileCoord cell = reductions_cell(report->plan).extent;
+  line(report, "cell", "%dx%d; a last launch joins the cells' results from the workspace", cell.row,
+       cell.column);
 }
 
 static void explain_choices(const Report *report, const Kernel *kernel) {
@@ -76,8 +91,11 @@ static void explain_choices(const Report *report, const Kernel *kernel) {
   explain_scale(report, &op->a);
   explain_scale(report, &op->b);
   explain_scale(report, &op->d);
-  if (op->fused)
+  if (op->batch_invariant)
+    line(report, "invariance", "a row has the same bits in every call, and with every kernel");
+  if (op->fused && operation_stores_d(op))
     line(report, "epilogue", "%s", operation_format_term(report->arena, op, op->d.value));
+  explain_reduced(report);
   if (plan->resolved.source)
     line(report, "source", "%s; what follows describes the kernel before its edits",
          plan->resolved.source->path);
@@ -215,6 +233,8 @@ static void explain_store(const Report *report) {
                                         [STORE_AUTO] =
                                             "by TMA if aligned, else from shared memory"};
   const Traffic *traffic = &report->traffic;
+  if (!operation_stores_d(report->plan->operation))
+    return;
   if (report->plan->store != STORE_DIRECT)
     line(report, "D staging", "writes have %s; reads have %s",
          conflicts(report, traffic->d_write_ways), conflicts(report, traffic->d_read_ways));
@@ -230,7 +250,8 @@ static void explain_slices(const Report *report) {
     line(report, arena_format(report->arena, "%c load", side_letter(side)),
          "into registers, %d bytes at a time if A and B are aligned, else by the element",
          copy_load_bytes(&plan->streams[side]));
-  line(report, "D store", "from registers");
+  if (operation_stores_d(plan->operation))
+    line(report, "D store", "from registers");
 }
 
 const char *explain_kernel(Arena *arena, const Kernel *kernel) {

@@ -23,6 +23,9 @@ static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
               {"layout", json_string(matrix->row_major ? "row" : "col")},
               {"order", json_string(matrix->row_major ? "row" : "column")},
               {"row_major", json_boolean(matrix->row_major)},
+              {"stored", json_boolean(tensor_is_used(matrix))},
+              {"line_axis", json_string(matrix->row_major ? "row" : "column")},
+              {"position_axis", json_string(matrix->row_major ? "column" : "row")},
               {"constant", json_boolean(matrix->constant)},
               {"packed", json_boolean(tensor_is_packed(matrix))},
               {"scaled", json_boolean(scale_exists(matrix->scale))},
@@ -33,11 +36,13 @@ static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
 }
 
 json_t *bind_operation(Arena *arena, const Operation *operation) {
-  return json_pack("{ss so so so ss sb sb so}", "name", operation->name, "a",
-                   bind_matrix(arena, &operation->a), "b", bind_matrix(arena, &operation->b), "d",
-                   bind_matrix(arena, &operation->d), "accumulator",
-                   kTypes[operation->accumulator].name, "fast_accum", operation->fast_accum,
-                   "tf32x3", operation->tf32x3, "routing", bind_routing_keys(operation));
+  return json_pack("{ss ss sb so so so ss sb sb so}", "name", operation->name, "formula",
+                   operation_format_formula(arena, operation), "batch_invariant",
+                   operation->batch_invariant, "a", bind_matrix(arena, &operation->a), "b",
+                   bind_matrix(arena, &operation->b), "d", bind_matrix(arena, &operation->d),
+                   "accumulator", kTypes[operation->accumulator].name, "fast_accum",
+                   operation->fast_accum, "tf32x3", operation->tf32x3, "routing",
+                   bind_routing_keys(operation));
 }
 
 json_t *bind_resources(const Plan *plan) {
@@ -211,6 +216,7 @@ json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel) 
   bind_product(object, arena, plan);
   bind_grid(object, plan);
   bind_routing(object, plan);
+  bind_reductions(object, plan);
   bind_scales(object, arena, plan);
   bind_narrow(object, arena, plan);
   bind_mainloop(object, arena, plan);

@@ -74,6 +74,8 @@ static json_t *describe_packed(const Tensor *matrix) {
 
 static json_t *describe_matrix(Arena *arena, const Tensor *matrix) {
   const Scale scale = matrix->scale;
+  if (!tensor_is_used(matrix))
+    return json_string("none");
   if (tensor_is_packed(matrix))
     return describe_packed(matrix);
   return json_pack("{ss ss so* ss* so*}", "type", kTypes[matrix->type].name, "layout",
@@ -84,9 +86,12 @@ static json_t *describe_matrix(Arena *arena, const Tensor *matrix) {
 
 static json_t *describe_tensor(Arena *arena, const Operation *op, const Tensor *tensor) {
   const char *type = kTypes[tensor->type].name;
+  const bool reduced = tensor_is_reduced(tensor);
   if (tensor->role == LAUNCHER_ROLE_OUTPUT)
-    return json_pack("{ss ss}", "type", type, "value",
-                     operation_format_term(arena, op, tensor->value));
+    return json_pack("{ss ss ss* ss*}", "type", type, "value",
+                     operation_format_term(arena, op, tensor->value), "reduce",
+                     reduced ? reduction_name(tensor->reduction) : NULL, "per",
+                     reduced ? per_name(tensor_per(tensor)) : NULL);
   return json_pack("{ss ss ss}", "type", type, "per", per_name(tensor_per(tensor)), "on",
                    tensor->by_value ? "host" : "device");
 }
@@ -109,17 +114,20 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
                 kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
   if (op->tf32x3)
     BIND(object, {"math", json_string("tf32x3")});
+  if (op->batch_invariant)
+    BIND(object, {"batch_invariant", json_true()});
   if (operation_is_grouped(op))
     BIND(object, {"groups", json_string(operation_groups_k(op) ? "k" : "m")});
   if (op->routing.gathers)
     BIND(object, {"gather", json_true()});
   if (op->routing.scatters)
     BIND(object, {"scatter", json_true()});
-  return !op->fused
-             ? object
-             : BIND(object, {"inputs", describe_named(arena, op, LAUNCHER_ROLE_INPUT)},
-                    {"outputs", describe_named(arena, op, LAUNCHER_ROLE_OUTPUT)},
-                    {"epilogue", json_string(operation_format_term(arena, op, op->d.value))});
+  if (op->fused)
+    BIND(object, {"inputs", describe_named(arena, op, LAUNCHER_ROLE_INPUT)},
+         {"outputs", describe_named(arena, op, LAUNCHER_ROLE_OUTPUT)});
+  if (op->fused && operation_stores_d(op))
+    BIND(object, {"epilogue", json_string(operation_format_term(arena, op, op->d.value))});
+  return object;
 }
 
 // For builds, which must generate again when one of these files changes. Null if there are none.

@@ -220,7 +220,6 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
               {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
               {"fields", bind_fields(arena, op)},
               {"beta_needs_c", json_string(op->c.use == LAUNCHER_USE_WITH_BETA ? "True" : "False")},
-              {"expression", json_string(operation_format_term(arena, op, op->d.value))},
               {"hash", json_string(first_kernel->hash)},
               {"kernel", json_string(first_kernel->name)});
 }

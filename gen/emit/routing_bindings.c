@@ -26,7 +26,7 @@ json_t *bind_routing(json_t *object, const Plan *plan) {
   const bool grouped = plan_is_grouped(plan);
   const bool cuts_k = plan->split != LAUNCHER_SPLIT_NONE || operation_groups_k(op);
   // A scattered D has a window of its own, which leaves the plain one to the epilogue's matrices.
-  const bool has_plain_window = !op->routing.scatters || !op->fused;
+  const bool has_plain_window = operation_stores_d(op) && (!op->routing.scatters || !op->fused);
   const bool has_matrices = fusion_matrix_bytes(op).total > 0;
   // `rows` is the axis along which the operation's rows lie, and `columns` the other.
   json_t *routing =

@@ -7,6 +7,8 @@ typedef struct {
 } Part;
 
 static Part store_part(const Plan *plan) {
+  if (!operation_stores_d(&plan->product))
+    return (Part){.part = "none", .type = "NoStore"};
   if (plan_stages_d(plan, STAGING_OWN_BUFFERS))
     return (Part){.part = "subtile", .type = "SubtileStore"};
   if (plan_stages_d(plan, STAGING_IN_STAGES))

@@ -89,6 +89,22 @@ static void add_named(Builder *builder, int index) {
                  FIELD(ProblemTensor, stride, long long, .name = name, .member = "stride"));
 }
 
+// A reduced output's partial results are named after it.
+static void add_partials(Builder *builder) {
+  const Operation *op = builder->operation;
+  static const char *const kSources[kMaxOutputs] = {"partials[0]", "partials[1]", "partials[2]",
+                                                    "partials[3]"};
+  for (int i = 0, count = 0; i < op->named_count; ++i) {
+    if (!tensor_is_reduced(operation_named(op, i)))
+      continue;
+    ArgumentField field = FIELD(Problem, partials, Partials, .name = "partials_@",
+                                .own_name = operation_named(op, i)->name);
+    field.source = kSources[count];
+    field.place.from_bytes += (uint16_t)(count++ * sizeof(Partials));
+    add(builder, true, field);
+  }
+}
+
 // These keep the operation's names in a swapped kernel.
 static void add_routing(Builder *builder) {
   const Operation *op = builder->operation;
@@ -142,6 +158,7 @@ static ArgumentList list_problem(const Operation *op, bool swapped, ProblemUse u
   add(&b, use.workspace, SAME_FIELD(Problem, workspace, void *, "for the sums of the splits"));
   for (int i = 0; i < op->named_count; ++i)
     add_named(&b, TENSOR_FIRST_NAMED + i);
+  add_partials(&b);
   add_routing(&b);
   return finish(&b);
 }
@@ -152,11 +169,11 @@ static ArgumentList list_kernel_problem(const Plan *plan) {
   // TMA finds a tensor through its map. Of an operand it needs only the batch stride, to see
   // whether all batches share it.
   const bool addresses_operands = !plan_is_warp_specialized(plan) || plan->repacks;
-  const bool addresses_d = plan->store != STORE_TMA || reduces;
+  const bool addresses_d = operation_stores_d(op) && (plan->store != STORE_TMA || reduces);
   // A schedule says how many tiles there are. Without one, the kernel counts them. A sliced
   // kernel's schedule only counts its blocks.
-  const bool counts_batches =
-      !plan_is_scheduled(plan) || plan_is_sliced(plan) || plan->repacks || plan_is_grouped(plan);
+  const bool counts_batches = !plan_is_scheduled(plan) || plan_is_sliced(plan) || plan->repacks ||
+                              plan_is_grouped(plan) || operation_reduces(op);
   ProblemUse use = {.k = true, .batch = counts_batches, .workspace = reduces};
   for (int i = 0; i < op->tensor_count; ++i) {
     const bool owns_strides = op->tensors[i].strides_from == i;

@@ -9,6 +9,7 @@
 #include "plan/fusion.h"
 #include "plan/layout.h"
 #include "plan/narrow.h"
+#include "plan/reductions.h"
 #include "plan/routing.h"
 #include "plan/scales.h"
 #include "plan/split.h"
@@ -205,8 +206,9 @@ static bool settle_keys(Planner *planner) {
   Plan *plan = planner->plan;
   if (!planner_allows_no_cluster(planner))
     return false;
-  plan->residue = request_get(planner->request, KEY_RESIDUE, RESIDUE_PROLOGUE);
-  plan->store = request_get(planner->request, KEY_STORE, STORE_AUTO);
+  plan->residue = request_get(planner->request, KEY_RESIDUE,
+                              plan->product.batch_invariant ? RESIDUE_LOOP : RESIDUE_PROLOGUE);
+  plan->store = reductions_requested_store(planner);
   if (plan->store == STORE_TMA)
     return planner_refuse(planner, KEY_STORE, "only wgmma kernels store through TMA");
   // The two sets of fragments alternate, and each k-tile must start with the first.

@@ -36,15 +36,16 @@ static const char *describe_scale(Arena *arena, const Tensor *matrix) {
 static const char *identity(Arena *arena, const char *catalog, const Plan *plan) {
   const Operation *op = plan->operation;
   const KernelSource *source = plan->resolved.source;
-  return arena_format(arena, "%s %s %s %d %s %d %s %d %s%s%s%s%s%s%s %s%s%s", catalog, op->name,
-                      kTypes[op->a.type].name, op->a.row_major, kTypes[op->b.type].name,
-                      op->b.row_major, kTypes[op->d.type].name, op->d.row_major,
-                      kTypes[op->accumulator].name, op->fast_accum ? " fast" : "",
-                      op->b.constant ? " constant" : "", op->tf32x3 ? " tf32x3" : "",
-                      describe_scale(arena, &op->a), describe_scale(arena, &op->b),
-                      describe_scale(arena, &op->d), request_format(arena, &plan->resolved),
-                      op->fused ? operation_format_epilogue(arena, op, " ") : "",
-                      source ? kernel_source_file_name(source) : "");
+  return arena_format(
+      arena, "%s %s %s %d %s %d %s %d %s%s%s%s%s%s%s%s%s %s%s%s", catalog, op->name,
+      kTypes[op->a.type].name, op->a.row_major, kTypes[op->b.type].name, op->b.row_major,
+      kTypes[op->d.type].name, op->d.row_major, kTypes[op->accumulator].name,
+      op->fast_accum ? " fast" : "", op->b.constant ? " constant" : "", op->tf32x3 ? " tf32x3" : "",
+      op->batch_invariant ? " invariant" : "", operation_format_routing(arena, op, " "),
+      describe_scale(arena, &op->a), describe_scale(arena, &op->b), describe_scale(arena, &op->d),
+      request_format(arena, &plan->resolved),
+      op->fused ? operation_format_epilogue(arena, op, " ") : "",
+      source ? kernel_source_file_name(source) : "");
 }
 
 Kernel kernel_make(Arena *arena, const char *catalog, const Plan *plan) {

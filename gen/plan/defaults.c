@@ -49,8 +49,9 @@ static TunedSize translate(const DefaultSize *entry, const Operation *op) {
 static void add_sizes(const DefaultSize *entries, const Recipe *recipes, const Operation *op,
                       Setting arch, Defaults *defaults) {
   // In a mirror image the second B is on the other side, so no entry says anything about it.
-  // Nor was any measured with scales or with routing.
-  if ((op->gated && !op->d.row_major) || operation_is_scaled(op) || operation_is_routed(op))
+  // Nor was any measured with scales, with routing or without D.
+  if ((op->gated && !op->d.row_major) || operation_is_scaled(op) || operation_is_routed(op) ||
+      !operation_stores_d(op))
     return;
   for (const DefaultSize *entry = entries; entry->family; ++entry) {
     if (!is_in_family(op, recipes, entry->family))
@@ -148,10 +149,9 @@ static void add_for_narrow(const Operation *op, Setting arch, MmaId mma, Default
   add(mma == MMA_SIMT ? kSimtNarrowUnaligned : kNarrowUnaligned, 1, op, arch, defaults);
 }
 
-void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
+static void add_recipes(const Operation *operation, Setting arch, Defaults *defaults) {
   const MmaId mma = recipe_in_place_mma(operation, arch);
   const Recipe *recipes = aligned_recipes(operation, &kArchs[arch.part[0]], mma);
-  defaults->count = defaults->tuned_count = 0;
   if (operation_scales_d(operation)) {
     add_for_scaled_d(operation, arch, mma, defaults);
     return;
@@ -175,4 +175,19 @@ void defaults_choose(const Operation *operation, Setting arch, Defaults *default
   if (mma != MMA_SIMT && recipes != kMmaSyncF64) // their lists take any alignment
     add_fallbacks(operation, arch, defaults);
   add(kSliced, kSlicedKernels, operation, arch, defaults);
+}
+
+void defaults_choose(const Operation *operation, Setting arch, Defaults *defaults) {
+  defaults->count = defaults->tuned_count = 0;
+  add_recipes(operation, arch, defaults);
+  if (!operation->batch_invariant)
+    return;
+  // Only the recipes that round as the derived kernel does are left. That one, with repacking,
+  // stands in for the fallbacks.
+  KernelRequest *last = &defaults->requests[min_int(defaults->count, kMaxDefaultKernels - 1)];
+  *last = (KernelRequest){.settings = {[KEY_ARCH] = arch, [KEY_REPACK] = setting_of_one(true)}};
+  Plan plan;
+  if (!plan_kernel(operation, last, &plan, &(Refusal){0}))
+    last->settings[KEY_REPACK] = (Setting){0};
+  defaults->count = (int)(last - defaults->requests) + 1;
 }

@@ -5,7 +5,9 @@
 #include "base/numbers.h"
 #include "plan/d_scales.h"
 #include "plan/fusion.h"
+#include "plan/invariance.h"
 #include "plan/narrow.h"
+#include "plan/reductions.h"
 #include "plan/routing.h"
 #include "plan/scales.h"
 
@@ -92,7 +94,8 @@ static bool choose_backend(Planner *planner) {
   if (quantizes && !plan->repacks)
     return planner_refuse(planner, KEY_REPACK, "with `from`, repacking is what quantizes A");
   plan->ping_pong = request_get(request, KEY_SCHEDULE, SCHEDULE_COOPERATIVE) == SCHEDULE_PING_PONG;
-  if (!backend->allows(planner) || !routing_allows_keys(planner))
+  if (!backend->allows(planner) || !routing_allows_keys(planner) ||
+      !reductions_allow_keys(planner) || !invariance_allows_keys(planner))
     return false;
   if (backend->demand_copies)
     backend->demand_copies(plan);
@@ -288,8 +291,8 @@ static bool may_retry_swapped(const Operation *operation, const KernelRequest *r
          !request->settings[KEY_SWAP].given;
 }
 
-bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
-                 Refusal *refusal) {
+static bool plan_either_way(const Operation *operation, const KernelRequest *request, Plan *plan,
+                            Refusal *refusal) {
   if (request_get(request, KEY_SWAP, derive_swap(operation, request, refusal)))
     return plan_swapped(operation, request, plan, refusal);
   if (operation_is_narrow(operation)) {
@@ -304,4 +307,15 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
   if (derive_swap(operation, &plan->resolved, &(Refusal){0}))
     plan->resolved.settings[KEY_SWAP] = setting_of_one(false);
   return true;
+}
+
+bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan *plan,
+                 Refusal *refusal) {
+  if (!plan_either_way(operation, request, plan, refusal))
+    return false;
+  const KernelRequest bare = {.settings = {[KEY_ARCH] = request->settings[KEY_ARCH]}};
+  Plan model;
+  return !operation->batch_invariant ||
+         (plan_either_way(operation, &bare, &model, &(Refusal){0}) &&
+          invariance_agrees(&(Planner){request, plan, refusal}, &model));
 }

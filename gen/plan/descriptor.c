@@ -6,6 +6,7 @@
 #include "plan/arguments.h"
 #include "plan/layout.h"
 #include "plan/narrow.h"
+#include "plan/reductions.h"
 #include "plan/sliced.h"
 #include "plan/warpgroups.h"
 
@@ -13,6 +14,8 @@ _Static_assert((int)LAUNCHER_MAX_TENSORS == (int)kMaxTensors && (int)LAUNCHER_A 
                    (int)LAUNCHER_B == (int)TENSOR_B && (int)LAUNCHER_C == (int)TENSOR_C &&
                    (int)LAUNCHER_D == (int)TENSOR_D,
                "the launcher's table of tensors has the rows of the config's");
+
+_Static_assert((int)LAUNCHER_MAX_REDUCED == (int)kMaxOutputs, "every output may be reduced");
 
 _Static_assert((int)LAUNCHER_QUANTIZED_BLOCK == (int)kScaleBlock, "the launcher places the scales");
 
@@ -48,11 +51,13 @@ static LauncherFaults faults_of(const Tensor *tensor) {
 }
 
 LauncherOperation plan_launcher_operation(const Operation *operation) {
-  LauncherOperation result = {.sum_bytes = type_bytes(operation_sum(operation)) *
-                                           operation_products(operation),
-                              .tensor_count = operation->tensor_count,
-                              .packing = narrow_packing(operation),
-                              .routing = operation->routing};
+  LauncherOperation result = {
+      .sum_bytes = type_bytes(operation_sum(operation)) * operation_products(operation),
+      .partial_bytes = operation_reduces(operation) ? type_bytes(operation_real(operation)) : 0,
+      .batch_invariant = operation->batch_invariant,
+      .tensor_count = operation->tensor_count,
+      .packing = narrow_packing(operation),
+      .routing = operation->routing};
   for (int i = 0; i < operation->tensor_count; ++i) {
     const Tensor *tensor = &operation->tensors[i];
     result.tensors[i] = (LauncherTensor){.element_bits = kTypes[tensor_given_type(tensor)].bits,
@@ -141,6 +146,7 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .sliced = plan_is_sliced(plan),
                            .dependent_launch = plan_launches_early(plan),
                            .dependent_reduce = plan_reduces_early(plan) && file_waits(plan),
+                           .dependent_join = plan_joins_early(plan),
                            .swapped = swapped,
                            .auto_cluster = plan->auto_cluster,
                            .ping_pong = plan->ping_pong,
@@ -166,6 +172,11 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
   if (plan_is_warp_specialized(plan)) {
     describe_boxes(plan, &kernel);
     kernel.consumers = warpgroups_consumers(plan);
+  }
+  if (operation_reduces(&plan->product)) {
+    const TileCoord cell = reductions_cell(plan).extent;
+    kernel.cell_m = swapped ? cell.column : cell.row;
+    kernel.cell_n = swapped ? cell.row : cell.column;
   }
   if (plan_is_sliced(plan))
     describe_slices(plan, &kernel);

@@ -32,7 +32,7 @@ bool fusion_reads_vector(const Operation *operation) {
   for (int i = 0; i < operation->named_count; ++i) {
     const Tensor *tensor = operation_named(operation, i);
     const Per per = tensor_per(tensor);
-    if (tensor_is_used(tensor) && (per == PER_ROW || per == PER_COLUMN))
+    if (tensor_is_used(tensor) && !tensor->value && (per == PER_ROW || per == PER_COLUMN))
       return true;
   }
   return false;
@@ -47,7 +47,7 @@ int fusion_early_registers(const Plan *plan) {
   int registers = 0;
   for (int i = 0; i < plan->product.named_count; ++i) {
     const Tensor *tensor = operation_named(&plan->product, i);
-    if (tensor_in_memory(tensor))
+    if (tensor_in_memory(tensor) && !tensor->value)
       registers += elements[tensor_per(tensor)] * divide_up(type_bytes(tensor->type), kWordBytes);
   }
   return registers;
@@ -70,13 +70,22 @@ static int term_cycles(const Term *term) {
   return max_int(instructions * kIssueCycles / kIssuedInstructions, kSpecialCycles * special);
 }
 
+// For each element. A reduction down the columns shuffles several values for each.
+static int reduction_cycles(const Tensor *output) {
+  enum { kPlainCycles = 1, kLogSumExpCycles = 10, kColumnFactor = 3 };
+  return (output->reduction == REDUCTION_LOGSUMEXP ? kLogSumExpCycles : kPlainCycles) *
+         (tensor_per(output) == PER_COLUMN ? kColumnFactor : 1);
+}
+
 // Outputs mostly share their terms with D, so only the largest expression counts.
 static int output_cycles(const Operation *operation) {
-  int cycles = 0;
-  for (int i = 0; i < operation->tensor_count; ++i)
-    if (operation->tensors[i].value)
-      cycles = max_int(cycles, term_cycles(operation->tensors[i].value));
-  return cycles;
+  int largest = 0, reducing = 0;
+  for (const Tensor *x = operation->tensors; x < operation->tensors + operation->tensor_count;
+       ++x) {
+    largest = max_int(largest, x->value ? term_cycles(x->value) : 0);
+    reducing += tensor_is_reduced(x) ? reduction_cycles(x) : 0;
+  }
+  return largest + reducing;
 }
 
 bool fusion_is_heavy(const Operation *operation) {

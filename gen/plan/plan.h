@@ -205,6 +205,10 @@ static inline bool plan_launches_early(const Plan *plan) {
 static inline bool plan_reduces_early(const Plan *plan) {
   return plan->split >= LAUNCHER_SPLIT_WORKSPACE && plan_has_dependent_launch(plan);
 }
+// The same for the launch that completes its reduced outputs.
+static inline bool plan_joins_early(const Plan *plan) {
+  return operation_reduces(&plan->product) && plan_has_dependent_launch(plan);
+}
 // Whether a warp beside the producer loads a constant B before the previous kernel has ended. With
 // groups, that kernel may still be deciding which B, and with gathering the warp has other work.
 static inline bool plan_loads_early(const Plan *plan) {

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/fusion.h"
 #include "plan/layout.h"
+#include "plan/reductions.h"
 #include "plan/split.h"
 
 static bool prove_owners(Proof *proof) {
@@ -139,9 +140,35 @@ static bool prove_staged_store(Proof *proof) {
   return true;
 }
 
+// A cell's outputs all belong to one warp, and the lanes that share a row or a column are those
+// that the masks say.
+static bool prove_cells(Proof *proof) {
+  const Plan *plan = proof->plan;
+  const Cell cell = reductions_cell(plan);
+  const int across = plan->tile.n / cell.extent.column;
+  int *owners =
+      ARENA_ARRAY(&proof->scratch, int, plan->tile.m / cell.extent.row * across); // warps, from 1
+  for (int thread = 0; thread < plan_tile_threads(plan); ++thread) {
+    for (int i = 0; i < plan_outputs(plan); ++i) {
+      const TileCoord at = plan->backend->accumulator(plan, thread, i);
+      const TileCoord left = plan->backend->accumulator(plan, thread & ~cell.lane_masks.column, i);
+      const TileCoord above = plan->backend->accumulator(plan, thread & ~cell.lane_masks.row, i);
+      int *owner = &owners[at.row / cell.extent.row * across + at.column / cell.extent.column];
+      const int warp = 1 + thread / kWarpThreads;
+      if (!HOLDS(proof,
+                 (*owner == 0 || *owner == warp) && left.row == at.row && above.column == at.column,
+                 "output (%d, %d) cannot be reduced within its warp", at.row, at.column))
+        return false;
+      *owner = warp;
+    }
+  }
+  return true;
+}
+
 bool prove_outputs(Proof *proof) {
   const Plan *plan = proof->plan;
   return prove_owners(proof) && prove_warp_slices(proof) &&
+         (!operation_reduces(&plan->product) || prove_cells(proof)) &&
          (plan->split != LAUNCHER_SPLIT_CLUSTER || prove_received_sums(proof)) &&
          (!plan->epilogue.buffered || prove_epilogue_buffers(proof)) &&
          (!plan_stages_d(plan, STAGING_OWN_BUFFERS) || prove_subtile_store(proof)) &&

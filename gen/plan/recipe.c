@@ -167,12 +167,14 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
     settings[KEY_STAGES] = setting_of_one(recipe.stages);
   if (recipe.options & RECIPE_CLUSTER)
     settings[KEY_CLUSTER] = setting_of_word(CLUSTER_AUTO);
-  if (recipe.options & (RECIPE_SPLIT | RECIPE_STREAM) && !operation_is_grouped(operation))
-    settings[KEY_SPLIT_K] =
-        setting_of_word(recipe.options & RECIPE_SPLIT ? SPLIT_AUTO : SPLIT_STREAM);
+  const bool may_split = !operation_is_grouped(operation) && !operation->batch_invariant;
+  if (recipe.options & RECIPE_SPLIT && may_split)
+    settings[KEY_SPLIT_K] = setting_of_word(SPLIT_AUTO);
+  else if (recipe.options & RECIPE_STREAM && may_split && !operation_reduces(operation))
+    settings[KEY_SPLIT_K] = setting_of_word(SPLIT_STREAM);
   if (recipe.options & RECIPE_PING_PONG)
     settings[KEY_SCHEDULE] = setting_of_one(SCHEDULE_PING_PONG);
-  if (recipe.options & RECIPE_STAGED)
+  if (recipe.options & RECIPE_STAGED && operation_stores_d(operation))
     settings[KEY_STORE] = setting_of_one(STORE_STAGED);
   if (recipe.options & RECIPE_REPACK)
     settings[KEY_REPACK] = setting_of_one(true);

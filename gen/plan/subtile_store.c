@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "plan/fusion.h"
 #include "plan/layout.h"
+#include "plan/reductions.h"
 #include "plan/warpgroups.h"
 
 // ldmatrix and stmatrix move four 8x8 matrices of 16-bit elements: a warp's rows by 16 columns.
@@ -49,7 +50,7 @@ static int store_group_warps(const Plan *plan) {
 bool plan_subtile_store(Planner *planner) {
   Plan *plan = planner->plan;
   plan_epilogue(plan);
-  const Store best = best_store(plan), given = request_get(planner->request, KEY_STORE, STORE_AUTO);
+  const Store best = best_store(plan), given = reductions_requested_store(planner);
   plan->store = given == STORE_AUTO ? best : given;
   if (plan->store == STORE_DIRECT)
     return true;

@@ -245,7 +245,7 @@ static bool plan_shape(Planner *planner, KernelKey blame) {
   plan->accumulators = warp.m * warp.n / kWarpgroupThreads * operation_products(&plan->product);
   plan->mma_threads = consumers * kWarpgroupThreads;
   plan->threads = plan->mma_threads + kWarpgroupThreads;
-  plan->scales_sums = narrow_gains_by_scaling_sums(plan);
+  plan->scales_sums = narrow_gains_by_scaling_sums(plan) && !plan->product.batch_invariant;
   if (plan->accumulators + working_registers(plan) > kRegisterSplits[consumers].max_accumulators)
     plan->scales_sums = false;
   const int sums = plan->accumulators + working_registers(plan);

@@ -117,7 +117,7 @@ void buffers_lay_out(const Operation *operation, const Trial *trial, Buffer buff
                             : lay_out_after(&job, trial, i, latest[owner]);
     latest[owner] = buffers[i];
   }
-  if (trial->in_place) {
+  if (trial->in_place && operation_stores_d(operation)) {
     Buffer *input = &buffers[in_place_input(operation)];
     *input = buffers[TENSOR_D];
     input->bytes = 0;

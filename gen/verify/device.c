@@ -18,15 +18,15 @@ LauncherStatus pick_weigh(const Pick *pick, Problem problem, size_t workspace_by
 bool pick_launch(void *context, const Problem *problem) {
   const Pick *pick = context;
   Device *device = pick->device;
-  if (launcher_is_empty(problem))
+  const Plan *plan = &device->runner->catalog->kernels[pick->kernel].plan;
+  const LauncherOperation operation = plan_launcher_operation(plan->operation);
+  if (launcher_is_idle(&operation, problem))
     return true;
   LauncherChoice choice;
   const LauncherStatus status = pick_weigh(pick, *problem, problem->workspace_bytes, &choice);
   if (status != LAUNCHER_OK)
     return runner_fail(device->runner, "%s", launcher_strerror(status));
 
-  const Plan *plan = &device->runner->catalog->kernels[pick->kernel].plan;
-  const LauncherOperation operation = plan_launcher_operation(plan->operation);
   const LauncherKernel kernel = plan_launcher_kernel(plan);
   const LauncherJob job = launcher_job(&operation, problem);
   LauncherLaunch launch;

@@ -100,7 +100,7 @@ static bool run_check_kernel(Gpu *gpu, const CheckJob *job, CheckReport *report)
 // that the verdict does not rest on the GPU's math functions alone.
 static bool gpu_check(Device *device, const CheckJob *job, CheckReport *report) {
   Gpu *gpu = (Gpu *)device;
-  if (job->step != CHECK_COMPARE || job->expression.count == 0)
+  if (job->step != CHECK_COMPARE || job->expression.count == 0 || job->reduction)
     return run_check_kernel(gpu, job, report);
   CheckJob sampled = *job;
   sampled.samples = gpu->device_samples;

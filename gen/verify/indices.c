@@ -156,7 +156,7 @@ int indices_parts(Arena *arena, const Operation *operation, const Trial *trial, 
   const int32_t *ends =
       draw_indices(arena, operation, trial, find_indices(operation, "group_ends"), seed);
   const bool along_k = operation_groups_k(operation);
-  int count = 0, first = 0;
+  int first = 0;
   for (int group = 0; group < problem->batch; ++group) {
     const int end = min_int(max_int(ends[group], first), along_k ? whole.end_k : whole.end_row);
     CheckRouting part = whole;
@@ -164,9 +164,8 @@ int indices_parts(Arena *arena, const Operation *operation, const Trial *trial, 
     part.batches = 1;
     *(along_k ? &part.first_k : &part.first_row) = first;
     *(along_k ? &part.end_k : &part.end_row) = end;
-    if (part.first_row < part.end_row)
-      (*parts)[count++] = part;
+    (*parts)[group] = part;
     first = end;
   }
-  return count;
+  return (int)problem->batch;
 }

@@ -28,7 +28,8 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
   const double bytes =
       operand_lines * k * type_bytes(tensor_given_type(&operation->a)) +
       m * n * (operation->d.unbatched ? 1 : batch) *
-          (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total);
+          (2 * type_bytes(operation->d.type) + fusion_matrix_bytes(operation).total +
+           (operation_reduces(operation) ? (double)sizeof(CheckRange) / kCheckPatch : 0));
   return bytes <= device->memory_bytes ||
          runner_fail(device->runner, "its matrices need %.3g GB, and %s has %.3g GB", bytes / 1e9,
                      device->name, device->memory_bytes / 1e9);
@@ -37,6 +38,7 @@ bool trial_fits(Device *device, const Operation *operation, Size size) {
 typedef struct {
   Device *device;
   const Operation *operation;
+  Size size;
   Buffer buffers[kMaxTensors];
   unsigned char *memory[kMaxTensors];
   CheckMatrix matrices[kMaxTensors];
@@ -48,6 +50,43 @@ typedef struct {
   double slack;
   Coverage *coverage;
 } Operands;
+
+// The reference first reduces each patch of the product by itself, and then joins those.
+static bool run_reduction(Operands *operands, CheckJob job, const Tensor *output,
+                          CheckReport *report) {
+  static const CheckReduction kReductions[REDUCTION_COUNT] = {[REDUCTION_SUM] = CHECK_SUM,
+                                                              [REDUCTION_MAX] = CHECK_LARGEST,
+                                                              [REDUCTION_MIN] = CHECK_SMALLEST,
+                                                              [REDUCTION_LOGSUMEXP] =
+                                                                  CHECK_LOG_SUM_EXP};
+  Device *device = operands->device;
+  job.reduction = (unsigned char)kReductions[output->reduction];
+  job.per_row = tensor_per(output) == PER_ROW;
+  job.per_column = tensor_per(output) == PER_COLUMN;
+  job.reduces_in_f32 = operation_real(operands->operation) == TYPE_F32;
+  job.x.rows = operands->size.m;
+  job.x.columns = operands->size.n;
+  const CheckMatrix covered = {.rows = check_end_row(&job) - job.routing.first_row,
+                               .columns = job.x.columns,
+                               .batches = job.routing.batches ? job.routing.batches
+                                                              : operands->size.batch};
+  const long long down = check_ranges_down(&job), across = check_ranges_across(&job);
+  const size_t bytes = (size_t)(covered.batches * down * across + 1) * sizeof(CheckRange);
+  unsigned char *ranges = device->allocate(device, bytes, kMaxVectorBytes);
+  if (!ranges)
+    return false;
+  job.ranges = (CheckRange *)ranges;
+  job.count = check_indices(CHECK_COMPARE, &covered);
+  bool ok = device->check(device, &job, report);
+  job.step = CHECK_REDUCED;
+  job.count = covered.batches * (job.per_row ? down : job.per_column ? across : 1);
+  ok = ok && device->check(device, &job, report);
+  device->release(device, ranges, bytes);
+  // Coverage counts the elements of the product.
+  report->unjudged *= (unsigned long long)((job.per_row ? 1 : covered.rows) *
+                                           (job.per_column ? 1 : covered.columns));
+  return ok;
+}
 
 // `part` is null for all of the tensor as it lies in memory.
 static bool run_step(Operands *operands, CheckStep step, int index, const CheckRouting *part,
@@ -77,6 +116,8 @@ static bool run_step(Operands *operands, CheckStep step, int index, const CheckR
     job.expression = postfix_of(operands->operation, term);
     job.expression.slack = operands->slack;
   }
+  if (step == CHECK_COMPARE && tensor_is_reduced(&operands->operation->tensors[index]))
+    return run_reduction(operands, job, &operands->operation->tensors[index], report);
   return operands->device->check(operands->device, &job, report);
 }
 
@@ -103,9 +144,12 @@ static bool check_part(Operands *operands, CheckStep step, int index, const Chec
 static bool check_elements(Operands *operands, CheckStep step, int index) {
   if (!operands->parts || !buffer_is_output(operands->operation, index))
     return check_part(operands, step, index, NULL);
+  // A group without rows has nothing but the outputs that are reduced over them.
+  const bool has_rows = operands->operation->tensors[index].row_axis == LAUNCHER_AXIS_M;
   bool ok = true;
-  for (int i = 0; ok && i < operands->part_count; ++i)
-    ok = check_part(operands, step, index, &operands->parts[i]);
+  for (const CheckRouting *part = operands->parts;
+       ok && part < operands->parts + operands->part_count; ++part)
+    ok = (has_rows && part->first_row == part->end_row) || check_part(operands, step, index, part);
   return ok;
 }
 
@@ -270,6 +314,7 @@ bool trial_run(Device *device, const Operation *operation, const Trial *trial,
                Implementation implementation, Coverage *coverage) {
   Operands operands = {.device = device,
                        .operation = operation,
+                       .size = trial->size,
                        .slack = implementation.slack,
                        .coverage = coverage};
   coverage->elements += (unsigned long long)(trial->size.m * trial->size.n *

@@ -339,6 +339,24 @@ static Verdict verify_routing(Device *device, int kernel) {
   return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
 }
 
+// A product with no rows, or with no columns, still has reduced outputs. In the last two cases,
+// several threads join each element.
+static Verdict verify_reductions(Device *device, int kernel) {
+  enum { kManyCells = 35, kLongSide = 4500 };
+  const Plan *plan = &device->runner->catalog->kernels[kernel].plan;
+  const LauncherKernel descriptor = plan_launcher_kernel(plan);
+  const long long tall = launcher_min(kManyCells * descriptor.cell_m + 1, kLongSide);
+  const long long wide = launcher_min(kManyCells * descriptor.cell_n + 1, kLongSide);
+  Trial trials[] = {
+      {.size = size_of(0, 9, 9, 2), .alpha = 1},
+      {.size = size_of(9, 0, 9, 2), .alpha = 1},
+      {.size = size_of(tall, 3, 3, 2), .alpha = 1, .unguarded = true, .integers = true},
+      {.size = size_of(3, wide, 3, 2), .alpha = 1, .unguarded = true, .integers = true}};
+  for (int i = 0; i < COUNT_OF(trials); ++i)
+    trials[i] = trial_adapt(plan, trials[i]);
+  return verify_own_trials(device, kernel, trials, COUNT_OF(trials));
+}
+
 // The later verdict, with the counts of both.
 static Verdict add_verdicts(Verdict earlier, Verdict later) {
   later.trials += earlier.trials;
@@ -373,5 +391,7 @@ Verdict verify_edges(Device *device, int kernel) {
     verdict = add_verdicts(verdict, verify_blocks(device, kernel));
   if (operation_is_routed(plan->operation) && verdict.outcome == VERDICT_RIGHT)
     verdict = add_verdicts(verdict, verify_routing(device, kernel));
+  if (operation_reduces(plan->operation) && verdict.outcome == VERDICT_RIGHT)
+    verdict = add_verdicts(verdict, verify_reductions(device, kernel));
   return verdict;
 }

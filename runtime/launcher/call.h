@@ -112,7 +112,7 @@ static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherD
 }
 
 static inline LauncherStatus launcher_run(const LauncherCall *call, struct CUstream_st *stream) {
-  if (call->status != LAUNCHER_OK || launcher_is_empty(&call->job.problem))
+  if (call->status != LAUNCHER_OK || launcher_is_idle(call->job.operation, &call->job.problem))
     return call->status;
   LauncherDecision decision;
   const LauncherStatus status = launcher_decide(call, &decision);

@@ -114,7 +114,8 @@ static inline void launcher_add_store(const LauncherJob *job, const LauncherKern
   const LauncherMatrix *d = &job->matrices[LAUNCHER_D];
   const bool by_tma =
       launcher_has_box(kernel, LAUNCHER_D) && launcher_check_store_map(d) == LAUNCHER_OK;
-  const double staging = by_tma             ? 0
+  const bool stores = job->operation->tensors[LAUNCHER_D].use != LAUNCHER_USE_NEVER;
+  const double staging = by_tma || !stores  ? 0
                          : routing.scatters ? launcher_costs.scattered_subtile_cycles
                                             : launcher_costs.staged_subtile_cycles;
   const double together = kernel->swapped ? launcher_costs.swapped_subtile : 1;
@@ -122,9 +123,9 @@ static inline void launcher_add_store(const LauncherJob *job, const LauncherKern
   const double columns = (double)launcher_min(job->problem.n, kernel->tile_n);
   const int exposed_subtiles = kernel->subtiles - kernel->deferred_subtiles;
   const double finding = launcher_is_grouped(routing) ? launcher_costs.group_tile_cycles : 0;
-  traffic->store += launcher_costs.store_byte_cycles * rows * columns * launcher_element_bytes(d) +
-                    (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles +
-                    finding;
+  traffic->store +=
+      launcher_costs.store_byte_cycles * rows * columns * (stores ? launcher_element_bytes(d) : 0) +
+      (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles + finding;
   traffic->exposed +=
       (together * launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles + finding;
   if (kernel->ping_pong)

@@ -35,12 +35,13 @@ typedef enum {
   LAUNCHER_SPLIT_STREAM,    // the same, but only the tiles that leave the last wave short
 } LauncherSplit;
 
-// A kernel's file has a function for each of these that it needs. A call launches the first three,
+// A kernel's file has a function for each of these that it needs. A call launches the first four,
 // in order. The last packs the weights, beforehand.
 typedef enum {
   LAUNCHER_REPACK,
   LAUNCHER_MULTIPLY,
-  LAUNCHER_REDUCE,
+  LAUNCHER_REDUCE, // adds up the splits
+  LAUNCHER_JOIN,   // completes the reduced outputs
   LAUNCHER_PACK,
   LAUNCHER_PASSES
 } LauncherPass;
@@ -66,6 +67,7 @@ typedef struct {
   bool sliced;      // its tile is one thread's, and each call chooses how many threads share it
   bool dependent_launch; // programmatic: it waits for the stream's previous kernel by itself
   bool dependent_reduce; // the same for its reducing pass alone
+  bool dependent_join;   // and for its joining pass
   bool swapped;          // it multiplies the transposes of B and A
   bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
   bool ping_pong;        // one consumer stores while the other multiplies
@@ -74,6 +76,7 @@ typedef struct {
   bool packs;            // its weights are packed
   LauncherSplit split;
   int least_splits, most_splits;
+  int cell_m, cell_n; // what a warp reduces by itself; 0 if there is no reduced output
 
   // For the estimate. Cycles are those of one SM.
   int k_tile_cycles;     // to multiply one k-tile
@@ -110,6 +113,7 @@ static inline bool launcher_has_boxes(const LauncherKernel *kernel, LauncherSide
 static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass pass) {
   return pass == LAUNCHER_REPACK   ? kernel->repacks
          : pass == LAUNCHER_REDUCE ? kernel->split >= LAUNCHER_SPLIT_WORKSPACE
+         : pass == LAUNCHER_JOIN   ? kernel->cell_m > 0
          : pass == LAUNCHER_PACK   ? kernel->packs
                                    : true;
 }
@@ -118,6 +122,7 @@ static inline bool launcher_has_pass(const LauncherKernel *kernel, LauncherPass 
 static inline const char *launcher_pass_suffix(LauncherPass pass) {
   return pass == LAUNCHER_REPACK   ? "_repack"
          : pass == LAUNCHER_REDUCE ? "_reduce"
+         : pass == LAUNCHER_JOIN   ? "_join"
          : pass == LAUNCHER_PACK   ? "_pack"
                                    : "";
 }

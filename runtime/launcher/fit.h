@@ -2,8 +2,7 @@
 #ifndef LAUNCHER_FIT_H
 #define LAUNCHER_FIT_H
 
-#include "groups.h"
-#include "repack.h"
+#include "join.h"
 
 // TMA's coordinates are 32-bit, as a sliced kernel's are, and tiles may overhang the matrix.
 #define LAUNCHER_MAX_TMA_EXTENT (INT32_MAX - 65536LL)
@@ -82,6 +81,9 @@ static inline LauncherStatus launcher_fit(const LauncherJob *job, const Launcher
   *fit = (LauncherFit){0};
   if (launcher_is_empty(p))
     return LAUNCHER_OK;
+  if (launcher_has_pass(kernel, LAUNCHER_JOIN) &&
+      (double)p->m * (double)p->n * (double)p->batch > LAUNCHER_MAX_REDUCED_ELEMENTS)
+    return LAUNCHER_ERROR_TOO_LARGE;
   for (int i = 0; i < job->operand_count && p->k > 0; ++i) {
     const LauncherStatus status = launcher_fit_operand(job, kernel, job->operands[i], fit);
     if (status != LAUNCHER_OK)

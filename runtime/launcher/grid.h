@@ -5,7 +5,7 @@
 #include "split.h"
 
 // The threads of a block in any pass but the multiplying one.
-enum { LAUNCHER_HELPER_THREADS = 256 };
+enum { LAUNCHER_HELPER_THREADS = LAUNCHER_JOIN_THREADS };
 _Static_assert((int)LAUNCHER_HELPER_THREADS == (int)LAUNCHER_MOST_SLICES,
                "a sliced kernel has the same teams in both of its passes");
 
@@ -20,13 +20,17 @@ static inline LauncherGrid launcher_grid(const LauncherKernel *kernel, LauncherP
                                          long long blocks, int cluster_blocks) {
   const long long y = launcher_divide_up(blocks, LAUNCHER_MAX_GRID_X);
   const bool multiplies = pass == LAUNCHER_MULTIPLY;
+  const int shared_bytes = pass == LAUNCHER_JOIN ? LAUNCHER_JOIN_THREADS * (int)sizeof(double)
+                           : multiplies || kernel->sliced ? kernel->shared_bytes
+                                                          : 0;
   return (LauncherGrid){.x = y == 0 ? 0 : (unsigned)launcher_divide_up(blocks, y),
                         .y = (unsigned)y,
                         .threads = multiplies ? kernel->threads : LAUNCHER_HELPER_THREADS,
                         .cluster_blocks = multiplies ? cluster_blocks : 1,
-                        .shared_bytes = multiplies || kernel->sliced ? kernel->shared_bytes : 0,
-                        .dependent = pass == LAUNCHER_REDUCE
-                                         ? kernel->dependent_reduce
+                        .shared_bytes = shared_bytes,
+                        .dependent = pass == LAUNCHER_REDUCE ? kernel->dependent_reduce
+                                     : pass == LAUNCHER_JOIN
+                                         ? kernel->dependent_join
                                          : pass != LAUNCHER_PACK && kernel->dependent_launch};
 }
 

@@ -105,8 +105,16 @@ static inline LauncherMatrix launcher_matrix(const LauncherOperation *operation,
   return x;
 }
 
-// Whether a problem that is not empty touches a tensor's memory.
+// Whether a call has nothing to launch. Even an empty product has reduced outputs to write.
+static inline bool launcher_is_idle(const LauncherOperation *operation, const Problem *p) {
+  return operation->partial_bytes > 0 ? p->batch == 0 : launcher_is_empty(p);
+}
+
+// Whether a call that is not idle touches a tensor's memory.
 static inline bool launcher_is_used(const LauncherTensor *tensor, const Problem *p) {
+  if (launcher_is_empty(p))
+    return (launcher_is_reduced(tensor) || tensor->row_axis == LAUNCHER_AXIS_BATCH) &&
+           launcher_rows(p, tensor) > 0 && launcher_extent(p, tensor->column_axis, 1) > 0;
   if ((tensor->row_axis == LAUNCHER_AXIS_K || tensor->column_axis == LAUNCHER_AXIS_K) && p->k <= 0)
     return false;
   if (tensor->indexed && launcher_rows(p, tensor) == 0)
@@ -152,7 +160,7 @@ static inline void launcher_init_job(LauncherJob *job, const LauncherOperation *
       if (tensor->strides_from == i)
         job->operands[job->operand_count++] = i;
     } else if (i == LAUNCHER_D) {
-      job->d_bytes = launcher_matrix_bytes(x, p->batch);
+      job->d_bytes = tensor->use == LAUNCHER_USE_NEVER ? 0 : launcher_matrix_bytes(x, p->batch);
     } else if (tensor->use == LAUNCHER_USE_ALWAYS && launcher_is_like_d(tensor)) {
       epilogue_element_bytes += launcher_element_bytes(x);
     }

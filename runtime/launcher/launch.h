@@ -26,9 +26,11 @@ static inline void launcher_arguments(LauncherLaunch *launch, LauncherPass pass,
   arguments[LAUNCHER_TENSOR_MAPS] = launch->maps;
 }
 
-// Returns the number of threads that the repacking pass needs.
-static inline long long launcher_write_problem(const LauncherJob *job, const LauncherKernel *kernel,
-                                               const LauncherFit *fit, LauncherLaunch *launch) {
+// Also counts the blocks of the passes that go with the workspace's layout: repacking and joining.
+static inline void launcher_write_problem(const LauncherJob *job, const LauncherKernel *kernel,
+                                          const LauncherPartition *partition,
+                                          LauncherLaunch *launch,
+                                          long long blocks[LAUNCHER_PASSES]) {
   const LauncherLayout *layout = &kernel->arguments[LAUNCHER_PROBLEM];
   Problem *p = &launch->multiplied;
   // The kernel gets zeros for the strides that go unused, whatever the caller left in them.
@@ -37,8 +39,8 @@ static inline long long launcher_write_problem(const LauncherJob *job, const Lau
     p->tensors[i].ld = job->matrices[i].ld;
     p->tensors[i].stride = job->matrices[i].stride;
   }
-  long long repack_threads = 0;
-  if (fit->repack_bytes > 0) {
+  if (partition->fit.repack_bytes > 0) {
+    long long repack_threads = 0;
     launcher_write_argument(layout, p, launch->given_problem);
     for (int i = 0; i < job->operand_count; ++i) {
       if (launcher_reads_in_place(job, kernel, job->operands[i]))
@@ -46,17 +48,20 @@ static inline long long launcher_write_problem(const LauncherJob *job, const Lau
       launcher_place_copies(job, kernel, job->operands[i], p);
       repack_threads += (long long)launcher_repack_threads(job, kernel, job->operands[i]);
     }
+    blocks[LAUNCHER_REPACK] = launcher_divide_up(repack_threads, LAUNCHER_HELPER_THREADS);
   }
+  if (launcher_has_pass(kernel, LAUNCHER_JOIN))
+    blocks[LAUNCHER_JOIN] = launcher_place_partials(
+        job, kernel, launcher_partition_cell(kernel, partition),
+        partition->partial_bytes > 0 ? (char *)p->workspace + partition->sums_bytes : NULL, p);
   launcher_write_argument(layout, p, launch->problem);
-  return repack_threads;
 }
 
-// The problem must not be empty. Returns 0, or the driver's error.
-static inline int launcher_prepare_launch(const LauncherJob *job, const LauncherKernel *kernel,
-                                          const LauncherPartition *partition, LauncherEncode encode,
-                                          LauncherLaunch *launch) {
-  const long long repack_threads = launcher_write_problem(job, kernel, &partition->fit, launch);
-
+// The other two arguments, for a problem that is not empty. Returns 0, or the driver's error.
+static inline int launcher_write_schedule_and_maps(const LauncherJob *job,
+                                                   const LauncherKernel *kernel,
+                                                   const LauncherPartition *partition,
+                                                   LauncherEncode encode, LauncherLaunch *launch) {
   const Schedule schedule = launcher_schedule(job, kernel, partition);
   launcher_write_argument(&kernel->arguments[LAUNCHER_SCHEDULE], &schedule, launch->schedule);
 
@@ -67,11 +72,21 @@ static inline int launcher_prepare_launch(const LauncherJob *job, const Launcher
   if (kernel->persistent && has_bands && !launcher_is_grouped(job->operation->routing))
     launcher_plan_prefetch(job, kernel, partition, &schedule, &maps);
   launcher_write_argument(&kernel->arguments[LAUNCHER_TENSOR_MAPS], &maps, launch->maps);
+  return error;
+}
 
-  const long long blocks[LAUNCHER_PASSES] = {
-      [LAUNCHER_REPACK] = launcher_divide_up(repack_threads, LAUNCHER_HELPER_THREADS),
-      [LAUNCHER_MULTIPLY] = launcher_multiply_blocks(kernel, partition),
-      [LAUNCHER_REDUCE] = launcher_reduce_blocks(job, kernel, partition)};
+// The call must not be idle. Returns 0, or the driver's error.
+static inline int launcher_prepare_launch(const LauncherJob *job, const LauncherKernel *kernel,
+                                          const LauncherPartition *partition, LauncherEncode encode,
+                                          LauncherLaunch *launch) {
+  long long blocks[LAUNCHER_PASSES] = {0};
+  int error = 0;
+  launcher_write_problem(job, kernel, partition, launch, blocks);
+  if (!launcher_is_empty(&job->problem)) {
+    error = launcher_write_schedule_and_maps(job, kernel, partition, encode, launch);
+    blocks[LAUNCHER_MULTIPLY] = launcher_multiply_blocks(kernel, partition);
+    blocks[LAUNCHER_REDUCE] = launcher_reduce_blocks(job, kernel, partition);
+  }
   const int cluster_blocks = partition->worker_blocks * partition->cluster_splits;
   for (LauncherPass pass = 0; pass < LAUNCHER_PASSES; ++pass)
     launch->grids[pass] = launcher_grid(kernel, pass, blocks[pass], cluster_blocks);

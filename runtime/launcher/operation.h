@@ -13,6 +13,8 @@
 #define LAUNCHER_MAX_TENSORS 24
 #endif
 
+enum { LAUNCHER_MAX_REDUCED = 4 }; // of an operation's outputs
+
 // The rows that every table starts with.
 enum { LAUNCHER_A, LAUNCHER_B, LAUNCHER_C, LAUNCHER_D };
 
@@ -40,7 +42,9 @@ typedef struct {
 } LauncherTensor;
 
 typedef struct {
-  int sum_bytes; // of the accumulators behind one element of D
+  int sum_bytes;     // of the accumulators behind one element of D
+  int partial_bytes; // of a reduced output's partial result; 0 if it has no such output
+  bool batch_invariant;
   int tensor_count;
   LauncherPacking packing;
   LauncherRouting routing;
@@ -61,6 +65,12 @@ static inline LauncherSide launcher_other_side(LauncherSide side) {
 // Whether its lines, which are contiguous in memory, run along K.
 static inline bool launcher_is_k_major(const LauncherTensor *tensor) {
   return (tensor->row_major ? tensor->column_axis : tensor->row_axis) == LAUNCHER_AXIS_K;
+}
+
+// Whether it is an output with one value for each row, for each column or for all of them.
+static inline bool launcher_is_reduced(const LauncherTensor *tensor) {
+  return tensor->role == LAUNCHER_ROLE_OUTPUT &&
+         (tensor->row_axis == LAUNCHER_AXIS_NONE || tensor->column_axis == LAUNCHER_AXIS_NONE);
 }
 
 // Whether it has one element for each element of D.

@@ -3,6 +3,7 @@
 #define LAUNCHER_PROBLEM_H
 
 #include "operation.h"
+#include "partials.h"
 
 // The leading dimension and the batch stride count elements. Those of a tensor that has another's
 // strides are ignored.
@@ -19,6 +20,7 @@ typedef struct {
   void *workspace;
   unsigned long long workspace_bytes;
   ProblemTensor tensors[LAUNCHER_MAX_TENSORS]; // in the order of the operation's table
+  Partials partials[LAUNCHER_MAX_REDUCED]; // for each reduced output; the launcher fills them in
 } Problem;
 
 static inline bool launcher_is_empty(const Problem *p) {

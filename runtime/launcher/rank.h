@@ -92,6 +92,7 @@ static inline bool launcher_admit(const LauncherChoices *choices,
     if (strcmp(choices->tuned[i].card, choices->device->name) == 0)
       residency[choices->tuned[i].kernel].spare = false;
 
+  int first_capability = 0; // of the first kernel that is admitted
   for (int rank = 2 * LAUNCHER_RANKS; rank > 0; --rank) {
     for (int i = 0; i < choices->count; ++i) {
       LauncherResidency *own = &residency[i];
@@ -99,8 +100,14 @@ static inline bool launcher_admit(const LauncherChoices *choices,
         continue;
       own->spare =
           own->spare && own->status == LAUNCHER_OK && launcher_is_covered(choices, operation, i);
+      // Only the kernels of one architecture are sure to add up a row alike.
+      const int capability = choices->kernels[i].compute_capability;
+      own->spare |= operation->batch_invariant && own->status == LAUNCHER_OK &&
+                    first_capability != 0 && capability != first_capability;
       if (own->status == LAUNCHER_OK && !own->spare && load && !load(context, i, own))
         return false;
+      if (own->status == LAUNCHER_OK && first_capability == 0)
+        first_capability = capability;
     }
   }
   return true;

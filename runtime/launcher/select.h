@@ -77,14 +77,17 @@ static inline LauncherStatus launcher_weigh_splits(const LauncherChoices *choice
     result = result == LAUNCHER_OK ? result : status;
     if (status != LAUNCHER_OK)
       continue;
-    const double cycles =
-        empty            ? 0
-        : kernel->sliced ? launcher_sliced_cycles(job, kernel, choices->device, &partition)
-        : launcher_is_grouped(job->operation->routing)
-            ? launcher_grouped_cycles(job, kernel, choices->device, &partition)
-        : launcher_block_costs(job, kernel)
-            ? launcher_block_cycles(job, kernel, choices->device, &partition)
-            : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
+    double cycles = empty ? 0
+                    : kernel->sliced
+                        ? launcher_sliced_cycles(job, kernel, choices->device, &partition)
+                    : launcher_is_grouped(job->operation->routing)
+                        ? launcher_grouped_cycles(job, kernel, choices->device, &partition)
+                    : launcher_block_costs(job, kernel)
+                        ? launcher_block_cycles(job, kernel, choices->device, &partition)
+                        : launcher_estimate_cycles(job, kernel, choices->device, &partition, &load);
+    if (partition.partial_bytes > 0)
+      cycles += launcher_join_cycles(job, kernel, choices->device,
+                                     launcher_partition_cell(kernel, &partition));
     if (best->kernel < 0 || cycles < best->cycles)
       *best = (LauncherChoice){.kernel = index, .partition = partition, .cycles = cycles};
   }
@@ -202,7 +205,8 @@ static inline bool launcher_is_outclassed(const LauncherChoices *choices, const 
 static inline LauncherStatus launcher_select(const LauncherChoices *choices, const LauncherJob *job,
                                              LauncherChoice *best) {
   const LauncherTuned *tuned = launcher_find_tuned(choices, &job->problem);
-  if (tuned && launcher_weigh(choices, job, tuned->kernel, tuned->variant, best) == LAUNCHER_OK) {
+  if (tuned && !choices->residency[tuned->kernel].spare &&
+      launcher_weigh(choices, job, tuned->kernel, tuned->variant, best) == LAUNCHER_OK) {
     best->tuned = true;
     return LAUNCHER_OK;
   }

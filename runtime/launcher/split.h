@@ -26,6 +26,7 @@ typedef struct {
   long long cluster_tiles;    // of all batches; with groups along M, the most that there can be
   long long split_count;      // the workers that get a split; 0 if no tile is split
   size_t sums_bytes;          // in the workspace, after the copies of the operands
+  size_t partial_bytes;       // of the reduced outputs, after those
   // As in a Schedule.
   long long whole_tiles;
   int k_tiles_per_split, k_tiles_per_tile, cluster_splits;
@@ -33,7 +34,12 @@ typedef struct {
 } LauncherPartition;
 
 static inline size_t launcher_workspace_bytes(const LauncherPartition *partition) {
-  return partition->fit.repack_bytes + partition->sums_bytes;
+  return partition->fit.repack_bytes + partition->sums_bytes + partition->partial_bytes;
+}
+
+static inline LauncherCell launcher_partition_cell(const LauncherKernel *kernel,
+                                                   const LauncherPartition *partition) {
+  return launcher_cell(kernel, /*split_in_workspace=*/partition->sums_bytes > 0);
 }
 
 // The cluster tiles of one batch, along M or along N.
@@ -198,6 +204,10 @@ static inline LauncherStatus launcher_set_splits(const LauncherJob *job,
   }
   if (partition->resident_workers == 0)
     return LAUNCHER_ERROR_RESOURCES;
+  partition->partial_bytes = launcher_has_pass(kernel, LAUNCHER_JOIN)
+                                 ? launcher_align_workspace((size_t)launcher_partial_bytes(
+                                       job, launcher_partition_cell(kernel, partition)))
+                                 : 0;
   return launcher_workspace_bytes(partition) <= launcher_given_workspace_bytes(&job->problem)
              ? LAUNCHER_OK
              : LAUNCHER_ERROR_WORKSPACE_TOO_SMALL;
@@ -236,10 +246,22 @@ static inline size_t launcher_workspace_bound(const LauncherJob *job, const Laun
           LAUNCHER_WORKSPACE_ALIGN_BYTES +
           launcher_smaller(launcher_repack_bytes(job, kernel, operand), LAUNCHER_MAX_REPACK_BYTES);
   }
-  if (launcher_has_pass(kernel, LAUNCHER_REDUCE))
-    bytes += LAUNCHER_WORKSPACE_ALIGN_BYTES + launcher_most_sum_buffers(p, kernel, residency) *
-                                                  kernel->tile_m * kernel->tile_n *
-                                                  job->operation->sum_bytes;
+  const double split_elements =
+      launcher_has_pass(kernel, LAUNCHER_REDUCE)
+          ? launcher_most_sum_buffers(p, kernel, residency) * kernel->tile_m * kernel->tile_n
+          : 0;
+  if (split_elements > 0)
+    bytes += LAUNCHER_WORKSPACE_ALIGN_BYTES + split_elements * job->operation->sum_bytes;
+  if (launcher_has_pass(kernel, LAUNCHER_JOIN)) {
+    // A tile that is split has two buffers or more.
+    const double split_bytes = launcher_smaller(
+        launcher_partial_bytes(job, launcher_cell(kernel, /*split_in_workspace=*/true)),
+        split_elements / 2 * LAUNCHER_MAX_REDUCED * job->operation->partial_bytes);
+    const double whole_bytes =
+        launcher_partial_bytes(job, launcher_cell(kernel, /*split_in_workspace=*/false));
+    bytes +=
+        launcher_smaller(launcher_larger(split_bytes, whole_bytes), LAUNCHER_MAX_REDUCED_ELEMENTS);
+  }
   return launcher_align_workspace((size_t)bytes);
 }
 

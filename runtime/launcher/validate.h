@@ -57,7 +57,8 @@ static inline bool launcher_has_valid_shape(const LauncherJob *job) {
   bool valid =
       launcher_validate_counts(job) == LAUNCHER_OK &&
       launcher_validate_packed_sizes(&job->operation->packing, p->n, p->k) == LAUNCHER_OK &&
-      launcher_validate_strides(job, LAUNCHER_D) == LAUNCHER_OK;
+      (job->operation->tensors[LAUNCHER_D].use == LAUNCHER_USE_NEVER ||
+       launcher_validate_strides(job, LAUNCHER_D) == LAUNCHER_OK);
   for (int i = 0; valid && p->k > 0 && i < job->operand_count; ++i)
     valid = launcher_validate_strides(job, job->operands[i]) == LAUNCHER_OK;
   return valid;
@@ -130,7 +131,7 @@ static inline LauncherStatus launcher_validate(const LauncherJob *job) {
     return status;
   if ((uintptr_t)p->workspace % LAUNCHER_WORKSPACE_ALIGN_BYTES != 0)
     return LAUNCHER_ERROR_INVALID_WORKSPACE;
-  if (launcher_is_empty(p))
+  if (launcher_is_idle(operation, p))
     return LAUNCHER_OK;
 
   status = launcher_validate_packed_sizes(&operation->packing, p->n, p->k);
