@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "config/backward.h"
 #include "config/epilogue_keys.h"
 #include "config/names.h"
 #include "config/operands.h"
@@ -16,9 +17,19 @@ const Vocabulary kTopKeys = {.noun = "top-level key",
                                        [TOP_ARCH] = "arch",
                                        [TOP_OPERATIONS] = "operations"}};
 
+enum { LIST_SIZES, LIST_KERNELS, LIST_TUNED, LIST_FIELD_COUNT };
+#define KERNEL_LIST_KEYS "sizes", "kernels", "tuned"
+const Vocabulary kKernelListKeys = {.noun = "key of a step", .words = {KERNEL_LIST_KEYS}};
+
+enum {
+  OP_ROUTING = OPERAND_FIELD_COUNT + EPILOGUE_FIELD_COUNT,
+  OP_BACKWARD = OP_ROUTING + ROUTING_FIELD_COUNT,
+  OP_LISTS,
+  OP_FIELD_COUNT = OP_LISTS + LIST_FIELD_COUNT
+};
 const Vocabulary kOperationKeys = {
     .noun = "operation key",
-    .words = {OPERAND_KEYS, EPILOGUE_KEYS, ROUTING_KEYS, "sizes", "kernels", "tuned"}};
+    .words = {OPERAND_KEYS, EPILOGUE_KEYS, ROUTING_KEYS, "backward", KERNEL_LIST_KEYS}};
 
 typedef struct {
   Diagnostics *diagnostics;
@@ -84,37 +95,115 @@ static void read_kernels(Reader *reader, const Node *node, Operation *op) {
   }
 }
 
-static bool read_operation(Reader *reader, const Item *item, Operation *op) {
-  enum {
-    OP_ROUTING = OPERAND_FIELD_COUNT + EPILOGUE_FIELD_COUNT,
-    OP_SIZES = OP_ROUTING + ROUTING_FIELD_COUNT,
-    OP_KERNELS,
-    OP_TUNED,
-    OP_FIELD_COUNT
-  };
-  const Item *fields[OP_FIELD_COUNT];
-  *op = (Operation){.name = item->key->text};
-  if (!read_fields(reader->diagnostics, item->value, "an operation", &kOperationKeys, fields))
-    return false;
-  if (fields[OP_SIZES])
-    read_sizes(reader->diagnostics, fields[OP_SIZES]->value, op);
-  if (fields[OP_KERNELS]) {
-    read_kernels(reader, fields[OP_KERNELS]->value, op);
+// `fields` starts with the items of KERNEL_LIST_KEYS, and `location` is the operation's.
+static void read_kernel_lists(Reader *reader, const Item **fields, Location location,
+                              Operation *op) {
+  if (fields[LIST_SIZES]) {
+    op->size_count = 0;
+    read_sizes(reader->diagnostics, fields[LIST_SIZES]->value, op);
+  }
+  if (fields[LIST_KERNELS]) {
+    read_kernels(reader, fields[LIST_KERNELS]->value, op);
   } else {
-    const KernelEntry entry = kernel_entry_default(reader->archs, item->key->location);
+    const KernelEntry entry = kernel_entry_default(reader->archs, location);
     add_entry(reader, op, &entry);
   }
-  if (fields[OP_TUNED] && reader->archs_valid && reader->kernel_count <= kMaxKernels) {
-    tuned_read(reader->diagnostics, fields[OP_TUNED]->value, reader->archs, &op->tuned);
-    count_kernels(reader, op->tuned.count, fields[OP_TUNED]->key->location);
+  if (fields[LIST_TUNED] && reader->archs_valid && reader->kernel_count <= kMaxKernels) {
+    tuned_read(reader->diagnostics, fields[LIST_TUNED]->value, reader->archs, &op->tuned);
+    count_kernels(reader, op->tuned.count, fields[LIST_TUNED]->key->location);
   }
-  return operands_read(reader->diagnostics, fields, item->key->location, op) &&
-         epilogue_read(reader->diagnostics, fields + OPERAND_FIELD_COUNT, item->key->location,
-                       reader->catalog, reader->symbols, op) &&
-         scales_add(reader->diagnostics, item->key->location, reader->catalog, reader->symbols,
-                    op) &&
-         routing_read(reader->diagnostics, fields + OP_ROUTING, op) &&
-         check_stored_sizes(reader->diagnostics, fields[OP_SIZES], op);
+}
+
+// The keys that say what it computes.
+static bool read_computation(const Reader *reader, Diagnostics *diagnostics, const Item **fields,
+                             Location location, Operation *op) {
+  return operands_read(diagnostics, fields, location, op) &&
+         epilogue_read(diagnostics, fields + OPERAND_FIELD_COUNT, location, reader->catalog,
+                       reader->symbols, op) &&
+         scales_add(diagnostics, location, reader->catalog, reader->symbols, op) &&
+         routing_read(diagnostics, fields + OP_ROUTING, op);
+}
+
+// Reads the text that `backward` has made for one step. The user has not written it, so any error
+// in it is reported at that key.
+static bool read_derived(Reader *reader, const char *text, Location location, Operation *op) {
+  Diagnostics own = {.arena = reader->diagnostics->arena, .path = ""};
+  const Node name = {.kind = NODE_SCALAR, .text = op->name};
+  const Node *root = yaml_tree_parse(text, strlen(text), &own);
+  const Item *fields[OP_FIELD_COUNT];
+  if (root && name_check_operation(&own, &name, reader->catalog, reader->symbols) &&
+      read_fields(&own, root, "an operation", &kOperationKeys, fields) &&
+      read_computation(reader, &own, fields, location, op) && fields[OP_LISTS + LIST_SIZES])
+    read_sizes(&own, fields[OP_LISTS + LIST_SIZES]->value, op);
+  const Diagnostic *error = diagnostics_first_error(&own);
+  if (error)
+    diagnose_error(reader->diagnostics, location, "`backward` cannot derive the operation `%s`: %s",
+                   op->name, error->message);
+  return !error;
+}
+
+// Appends the operations that are derived from the config's last one. `backward` is a flag, or has
+// the sizes and the kernels of some of them.
+static void read_backward(Reader *reader, const Item *item, Config *config) {
+  Diagnostics *diagnostics = reader->diagnostics;
+  Arena *arena = diagnostics->arena;
+  Operation *op = &config->operations[config->operation_count - 1];
+  const Item *steps[STEP_COUNT] = {0};
+  bool wanted = item->value->kind == NODE_MAP;
+  if (!(wanted ? read_fields(diagnostics, item->value, "`backward`", &kStepKeys, steps)
+               : read_flag(diagnostics, item, &wanted)) ||
+      !wanted)
+    return;
+  const char *fault = backward_fault(arena, op);
+  if (fault) {
+    diagnose_advice(diagnostics, item->key->location,
+                    arena_format(arena, "with `backward`, %s", fault), "backward: false");
+    return;
+  }
+  op->gradients = gradients_derive(arena, op);
+  for (Step step = 0; step < STEP_COUNT; ++step) {
+    const char *text = backward_format_step(arena, op, step), *word = kStepKeys.words[step];
+    if (!text && steps[step])
+      diagnose_warning(
+          diagnostics, steps[step]->key->location,
+          arena_format(arena, "this operation needs no `%s`, so that key has no effect", word),
+          NULL);
+    if (!text)
+      continue;
+    Operation *derived = &config->operations[config->operation_count];
+    *derived = (Operation){.name = arena_format(arena, "%s_%s", op->name, word),
+                           .purpose = backward_describe_step(arena, op, step)};
+    const Item *lists[LIST_FIELD_COUNT] = {0};
+    if (!read_derived(reader, text, item->key->location, derived) ||
+        (steps[step] &&
+         !read_fields(diagnostics, steps[step]->value, "a step", &kKernelListKeys, lists)))
+      return;
+    read_kernel_lists(reader, lists, item->key->location, derived);
+    op->step_distances[step] = (int)(derived - op);
+    ++config->operation_count;
+  }
+}
+
+// Appends it, and those that are derived from it, unless it has an error.
+static void read_operation(Reader *reader, const Item *item, Config *config) {
+  Diagnostics *diagnostics = reader->diagnostics;
+  const bool named = name_check_operation(diagnostics, item->key, config->name, reader->symbols);
+  Operation *op = &config->operations[config->operation_count];
+  // It is still planned for the sake of further errors, under a name that is safe to print.
+  *op = (Operation){
+      .name = named ? item->key->text
+                    : arena_format(diagnostics->arena, "unnamed%d", config->operation_count)};
+  const Item *fields[OP_FIELD_COUNT];
+  if (!read_fields(diagnostics, item->value, "an operation", &kOperationKeys, fields))
+    return;
+  read_kernel_lists(reader, fields + OP_LISTS, item->key->location, op);
+  const bool ok = read_computation(reader, diagnostics, fields, item->key->location, op) &&
+                  check_stored_sizes(diagnostics, fields[OP_LISTS + LIST_SIZES], op);
+  if (named && operation_is_packed(op))
+    name_check_packing(diagnostics, item->key, config->name, reader->symbols);
+  config->operation_count += ok;
+  if (ok && fields[OP_BACKWARD])
+    read_backward(reader, fields[OP_BACKWARD], config);
 }
 
 static void read_operations(Reader *reader, const Node *node, Config *config) {
@@ -130,20 +219,10 @@ static void read_operations(Reader *reader, const Node *node, Config *config) {
                    node->count, kMaxOperations);
     return;
   }
-  config->operations = ARENA_ARRAY(diagnostics->arena, Operation, node->count);
+  config->operations = ARENA_ARRAY(diagnostics->arena, Operation, (1 + STEP_COUNT) * node->count);
   reader->symbols = name_symbols(diagnostics->arena, config->name);
-  for (int i = 0; i < node->count; ++i) {
-    const bool named =
-        name_check_operation(diagnostics, node->items[i].key, config->name, reader->symbols);
-    Operation *op = &config->operations[config->operation_count];
-    if (read_operation(reader, &node->items[i], op))
-      ++config->operation_count;
-    if (named && operation_is_packed(op))
-      name_check_packing(diagnostics, node->items[i].key, config->name, reader->symbols);
-    // It is still planned for the sake of further errors, under a name that is safe to print.
-    if (!named)
-      op->name = arena_format(diagnostics->arena, "unnamed%d", i);
-  }
+  for (int i = 0; i < node->count; ++i)
+    read_operation(reader, &node->items[i], config);
   json_decref(reader->symbols);
 }
 

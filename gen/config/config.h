@@ -14,7 +14,7 @@ typedef struct {
   int operation_count;
 } Config;
 
-extern const Vocabulary kTopKeys, kOperationKeys;
+extern const Vocabulary kTopKeys, kOperationKeys, kKernelListKeys;
 
 // Reports every error that it finds. The parts without errors are still filled in, so that the
 // planner can add its own findings to the same run. The default name comes from the diagnostics'

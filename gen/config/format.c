@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "config/backward.h"
 #include "config/config.h"
 
 typedef struct {
   Arena *arena;
   FILE *out;
-  const char *path; // of the config that is being written
+  const char *path;   // of the config that is being written
+  const char *indent; // of the keys of the operation, or of the step, that is being written
 } Writer;
 
 // A JSON string is also YAML's double-quoted one.
@@ -53,7 +55,7 @@ static void write_keys(const Writer *writer, const KernelEntry *entry) {
 }
 
 static void write_entry(const Writer *writer, const KernelEntry *entry) {
-  fputs(entry->kind == ENTRY_SWEEP ? "      - sweep: " : "      - ", writer->out);
+  fprintf(writer->out, "%s  - %s", writer->indent, entry->kind == ENTRY_SWEEP ? "sweep: " : "");
   if (entry->kind == ENTRY_DEFAULT)
     fputs("default", writer->out);
   else
@@ -74,7 +76,8 @@ static int compare_tuned(const void *first, const void *second) {
 
 static void write_tuned_size(const Writer *writer, TunedSize *tuned) {
   const KernelEntry kernel = kernel_entry_of(&tuned->request, tuned->location);
-  fprintf(writer->out, "        %s: {kernel: ", size_format(writer->arena, tuned->size));
+  fprintf(writer->out, "%s    %s: {kernel: ", writer->indent,
+          size_format(writer->arena, tuned->size));
   write_keys(writer, &kernel);
   if (tuned->variant.cluster_m)
     fprintf(writer->out, ", cluster: %dx%d", tuned->variant.cluster_m, tuned->variant.cluster_n);
@@ -89,10 +92,10 @@ static void write_tuned(const Writer *writer, const TunedTable *table) {
   TunedSize *sorted = ARENA_ARRAY(writer->arena, TunedSize, table->count);
   memcpy(sorted, table->items, (size_t)table->count * sizeof *sorted);
   qsort(sorted, (size_t)table->count, sizeof *sorted, compare_tuned);
-  fputs("    tuned:\n", writer->out);
+  fprintf(writer->out, "%stuned:\n", writer->indent);
   for (int i = 0; i < table->count; ++i) {
     if (i == 0 || strcmp(sorted[i].card, sorted[i - 1].card) != 0) {
-      fputs("      ", writer->out);
+      fprintf(writer->out, "%s  ", writer->indent);
       write_quoted(writer, sorted[i].card);
       fputs(":\n", writer->out);
     }
@@ -100,32 +103,49 @@ static void write_tuned(const Writer *writer, const TunedTable *table) {
   }
 }
 
-static void write_operation(const Writer *writer, const Operation *op) {
+static void write_lists(const Writer *writer, const Operation *op) {
   FILE *out = writer->out;
-  fputs("  ", out);
-  write_identifier(writer, op->name);
-  fprintf(out, ":\n%s", operation_format_keys(writer->arena, op, "    "));
   if (op->size_count > 0)
-    fputs("    sizes:\n", out);
+    fprintf(out, "%ssizes:\n", writer->indent);
   for (int i = 0; i < op->size_count; ++i)
-    fprintf(out, "      - %s\n", size_format(writer->arena, op->sizes[i]));
-  fputs("    kernels:\n", out);
+    fprintf(out, "%s  - %s\n", writer->indent, size_format(writer->arena, op->sizes[i]));
+  fprintf(out, "%skernels:\n", writer->indent);
   for (int i = 0; i < op->entry_count; ++i)
     write_entry(writer, &op->entries[i]);
   if (op->tuned.count > 0)
     write_tuned(writer, &op->tuned);
 }
 
+static void write_operation(const Writer *writer, const Operation *op) {
+  FILE *out = writer->out;
+  fputs("  ", out);
+  write_identifier(writer, op->name);
+  fprintf(out, ":\n%s", operation_format_keys(writer->arena, op, writer->indent));
+  write_lists(writer, op);
+  if (!op->gradients)
+    return;
+  Writer nested = *writer;
+  nested.indent = "        ";
+  fputs("    backward:\n", out);
+  for (Step step = 0; step < STEP_COUNT; ++step) {
+    if (!backward_step(op, step))
+      continue;
+    fprintf(out, "      %s:\n", kStepKeys.words[step]);
+    write_lists(&nested, backward_step(op, step));
+  }
+}
+
 const char *config_format(Arena *arena, const Config *config, const char *path) {
   Text text;
   text_open(&text);
-  const Writer writer = {.arena = arena, .out = text.stream, .path = path};
+  const Writer writer = {.arena = arena, .out = text.stream, .path = path, .indent = "    "};
   fprintf(text.stream, "version: %d\nname: ", kConfigVersion);
   write_identifier(&writer, config->name);
   fputc('\n', text.stream);
   write_choices(&writer, KEY_ARCH, config->archs, /*list=*/false);
   fputs("\noperations:\n", text.stream);
   for (int i = 0; i < config->operation_count; ++i)
-    write_operation(&writer, &config->operations[i]);
+    if (!config->operations[i].purpose)
+      write_operation(&writer, &config->operations[i]);
   return text_close(&text, arena);
 }

@@ -17,6 +17,10 @@ enum { kMaxIndexTensors = 3 }; // group_ends, a_rows and d_rows
 enum { kMaxImpliedTensors = 2 + kMaxOperands + kMaxIndexTensors };
 enum { kMaxTensors = TENSOR_FIRST_NAMED + kMaxNamedTensors + kMaxImpliedTensors };
 
+// The operations that `backward` may derive from one, in the order in which training calls them.
+typedef enum { STEP_FORWARD, STEP_GRAD_ACC, STEP_GRAD_A, STEP_GRAD_B, STEP_COUNT } Step;
+typedef struct Gradients Gradients;
+
 typedef struct {
   const char *name;
   union {
@@ -33,7 +37,10 @@ typedef struct {
   bool fused;           // false for the linear epilogue, alpha * acc + beta * c, into a usual type
   bool gated;           // it also multiplies A by a second B
   bool batch_invariant; // a row's results have the same bits in every call that has the row
-  LauncherRouting routing; // in a transposed table, A and D are still the operation's
+  LauncherRouting routing;        // in a transposed table, A and D are still the operation's
+  const Gradients *gradients;     // null without `backward`
+  int step_distances[STEP_COUNT]; // how much later in the config each derived one is, or 0
+  const char *purpose;            // only of a derived operation
   Size *sizes;
   int size_count;
   KernelEntry *entries;

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "config/backward.h"
 #include "config/config.h"
 #include "config/epilogue_keys.h"
 #include "config/operands.h"
@@ -123,6 +124,28 @@ static json_t *matrix(Arena *arena) {
       {"With a format: the scales' type", keyword(&kGroupScaleWords)});
 }
 
+static Field sizes_field(void) {
+  return (Field){"What bench and tune run: MxNxK or MxNxKxBATCH", one_or_list(shape())};
+}
+
+static Field kernels_field(Arena *arena) {
+  return (Field){
+      "Kernels, sweeps and the word default",
+      one_or_list(either(json_pack("{ss}", "const", "default"), reference(arena, "kernel")))};
+}
+
+static Field tuned_field(Arena *arena) {
+  json_t *tuned = MAPPING(&kTunedKeys, {"The kernel for this size", reference(arena, "kernel")},
+                          {"The cluster, for cluster: auto", shape()},
+                          {"The splits, for split_k: auto", of_type("integer")},
+                          {"The threads that share a tile, for mma: sliced", of_type("integer")});
+  return (Field){"Kernels by card and size", map_of(map_of(tuned))};
+}
+
+static json_t *step(Arena *arena) {
+  return MAPPING(&kKernelListKeys, sizes_field(), kernels_field(arena), tuned_field(arena));
+}
+
 static json_t *operation(Arena *arena) {
   json_t *input = MAPPING(
       &kInputKeys, {"What it has a value for", keyword(&kPerWords)},
@@ -132,10 +155,11 @@ static json_t *operation(Arena *arena) {
                            {"Its elements' type", reference(arena, "type")},
                            {"How it joins the expression's values", keyword(&kReductionWords)},
                            {"With `reduce`: what it has a value for", keyword(&kPerWords)});
-  json_t *tuned = MAPPING(&kTunedKeys, {"The kernel for this size", reference(arena, "kernel")},
-                          {"The cluster, for cluster: auto", shape()},
-                          {"The splits, for split_k: auto", of_type("integer")},
-                          {"The threads that share a tile, for mma: sliced", of_type("integer")});
+  json_t *steps =
+      MAPPING(&kStepKeys, {"The forward pass that keeps what the gradients need", step(arena)},
+              {"The gradients of what the expressions read", step(arena)},
+              {"The product that gives A's gradient", step(arena)},
+              {"The product that gives B's gradient", step(arena)});
   return MAPPING(
       &kOperationKeys, {"The m x k matrix", matrix(arena)}, {"The k x n matrix", matrix(arena)},
       {"The m x n result, and C", either(matrix(arena), keyword(&kNoneWords))},
@@ -149,10 +173,8 @@ static json_t *operation(Arena *arena) {
       {"The axis that is cut into groups, each with a B or a D of its own", keyword(&kGroupsWords)},
       {"Indices pick the rows of A", of_type("boolean")},
       {"Indices say where the rows of D go", of_type("boolean")},
-      {"What bench and tune run: MxNxK or MxNxKxBATCH", one_or_list(shape())},
-      {"Kernels, sweeps and the word default",
-       one_or_list(either(json_pack("{ss}", "const", "default"), reference(arena, "kernel")))},
-      {"Kernels by card and size", map_of(map_of(tuned))});
+      {"Adds the operations for its gradients", either(of_type("boolean"), steps)}, sizes_field(),
+      kernels_field(arena), tuned_field(arena));
 }
 
 json_t *schema_describe(Arena *arena) {

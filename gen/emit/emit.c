@@ -127,6 +127,8 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
     ok = ok && copy_file(arena, templates, "python/_binding.py", "_binding.py", files, error) &&
          copy_file(arena, templates, "python/py.typed", "py.typed", files, error) &&
          bind_python(arena, catalog, context, error) &&
+         (!json_is_true(json_object_get(context, "has_backward")) ||
+          copy_file(arena, templates, "python/_backward.py", "_backward.py", files, error)) &&
          add_file(arena, files, "__init__.py",
                   template_render(arena, templates, "python/__init__.py.in", context, error));
   for (int i = 0; ok && i < COUNT_OF(expanded); ++i)

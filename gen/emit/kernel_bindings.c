@@ -36,8 +36,9 @@ static json_t *bind_matrix(Arena *arena, const Tensor *matrix) {
 }
 
 json_t *bind_operation(Arena *arena, const Operation *operation) {
-  return json_pack("{ss ss sb so so so ss sb sb so}", "name", operation->name, "formula",
-                   operation_format_formula(arena, operation), "batch_invariant",
+  return json_pack("{sb ss ss ss sb so so so ss sb sb so}", "derived", operation->purpose != NULL,
+                   "purpose", operation->purpose ? operation->purpose : "", "name", operation->name,
+                   "formula", operation_format_formula(arena, operation), "batch_invariant",
                    operation->batch_invariant, "a", bind_matrix(arena, &operation->a), "b",
                    bind_matrix(arena, &operation->b), "d", bind_matrix(arena, &operation->d),
                    "accumulator", kTypes[operation->accumulator].name, "fast_accum",

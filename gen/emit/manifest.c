@@ -114,6 +114,8 @@ static json_t *describe_operation(Arena *arena, const Operation *op) {
                 kTypes[op->accumulator].name, "fast_accum", op->fast_accum);
   if (op->tf32x3)
     BIND(object, {"math", json_string("tf32x3")});
+  if (op->gradients)
+    BIND(object, {"backward", json_true()});
   if (op->batch_invariant)
     BIND(object, {"batch_invariant", json_true()});
   if (operation_is_grouped(op))

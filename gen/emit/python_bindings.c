@@ -1,5 +1,6 @@
 // The operations as the PyTorch module declares them.
 #include "base/text.h"
+#include "config/backward.h"
 #include "emit/bindings.h"
 #include "emit/interface.h"
 
@@ -50,7 +51,8 @@ static const char *format_options(Arena *arena, const Tensor *x) {
 static json_t *bind_operands(Arena *arena, const Operation *op, LauncherRole role, json_t *list) {
   for (int i = 0; i < op->tensor_count; ++i) {
     const Tensor *x = &op->tensors[i];
-    if (x->role != role || x->by_value || tensor_is_internal(x))
+    if (x->role != role || x->by_value || tensor_is_internal(x) ||
+        (role == LAUNCHER_ROLE_OUTPUT && !tensor_is_used(x)))
       continue;
     json_array_append_new(
         list,
@@ -193,7 +195,7 @@ static json_t *bind_results(Arena *arena, const Operation *op, json_t *object) {
   json_t *indices = json_array();
   const char *types = NULL;
   for (int i = 0; i < op->tensor_count; ++i) {
-    if (op->tensors[i].role != LAUNCHER_ROLE_OUTPUT)
+    if (op->tensors[i].role != LAUNCHER_ROLE_OUTPUT || !tensor_is_used(&op->tensors[i]))
       continue;
     types = types ? arena_format(arena, "%s, Tensor", types) : "Tensor";
     json_array_append_new(indices, json_integer((json_int_t)json_array_size(results)));
@@ -203,6 +205,29 @@ static json_t *bind_results(Arena *arena, const Operation *op, json_t *object) {
   return BIND(object, {"results", results}, {"indices", indices},
               {"several", json_boolean(several)},
               {"returns", json_string(several ? arena_format(arena, "tuple[%s]", types) : types)});
+}
+
+// The arguments of a `_backward.Backward`. An operation that keeps nothing is its own forward pass.
+static json_t *bind_backward(const Operation *op) {
+  const Gradients *gradients = op->gradients;
+  json_t *steps = json_array(), *results = json_array(), *passed = json_array();
+  for (Step step = 0; step < STEP_COUNT; ++step) {
+    const Operation *own =
+        backward_step(op, step) || step != STEP_FORWARD ? backward_step(op, step) : op;
+    json_array_append_new(steps, json_pack("{ss sb ss}", "key", kStepKeys.words[step], "exists",
+                                           own != NULL, "name", own ? own->name : ""));
+  }
+  for (const Tensor *x = op->tensors; x < op->tensors + op->tensor_count; ++x)
+    if (x->value && gradients_reach(x))
+      json_array_append_new(results, json_string(x->name));
+  for (int i = 0; i < gradients->passed_count; ++i)
+    json_array_append_new(passed, json_sprintf("\"%s\": \"%s\"", gradients->passed[i].variable,
+                                               gradients->passed[i].factor));
+  return BIND(json_object(), {"steps", steps}, {"results", results}, {"passed", passed},
+              {"recomputes", json_string(gradients->recomputes ? "True" : "False")},
+              {"groups", json_string(!operation_is_grouped(op) ? ""
+                                     : operation_groups_k(op)  ? "k"
+                                                               : "m")});
 }
 
 static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int index) {
@@ -220,13 +245,17 @@ static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int i
               {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
               {"fields", bind_fields(arena, op)},
               {"beta_needs_c", json_string(op->c.use == LAUNCHER_USE_WITH_BETA ? "True" : "False")},
+              {"reads_rows", json_boolean(operation_count_terms(op, TERM_ROW, 0) > 0)},
+              {"has_backward", json_boolean(op->gradients)},
+              {"keeps", json_boolean(backward_step(op, STEP_FORWARD))},
+              {"backward", op->gradients ? bind_backward(op) : json_object()},
               {"hash", json_string(first_kernel->hash)},
               {"kernel", json_string(first_kernel->name)});
 }
 
 bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error) {
   json_t *operations = json_array();
-  json_object_set_new(names, "python_operations", operations);
+  BIND(names, {"python_operations", operations}, {"has_backward", json_false()});
   if (!check_name(arena, catalog->config.name, false, error))
     return false;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
@@ -240,6 +269,8 @@ bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char
       ok = check_name(arena, operation_named(op, j)->name, false, error);
     if (!ok)
       return false;
+    if (op->gradients)
+      BIND(names, {"has_backward", json_true()});
     json_array_append_new(operations, bind_python_operation(arena, catalog, i));
   }
   return true;

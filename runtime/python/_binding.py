@@ -238,18 +238,23 @@ class Operation:
         beta_needs_c: bool,
         fields: list[Field],
         packer: Packer | None = None,
+        reads_rows: bool = False,
     ) -> None:
-        """`values` names the parameters that are numbers, and not tensors."""
+        """`values` names the parameters that are numbers, and not tensors.
+
+        With `reads_rows`, an expression has `row()`, so batches cannot become one tall product.
+        """
         self._library = library
         self._name = name
         self._kernel = kernel
         self._label = f"{library.name}.{name}"
         self._packer = packer
-        self._inputs = inputs
-        self._outputs = outputs
-        self._scatters = outputs[0].axes[0] == "d"
-        self._values = values
-        self._beta_needs_c = beta_needs_c
+        self.inputs = inputs
+        self.outputs = outputs
+        self._scatters = outputs[0].axes.startswith("d")
+        self._reads_rows = reads_rows
+        self.values = values
+        self.beta_needs_c = beta_needs_c
         self._int32_values = [x.name for x in fields if x.ctype == "c_int32"]
         self._arguments = _structure(fields)
         self._layouts: dict[tuple[Any, ...], _Layout] = {}
@@ -270,7 +275,7 @@ class Operation:
         device = given["a"].device
         if device.type not in _DEVICE_TYPES:
             raise ValueError(f"{self._label}: a is on {device}, and must be on a CUDA device")
-        for operand in self._inputs:
+        for operand in self.inputs:
             name, axes, tensor = operand.name, operand.axes, given.get(operand.name)
             if tensor is None:
                 continue
@@ -308,18 +313,18 @@ class Operation:
     def _new(self, like: Tensor, sizes: dict[str, int], batch: tuple[int, ...]) -> list[Tensor]:
         def new(x: Operand) -> Tensor:
             front = () if x.unbatched else batch
-            rows, columns = x.extent(0, sizes[x.axes[0]]), x.extent(1, sizes["n"])
-            if x.row_major:
-                return like.new_empty((*front, rows, columns), dtype=x.dtype)
-            return like.new_empty((*front, columns, rows), dtype=x.dtype).mT
+            shape = [x.extent(i, sizes[axis]) for i, axis in enumerate(x.axes)]
+            if x.row_major or not x.ld:
+                return like.new_empty((*front, *shape), dtype=x.dtype)
+            return like.new_empty((*front, *reversed(shape)), dtype=x.dtype).mT
 
-        return [new(x) for x in self._outputs]
+        return [new(x) for x in self.outputs]
 
     def allocate(self, /, **given: Any) -> list[Tensor]:
         """D and the other outputs, not yet computed."""
         if given["a"].is_meta:  # a dry run, unlike a compiler's trace, has the final strides
             self._lay_out(given)
-            self._read_values(given)
+            self.read_values(given)
         return self._new(given["a"], *self._check(given))
 
     def _check_packed(self, operand: Operand, tensor: Tensor, n: int, k: int) -> None:
@@ -379,12 +384,12 @@ class Operation:
                 return
         fields.update(lds, m=m * fields["batch"], batch=1)
 
-    def _read_values(self, given: dict[str, Any]) -> dict[str, Any]:
-        values = {name: given[name] for name in self._values}
+    def read_values(self, given: dict[str, Any]) -> dict[str, Any]:
+        values = {name: given[name] for name in self.values}
         has_c = given.get("c") is not None
         if values.get("beta", 0) is None:
             values["beta"] = int(has_c)
-        if self._beta_needs_c and values["beta"] != 0 and not has_c:
+        if self.beta_needs_c and values["beta"] != 0 and not has_c:
             raise ValueError(f"{self._label}: beta is {values['beta']}, so it needs c")
         for name in self._int32_values:
             if not -(2**31) <= values[name] < 2**31:
@@ -394,14 +399,14 @@ class Operation:
     def _lay_out(self, given: dict[str, Any]) -> _Layout:
         sizes, batch = self._check(given)
         outputs = self._new(given["a"].new_empty(0, device="meta"), sizes, batch)
-        tensors = given | {x.name: tensor for x, tensor in zip(self._outputs, outputs, strict=True)}
-        operands = [x for x in self._inputs + self._outputs if tensors.get(x.name) is not None]
+        tensors = given | {x.name: tensor for x, tensor in zip(self.outputs, outputs, strict=True)}
+        operands = [x for x in self.inputs + self.outputs if tensors.get(x.name) is not None]
         fields = {_ROUTING_AXES.get(axis, axis): size for axis, size in sizes.items()}
         if "groups" not in fields:
             fields["batch"] = batch[0] if batch else 1
         for operand in operands:
             self._place(fields, operand, tensors[operand.name])
-        if sizes.keys().isdisjoint(_ROUTING_AXES) and fields["batch"] > 1:
+        if sizes.keys().isdisjoint(_ROUTING_AXES) and fields["batch"] > 1 and not self._reads_rows:
             self._join_batches(fields, operands)
         forms = [(x.shape, x.stride(), x.dtype) for x in outputs]
         return _Layout(bytes(self._arguments(**fields)), forms)
@@ -420,14 +425,14 @@ class Operation:
 
         a = given["a"]
         arguments = self._arguments.from_buffer_copy(layout.arguments)
-        for name, value in self._read_values(given).items():
+        for name, value in self.read_values(given).items():
             setattr(arguments, name, value)
         for name, tensor in tensors:
             setattr(arguments, name, tensor.data_ptr())
         outputs = [
             a.new_empty_strided(size, step, dtype=kind) for size, step, kind in layout.outputs
         ]
-        for operand, tensor in zip(self._outputs, outputs, strict=True):
+        for operand, tensor in zip(self.outputs, outputs, strict=True):
             setattr(arguments, operand.name, tensor.data_ptr())
 
         call, size_workspace = self._functions

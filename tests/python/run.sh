@@ -1,6 +1,6 @@
 #!/bin/sh
-# Builds the packages of ops.yaml and of two examples, for the GPU or else for the CPU model, and
-# tests them. Needs CUDA_HOME.
+# Builds the packages of this folder's configs and of two examples, for the GPU or else for the CPU
+# model, and tests them. Needs CUDA_HOME.
 # shellcheck source=tests/scripts/common.sh
 . tests/scripts/common.sh
 unset MAKEFLAGS MAKELEVEL
@@ -11,7 +11,12 @@ if ! "$python" -c 'import torch' 2>/dev/null; then
     exit
 fi
 set -e
-tilegen generate "$project/tests/python/ops.yaml" --python -o ops >/dev/null
+for package in ops gradients; do
+    tilegen generate "$project/tests/python/$package.yaml" --python -o $package >/dev/null
+done
+# Its kernels are never compiled. Not every operation uses every input and step, which gives warnings.
+"$python" "$project/tests/python/draw_backward.py" 150 >drawn.yaml
+tilegen generate drawn.yaml --python -o drawn >/dev/null 2>drawn.log || { grep -A3 error drawn.log && false; }
 mkdir variant
 echo 'operations: {linear: {a: {type: bf16, layout: row}, b: {type: bf16, layout: col}, d: {type: f32},
       kernels: {tile: 64x64x64}}}' >variant/ops.yaml
@@ -21,7 +26,7 @@ for example in quantized experts; do
         "$project/examples/pytorch/$example.yaml" >$example.yaml
     tilegen generate $example.yaml --python -o $example >/dev/null
 done
-for package in ops quantized experts; do
+for package in ops gradients quantized experts; do
     if has_gpu; then
         make -s -j"$(nproc)" -C $package
     else

@@ -9,12 +9,14 @@ import types
 import unittest
 from unittest import mock
 
+import drawn
 import experts
+import gradients
 import ops
 import quantized
 import torch
 
-PACKAGES = ops, quantized, experts
+PACKAGES = ops, quantized, experts, gradients, drawn
 HAS_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if HAS_GPU else "cpu"
 needs_gpu = unittest.skipUnless(HAS_GPU, "it needs a GPU")

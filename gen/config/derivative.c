@@ -1,0 +1,151 @@
+#include "config/derivative.h"
+
+#include <math.h>
+
+static const Term kZero = {.kind = TERM_NUMBER, .count = 1, .number = 0, .whole = true};
+static const Term kOne = {.kind = TERM_NUMBER, .count = 1, .number = 1, .whole = true};
+static const Term kHalf = {.kind = TERM_NUMBER, .count = 1, .number = 0.5};
+static const Term kErfSlope = {.kind = TERM_NUMBER, .count = 1, .number = M_2_SQRTPI}; // at 0
+
+static const Term *make(Arena *arena, TermKind kind, const Term *x, const Term *y, const Term *z) {
+  Term *term = ARENA_ARRAY(arena, Term, 1);
+  *term = (Term){.kind = kind, .operands = {x, y, z}, .count = 1};
+  for (int i = 0; i < kMaxTermOperands; ++i)
+    term->count += term->operands[i] ? term->operands[i]->count : 0;
+  return term;
+}
+
+static const Term *binary(Arena *arena, TermKind kind, const Term *x, const Term *y) {
+  return make(arena, kind, x, y, NULL);
+}
+
+const Term *term_call(Arena *arena, TermKind function, const Term *x) {
+  return make(arena, function, x, NULL, NULL);
+}
+
+static const Term *negative(Arena *arena, const Term *x) {
+  return term_is_number(x, 0)     ? x
+         : x->kind == TERM_NEGATE ? x->operands[0]
+                                  : term_call(arena, TERM_NEGATE, x);
+}
+
+const Term *term_sum(Arena *arena, const Term *x, const Term *y) {
+  return term_is_number(x, 0) ? y : term_is_number(y, 0) ? x : binary(arena, TERM_ADD, x, y);
+}
+
+const Term *term_difference(Arena *arena, const Term *x, const Term *y) {
+  return term_is_number(y, 0)   ? x
+         : term_is_number(x, 0) ? negative(arena, y)
+                                : binary(arena, TERM_SUBTRACT, x, y);
+}
+
+const Term *term_product(Arena *arena, const Term *x, const Term *y) {
+  if (term_is_number(x, 0) || term_is_number(y, 1))
+    return x;
+  return term_is_number(y, 0) || term_is_number(x, 1) ? y : binary(arena, TERM_MULTIPLY, x, y);
+}
+
+static const Term *quotient(Arena *arena, const Term *x, const Term *y) {
+  return term_is_number(x, 0) ? x : binary(arena, TERM_DIVIDE, x, y);
+}
+
+// Choosing, unlike multiplying by 0, keeps out the infinities and NaNs of the other branch.
+static const Term *choice(Arena *arena, const Term *condition, const Term *x, const Term *y) {
+  return expression_equals(x, y) ? x : make(arena, TERM_WHERE, condition, x, y);
+}
+
+static const Term *if_greater(Arena *arena, const Term *left, const Term *right, const Term *x,
+                              const Term *y) {
+  return choice(arena, binary(arena, TERM_GREATER, left, right), x, y);
+}
+
+// Of a smooth function of one operand.
+static const Term *slope(Arena *arena, const Term *call) {
+  const Term *x = call->operands[0];
+  switch (call->kind) {
+  case TERM_SIGMOID:
+    return term_product(arena, call, term_difference(arena, &kOne, call));
+  case TERM_TANH:
+    return term_difference(arena, &kOne, term_product(arena, call, call));
+  case TERM_SILU:
+    return term_call(arena, TERM_SILU_GRAD, x);
+  case TERM_GELU:
+    return term_call(arena, TERM_GELU_GRAD, x);
+  case TERM_GELU_TANH:
+    return term_call(arena, TERM_GELU_TANH_GRAD, x);
+  case TERM_SQRT:
+    return term_product(arena, &kHalf, term_call(arena, TERM_RSQRT, x));
+  case TERM_RSQRT:
+    return quotient(arena, term_product(arena, negative(arena, &kHalf), call), x);
+  case TERM_LOG:
+    return quotient(arena, &kOne, x);
+  case TERM_ERF:
+    return term_product(arena, &kErfSlope,
+                        term_call(arena, TERM_EXP, term_product(arena, negative(arena, x), x)));
+  default: // exp
+    return call;
+  }
+}
+
+// `d` has the derivatives of the term's operands, of which some is not 0.
+static const Term *chain(Arena *arena, const Term *term, const Term *const *d) {
+  const Term *x = term->operands[0], *y = term->operands[1], *z = term->operands[2];
+  switch (term->kind) {
+  case TERM_NEGATE:
+    return negative(arena, d[0]);
+  case TERM_ADD:
+    return term_sum(arena, d[0], d[1]);
+  case TERM_SUBTRACT:
+    return term_difference(arena, d[0], d[1]);
+  case TERM_MULTIPLY:
+    return term_sum(arena, term_product(arena, d[0], y), term_product(arena, x, d[1]));
+  case TERM_DIVIDE:
+    return quotient(arena, term_difference(arena, d[0], term_product(arena, term, d[1])), y);
+  case TERM_RELU:
+    return if_greater(arena, x, &kZero, d[0], &kZero);
+  case TERM_LEAKY_RELU:
+    return if_greater(arena, x, &kZero, d[0],
+                      term_sum(arena, term_product(arena, d[0], y), term_product(arena, x, d[1])));
+  case TERM_ABS:
+    return term_product(arena,
+                        term_difference(arena, binary(arena, TERM_GREATER, x, &kZero),
+                                        binary(arena, TERM_LESS, x, &kZero)),
+                        d[0]);
+  case TERM_MIN:
+  case TERM_MAX: {
+    const int if_x_is_greater = term->kind == TERM_MIN;
+    const Term *tie = term_product(arena, &kHalf, term_sum(arena, d[0], d[1]));
+    return if_greater(arena, x, y, d[if_x_is_greater],
+                      if_greater(arena, y, x, d[!if_x_is_greater], tie));
+  }
+  case TERM_CLAMP:
+    return if_greater(arena, binary(arena, TERM_MAX, x, y), z, d[2],
+                      if_greater(arena, y, x, d[1], d[0]));
+  case TERM_WHERE:
+    return choice(arena, x, d[1], d[2]);
+  default:
+    return term_product(arena, slope(arena, term), d[0]);
+  }
+}
+
+const Term *derivative_of(Arena *arena, const Term *term, const Term *variable) {
+  if (term_is_comparison(term) || expression_count(term, variable->kind, variable->input) == 0)
+    return &kZero;
+  if (kTerms[term->kind].operands == 0)
+    return &kOne;
+  const Term *of_operands[kMaxTermOperands] = {&kZero, &kZero, &kZero};
+  bool varies = false;
+  for (int i = 0; i < kTerms[term->kind].operands; ++i) {
+    of_operands[i] = derivative_of(arena, term->operands[i], variable);
+    varies |= !term_is_number(of_operands[i], 0);
+  }
+  return varies ? chain(arena, term, of_operands) : &kZero;
+}
+
+const Term *derivative_find_obstacle(const Term *term) {
+  const Term *found =
+      term->kind >= TERM_SILU_GRAD && term->kind <= TERM_GELU_TANH_GRAD ? term : NULL;
+  for (int i = 0; !found && i < kTerms[term->kind].operands; ++i)
+    found = derivative_find_obstacle(term->operands[i]);
+  return found;
+}

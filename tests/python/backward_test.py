@@ -1,0 +1,121 @@
+"""Gradients, against those that autograd finds for the same operation written in PyTorch."""
+
+import inspect
+import json
+import random
+from pathlib import Path
+from unittest import mock
+
+import drawn
+import gradients
+import in_pytorch
+import torch
+from support import DEVICE, OnAnyDevice
+
+M, N, K, SOURCE_ROWS = 9, 7, 10, 6
+
+
+def read_operations(package):
+    manifest = Path(package.__file__).with_name("manifest.json")
+    return json.loads(manifest.read_text())["operations"]
+
+
+def indices(values):
+    return torch.tensor(values, dtype=torch.int32, device=DEVICE)
+
+
+def draw_arguments(rng, package, name, description):
+    """With empty groups, rows in none, indices out of range, and tensors that batches share."""
+    operation, axis = package._operations[name], description.get("groups")
+    parameters = inspect.signature(getattr(package, name)).parameters
+    batch = 3 if axis else rng.choice([0, 0, 2])
+    extents = {"m": M, "n": N, "k": K, "a": SOURCE_ROWS}
+    given = {own: rng.choice([1.0, 0.6]) for own in operation.values}
+    for x in operation.inputs:
+        if x.name == "group_ends":
+            given[x.name] = indices([3, 3, extents[axis] - rng.choice([0, 2])])
+        elif x.name == "a_rows":
+            given[x.name] = indices([rng.randint(-1, SOURCE_ROWS) for _ in range(M)])
+        elif x.name == "d_rows":
+            given[x.name] = indices(rng.sample(range(-1, M + 1), M))
+        elif x.name == "b2":
+            given[x.name] = torch.randn_like(given["b"]) / 2
+        elif x.name in parameters:
+            front = [batch] if batch and not x.unbatched and rng.random() < 0.6 else []
+            shape, flipped = [extents[own] for own in x.axes], x.ld and not x.row_major
+            tensor = torch.randn(front + (shape[::-1] if flipped else shape), device=DEVICE) / 2
+            given[x.name] = (tensor.mT if flipped else tensor).to(x.dtype)
+    if operation.beta_needs_c and rng.random() < 0.3:
+        del given["c"], given["beta"]
+    for x in given.values():
+        if isinstance(x, torch.Tensor) and x.is_floating_point():
+            x.requires_grad_(x is given["a"] or rng.random() < 0.8)
+    return given
+
+
+def as_tuple(results):
+    return results if isinstance(results, tuple) else (results,)
+
+
+class Backward(OnAnyDevice):
+    def check(self, package, name, description, seed, function=None, tolerance=1e-9):
+        rng = random.Random(seed)
+        given = draw_arguments(rng, package, name, description)
+        variables = {key: x for key, x in given.items() if getattr(x, "requires_grad", False)}
+        expected = in_pytorch.run(description, given)
+        found = as_tuple((function or getattr(package, name))(**given))
+        losses = [sum(0 * x.sum() for x in variables.values()) for _ in range(2)]
+        for ours, theirs in zip(found, expected.values(), strict=True):
+            is_written = theirs.isfinite()
+            close = {"rtol": tolerance, "atol": tolerance, "check_dtype": False}
+            torch.testing.assert_close(ours[is_written], theirs[is_written], **close)
+            if ours.requires_grad and (len(found) == 1 or rng.random() < 0.8):
+                weights = torch.randn_like(ours)[is_written]
+                losses = [
+                    loss + (x[is_written] * weights).sum()
+                    for loss, x in zip(losses, (ours, theirs), strict=True)
+                ]
+        ours, theirs = (torch.autograd.grad(x, list(variables.values())) for x in losses)
+        named = (dict(zip(variables, x, strict=True)) for x in (ours, theirs))
+        torch.testing.assert_close(*named, rtol=tolerance, atol=tolerance)
+
+    def test_random_operations_have_autograds_gradients(self):
+        """PyTorch stands in for the kernels of the derived operations, so nothing is compiled."""
+        descriptions = read_operations(drawn)
+
+        def run(operation, /, **given):
+            operation._lay_out(given)  # refuses what a kernel could not read
+            outputs = operation.allocate(**given)
+            results = in_pytorch.run(descriptions[operation._name], given).values()
+            return [x.copy_(result) for x, result in zip(outputs, results, strict=True)]
+
+        with mock.patch.object(drawn._binding.Operation, "run", run):
+            for seed, (name, description) in enumerate(descriptions.items()):
+                for turn in range(2 * ("backward" in description)):
+                    with self.subTest(description):
+                        self.check(drawn, name, description, seed + turn)
+
+    def test_the_kernels_give_them_too(self):
+        for name, description in read_operations(gradients).items():
+            tolerance = 1e-9 if description["a"]["type"] == "f64" else 2**-5
+            for seed in range(3 * ("backward" in description)):
+                with self.subTest(name, seed=seed):
+                    self.check(gradients, name, description, seed, tolerance=tolerance)
+
+    def test_the_compiler_traces_them(self):
+        for name in "gated", "experts":
+            compiled = torch.compile(getattr(gradients, name), backend="aot_eager", fullgraph=True)
+            self.check(gradients, name, read_operations(gradients)[name], 0, compiled)
+
+    def test_nothing_is_kept_when_no_gradient_is_wanted(self):
+        description = read_operations(gradients)["gelu"]
+        given = draw_arguments(random.Random(0), gradients, "gelu", description)
+        with mock.patch.object(gradients, "_run_gelu_forward") as keeping, torch.no_grad():
+            gradients.gelu(**given)
+        keeping.assert_not_called()
+
+    def test_a_sums_gradient_has_no_strides(self):
+        description = read_operations(gradients)["gated"]
+        given = draw_arguments(random.Random(0), gradients, "gated", description)
+        losses = gradients.gated(**given).sum(), in_pytorch.run(description, given)["d"].sum()
+        torch.testing.assert_close(*(torch.autograd.grad(x, given["a"]) for x in losses))
