@@ -40,6 +40,7 @@ test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit
 	  '$(VERIFY_ON_MODEL) tests/verify/scaled.yaml' \
 	  '$(VERIFY_ON_MODEL) tests/verify/narrow.yaml' \
 	  '$(VERIFY_ON_MODEL) tests/verify/routed.yaml' \
+	  '$(VERIFY_ON_MODEL) tests/verify/reduced.yaml' \
 	  '$(VERIFY_ON_MODEL) configs/thread_maps.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 2 3' \
 	  '$(MODEL_ONCE) build/tests/shifts' \
@@ -61,6 +62,7 @@ test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/test
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 scaled' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 narrow' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 routed' \
+	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 reduced' \
 	  '$(VERIFY_ON_MODEL) build/tests/gemm.yaml --size 200x136x200' \
 	  '$(VERIFY_ON_MODEL) $(SCALED_CONFIG) --size 200x200x272' \
 	  '$(VERIFY_ON_MODEL) $(NARROW_CONFIG) --size 72x200x328' \
@@ -70,7 +72,8 @@ test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/test
 	  'build/tests/toolkit tests/verify/fused.yaml' \
 	  'build/tests/toolkit tests/verify/scaled.yaml' \
 	  'build/tests/toolkit tests/verify/narrow.yaml' \
-	  'build/tests/toolkit tests/verify/routed.yaml'
+	  'build/tests/toolkit tests/verify/routed.yaml' \
+	  'build/tests/toolkit tests/verify/reduced.yaml'
 
 test-gpu: build/tests/api_on_gpu $(TILEGEN)
 	@CUDA_HOME="$(CUDA_ROOT)" TILEGEN="$(abspath $(TILEGEN))" JOBS=1 sh tests/scripts/run.sh $< 'sh tests/scripts/tune_test.sh' \

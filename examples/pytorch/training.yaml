@@ -1,4 +1,4 @@
-# The operations of training.py. `backward` derives those for their gradients.
+# The operations of training_step.py. `backward` derives those for their gradients.
 arch: native
 x-linear: &linear
   a: {type: bf16, layout: row}
@@ -24,6 +24,7 @@ operations:
   logits:
     <<: *linear
     d: none
+    backward: false # training_step.py times only its forward pass
     inputs: {label: {per: row, type: s32}}
     outputs:
       lse: {value: acc, reduce: logsumexp, per: row}

@@ -165,6 +165,31 @@ operations:
     epilogue: acc + x
     kernels: [{arch: [sm_80, sm_89], tile: 32x32x8}]
 
+  reduced: # reductions.c's
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    d: none
+    outputs:
+      lse: {value: acc, reduce: logsumexp, per: row}
+      sum: {value: acc, reduce: sum, per: column}
+      most: {value: acc, reduce: max, per: scalar}
+    kernels:
+      - {tile: 128x64x64, schedule: ping_pong}
+      - {tile: 16x64x64, split_k: 3}
+      - {arch: sm_80, tile: 32x32x32, split_k: 2}
+
+  # The next three are invariance.c's.
+  steady: &steady
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    d: {type: f32} # which hides no difference in the sums
+    batch_invariant: true
+  steady_blocks:
+    <<: *steady
+    a: {type: e4m3, layout: row, scale: 1x128}
+    b: {type: e4m3, layout: col, scale: 128x128}
+  steady_int4: {<<: *steady, b: {format: pack_quantized, symmetric: true}}
+
   tuned:
     a: {type: bf16, layout: row}
     b: {type: bf16, layout: col}

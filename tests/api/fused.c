@@ -4,39 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness.h"
-
-enum { kMostBuffers = 12 };
-static void *buffers[kMostBuffers];
-static int buffer_count;
-
-// With a copy of `host`, or poisoned.
-static void *on_device(const void *host, size_t bytes) {
-  void *device = NULL;
-  EXPECT(cudaMalloc(&device, bytes) == cudaSuccess);
-  EXPECT((host ? cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice)
-               : cudaMemset(device, 0xFF, bytes)) == cudaSuccess);
-  return buffers[buffer_count++] = device;
-}
-
-static void download(void *host, const void *device, size_t bytes) {
-  EXPECT(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost) == cudaSuccess);
-}
-
-static void free_buffers(void) {
-  while (buffer_count > 0)
-    cudaFree(buffers[--buffer_count]);
-}
-
-// The operation's next kernel after `previous`, or its first.
-static const api_kernel *next_kernel(const char *operation, const api_kernel *previous) {
-  int count = 0;
-  const api_kernel *first = api_kernels(&count);
-  for (const api_kernel *k = previous ? previous + 1 : first; k < first + count; ++k)
-    if (strcmp(k->operation, operation) == 0)
-      return k;
-  return NULL;
-}
+#include "buffers.h"
 
 enum { kM = 70, kN = 40, kK = 72, kBatch = 2 };
 

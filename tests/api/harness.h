@@ -91,6 +91,7 @@ typedef struct {
 
 // Each ends with a null name.
 extern const Test kBehaviourTests[], kStatusTests[], kFusedTests[], kTf32x3Tests[], kScaleTests[],
-    kFormatTests[], kNarrowTests[], kRoutingTests[], kGpuTests[];
+    kFormatTests[], kNarrowTests[], kRoutingTests[], kReductionTests[], kInvarianceTests[],
+    kGpuTests[];
 
 #endif

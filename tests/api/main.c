@@ -24,9 +24,9 @@ int compute_capability(void) {
 }
 
 int main(void) {
-  const Test *const groups[] = {kGpuTests,    kBehaviourTests, kStatusTests,
-                                kFusedTests,  kTf32x3Tests,    kScaleTests,
-                                kFormatTests, kNarrowTests,    kRoutingTests};
+  const Test *const groups[] = {kGpuTests,     kBehaviourTests, kStatusTests,    kFusedTests,
+                                kTf32x3Tests,  kScaleTests,     kFormatTests,    kNarrowTests,
+                                kRoutingTests, kReductionTests, kInvarianceTests};
   const char *unfit = compute_capability() < 90 ? "it needs a GPU of sm_90 or newer" : NULL;
 
   int passed = 0, failed = 0, skipped = 0;

@@ -8,7 +8,7 @@
 
 #include "simulator/interface.h"
 
-enum { kDevices = 2, kSms = 8, kMaxEntries = 512, kDefaultSharedBytes = 48 << 10 };
+enum { kDevices = 2, kSms = 8, kMaxEntries = 2048, kDefaultSharedBytes = 48 << 10 };
 
 // Sizes by address: of allocations, or of a kernel's permitted shared memory.
 typedef struct {

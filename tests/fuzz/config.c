@@ -11,6 +11,14 @@
 enum { kMostPoints = 12 };
 
 // An expression, once written out, must read back as itself, and fit the reference.
+static void check_expression(const Operation *op, const Term *value, const Term *read_again) {
+  if (!read_again || !expression_equals(value, read_again))
+    abort();
+  const CheckExpression expression = postfix_of(op, value);
+  check_evaluate(&expression,
+                 (CheckBall[kCheckFirstInput + kCheckMaxInputs]){{.value = -3}, {.value = 1e9}});
+}
+
 static void check_epilogues(Arena *arena, const Config *config) {
   const char *text = config_format(arena, config, "again.yaml");
   Diagnostics diagnostics = {.arena = arena, .path = "again.yaml"};
@@ -19,11 +27,11 @@ static void check_epilogues(Arena *arena, const Config *config) {
     const Operation *op = &config->operations[i];
     if (!op->fused)
       continue;
-    if (diagnostics.error_count > 0 || !expression_equals(op->d.value, again.operations[i].d.value))
+    if (diagnostics.error_count > 0 || again.operation_count != config->operation_count)
       abort();
-    const CheckExpression expression = postfix_of(op, op->d.value);
-    check_evaluate(&expression,
-                   (CheckBall[kCheckFirstInput + kCheckMaxInputs]){{.value = -3}, {.value = 1e9}});
+    for (int j = 0; j < op->tensor_count; ++j)
+      if (op->tensors[j].value)
+        check_expression(op, op->tensors[j].value, again.operations[i].tensors[j].value);
   }
 }
 

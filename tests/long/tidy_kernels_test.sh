@@ -19,7 +19,7 @@ cp "$project/tests/emit/plan_checks.cuh.in" checks/catalog_checks.cuh.in
 
 for config in build/tests/every_part.yaml configs/gemm.yaml configs/thread_maps.yaml \
     configs/epilogues.yaml tests/verify/scaled.yaml tests/verify/narrow.yaml \
-    tests/verify/routed.yaml tests/verify/fused.yaml; do
+    tests/verify/routed.yaml tests/verify/reduced.yaml tests/verify/fused.yaml; do
     rm -rf out
     for_arch sm_90a "$project/$config"
     tilegen generate "${config##*/}" -o out >/dev/null 2>&1

@@ -21,8 +21,10 @@ static inline bool one_in(Random *random, int count) { return below(random, coun
   ((const Type[]){__VA_ARGS__})[below(random, sizeof((const Type[]){__VA_ARGS__}) / sizeof(Type))]
 typedef const char *Word;
 
+typedef enum { RESULTS_PLAIN, RESULTS_REDUCED, RESULTS_WITHOUT_D } Results;
+
 // The keys of a legal fused epilogue as flow YAML, each after a comma. It may change D's type.
-const char *draw_epilogue(Random *random, Arena *arena, Operation *operation);
+const char *draw_epilogue(Random *random, Arena *arena, Operation *operation, Results results);
 // Makes B narrow: of a plain 8-bit type, or with a format.
 void draw_weights(Random *random, Matrix *b);
 // Draws groups, gather or scatter, and changes the matrices as far as those need it.

@@ -1,10 +1,10 @@
 // Draws random configs. Each must be refused with a located message and a suggestion that works, or
 // run right on its edge cases and on random sizes. A seed gives the same configs on either device.
 //
-// usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow|routed]
+// usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow|routed|reduced]
 //
 // COUNT counts accepted configs. With `scaled`, all of them have scales; with `narrow`, narrow
-// weights; and with `routed`, groups, gather or scatter.
+// weights; with `routed`, groups, gather or scatter; and with `reduced`, reduced outputs.
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@
 enum { kRandomTrials = 4 };
 enum { kSeedStride = 7919 }; // between the seeds of two kernels' trials
 
-typedef enum { FOCUS_NONE, FOCUS_SCALED, FOCUS_NARROW, FOCUS_ROUTED } Focus;
+typedef enum { FOCUS_NONE, FOCUS_SCALED, FOCUS_NARROW, FOCUS_ROUTED, FOCUS_REDUCED } Focus;
 
 // One operation with one kernel, as YAML.
 typedef struct {
@@ -202,12 +202,20 @@ static Draft draw(Random *r, Arena *arena, Focus focus) {
   operation_set_linear(&op, a, b, d, accumulator);
   op.fast_accum = type_is_fp8(op.a.type) && !scaled && one_in(r, 3);
   op.tf32x3 = a_type == TYPE_F32 && (mma == MMA_WGMMA || one_in(r, 4));
-  const char *epilogue = one_in(r, 2) ? draw_epilogue(r, arena, &op) : "";
+  const bool needs_d = scale_exists(d.scale) || routing.scatters;
+  const Results results = focus != FOCUS_REDUCED && !one_in(r, 8) ? RESULTS_PLAIN
+                          : needs_d || one_in(r, 2)               ? RESULTS_REDUCED
+                                                                  : RESULTS_WITHOUT_D;
+  const char *epilogue =
+      results != RESULTS_PLAIN || one_in(r, 2) ? draw_epilogue(r, arena, &op, results) : "";
   Draft draft = {.matrices = arena_format(
                      arena, "a: %s, b: %s, d: %s, accumulator: %s, fast_accum: %d%s%s",
                      operation_format_matrix(arena, &op.a), operation_format_matrix(arena, &op.b),
-                     operation_format_matrix(arena, &op.d), kTypes[op.accumulator].name,
-                     op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "", epilogue)};
+                     results == RESULTS_WITHOUT_D ? "none" : operation_format_matrix(arena, &op.d),
+                     kTypes[op.accumulator].name, op.fast_accum, op.tf32x3 ? ", math: tf32x3" : "",
+                     epilogue)};
+  if (one_in(r, 6))
+    draft.matrices = arena_format(arena, "%s, batch_invariant: true", draft.matrices);
   if (launcher_is_grouped(routing))
     draft.matrices = arena_format(arena, "%s, groups: %s", draft.matrices,
                                   routing.groups == LAUNCHER_AXIS_K ? "k" : "m");
@@ -391,15 +399,16 @@ static bool run_operations(Arena *arena, const char *operations, bool gpu, uint6
 
 int main(int argc, char **argv) {
   const char *word = argc == 5 ? argv[4] : "";
-  const Focus focus = strcmp(word, "scaled") == 0   ? FOCUS_SCALED
-                      : strcmp(word, "narrow") == 0 ? FOCUS_NARROW
-                      : strcmp(word, "routed") == 0 ? FOCUS_ROUTED
-                                                    : FOCUS_NONE;
+  const Focus focus = strcmp(word, "scaled") == 0    ? FOCUS_SCALED
+                      : strcmp(word, "narrow") == 0  ? FOCUS_NARROW
+                      : strcmp(word, "routed") == 0  ? FOCUS_ROUTED
+                      : strcmp(word, "reduced") == 0 ? FOCUS_REDUCED
+                                                     : FOCUS_NONE;
   const long count = argc == 4 || focus != FOCUS_NONE ? strtol(argv[3], NULL, 10) : 0;
   if (count < 1 || count > kMaxOperations) {
     fprintf(stderr,
-            "usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow|routed], with COUNT up "
-            "to %d\n",
+            "usage: random_configs cpu|gpu|print SEED COUNT [scaled|narrow|routed|reduced], with "
+            "COUNT up to %d\n",
             kMaxOperations);
     return 2;
   }

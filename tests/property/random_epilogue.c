@@ -16,6 +16,8 @@ static TypeId draw_stored_type(Random *r, bool integer) {
 
 static const char *draw_leaf(const Drawer *drawer) {
   Random *r = drawer->random;
+  if (one_in(r, 10))
+    return PICK(r, Word, "row()", "column()");
   if (!one_in(r, 5))
     return drawer->names[below(r, drawer->count)];
   return drawer->integer ? PICK(r, Word, "1", "3", "100")
@@ -28,7 +30,7 @@ static const char *draw_expression(const Drawer *drawer, const char *seed, int d
   if (depth == 0)
     return seed;
   TermKind kind = one_in(r, 2) ? PICK(r, TermKind, TERM_ADD, TERM_MULTIPLY)
-                               : (TermKind)(TERM_NEGATE + below(r, TERM_COUNT - TERM_NEGATE));
+                               : (TermKind)(TERM_NEGATE + below(r, TERM_ROW - TERM_NEGATE));
   kind = drawer->integer && !kTerms[kind].integer ? TERM_SUBTRACT : kind;
   const TermInfo *info = &kTerms[kind];
   const char *operands[kMaxTermOperands] = {"", "", ""};
@@ -37,6 +39,8 @@ static const char *draw_expression(const Drawer *drawer, const char *seed, int d
     const char *leaf = i == own ? seed : draw_leaf(drawer);
     operands[i] = draw_expression(drawer, leaf, i == own ? depth - 1 : below(r, 2) * (depth > 1));
   }
+  if (kind >= TERM_SQRT && kind <= TERM_LOG) // or half of the results would be NaN
+    operands[0] = arena_format(drawer->arena, "abs(%s) + 1", operands[0]);
   if (kind < TERM_FIRST_FUNCTION)
     return kind == TERM_NEGATE
                ? arena_format(drawer->arena, "-%s", operands[0])
@@ -55,7 +59,17 @@ static const char *draw_input(const Drawer *drawer) {
                       kTypes[type].name, by_value ? "host" : "device");
 }
 
-const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
+static const char *draw_reduced_output(const Drawer *drawer, const char *seed) {
+  Random *r = drawer->random;
+  const TypeId type = PICK(r, TypeId, TYPE_F32, TYPE_F32, TYPE_F32, TYPE_F64, TYPE_BF16);
+  const char *reduction = PICK(r, Word, "sum", "sum", "max", "min", "logsumexp");
+  const Per per = PICK(r, Per, PER_ROW, PER_COLUMN, PER_SCALAR);
+  return arena_format(drawer->arena, "{type: %s, reduce: %s, per: %s, value: \"%s\"}",
+                      kTypes[type].name, reduction, per_name(per),
+                      draw_expression(drawer, seed, below(r, 2)));
+}
+
+const char *draw_epilogue(Random *r, Arena *arena, Operation *op, Results results) {
   Drawer drawer = {.random = r,
                    .arena = arena,
                    .names = {"acc"},
@@ -72,7 +86,7 @@ const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
     inputs = arena_format(arena, "%s%s: %s, ", inputs, name, draw_input(&drawer));
     seed = arena_format(arena, "(%s %s %s)", seed, PICK(r, Word, "+", "*"), name);
   }
-  if (!scaled_d)
+  if (!scaled_d && results != RESULTS_WITHOUT_D)
     seed = arena_format(
         arena, PICK(r, Word, "%s", "%s", "%s", "(alpha * %s + beta * c)", "(%s - c)"), seed);
   for (int i = 0; i < output_count; ++i) {
@@ -82,6 +96,10 @@ const char *draw_epilogue(Random *r, Arena *arena, Operation *op) {
     if (one_in(r, 2))
       seed = arena_format(arena, "y%d", i);
   }
+  for (int i = results == RESULTS_PLAIN ? 0 : 1 + below(r, 2); i > 0; --i)
+    outputs = arena_format(arena, "%sz%d: %s, ", outputs, i, draw_reduced_output(&drawer, seed));
+  if (results == RESULTS_WITHOUT_D)
+    return arena_format(arena, ", inputs: {%s}, outputs: {%s}", inputs, outputs);
   return arena_format(arena, ", inputs: {%s}, outputs: {%s}, epilogue: \"%s\"", inputs, outputs,
                       draw_expression(&drawer, seed, below(r, 4)));
 }
