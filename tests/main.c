@@ -5,7 +5,7 @@
 #define GROUPS(X) \
   X(spelling) X(errors) X(limits) X(thread_map) X(planner) X(proof) X(traffic) X(template) \
   X(kernel) X(output) X(launcher) X(select) X(reference) X(tuned) X(supervisor) X(candidates) \
-  X(epilogue) X(source) X(tidy) X(weights) X(routing)
+  X(epilogue) X(source) X(tidy) X(weights) X(routing) X(training)
 // clang-format on
 #define DECLARE(name) void add_##name##_tests(TCase *tests);
 #define LIST(name) {#name, add_##name##_tests},

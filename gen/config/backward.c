@@ -18,6 +18,12 @@ const char *backward_fault(Arena *arena, const Operation *operation) {
     return arena_format(arena, "A and B cannot be %s", kTypes[operation->a.type].name);
   if (operation_groups_k(operation) && (operation->a.row_major || !operation->b.row_major))
     return "`groups: k` needs a column-major A and a row-major B";
+  static const char *const kOwnPrefixes[] = {"kept", "grad_", "forward_"};
+  for (int i = 0; i < operation->named_count; ++i)
+    for (int j = 0; j < COUNT_OF(kOwnPrefixes); ++j)
+      if (text_starts_with(operation_named(operation, i)->name, kOwnPrefixes[j]))
+        return arena_format(arena, "names that start with `%s` are taken, so rename `%s`",
+                            kOwnPrefixes[j], operation_named(operation, i)->name);
   bool has_result = false;
   for (const Tensor *x = operation->tensors; x < operation->tensors + operation->tensor_count;
        ++x) {

@@ -187,6 +187,22 @@ plant 'a byte that wraps' bytes epilogue/functions.cuh.in 's/ : x > kHigh ? kHig
 plant 'the same B twice' gated stream/tma.cuh.in 's/{maps.[$]{x.member},/{maps.$''{x.first},/' "$wrong"
 plant "a split that loses its second product" gated split/reduce.cuh.in 's/acc2 += /acc2 = /' "$wrong"
 
+reducer=reduction/reducer.cuh.in
+join=reduction/join.cuh.in
+reduced='of (lse|sum|top) are wrong'
+outputs='outputs: {lse: {value: acc, reduce: logsumexp, per: row}, sum: {value: acc + 1, reduce: sum, per: column},
+         top: {value: -1 - abs(acc), reduce: max, per: scalar}}'
+config reduced bf16 '{tile: 64x24x32, stages: 2}' "d: none, $outputs"
+config reduced_experts bf16 '{tile: 64x24x32, stages: 2}' "groups: m, $outputs"
+plant 'rows outside D in a sum' reduced $reducer 's/Mma::row(i) >= rows/Mma::row(i) > rows/' "$reduced"
+plant 'columns outside D in a log-sum-exp' reduced $reducer 's/Mma::column(j) >= columns/Mma::column(j) > columns/' "$reduced"
+plant 'a partial result from outside D' reduced $reducer 's|row / kM \* kM >= tile.valid_rows(problem)|false|' "$reduced|outside"
+plant 'a lane that keeps the wrong half' reduced $reducer 's/first + is_upper \* kPassed/first/' "$reduced"
+plant 'a maximum that starts from 0' reduced reduction/joins.cuh.in 's/return [$]{x.identity};/return 0;/' "$reduced"
+plant 'a log-sum-exp that forgets its shift' reduced reduction/joins.cuh.in 's/return shift + fn/return fn/' "$reduced"
+plant 'no barrier before slices are joined' reduced $join '/__syncthreads/d' "$reduced"
+plant "a group's sum from the first group's rows" reduced_experts $join '/^    first += start/d' "$reduced"
+
 # With the GPU's own judging cut out, only the host can see the fault.
 if has_gpu; then
     config judged f64 '{tile: 32x32x8}' 'epilogue: tanh(acc)'

@@ -42,6 +42,9 @@ expect 'or an output that was tuned for others' 1 'all.yaml was tuned for' tileg
 expect 'merge reports a bad config' 1 'absent.yaml: error' tilegen merge one.yaml absent.yaml -o all.yaml
 expect 'and leaves the output whole' 0 '' cmp all.yaml before.yaml
 expect 'an output that cannot be written' 1 'cannot write' tilegen merge one.yaml -o nowhere/all.yaml
+{ cat "$config" && echo '    backward: {grad_b: {tuned: {Card: {8x8x8: {kernel: {tile: 64x48x16}}}}}}'; } >steps.yaml
+expect "merge keeps the table of a step of backward" 0 '1 tuned size' tilegen merge steps.yaml -o all_steps.yaml
+expect 'under that step' 0 '^steps_up_grad_b_.*_64x48x16_' tilegen check all_steps.yaml
 
 if ! nvidia-smi -L 2>/dev/null | grep -q 'H[12]00'; then
     skip 'tuning: it needs a Hopper GPU'
