@@ -12,10 +12,18 @@ static const char *cast(Arena *arena, TypeId arithmetic, const char *text) {
                       arithmetic == TYPE_S32 ? "Integer" : kTypes[arithmetic].storage, text);
 }
 
+static bool is_index(const Term *term) {
+  return term->kind == TERM_ROW || term->kind == TERM_COLUMN;
+}
+
 // A swapped kernel's rows are the operation's columns.
+static const char *axis_of(const Plan *plan, const Term *index) {
+  return (index->kind == TERM_ROW) != plan->swapped ? "row" : "column";
+}
+
 static const char *member_of(Arena *arena, const Plan *plan, const Term *leaf) {
-  if (leaf->kind == TERM_ROW || leaf->kind == TERM_COLUMN)
-    return (leaf->kind == TERM_ROW) != plan->swapped ? "v.row" : "v.column";
+  if (is_index(leaf))
+    return arena_format(arena, "v.%s + v.%s_offset", axis_of(plan, leaf), axis_of(plan, leaf));
   return leaf->kind == TERM_INPUT
              ? arena_format(arena, "v.in_%s", operation_named(&plan->product, leaf->input)->name)
              : arena_format(arena, "v.%s", kTerms[leaf->kind].name);
@@ -35,7 +43,22 @@ static const char *spell_leaf(Arena *arena, const Term *leaf, const Language *la
              : cast(arena, arithmetic, member);
 }
 
+// Whether an index equals an input, as `column() == label` asks. The subtraction is the same for
+// many outputs, so no register need hold each one's index. Null for any other comparison.
+static const char *spell_match(Arena *arena, const Term *term, const Plan *plan) {
+  const bool index_is_second = is_index(term->operands[1]);
+  const Term *index = term->operands[index_is_second], *input = term->operands[!index_is_second];
+  if (term->kind != TERM_EQUAL || !is_index(index) || input->kind != TERM_INPUT ||
+      plan->index_bits != 32 || !operation_compares_integers(&plan->product, term))
+    return NULL;
+  return arena_format(arena, "unsigned(v.%s_offset) == unsigned(%s) - unsigned(v.%s)",
+                      axis_of(plan, index), member_of(arena, plan, input), axis_of(plan, index));
+}
+
 static const char *spell_comparison(Arena *arena, const Term *term, const Language *language) {
+  const char *match = spell_match(arena, term, language->plan);
+  if (match)
+    return cast(arena, language->arithmetic, match);
   const Language inner = {.plan = language->plan,
                           .arithmetic = operation_compares_integers(&language->plan->product, term)
                                             ? TYPE_S32

@@ -89,8 +89,12 @@ void subtile_store_defer(Plan *plan) {
     return;
   const int subtile_registers = kWgmmaWarpRows * plan->epilogue.subtile_columns *
                                 plan_output_bytes(plan) / (kWarpThreads * kWordBytes);
+  // Threads also store the epilogue's other matrices, which takes most addresses down the columns.
+  const bool threads_store =
+      plan->store == STORE_STAGED ||
+      (plan->epilogue.buffered && !plan->epilogue.fetches && !plan->product.d.row_major);
   const int spare = warpgroups_spare_registers(plan) - (plan->split ? kSplitRegisters : 0) -
-                    (plan->store == STORE_STAGED ? kThreadStoreRegisters : 0);
+                    (threads_store ? kThreadStoreRegisters : 0);
   plan->subtile_store.deferred_subtiles =
       max_int(0, min_int(subtile_count(plan) - 1, spare / subtile_registers));
   plan->subtile_store.packs_bytes =

@@ -123,7 +123,8 @@ static int choose_subtile_columns(const Plan *plan) {
     kMostColumns = 64,
     kLeastShrunkColumns = 16,
     kMostRowBytes = 256, // of all the matrices together
-    kRoomyAccumulators = 160
+    kRoomyAccumulators = 160,
+    kRoomyToReduce = 128 // beside a costly reduction, which holds a subtile of values
   };
   const FusedBytes bytes = fusion_matrix_bytes(&plan->product);
   int columns =
@@ -131,9 +132,10 @@ static int choose_subtile_columns(const Plan *plan) {
   while (columns > plan->warp.n ||
          (columns > kLeastShrunkColumns && columns * bytes.total > kMostRowBytes))
     columns /= 2;
-  return columns == kMostColumns && bytes.total > 0 && plan->accumulators > kRoomyAccumulators
-             ? columns / 2
-             : columns;
+  const bool is_cramped = (bytes.total > 0 && plan->accumulators > kRoomyAccumulators) ||
+                          (operation_reduces(&plan->product) && fusion_is_heavy(&plan->product) &&
+                           plan->accumulators > kRoomyToReduce);
+  return columns == kMostColumns && is_cramped ? columns / 2 : columns;
 }
 
 // Those that hold one subtile of each of the epilogue's matrices.
@@ -144,7 +146,9 @@ static int matrix_registers(const Plan *plan) {
 }
 
 static int epilogue_registers(const Plan *plan) {
-  return kEpilogueRegisters + fusion_early_registers(plan) + matrix_registers(plan);
+  enum { kColumnTotalRegisters = 16 };
+  return kEpilogueRegisters + fusion_early_registers(plan) + matrix_registers(plan) +
+         (operation_reduces_per(plan->operation, PER_COLUMN) ? kColumnTotalRegisters : 0);
 }
 
 // As seen with ptxas 13.0. Plain weights may take more registers than the planner counts. With

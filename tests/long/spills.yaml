@@ -20,6 +20,14 @@ operations:
     b: {type: bf16, layout: col}
     inputs: {bias: column, skip: element}
     epilogue: acc + bias + skip
+  loss:
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    d: none
+    inputs: {label: {per: row, type: s32}}
+    outputs:
+      lse: {value: acc, reduce: logsumexp, per: row}
+      hit: {value: "where(column() == label, acc, 0)", reduce: sum, per: row}
   wide:
     a: {type: f16, layout: row}
     b: {type: f16, layout: col}

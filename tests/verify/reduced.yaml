@@ -11,6 +11,7 @@ operations:
     outputs:
       lse: {value: acc, reduce: logsumexp, per: row}
       hit: {value: "where(column() == abs(label), acc, 0)", reduce: sum, per: row}
+      own: {value: (label == column()) * acc, reduce: sum, per: scalar}
       top: {value: -1 - abs(acc), reduce: max, per: scalar}
     kernels:
       - {tile: 64x72x64, schedule: ping_pong}
