@@ -195,9 +195,9 @@ class Backward:
             )
         if ctx.wanted & {"b", "b2"}:
             a = _take_rows(known["a"], known["a_rows"]) if "a_rows" in known else known["a"]
-            for name, gradient, factor in products:
+            for name, gradient, own_alpha in products:
                 if name in ctx.wanted:
-                    found[name] = self._run_grad_b(known, a, gradient, factor)
+                    found[name] = self._run_grad_b(known, a, gradient, own_alpha)
         return tuple(
             _sum_to(found[name], ctx.forms[name][0]).to(ctx.forms[name][1])
             if name in ctx.wanted and name in found

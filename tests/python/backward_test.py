@@ -10,6 +10,9 @@ import drawn
 import gradients
 import in_pytorch
 import torch
+import training
+import training_step as example
+from measuring import distance
 from support import DEVICE, OnAnyDevice
 
 M, N, K, SOURCE_ROWS = 9, 7, 10, 6
@@ -53,6 +56,19 @@ def draw_arguments(rng, package, name, description):
     return given
 
 
+def without_kernels(package):
+    """PyTorch stands in for them, so that none need be compiled."""
+    descriptions = read_operations(package)
+
+    def run(operation, /, **given):
+        operation._lay_out(given)  # refuses what a kernel could not read
+        outputs = operation.allocate(**given)
+        results = in_pytorch.run(descriptions[operation._name], given).values()
+        return [x.copy_(result) for x, result in zip(outputs, results, strict=True)]
+
+    return mock.patch.object(package._binding.Operation, "run", run)
+
+
 def as_tuple(results):
     return results if isinstance(results, tuple) else (results,)
 
@@ -80,17 +96,8 @@ class Backward(OnAnyDevice):
         torch.testing.assert_close(*named, rtol=tolerance, atol=tolerance)
 
     def test_random_operations_have_autograds_gradients(self):
-        """PyTorch stands in for the kernels of the derived operations, so nothing is compiled."""
-        descriptions = read_operations(drawn)
-
-        def run(operation, /, **given):
-            operation._lay_out(given)  # refuses what a kernel could not read
-            outputs = operation.allocate(**given)
-            results = in_pytorch.run(descriptions[operation._name], given).values()
-            return [x.copy_(result) for x, result in zip(outputs, results, strict=True)]
-
-        with mock.patch.object(drawn._binding.Operation, "run", run):
-            for seed, (name, description) in enumerate(descriptions.items()):
+        with without_kernels(drawn):
+            for seed, (name, description) in enumerate(read_operations(drawn).items()):
                 for turn in range(2 * ("backward" in description)):
                     with self.subTest(description):
                         self.check(drawn, name, description, seed + turn)
@@ -119,3 +126,25 @@ class Backward(OnAnyDevice):
         given = draw_arguments(random.Random(0), gradients, "gated", description)
         losses = gradients.gated(**given).sum(), in_pytorch.run(description, given)["d"].sum()
         torch.testing.assert_close(*(torch.autograd.grad(x, given["a"]) for x in losses))
+
+    def test_the_examples_steps_are_pytorchs(self):
+        with torch.device(DEVICE):
+            x, grad_y, labels = example.normal(9, 16), example.normal(9, 16), torch.arange(9)
+            up, gate, down = (example.weights(*own) for own in [(24, 16), (24, 16), (16, 24)])
+            gpt2 = [x, up, example.normal(24), down, example.normal(16)]
+        for tensors, theirs, ours in [
+            (gpt2, example.pytorch_gpt2_mlp, (example.gpt2_mlp, example.FusedGpt2Mlp.apply)),
+            (
+                [x, gate, up, down],
+                example.pytorch_llama_mlp,
+                (example.llama_mlp, example.FusedLlamaMlp.apply),
+            ),
+        ]:
+            exact = example.step(theirs, [own.double() for own in tensors], grad_y.double())
+            for mlp in ours:
+                with without_kernels(training):
+                    found = example.step(mlp, tensors, grad_y)
+                self.assertLess(max(map(distance, found, exact)), 2**-7)
+        with without_kernels(training):
+            losses = example.row_losses(x, up, labels)
+        self.assertLess(distance(losses, example.pytorch_row_losses(x, up, labels)), 2**-7)

@@ -14,7 +14,10 @@ set -e
 for package in ops gradients; do
     tilegen generate "$project/tests/python/$package.yaml" --python -o $package >/dev/null
 done
-# Its kernels are never compiled. Not every operation uses every input and step, which gives warnings.
+# The kernels of the next two are never compiled.
+for_arch sm_90a "$project/examples/pytorch/training.yaml"
+tilegen generate training.yaml --python -o training >/dev/null
+# Not every operation uses every input and step, which gives warnings.
 "$python" "$project/tests/python/draw_backward.py" 150 >drawn.yaml
 tilegen generate drawn.yaml --python -o drawn >/dev/null 2>drawn.log || { grep -A3 error drawn.log && false; }
 mkdir variant

@@ -15,8 +15,9 @@ import gradients
 import ops
 import quantized
 import torch
+import training
 
-PACKAGES = ops, quantized, experts, gradients, drawn
+PACKAGES = ops, quantized, experts, gradients, drawn, training
 HAS_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if HAS_GPU else "cpu"
 needs_gpu = unittest.skipUnless(HAS_GPU, "it needs a GPU")
