@@ -121,8 +121,14 @@ static bool find_builtin(Arena *arena, const Term *term, Route *route) {
   return false;
 }
 
+bool routes_exist(const Operation *op) {
+  return !operation_is_routed(op) && !operation_reduces(op) && operation_stores_d(op);
+}
+
 int routes_find(Arena *arena, const Operation *op, Route routes[kMaxRoutes]) {
   static const Term kAlpha = {.kind = TERM_ALPHA, .count = 1};
+  if (!routes_exist(op))
+    return 0;
   const TypeChoices usual = operation_family(op)->outputs;
   const TypeId result = type_choices_have(usual, op->d.type) ? op->d.type : usual.of[0];
   routes[0] = routes[1] = (Route){.operation = op, .result = result, .rest = op->fused ? op : NULL};

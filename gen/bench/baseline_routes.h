@@ -26,6 +26,8 @@ typedef struct {
   const Operation *rest;
 } Route;
 
+// cuBLASLt takes no routing from the device and reduces nothing, so such operations have no routes.
+bool routes_exist(const Operation *operation);
 // Returns how many there are. The first leaves all of a fused epilogue to the elementwise kernel.
 int routes_find(Arena *arena, const Operation *operation, Route routes[kMaxRoutes]);
 // Such as "own bias + GELU, then elementwise".

@@ -198,11 +198,8 @@ static bool time_narrow_then_wide(Workload *workload, CublasLt *cublaslt, BenchR
   return ok;
 }
 
-// cuBLASLt takes no routing from the device and reduces nothing, so such operations have no
-// baseline.
 static bool time_all(Workload *workload, CublasLt *cublaslt, BenchResult *result) {
-  if (operation_is_routed(workload->operation) || operation_reduces(workload->operation) ||
-      !operation_stores_d(workload->operation))
+  if (!routes_exist(workload->operation))
     return time_alone(workload, result);
   return operation_is_narrow(workload->operation)
              ? time_narrow_then_wide(workload, cublaslt, result)

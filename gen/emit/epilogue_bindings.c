@@ -288,9 +288,9 @@ json_t *bind_epilogue(Arena *arena, const Plan *plan) {
 json_t *bind_elementwise(Arena *arena, const Operation *op, TypeId sums, int compute_capability) {
   const Plan plan = {.operation = op, .product = *op};
   return BIND(
-      json_object(), {"fused", json_true()}, {"arguments", bind_elementwise_arguments(arena, op)},
-      {"gated", json_boolean(op->gated)}, {"epilogue", bind_epilogue(arena, &plan)},
-      {"output", json_string(bind_storage(op->d.type))},
+      json_object(), {"fused", json_true()}, {"reduces", json_false()},
+      {"arguments", bind_elementwise_arguments(arena, op)}, {"gated", json_boolean(op->gated)},
+      {"epilogue", bind_epilogue(arena, &plan)}, {"output", json_string(bind_storage(op->d.type))},
       {"sums", bind_value(&(Binder){.arena = arena}, "acc", "", sums)},
       {"accumulator", json_pack("{ss sb}", "storage", kTypes[operation_sum(op)].storage, "integer",
                                 type_is_integer(op->accumulator))},

@@ -132,7 +132,10 @@ int main(int argc, char **argv) {
                                       .source = emit_reference(&arena, &templates),
                                       .arch = "sm_80",
                                       .cubin = &cubins[count]};
-  const bool ok = diagnostics.error_count == 0 && nvrtc_compile(&runner, compilations, count + 1);
+  bool emitted = diagnostics.error_count == 0;
+  for (int i = 0; i <= count; ++i)
+    emitted &= compilations[i].source != NULL;
+  const bool ok = emitted && nvrtc_compile(&runner, compilations, count + 1);
   if (!ok)
     printf("%s: %s\n", runner.missing ? "skipped" : "FAILED", runner.error);
   if (kSkipped)

@@ -64,3 +64,10 @@ operations:
     a: {type: bf16, layout: row}
     b: {type: bf16, layout: col}
     kernels: [{tile: 64x8x64}]
+  masked:
+    a: {type: bf16, layout: row}
+    b: {type: bf16, layout: col}
+    inputs: {label: {per: row, type: s32}}
+    batch_invariant: true
+    epilogue: where(row() >= column(), acc * rsqrt(abs(acc) + 1), log(abs(acc) + 2)) - (column() == label)
+    kernels: [{tile: 64x32x32}]
