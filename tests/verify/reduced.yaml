@@ -29,7 +29,7 @@ operations:
     kernels:
       - {tile: 256x48x64, warp: 128x48, cluster: 1x2, split_k: auto}
       - {mma: mma_sync, tile: 64x32x64, warp: 32x32x32, store: staged}
-      - {arch: sm_70, tile: 64x32x16, warp: 32x32}
+      - {arch: sm_75, mma: volta, tile: 64x32x16, warp: 32x32}
   doubles:
     a: {type: f64, layout: col}
     b: {type: f64, layout: row}
