@@ -15,4 +15,10 @@ char *cache_find(Arena *arena, const char *directory, const char *key, size_t *b
 void cache_store(Arena *arena, const char *directory, const char *key, const char *data,
                  size_t bytes);
 
+// How much the entries may take, by TILEGEN_CACHE_MIB or else the default. -1 if that variable is
+// no such number.
+long long cache_limit_bytes(void);
+// Removes the entries that were used longest ago, until the rest are within the limit.
+void cache_trim(Arena *arena, const char *directory, long long limit_bytes);
+
 #endif

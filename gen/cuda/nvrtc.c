@@ -214,18 +214,29 @@ bool nvrtc_compile(Runner *runner, Compilation *compilations, int count) {
                  .compilations = compilations,
                  .count = count,
                  .outcomes = ARENA_ARRAY(runner->arena, Outcome, count)};
+  const long long limit_bytes = cache_limit_bytes();
+  if (batch.cache_directory && limit_bytes < 0)
+    return runner_fail(runner,
+                       "TILEGEN_CACHE_MIB must be a whole number of mebibytes, such as 4096");
   if (!open_nvrtc(runner, &batch))
     return false;
   parallel_for(count, compile_one, &batch, runner->progress);
 
-  bool ok = true;
+  bool ok = true, has_compiled = false;
   for (int i = 0; i < count; ++i) {
     Outcome *outcome = &batch.outcomes[i];
+    has_compiled |= outcome->log != NULL;
     if (outcome->cubin)
       *compilations[i].cubin = arena_copy(runner->arena, outcome->cubin, outcome->cubin_bytes);
     else if (ok)
       ok = report_failure(runner, &batch, i);
     arena_free(&outcome->arena);
+  }
+  // Only a miss makes the cache grow, and a hit should not pay for listing it.
+  if (batch.cache_directory && has_compiled) {
+    Arena scratch = {0};
+    cache_trim(&scratch, batch.cache_directory, limit_bytes);
+    arena_free(&scratch);
   }
   return ok;
 }

@@ -58,6 +58,22 @@ rm -rf linked && cp -r clean linked && ln -sf ../mine linked/*.kernel
 compile linked >/dev/null
 expect "a link in an entry's place is not written through" 0 '^mine$' cat mine
 
+# Two entries of other kernels, of which only one fits beside the new one.
+mkdir full
+truncate -s 600K full/000000000000000a.kernel full/000000000000000b.kernel full/mine.kernel
+touch -d '2 days ago' full/000000000000000b.kernel
+touch -d '3 days ago' full/000000000000000a.kernel full/mine.kernel
+export TILEGEN_CACHE_MIB=1
+compile full >/dev/null
+expect 'a full cache drops the entry that was used longest ago' 1 '' test -e full/000000000000000a.kernel
+expect 'and nothing else' 0 '^3$' sh -c 'ls full | wc -l'
+touch -d '3 days ago' clean/*.kernel
+compile clean >/dev/null
+expect 'reading an entry counts as using it' 0 'kernel$' find clean -mmin -10 -type f
+TILEGEN_CACHE_MIB=1G
+expect 'a limit that is no number is named' 1 'TILEGEN_CACHE_MIB must be' compile clean
+unset TILEGEN_CACHE_MIB
+
 touch file
 expect 'a cache that cannot be written costs a compilation' 0 '' compile file/cache
 finish
