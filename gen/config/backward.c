@@ -54,8 +54,10 @@ static void write_forward(Arena *arena, FILE *out, const Operation *op) {
              *epilogue = strstr(keys, "\nepilogue:") + 1;
   fprintf(out, "%.*s%s", (int)(epilogue - keys), keys,
           strstr(keys, "\noutputs:") ? "" : "outputs:\n");
-  for (const GradientTensor *x = gradients->kept; x < gradients->kept + gradients->kept_count; ++x)
+  for (int i = 0; i < gradients->kept_count; ++i) {
+    const GradientTensor *x = &gradients->kept[i];
     fprintf(out, "  %s: {type: %s, value: \"%s\"}\n", x->name, kTypes[x->type].name, x->value);
+  }
   fputs(epilogue, out);
 }
 
@@ -84,15 +86,17 @@ static void write_grad_acc(FILE *out, const Operation *op) {
     fprintf(out, "groups: %s\n", operation_groups_k(op) ? "k" : "m");
   fputs(op->routing.gathers && recomputes ? "gather: true\n" : "", out);
   fputs("inputs:\n", out);
-  for (const GradientTensor *x = gradients->inputs; x < gradients->inputs + gradients->input_count;
-       ++x)
+  for (int i = 0; i < gradients->input_count; ++i) {
+    const GradientTensor *x = &gradients->inputs[i];
     fprintf(out, "  %s: {type: %s, per: %s, on: %s}\n", x->name, kTypes[x->type].name,
             per_name(x->per), x->by_value ? "host" : "device");
+  }
   fputs("outputs:\n", out);
-  for (const GradientTensor *x = gradients->outputs;
-       x < gradients->outputs + gradients->output_count; ++x)
+  for (int i = 0; i < gradients->output_count; ++i) {
+    const GradientTensor *x = &gradients->outputs[i];
     fprintf(out, "  %s: {type: %s, per: %s, %svalue: \"%s\"}\n", x->name, kTypes[x->type].name,
             per_name(x->per), x->per == PER_ELEMENT ? "" : "reduce: sum, ", x->value);
+  }
   if (stores)
     fprintf(out, "epilogue: \"%s\"\n", gradients->of_acc);
 }
@@ -113,7 +117,8 @@ static void write_product(FILE *out, const Operation *op, Step step) {
 
 static void write_sizes(FILE *out, const Operation *op, Step step) {
   fputs(op->size_count > 0 ? "sizes:\n" : "", out);
-  for (const Size *size = op->sizes; size < op->sizes + op->size_count; ++size) {
+  for (int i = 0; i < op->size_count; ++i) {
+    const Size *size = &op->sizes[i];
     const long long m = size->m, n = size->n, k = size->k;
     if (step == STEP_GRAD_A)
       fprintf(out, "  - %lldx%lldx%lld", operation_groups_k(op) ? k : m,
@@ -144,10 +149,11 @@ const char *backward_format_step(Arena *arena, const Operation *operation, Step 
 
 static const char *describe_passed(Arena *arena, const Gradients *gradients) {
   const char *text = "";
-  for (const PassedGradient *x = gradients->passed; x < gradients->passed + gradients->passed_count;
-       ++x)
+  for (int i = 0; i < gradients->passed_count; ++i) {
+    const PassedGradient *x = &gradients->passed[i];
     text = arena_format(arena, "%s The gradient of %s is that of D%s%s.", text, x->variable,
                         *x->factor ? ", times " : "", x->factor);
+  }
   return text;
 }
 
