@@ -178,6 +178,7 @@ static void read_backward(Reader *reader, const Item *item, Config *config) {
         (steps[step] &&
          !read_fields(diagnostics, steps[step]->value, "a step", &kKernelListKeys, lists)))
       return;
+    derived->replaces = step == STEP_FORWARD ? op : NULL;
     read_kernel_lists(reader, lists, item->key->location, derived);
     op->step_distances[step] = (int)(derived - op);
     ++config->operation_count;

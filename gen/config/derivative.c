@@ -59,10 +59,13 @@ static const Term *if_greater(Arena *arena, const Term *left, const Term *right,
   return choice(arena, binary(arena, TERM_GREATER, left, right), x, y);
 }
 
-// Of a smooth function of one operand.
+// Of a function of one operand.
 static const Term *slope(Arena *arena, const Term *call) {
   const Term *x = call->operands[0];
   switch (call->kind) {
+  case TERM_ABS:
+    return term_difference(arena, binary(arena, TERM_GREATER, x, &kZero),
+                           binary(arena, TERM_LESS, x, &kZero));
   case TERM_SIGMOID:
     return term_product(arena, call, term_difference(arena, &kOne, call));
   case TERM_TANH:
@@ -87,59 +90,101 @@ static const Term *slope(Arena *arena, const Term *call) {
   }
 }
 
-// `d` has the derivatives of the term's operands, of which some is not 0.
-static const Term *chain(Arena *arena, const Term *term, const Term *const *d) {
-  const Term *x = term->operands[0], *y = term->operands[1], *z = term->operands[2];
-  switch (term->kind) {
-  case TERM_NEGATE:
-    return negative(arena, d[0]);
-  case TERM_ADD:
-    return term_sum(arena, d[0], d[1]);
-  case TERM_SUBTRACT:
-    return term_difference(arena, d[0], d[1]);
-  case TERM_MULTIPLY:
-    return term_sum(arena, term_product(arena, d[0], y), term_product(arena, x, d[1]));
-  case TERM_DIVIDE:
-    return quotient(arena, term_difference(arena, d[0], term_product(arena, term, d[1])), y);
-  case TERM_RELU:
-    return if_greater(arena, x, &kZero, d[0], &kZero);
-  case TERM_LEAKY_RELU:
-    return if_greater(arena, x, &kZero, d[0],
-                      term_sum(arena, term_product(arena, d[0], y), term_product(arena, x, d[1])));
-  case TERM_ABS:
-    return term_product(arena,
-                        term_difference(arena, binary(arena, TERM_GREATER, x, &kZero),
-                                        binary(arena, TERM_LESS, x, &kZero)),
-                        d[0]);
-  case TERM_MIN:
-  case TERM_MAX: {
-    const int if_x_is_greater = term->kind == TERM_MIN;
-    const Term *tie = term_product(arena, &kHalf, term_sum(arena, d[0], d[1]));
-    return if_greater(arena, x, y, d[if_x_is_greater],
-                      if_greater(arena, y, x, d[!if_x_is_greater], tie));
+// The operand that loses gets nothing, and at a tie each gets half.
+static const Term *through_extreme(Arena *arena, const Term *term, const Term *variable,
+                                   const Term *flow) {
+  const Term *is_tie = binary(arena, TERM_EQUAL, term->operands[0], term->operands[1]);
+  const Term *share = term_product(arena, flow, choice(arena, is_tie, &kHalf, &kOne));
+  const Term *sum = &kZero;
+  for (int i = 0; i < 2; ++i) {
+    const Term *loses = binary(arena, term->kind == TERM_MAX ? TERM_LESS : TERM_GREATER,
+                               term->operands[i], term->operands[!i]);
+    sum = term_sum(
+        arena, sum,
+        choice(arena, loses, &kZero, derivative_of(arena, term->operands[i], variable, share)));
   }
+  return sum;
+}
+
+// What flows on into one operand, where that is the one that counts.
+static const Term *flow_into(Arena *arena, const Term *term, int operand, const Term *flow) {
+  const Term *other = term->operands[!operand];
+  switch (term->kind) {
+  case TERM_ADD:
+  case TERM_RELU:
+  case TERM_CLAMP:
+  case TERM_WHERE:
+    return flow;
+  case TERM_NEGATE:
+    return negative(arena, flow);
+  case TERM_SUBTRACT:
+    return operand == 0 ? flow : negative(arena, flow);
+  case TERM_MULTIPLY:
+    return term_product(arena, flow, other);
+  case TERM_DIVIDE:
+    return quotient(arena, operand == 0 ? flow : term_product(arena, negative(arena, flow), term),
+                    term->operands[1]);
+  case TERM_LEAKY_RELU:
+    return term_product(
+        arena, flow,
+        if_greater(arena, term->operands[0], &kZero, operand == 0 ? &kOne : &kZero, other));
+  default:
+    return term_product(arena, flow, slope(arena, term));
+  }
+}
+
+// The factors go down to the variable, so that each choice encloses all of them.
+const Term *derivative_of(Arena *arena, const Term *term, const Term *variable, const Term *flow) {
+  if (term_is_comparison(term) || expression_count(term, variable->kind, variable->input) == 0)
+    return &kZero;
+  if (kTerms[term->kind].operands == 0)
+    return flow;
+  if (term->kind == TERM_MIN || term->kind == TERM_MAX)
+    return through_extreme(arena, term, variable, flow);
+  const Term *x = term->operands[0], *y = term->operands[1], *z = term->operands[2];
+  const Term *d[kMaxTermOperands] = {&kZero, &kZero, &kZero};
+  for (int i = 0; i < kTerms[term->kind].operands; ++i)
+    d[i] = derivative_of(arena, term->operands[i], variable, flow_into(arena, term, i, flow));
+  switch (term->kind) {
+  case TERM_RELU:
+    return choice(arena, binary(arena, TERM_LESS_EQUAL, x, &kZero), &kZero, d[0]);
   case TERM_CLAMP:
     return if_greater(arena, binary(arena, TERM_MAX, x, y), z, d[2],
                       if_greater(arena, y, x, d[1], d[0]));
   case TERM_WHERE:
     return choice(arena, x, d[1], d[2]);
   default:
-    return term_product(arena, slope(arena, term), d[0]);
+    return term_sum(arena, d[0], d[1]);
   }
 }
 
-const Term *derivative_of(Arena *arena, const Term *term, const Term *variable) {
-  if (term_is_comparison(term) || expression_count(term, variable->kind, variable->input) == 0)
-    return &kZero;
-  if (kTerms[term->kind].operands == 0)
-    return &kOne;
-  const Term *of_operands[kMaxTermOperands] = {&kZero, &kZero, &kZero};
-  bool varies = false;
-  for (int i = 0; i < kTerms[term->kind].operands; ++i) {
-    of_operands[i] = derivative_of(arena, term->operands[i], variable);
-    varies |= !term_is_number(of_operands[i], 0);
+const Term *term_unless_zero(Arena *arena, const Term *condition, const Term *x) {
+  return choice(arena, condition, x, &kZero);
+}
+
+double derivative_bound(const Term *term) {
+  const Term *const *operands = term->operands;
+  switch (term->kind) {
+  case TERM_NUMBER:
+    return term->number;
+  case TERM_NEGATE:
+    return derivative_bound(operands[0]);
+  case TERM_ADD:
+  case TERM_SUBTRACT:
+    return derivative_bound(operands[0]) + derivative_bound(operands[1]);
+  case TERM_MULTIPLY:
+    return derivative_bound(operands[0]) * derivative_bound(operands[1]);
+  case TERM_WHERE:
+    return derivative_bound(operands[1]) + derivative_bound(operands[2]);
+  case TERM_SIGMOID:
+  case TERM_TANH:
+  case TERM_SILU_GRAD:
+  case TERM_GELU_GRAD:
+  case TERM_GELU_TANH_GRAD:
+    return 2;
+  default:
+    return term_is_comparison(term) ? 1 : INFINITY;
   }
-  return varies ? chain(arena, term, of_operands) : &kZero;
 }
 
 const Term *derivative_find_obstacle(const Term *term) {

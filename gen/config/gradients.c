@@ -2,6 +2,8 @@
 // derivative of that output's expression by the variable.
 #include "config/gradients.h"
 
+#include <math.h>
+
 #include "config/derivative.h"
 
 enum { kMaxResults = 1 + kMaxOutputs }; // D and the named outputs
@@ -14,6 +16,7 @@ static const Term kC = {.kind = TERM_C, .count = 1};
 static const Term kAlpha = {.kind = TERM_ALPHA, .count = 1},
                   kBeta = {.kind = TERM_BETA, .count = 1};
 static const Term kZero = {.kind = TERM_NUMBER, .count = 1, .whole = true};
+static const Term kOne = {.kind = TERM_NUMBER, .count = 1, .number = 1, .whole = true};
 
 typedef struct {
   const Term *leaf;
@@ -62,7 +65,7 @@ static void add_variable(Deriver *deriver, const Term *leaf, GradientTensor tens
   Variable *variable = &deriver->variables[deriver->variable_count++];
   *variable = (Variable){.leaf = leaf, .tensor = tensor};
   for (int i = 0; i < deriver->result_count; ++i)
-    variable->slopes[i] = derivative_of(deriver->arena, deriver->results[i]->value, leaf);
+    variable->slopes[i] = derivative_of(deriver->arena, deriver->results[i]->value, leaf, &kOne);
 }
 
 static void find_slopes(Deriver *deriver) {
@@ -148,9 +151,12 @@ static void choose_kept(Deriver *deriver) {
     reads[0] |= expression_count(needs[i], TERM_ACC, 0) > 0;
     reads[1] |= expression_count(needs[i], TERM_ACC2, 0) > 0;
   }
-  const TypeId narrow =
-      kTypes[op->d.type].bits > kTypes[op->a.type].bits ? op->d.type : gradients_type(op);
   const TypeId wide = operation_real(op);
+  TypeId narrow =
+      kTypes[op->d.type].bits > kTypes[op->a.type].bits ? op->d.type : gradients_type(op);
+  enum { kLargestF16 = 65504 }; // which a slope can pass where neither D nor any gradient does
+  for (int i = 0; i < count; ++i)
+    narrow = narrow == TYPE_F16 && !(derivative_bound(needs[i]) < kLargestF16) ? wide : narrow;
   const bool keeps_slopes = !has_value && count <= room &&
                             count * type_bytes(narrow) <= (reads[0] + reads[1]) * type_bytes(wide);
   for (int i = 0; keeps_slopes && i < count; ++i)
@@ -166,6 +172,8 @@ static const Term *with_kept(const Deriver *deriver, const Term *term) {
        ++symbol)
     if (symbol->kept && expression_equals(symbol->kept, term))
       return &symbol->leaf;
+  if (kTerms[term->kind].operands == 0)
+    return term;
   Term *copy = ARENA_ARRAY(deriver->arena, Term, 1);
   *copy = *term;
   for (int i = 0; i < kTerms[term->kind].operands; ++i)
@@ -174,12 +182,8 @@ static const Term *with_kept(const Deriver *deriver, const Term *term) {
 }
 
 // What flows into each element of a result's expression.
-static const Term *inflow(Deriver *deriver, const Tensor *result) {
+static const Term *inflow(Deriver *deriver, const Tensor *result, const Term *gradient) {
   Arena *arena = deriver->arena;
-  const Term *gradient =
-      &add_symbol(deriver, describe(arena_format(arena, "grad_%s", result->name), result))->leaf;
-  if (result == &deriver->op->d)
-    deriver->d_gradient = gradient;
   if (!is_log_sum_exp(result))
     return gradient;
   const Term *total = &add_symbol(deriver, describe(result->name, result))->leaf;
@@ -188,15 +192,39 @@ static const Term *inflow(Deriver *deriver, const Tensor *result) {
       term_call(arena, TERM_EXP, term_difference(arena, with_kept(deriver, result->value), total)));
 }
 
+// An element that a choice left out gets 0, even if what flows into it is infinite or NaN.
+static const Term *through_result(const Deriver *deriver, int result, const Variable *x,
+                                  const Term *flow) {
+  Arena *arena = deriver->arena;
+  const Term *slope = x->slopes[result], *kept = with_kept(deriver, slope);
+  if (kept == slope || kTerms[kept->kind].operands > 0)
+    return with_kept(deriver, derivative_of(arena, deriver->results[result]->value, x->leaf, flow));
+  const Term *product = term_product(arena, flow, kept);
+  return expression_count(slope, TERM_WHERE, 0) > 0 ? term_unless_zero(arena, kept, product)
+                                                    : product;
+}
+
 static void add_up_gradients(Deriver *deriver) {
   Arena *arena = deriver->arena;
   for (int j = 0; j < deriver->variable_count; ++j)
     deriver->variables[j].gradient = &kZero;
   for (int i = 0; i < deriver->result_count; ++i) {
-    const Term *flow = inflow(deriver, deriver->results[i]);
-    for (Variable *x = deriver->variables; x < deriver->variables + deriver->variable_count; ++x)
-      x->gradient =
-          term_sum(arena, x->gradient, term_product(arena, flow, with_kept(deriver, x->slopes[i])));
+    const Tensor *result = deriver->results[i];
+    const Term *gradient =
+        &add_symbol(deriver, describe(arena_format(arena, "grad_%s", result->name), result))->leaf;
+    if (result == &deriver->op->d)
+      deriver->d_gradient = gradient;
+    const Term *flow = inflow(deriver, result, gradient);
+    for (Variable *x = deriver->variables; x < deriver->variables + deriver->variable_count; ++x) {
+      const Term *slope = x->slopes[i], *part = through_result(deriver, i, x, flow);
+      // A result that the loss does not use has a gradient of 0, which must hide an infinite slope.
+      const bool is_finite =
+          flow == gradient && (derivative_bound(slope) < INFINITY || slope->kind == TERM_ALPHA ||
+                               slope->kind == TERM_BETA);
+      x->gradient = term_sum(
+          arena, x->gradient,
+          deriver->result_count == 1 || is_finite ? part : term_unless_zero(arena, gradient, part));
+    }
   }
 }
 

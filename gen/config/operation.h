@@ -21,7 +21,7 @@ enum { kMaxTensors = TENSOR_FIRST_NAMED + kMaxNamedTensors + kMaxImpliedTensors 
 typedef enum { STEP_FORWARD, STEP_GRAD_ACC, STEP_GRAD_A, STEP_GRAD_B, STEP_COUNT } Step;
 typedef struct Gradients Gradients;
 
-typedef struct {
+typedef struct Operation {
   const char *name;
   union {
     Tensor tensors[kMaxTensors];
@@ -37,10 +37,11 @@ typedef struct {
   bool fused;           // false for the linear epilogue, alpha * acc + beta * c, into a usual type
   bool gated;           // it also multiplies A by a second B
   bool batch_invariant; // a row's results have the same bits in every call that has the row
-  LauncherRouting routing;        // in a transposed table, A and D are still the operation's
-  const Gradients *gradients;     // null without `backward`
-  int step_distances[STEP_COUNT]; // how much later in the config each derived one is, or 0
-  const char *purpose;            // only of a derived operation
+  LauncherRouting routing;          // in a transposed table, A and D are still the operation's
+  const Gradients *gradients;       // null without `backward`
+  int step_distances[STEP_COUNT];   // how much later in the config each derived one is, or 0
+  const struct Operation *replaces; // of a `forward` step, which must round as that does
+  const char *purpose;              // only of a derived operation
   Size *sizes;
   int size_count;
   KernelEntry *entries;

@@ -316,6 +316,7 @@ bool plan_kernel(const Operation *operation, const KernelRequest *request, Plan 
   const KernelRequest bare = {.settings = {[KEY_ARCH] = request->settings[KEY_ARCH]}};
   Plan model;
   return !operation->batch_invariant ||
-         (plan_either_way(operation, &bare, &model, &(Refusal){0}) &&
+         (plan_either_way(operation->replaces ? operation->replaces : operation, &bare, &model,
+                          &(Refusal){0}) &&
           invariance_agrees(&(Planner){request, plan, refusal}, &model));
 }

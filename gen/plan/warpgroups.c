@@ -135,7 +135,11 @@ static int choose_subtile_columns(const Plan *plan) {
   const bool is_cramped = (bytes.total > 0 && plan->accumulators > kRoomyAccumulators) ||
                           (operation_reduces(&plan->product) && fusion_is_heavy(&plan->product) &&
                            plan->accumulators > kRoomyToReduce);
-  return columns == kMostColumns && is_cramped ? columns / 2 : columns;
+  // The order of a row's reduction follows the subtiles, so those leave room for what `backward`
+  // keeps.
+  const bool fixes_order = plan->product.batch_invariant && operation_stores_d(&plan->product) &&
+                           operation_reduces_per(plan->operation, PER_ROW);
+  return columns == kMostColumns && (is_cramped || fixes_order) ? columns / 2 : columns;
 }
 
 // Those that hold one subtile of each of the epilogue's matrices.

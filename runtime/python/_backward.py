@@ -172,10 +172,15 @@ class Backward:
         return _clear_ungrouped(total, known["group_ends"]) if self.groups == "k" else total
 
     def _differentiate(self, ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():  # autograd would take what was kept for a constant
+            raise RuntimeError(
+                "tilegen's operations have no second derivatives, so no create_graph"
+            )
         known = dict(zip(ctx.saved_names, ctx.saved_tensors, strict=True)) | ctx.numbers
         known |= self._read_gradients(ctx, known, gradients)
         results: dict[str, Tensor] = {}
-        if self.grad_acc and ("acc" not in self.passed or ctx.wanted - {"a", "b"} - {*self.passed}):
+        passes_products = "acc" in self.passed and "b2" not in known
+        if self.grad_acc and (not passes_products or ctx.wanted - {"a", "b"} - {*self.passed}):
             results = self._run_grad_acc(self.grad_acc, known)
         found = {name[len("grad_") :]: x for name, x in results.items() if name != "d"}
         for name, factor in self.passed.items():

@@ -1,5 +1,6 @@
 // Reduced outputs, `d: none`, `backward` and `batch_invariant`: what they refuse and what they add.
 #include "config/backward.h"
+#include "plan/reductions.h"
 #include "support.h"
 
 #define OP(body) "operations: {op: {" body "}}"
@@ -75,6 +76,32 @@ START_TEST(the_forward_pass_keeps_little) {
   }
 }
 
+START_TEST(only_bounded_slopes_are_kept_in_f16) {
+  const Planned planned =
+      plan_yaml("operations: {small: {" F16 ", backward: true, epilogue: gelu(acc)},"
+                " large: {" F16 ", backward: true, epilogue: exp(acc)}}");
+  const Config *config = &planned.catalog.config;
+  for (int i = 0; i < config->operation_count; ++i) {
+    const Operation *op = &config->operations[i];
+    if (op->gradients)
+      ck_assert_int_eq(op->gradients->kept->type, i == 0 ? TYPE_F16 : TYPE_F32);
+  }
+  ck_assert_int_eq(config->operation_count, 10);
+}
+
+START_TEST(an_invariant_forward_step_reduces_as_its_operation_does) {
+  const Planned planned =
+      plan_yaml(OP(BF16 ", batch_invariant: true, backward: true, epilogue: acc,"
+                        " outputs: {s: {value: acc, reduce: logsumexp, per: row}}"));
+  ck_assert_str_eq(planned.messages, "");
+  const Catalog *catalog = &planned.catalog;
+  const KernelRange *forward = &catalog->ranges[1 + STEP_FORWARD];
+  ck_assert_int_gt(forward->count, 1);
+  for (int i = 0; i < forward->first + forward->count; ++i)
+    ck_assert_int_eq(reductions_cell(&catalog->kernels[i].plan).extent.column,
+                     reductions_cell(&catalog->kernels[0].plan).extent.column);
+}
+
 static const char *const kOperations[] = {BF16 ", d: none, " SUM,
                                           F64 ", " SUM ", groups: m, gather: true",
                                           GPTQ ", " SUM,
@@ -116,6 +143,8 @@ void add_training_tests(TCase *tests) {
   tcase_add_test(tests, an_input_may_have_a_functions_name);
   tcase_add_test(tests, keys_that_ask_for_nothing_change_nothing);
   ADD_TABLE_TEST(tests, the_forward_pass_keeps_little, kSteps);
+  tcase_add_test(tests, only_bounded_slopes_are_kept_in_f16);
+  tcase_add_test(tests, an_invariant_forward_step_reduces_as_its_operation_does);
   ADD_TABLE_TEST(tests, default_sets_take_any_alignment_and_survive_being_written, kOperations);
   ADD_TABLE_TEST(tests, every_architecture_has_invariant_defaults, kInvariant);
 }

@@ -98,9 +98,33 @@ class Backward(OnAnyDevice):
     def test_random_operations_have_autograds_gradients(self):
         with without_kernels(drawn):
             for seed, (name, description) in enumerate(read_operations(drawn).items()):
-                for turn in range(2 * ("backward" in description)):
+                for turn in range(2 * ("backward" in description and name.startswith("op"))):
                     with self.subTest(description):
                         self.check(drawn, name, description, seed + turn)
+
+    def test_infinite_slopes_that_nothing_uses_reach_no_gradient(self):
+        losses = {
+            "root_of_relu": lambda d: d.sum(),
+            "root_of_max": lambda d: d.sum(),
+            "masked_rows": lambda lse: lse[1:].sum(),  # the first row has no element
+            "unused_log": lambda d, logs: d.sum(),
+            "half_passed": lambda d: d.sum(),
+        }
+        for name, loss in losses.items():
+            a, b, b2 = (torch.randn(rows, K, device=DEVICE).double() for rows in (M, N, N))
+            given = {"a": a.requires_grad_(), "b": b.requires_grad_().t()}
+            given |= {"b2": b2.t()} if name == "half_passed" else {}
+            expected = loss(*in_pytorch.run(read_operations(drawn)[name], given).values())
+            with self.subTest(name), without_kernels(drawn):
+                found = loss(*as_tuple(getattr(drawn, name)(**given)))
+                torch.testing.assert_close(
+                    *(torch.autograd.grad(x, (a, b)) for x in (found, expected))
+                )
+
+    def test_a_second_derivative_is_refused(self):
+        given = draw_arguments(random.Random(0), gradients, "gated", {})
+        with self.assertRaisesRegex(RuntimeError, "no second derivatives"):
+            torch.autograd.grad(gradients.gated(**given).sum(), given["a"], create_graph=True)
 
     def test_the_kernels_give_them_too(self):
         for name, description in read_operations(gradients).items():

@@ -15,6 +15,29 @@ FORMS = [
 KERNELS = {"kernels": {"mma": "simt", "tile": "32x32x8"}}
 STEPS = "forward", "grad_acc", "grad_a", "grad_b"
 
+# Each has slopes that are infinite, NaN or large somewhere.
+EDGES = {
+    "root_of_relu": {"epilogue": "sqrt(relu(acc))"},
+    "root_of_max": {"epilogue": "sqrt(max(acc, 0)) + log(clamp(acc, 0.1, 1))"},
+    "masked_rows": {
+        "d": "none",
+        "outputs": {
+            "lse": {
+                "value": "where(column() < row(), acc, -1 / 0)",
+                "reduce": "logsumexp",
+                "per": "row",
+            }
+        },
+    },
+    "unused_log": {"epilogue": "acc", "outputs": {"logs": "log(relu(acc) * acc)"}},
+    "half_passed": {"epilogue": "acc + silu(acc2)"},
+}
+
+
+def edge_operation(keys):
+    matrices = {"a": {"type": "f64", "layout": "row"}, "b": {"type": "f64", "layout": "col"}}
+    return matrices | keys | KERNELS | {"backward": dict.fromkeys(STEPS, KERNELS)}
+
 
 def draw_expression(rng, leaves, depth):
     if depth == 0 or rng.random() < 0.2:
@@ -72,4 +95,5 @@ def draw_operation(rng):
 
 if __name__ == "__main__":
     operations = {f"op{i}": draw_operation(random.Random(i)) for i in range(int(sys.argv[1]))}
+    operations |= {name: edge_operation(keys) for name, keys in EDGES.items()}
     print(json.dumps({"arch": "sm_90a", "operations": operations}, indent=1))
