@@ -69,6 +69,8 @@ def _clear_ungrouped(tensor: Tensor, ends: Tensor) -> Tensor:
 
 def _sum_to(gradient: Tensor, shape: torch.Size) -> Tensor:
     """Adds up the batches that share a tensor."""
+    if shape[-1:] == (1,) and len(shape) == 2 and gradient.shape[-1] != 1:
+        gradient = gradient[..., None]  # of a row input that was given as (m, 1)
     return gradient.reshape(shape) if gradient.dim() < len(shape) else gradient.sum_to_size(shape)
 
 

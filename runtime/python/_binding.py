@@ -251,6 +251,7 @@ class Operation:
         self._packer = packer
         self.inputs = inputs
         self.outputs = outputs
+        self._gathers = any(x.axes.startswith("a") for x in inputs)
         self._scatters = outputs[0].axes.startswith("d")
         self._reads_rows = reads_rows
         self.values = values
@@ -267,6 +268,20 @@ class Operation:
             library.function(self._name, ctypes.c_int, pointer, pointer),
             library.function(f"{self._name}_workspace", ctypes.c_size_t, pointer),
         )
+
+    def _flatten_vectors(self, given: dict[str, Any]) -> dict[str, Any]:
+        """A vector may have the shape in which it broadcasts to D: (m, 1) or (1, n)."""
+        rows = given["a_rows"].shape[-1:] if self._gathers else given["a"].shape[-2:-1]
+        views = {}
+        for x in self.inputs:
+            tensor = given.get(x.name)
+            if tensor is None or tensor.dim() != 2:
+                continue
+            if x.axes == "n" and tensor.shape[0] == 1:
+                views[x.name] = tensor[0]
+            elif x.axes == "m" and tensor.shape[1] == 1 and rows != (1,):
+                views[x.name] = tensor[:, 0]
+        return given | views
 
     def _check(self, given: dict[str, Any]) -> tuple[dict[str, int], tuple[int, ...]]:
         """Returns the size of each axis, and the batch dimension if there is one."""
@@ -325,7 +340,7 @@ class Operation:
         if given["a"].is_meta:  # a dry run, unlike a compiler's trace, has the final strides
             self._lay_out(given)
             self.read_values(given)
-        return self._new(given["a"], *self._check(given))
+        return self._new(given["a"], *self._check(self._flatten_vectors(given)))
 
     def _check_packed(self, operand: Operand, tensor: Tensor, n: int, k: int) -> None:
         # A dry run needs no library, and only that knows the size.
@@ -397,6 +412,7 @@ class Operation:
         return values
 
     def _lay_out(self, given: dict[str, Any]) -> _Layout:
+        given = self._flatten_vectors(given)
         sizes, batch = self._check(given)
         outputs = self._new(given["a"].new_empty(0, device="meta"), sizes, batch)
         tensors = given | {x.name: tensor for x, tensor in zip(self.outputs, outputs, strict=True)}

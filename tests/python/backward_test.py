@@ -121,6 +121,12 @@ class Backward(OnAnyDevice):
                     *(torch.autograd.grad(x, (a, b)) for x in (found, expected))
                 )
 
+    def test_a_row_input_may_be_a_column_vector(self):
+        a, b, gain = (torch.randn(x, device=DEVICE).double() for x in [(2, M, K), (N, K), (M,)])
+        gain.requires_grad_()
+        losses = (gradients.gated(a, b.t(), b.t(), x).sum() for x in (gain, gain[:, None]))
+        self.assert_same(*(torch.autograd.grad(loss, gain) for loss in losses))
+
     def test_a_second_derivative_is_refused(self):
         given = draw_arguments(random.Random(0), gradients, "gated", {})
         with self.assertRaisesRegex(RuntimeError, "no second derivatives"):

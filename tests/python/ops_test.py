@@ -117,6 +117,11 @@ class Case(OnAnyDevice):
         self.assert_same(ops.linear(a, b, c), a @ b + c)
         self.assert_same(ops.linear(a, b, c, alpha=2, beta=-1), 2 * a @ b - c)
 
+    def test_a_vector_may_have_the_shape_in_which_it_broadcasts(self):
+        for given in gated_arguments(), gated_arguments(m=24):
+            shaped = {"bias": given["bias"][None], "gain": given["gain"][:, None]}
+            self.assert_same(ops.gated(**given | shaped), gated_reference(**given))
+
     def test_every_kind_of_input(self):
         for given in gated_arguments(), gated_arguments(3), gated_arguments(3, m=1):
             self.assert_same(ops.gated(**given), gated_reference(**given))
