@@ -1,5 +1,6 @@
 // Times the four products of a Llama 3.2 1B layer on a few tokens, with and without `constant`.
-// Each reads the result of the one before, so equal results also show that none started too soon.
+// Each reads the result of the one before, so the right results also show that none started too
+// soon.
 #include <cuda_bf16.h>
 
 #include <algorithm>
@@ -57,9 +58,9 @@ struct Model {
   void *workspace = nullptr;
 };
 
+// With `waits`, no product can start before the one before it has ended.
 template <typename Init, typename Call>
-cudaGraphExec_t capture(const Model &model, Init init, Call call, cudaStream_t stream) {
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "capturing");
+void enqueue(const Model &model, Init init, Call call, cudaStream_t stream, bool waits) {
   const Step *previous = nullptr;
   for (const Step &step : model.steps) {
     auto g = init(kTokens, step.n, step.k);
@@ -70,18 +71,40 @@ cudaGraphExec_t capture(const Model &model, Init init, Call call, cudaStream_t s
     g.workspace = model.workspace;
     g.workspace_bytes = kWorkspaceBytes;
     check(call(&g, stream), "a product");
+    if (waits)
+      check(cudaStreamSynchronize(stream), "a product");
     previous = &step;
   }
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  check(cudaStreamEndCapture(stream, &graph), "capturing");
-  check(cudaGraphInstantiate(&executable, graph, 0), "cudaGraphInstantiate");
-  return executable;
 }
 
-// Returns a layer's time in microseconds, and the last layer's output in `result`.
-float replay(const Model &model, cudaGraphExec_t graph, cudaStream_t stream,
-             std::vector<__nv_bfloat16> &result) {
+std::vector<__nv_bfloat16> last_output(const Model &model) {
+  std::vector<__nv_bfloat16> result(kTokens * kHidden);
+  check(cudaMemcpy(result.data(), model.steps.back().output, result.size() * sizeof result[0],
+                   cudaMemcpyDeviceToHost),
+        "the chain");
+  return result;
+}
+
+// The two operations may select kernels that round differently, so each has a result of its own.
+struct Chain {
+  cudaGraphExec_t graph;
+  std::vector<__nv_bfloat16> expected;
+};
+
+template <typename Init, typename Call>
+Chain capture(const Model &model, Init init, Call call, cudaStream_t stream) {
+  enqueue(model, init, call, stream, /*waits=*/true);
+  Chain chain = {nullptr, last_output(model)};
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "capturing");
+  enqueue(model, init, call, stream, /*waits=*/false);
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamEndCapture(stream, &graph), "capturing");
+  check(cudaGraphInstantiate(&chain.graph, graph, 0), "cudaGraphInstantiate");
+  return chain;
+}
+
+// Returns a layer's time in microseconds.
+float replay(const Model &model, const Chain &chain, cudaStream_t stream) {
   // NaNs in every output show a product that reads its input before it has been written.
   for (const Step &step : model.steps)
     cudaMemsetAsync(step.output, 0xFF, kTokens * step.n * sizeof *step.output, stream);
@@ -89,12 +112,11 @@ float replay(const Model &model, cudaGraphExec_t graph, cudaStream_t stream,
   cudaEventCreate(&start);
   cudaEventCreate(&stop);
   cudaEventRecord(start, stream);
-  cudaGraphLaunch(graph, stream);
+  cudaGraphLaunch(chain.graph, stream);
   cudaEventRecord(stop, stream);
-  result.resize(kTokens * kHidden);
-  check(cudaMemcpy(result.data(), model.steps.back().output, result.size() * sizeof result[0],
-                   cudaMemcpyDeviceToHost),
-        "the chain");
+  const std::vector<__nv_bfloat16> result = last_output(model);
+  for (size_t i = 0; i < result.size(); ++i)
+    check(!(float(result[i]) == float(chain.expected[i])), "comparing the results");
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, start, stop), "timing");
   cudaEventDestroy(start);
@@ -122,15 +144,12 @@ int main() {
 
   cudaStream_t stream = nullptr;
   check(cudaStreamCreate(&stream), "cudaStreamCreate");
-  const cudaGraphExec_t plain = capture(model, chain_plain_init, chain_plain, stream);
-  const cudaGraphExec_t constant = capture(model, chain_constant_init, chain_constant, stream);
+  const Chain plain = capture(model, chain_plain_init, chain_plain, stream);
+  const Chain constant = capture(model, chain_constant_init, chain_constant, stream);
   std::vector<float> plain_us, constant_us;
   for (int round = 0; round < kRounds; ++round) {
-    std::vector<__nv_bfloat16> expected, result;
-    plain_us.push_back(replay(model, plain, stream, expected));
-    constant_us.push_back(replay(model, constant, stream, result));
-    for (size_t i = 0; i < result.size(); ++i)
-      check(!(float(result[i]) == float(expected[i])), "comparing the results");
+    plain_us.push_back(replay(model, plain, stream));
+    constant_us.push_back(replay(model, constant, stream));
   }
   std::printf("A layer takes %.2f us, and %.2f us with `constant`: a ratio of %.3f.\n",
               median(plain_us), median(constant_us), median(plain_us) / median(constant_us));

@@ -90,7 +90,8 @@ static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
   for (LauncherPass pass = 0; pass < LAUNCHER_PASSES && error == cudaSuccess; ++pass)
     if (pass != LAUNCHER_MULTIPLY && launcher_has_pass(kernel, pass))
       error = cudaFuncSetAttribute(launcher_stub(catalog, index, pass),
-                                   cudaFuncAttributeMaxDynamicSharedMemorySize, 0);
+                                   cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   launcher_grid(kernel, pass, 1, 1).shared_bytes);
   // There is no machine code for this device, and the driver cannot compile the PTX.
   if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
       error == cudaErrorUnsupportedPtxVersion || error == cudaErrorJitCompilerNotFound ||

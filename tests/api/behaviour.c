@@ -241,6 +241,18 @@ static void integers_are_exact_and_wrap(void) {
       3, 0);
 }
 
+static void a_sliced_kernel_adds_up_its_splits(void) {
+  Pool pool = pool_make(&kOperations[OP_BF16_WITH_WORKSPACE],
+                        (Layout){.m = 2, .n = 1, .k = 1000001, .batch = 1}, false);
+  for (int64_t i = 0; i < pool.args.m * pool.args.k; ++i)
+    if (i % 100003 != 0) // so that D stays exact
+      put(BF16, pool_at(&pool, A, 0, i / pool.args.k, i % pool.args.k), 0);
+  EXPECT(strstr(pool.op->select(&pool.args)->name, "sliced") &&
+         pool.op->workspace(&pool.args, false) > 0);
+  expect_right(&pool);
+  pool_free(&pool);
+}
+
 static void each_device_gets_its_attributes(void) {
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess || count < 2)
@@ -265,6 +277,7 @@ const Test kBehaviourTests[] = {
     {"C may be D, beside A and B in one matrix", .run = trailing_update_in_place},
     {"a workspace's contents do not matter", .run = workspace_is_never_read},
     {"the epilogue is applied once to the splits' sum", .run = splits_are_added_once},
+    {"a sliced kernel adds up its splits", .run_once = a_sliced_kernel_adds_up_its_splits},
     {"clusters take odd tile counts and batches", .run_once = odd_tile_counts_in_clusters},
     {"narrowing rounds to nearest even", .run_once = narrowing_rounds_to_even},
     {"8-bit floats are summed in f32", .run_once = fp8_is_summed_in_f32},

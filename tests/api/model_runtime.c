@@ -162,8 +162,9 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *ke
                                 void **arguments) {
   static uint64_t launches;
   const size_t shared_bytes = config->dynamicSmemBytes;
-  if (shared_bytes > kDefaultSharedBytes &&
-      shared_bytes > permitted[current].bytes[find(&permitted[current], kernel)])
+  const Table *limits = &permitted[current];
+  const int entry = find(limits, kernel); // a limit that was set holds even below the default
+  if (shared_bytes > (limits->keys[entry] == kernel ? limits->bytes[entry] : kDefaultSharedBytes))
     return cudaErrorInvalidValue;
   ModelLaunch launch = {.arguments = {arguments[0], arguments[1], arguments[2]},
                         .grid_x = config->gridDim.x,
