@@ -157,12 +157,12 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	@build/tilegen generate configs/gemm.yaml -o build/example
 	@build/tilegen generate tests/cards/fleet.yaml -o build/example/fleet
 	@for config in $(BLAS_CONFIG) examples/project/*.yaml examples/tutorial/*.yaml; do build/tilegen generate $$config -o build/example/$$(basename $$config .yaml) || exit; done
-	@for config in examples/pytorch/*.yaml tests/python/ops.yaml bench/peers/peers.yaml; do build/tilegen generate $$config --python -o build/python/$$(basename $$config .yaml) || exit; done
+	@for config in examples/pytorch/*.yaml tests/python/ops.yaml bench/*/*.yaml; do build/tilegen generate $$config --python -o build/python/$$(basename $$config .yaml) || exit; done
 	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .
 	@.python/bin/ruff check -q --no-cache --no-respect-gitignore --ignore E501 build/python
 	@.python/bin/mypy --strict --no-error-summary --cache-dir build/mypy bench/*.py
 	@if .python/bin/python -c 'import safetensors, torch' 2>/dev/null; then \
-	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy build/python/* examples/pytorch bench/peers; \
+	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy build/python/* examples/pytorch bench/peers bench/reductions; \
 	else echo "skipped mypy: it needs PyTorch and safetensors"; fi
 	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only $(LINT_INCLUDES) \
 	  $(wildcard gen/*.c gen/*/*.c bench/*/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c

@@ -1,10 +1,9 @@
-# What a reduced output adds to a product.
+# The operations that overhead.py times, with their default kernels.
 arch: sm_90a
 x-linear: &linear
   a: {type: bf16, layout: row}
   b: {type: bf16, layout: col}
   epilogue: acc
-  sizes: [4096x4096x4096, 8192x3072x768]
 operations:
   plain: *linear
   squares:
