@@ -34,6 +34,7 @@ typedef struct {
   Arena arena;
   char *log, *cubin;
   size_t cubin_bytes;
+  bool is_miss; // it was not in the cache
 } Outcome;
 
 typedef struct {
@@ -109,6 +110,7 @@ static void compile_one(void *context, int index) {
            cache_find(&outcome->arena, batch->cache_directory, key, &outcome->cubin_bytes)))
     return;
 
+  outcome->is_miss = true;
   void *program = NULL;
   size_t log_bytes = 0;
   nvrtc->nvrtcCreateProgram(&program, compilation->source,
@@ -225,7 +227,7 @@ bool nvrtc_compile(Runner *runner, Compilation *compilations, int count) {
   bool ok = true, has_compiled = false;
   for (int i = 0; i < count; ++i) {
     Outcome *outcome = &batch.outcomes[i];
-    has_compiled |= outcome->log != NULL;
+    has_compiled |= outcome->is_miss;
     if (outcome->cubin)
       *compilations[i].cubin = arena_copy(runner->arena, outcome->cubin, outcome->cubin_bytes);
     else if (ok)
