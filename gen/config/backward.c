@@ -65,10 +65,7 @@ static void write_forward(Arena *arena, FILE *out, const Operation *op) {
 // matrices row-major, and some expression must still read `acc`.
 static bool stores_acc_gradient(const Operation *op) {
   const Gradients *gradients = op->gradients;
-  bool reads_acc = false;
-  for (int i = 0; i < gradients->output_count; ++i)
-    reads_acc |= strstr(gradients->outputs[i].value, "(acc + ") != NULL;
-  return !gradients->passes_acc || !op->d.row_major || !reads_acc;
+  return !gradients->passes_acc || !op->d.row_major || !gradients->outputs_read_acc;
 }
 
 // Unless it recomputes, its A and B are laid out for the `grad_a` of a next layer like this one.
@@ -104,30 +101,38 @@ static void write_grad_acc(FILE *out, const Operation *op) {
 // With G for acc's gradient, A's is G B' and B's is A' G. With groups along K, only rows can be cut
 // into groups, so the former is transposed: B G'.
 static void write_product(FILE *out, const Operation *op, Step step) {
-  const bool a = op->a.row_major, b = op->b.row_major, g = op->d.row_major,
-             along_k = operation_groups_k(op);
-  const bool of_a = step == STEP_GRAD_A;
-  write_matrix(out, "a", op->a.type, !of_a ? !a : along_k ? b : g);
-  write_matrix(out, "b", op->a.type, !of_a ? g : along_k ? !g : !b);
-  write_matrix(out, "d", gradients_type(op), !of_a ? b : a != along_k);
+  // Whether each is row-major. The transpose of a matrix has the other layout.
+  const bool a = op->a.row_major, b = op->b.row_major, g = op->d.row_major;
+  const bool along_k = operation_groups_k(op);
+  typedef struct {
+    bool left, right, result;
+  } Layouts;
+  const Layouts layouts = step == STEP_GRAD_B ? (Layouts){!a, g, b}
+                          : along_k           ? (Layouts){b, !g, !a}
+                                              : (Layouts){g, !b, a};
+  write_matrix(out, "a", op->a.type, layouts.left);
+  write_matrix(out, "b", op->a.type, layouts.right);
+  write_matrix(out, "d", gradients_type(op), layouts.result);
   write_math(out, op);
   if (operation_is_grouped(op))
-    fprintf(out, "groups: %s\n", of_a || along_k ? "m" : "k");
+    fprintf(out, "groups: %s\n", step == STEP_GRAD_A || along_k ? "m" : "k");
 }
 
-static void write_sizes(FILE *out, const Operation *op, Step step) {
+// A step's size, for one of the operation's. Of a range of M, it takes the largest.
+static Size size_of_step(const Operation *op, Step step, Size size) {
+  const long long m = size.m, n = size.n, k = size.k, batch = size.batch;
+  if (step == STEP_GRAD_B)
+    return (Size){.m = k, .n = n, .k = m, .batch = batch};
+  if (step != STEP_GRAD_A)
+    return (Size){.m = m, .n = n, .k = k, .batch = batch};
+  return operation_groups_k(op) ? (Size){.m = k, .n = m, .k = n, .batch = batch}
+                                : (Size){.m = m, .n = k, .k = n, .batch = batch};
+}
+
+static void write_sizes(Arena *arena, FILE *out, const Operation *op, Step step) {
   fputs(op->size_count > 0 ? "sizes:\n" : "", out);
-  for (int i = 0; i < op->size_count; ++i) {
-    const Size *size = &op->sizes[i];
-    const long long m = size->m, n = size->n, k = size->k;
-    if (step == STEP_GRAD_A)
-      fprintf(out, "  - %lldx%lldx%lld", operation_groups_k(op) ? k : m,
-              operation_groups_k(op) ? m : k, n);
-    else
-      fprintf(out, "  - %lldx%lldx%lld", step == STEP_GRAD_B ? k : m, n,
-              step == STEP_GRAD_B ? m : k);
-    fprintf(out, size->batch == 1 ? "\n" : "x%lld\n", size->batch);
-  }
+  for (int i = 0; i < op->size_count; ++i)
+    fprintf(out, "  - %s\n", size_format(arena, size_of_step(op, step, op->sizes[i])));
 }
 
 const char *backward_format_step(Arena *arena, const Operation *operation, Step step) {
@@ -143,7 +148,7 @@ const char *backward_format_step(Arena *arena, const Operation *operation, Step 
     write_grad_acc(text.stream, operation);
   else
     write_product(text.stream, operation, step);
-  write_sizes(text.stream, operation, step);
+  write_sizes(arena, text.stream, operation, step);
   return text_close(&text, arena);
 }
 

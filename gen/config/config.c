@@ -149,10 +149,11 @@ static void read_backward(Reader *reader, const Item *item, Config *config) {
   Arena *arena = diagnostics->arena;
   Operation *op = &config->operations[config->operation_count - 1];
   const Item *steps[STEP_COUNT] = {0};
-  bool wanted = item->value->kind == NODE_MAP;
-  if (!(wanted ? read_fields(diagnostics, item->value, "`backward`", &kStepKeys, steps)
-               : read_flag(diagnostics, item, &wanted)) ||
-      !wanted)
+  bool wanted = true;
+  const bool is_valid = item->value->kind == NODE_MAP
+                            ? read_fields(diagnostics, item->value, "`backward`", &kStepKeys, steps)
+                            : read_flag(diagnostics, item, &wanted);
+  if (!is_valid || !wanted)
     return;
   const char *fault = backward_fault(arena, op);
   if (fault) {

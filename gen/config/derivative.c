@@ -2,10 +2,14 @@
 
 #include <math.h>
 
-static const Term kZero = {.kind = TERM_NUMBER, .count = 1, .number = 0, .whole = true};
-static const Term kOne = {.kind = TERM_NUMBER, .count = 1, .number = 1, .whole = true};
+const Term kZeroTerm = {.kind = TERM_NUMBER, .count = 1, .number = 0, .whole = true};
+const Term kOneTerm = {.kind = TERM_NUMBER, .count = 1, .number = 1, .whole = true};
 static const Term kHalf = {.kind = TERM_NUMBER, .count = 1, .number = 0.5};
 static const Term kErfSlope = {.kind = TERM_NUMBER, .count = 1, .number = M_2_SQRTPI}; // at 0
+
+static bool term_is_number(const Term *term, double number) {
+  return term->kind == TERM_NUMBER && term->number == number;
+}
 
 static const Term *make(Arena *arena, TermKind kind, const Term *x, const Term *y, const Term *z) {
   Term *term = ARENA_ARRAY(arena, Term, 1);
@@ -64,12 +68,12 @@ static const Term *slope(Arena *arena, const Term *call) {
   const Term *x = call->operands[0];
   switch (call->kind) {
   case TERM_ABS:
-    return term_difference(arena, binary(arena, TERM_GREATER, x, &kZero),
-                           binary(arena, TERM_LESS, x, &kZero));
+    return term_difference(arena, binary(arena, TERM_GREATER, x, &kZeroTerm),
+                           binary(arena, TERM_LESS, x, &kZeroTerm));
   case TERM_SIGMOID:
-    return term_product(arena, call, term_difference(arena, &kOne, call));
+    return term_product(arena, call, term_difference(arena, &kOneTerm, call));
   case TERM_TANH:
-    return term_difference(arena, &kOne, term_product(arena, call, call));
+    return term_difference(arena, &kOneTerm, term_product(arena, call, call));
   case TERM_SILU:
     return term_call(arena, TERM_SILU_GRAD, x);
   case TERM_GELU:
@@ -81,7 +85,7 @@ static const Term *slope(Arena *arena, const Term *call) {
   case TERM_RSQRT:
     return quotient(arena, term_product(arena, negative(arena, &kHalf), call), x);
   case TERM_LOG:
-    return quotient(arena, &kOne, x);
+    return quotient(arena, &kOneTerm, x);
   case TERM_ERF:
     return term_product(arena, &kErfSlope,
                         term_call(arena, TERM_EXP, term_product(arena, negative(arena, x), x)));
@@ -94,14 +98,14 @@ static const Term *slope(Arena *arena, const Term *call) {
 static const Term *through_extreme(Arena *arena, const Term *term, const Term *variable,
                                    const Term *flow) {
   const Term *is_tie = binary(arena, TERM_EQUAL, term->operands[0], term->operands[1]);
-  const Term *share = term_product(arena, flow, choice(arena, is_tie, &kHalf, &kOne));
-  const Term *sum = &kZero;
+  const Term *share = term_product(arena, flow, choice(arena, is_tie, &kHalf, &kOneTerm));
+  const Term *sum = &kZeroTerm;
   for (int i = 0; i < 2; ++i) {
     const Term *loses = binary(arena, term->kind == TERM_MAX ? TERM_LESS : TERM_GREATER,
                                term->operands[i], term->operands[!i]);
     sum = term_sum(
         arena, sum,
-        choice(arena, loses, &kZero, derivative_of(arena, term->operands[i], variable, share)));
+        choice(arena, loses, &kZeroTerm, derivative_of(arena, term->operands[i], variable, share)));
   }
   return sum;
 }
@@ -125,9 +129,9 @@ static const Term *flow_into(Arena *arena, const Term *term, int operand, const 
     return quotient(arena, operand == 0 ? flow : term_product(arena, negative(arena, flow), term),
                     term->operands[1]);
   case TERM_LEAKY_RELU:
-    return term_product(
-        arena, flow,
-        if_greater(arena, term->operands[0], &kZero, operand == 0 ? &kOne : &kZero, other));
+    return term_product(arena, flow,
+                        if_greater(arena, term->operands[0], &kZeroTerm,
+                                   operand == 0 ? &kOneTerm : &kZeroTerm, other));
   default:
     return term_product(arena, flow, slope(arena, term));
   }
@@ -136,18 +140,18 @@ static const Term *flow_into(Arena *arena, const Term *term, int operand, const 
 // The factors go down to the variable, so that each choice encloses all of them.
 const Term *derivative_of(Arena *arena, const Term *term, const Term *variable, const Term *flow) {
   if (term_is_comparison(term) || expression_count(term, variable->kind, variable->input) == 0)
-    return &kZero;
+    return &kZeroTerm;
   if (kTerms[term->kind].operands == 0)
     return flow;
   if (term->kind == TERM_MIN || term->kind == TERM_MAX)
     return through_extreme(arena, term, variable, flow);
   const Term *x = term->operands[0], *y = term->operands[1], *z = term->operands[2];
-  const Term *d[kMaxTermOperands] = {&kZero, &kZero, &kZero};
+  const Term *d[kMaxTermOperands] = {&kZeroTerm, &kZeroTerm, &kZeroTerm};
   for (int i = 0; i < kTerms[term->kind].operands; ++i)
     d[i] = derivative_of(arena, term->operands[i], variable, flow_into(arena, term, i, flow));
   switch (term->kind) {
   case TERM_RELU:
-    return choice(arena, binary(arena, TERM_LESS_EQUAL, x, &kZero), &kZero, d[0]);
+    return choice(arena, binary(arena, TERM_LESS_EQUAL, x, &kZeroTerm), &kZeroTerm, d[0]);
   case TERM_CLAMP:
     return if_greater(arena, binary(arena, TERM_MAX, x, y), z, d[2],
                       if_greater(arena, y, x, d[1], d[0]));
@@ -159,7 +163,7 @@ const Term *derivative_of(Arena *arena, const Term *term, const Term *variable, 
 }
 
 const Term *term_unless_zero(Arena *arena, const Term *condition, const Term *x) {
-  return choice(arena, condition, x, &kZero);
+  return choice(arena, condition, x, &kZeroTerm);
 }
 
 double derivative_bound(const Term *term) {

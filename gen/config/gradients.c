@@ -15,8 +15,6 @@ static const Term kAcc = {.kind = TERM_ACC, .count = 1}, kAcc2 = {.kind = TERM_A
 static const Term kC = {.kind = TERM_C, .count = 1};
 static const Term kAlpha = {.kind = TERM_ALPHA, .count = 1},
                   kBeta = {.kind = TERM_BETA, .count = 1};
-static const Term kZero = {.kind = TERM_NUMBER, .count = 1, .whole = true};
-static const Term kOne = {.kind = TERM_NUMBER, .count = 1, .number = 1, .whole = true};
 
 typedef struct {
   const Term *leaf;
@@ -65,7 +63,8 @@ static void add_variable(Deriver *deriver, const Term *leaf, GradientTensor tens
   Variable *variable = &deriver->variables[deriver->variable_count++];
   *variable = (Variable){.leaf = leaf, .tensor = tensor};
   for (int i = 0; i < deriver->result_count; ++i)
-    variable->slopes[i] = derivative_of(deriver->arena, deriver->results[i]->value, leaf, &kOne);
+    variable->slopes[i] =
+        derivative_of(deriver->arena, deriver->results[i]->value, leaf, &kOneTerm);
 }
 
 static void find_slopes(Deriver *deriver) {
@@ -207,7 +206,7 @@ static const Term *through_result(const Deriver *deriver, int result, const Vari
 static void add_up_gradients(Deriver *deriver) {
   Arena *arena = deriver->arena;
   for (int j = 0; j < deriver->variable_count; ++j)
-    deriver->variables[j].gradient = &kZero;
+    deriver->variables[j].gradient = &kZeroTerm;
   for (int i = 0; i < deriver->result_count; ++i) {
     const Tensor *result = deriver->results[i];
     const Term *gradient =
@@ -299,12 +298,15 @@ static void list_outputs(Deriver *deriver) {
           (PassedGradient){x->tensor.name, factor};
     if (factor && x->leaf != &kAcc)
       continue;
-    reads_acc |= expression_count(x->gradient, stands_for_acc->kind, stands_for_acc->input) > 0;
+    const bool has_acc =
+        expression_count(x->gradient, stands_for_acc->kind, stands_for_acc->input) > 0;
+    reads_acc |= has_acc;
     if (x->leaf == &kAcc) {
       gradients->of_acc = value;
       gradients->passes_acc = factor;
       continue;
     }
+    gradients->outputs_read_acc |= has_acc;
     *ARENA_PUSH(arena, gradients->outputs, gradients->output_count) = (GradientTensor){
         .name = arena_format(arena, "grad_%s", x->tensor.name),
         .type = x->tensor.per == PER_ELEMENT ? x->tensor.type : operation_real(deriver->op),
@@ -315,11 +317,11 @@ static void list_outputs(Deriver *deriver) {
     gradients->of_acc = arena_format(arena, "where(1, %s, acc)", gradients->of_acc);
 }
 
-// Without a D that gradients flow through, a kept matrix would be the only one in memory.
 const Gradients *gradients_derive(Arena *arena, const Operation *operation) {
   Gradients *gradients = ARENA_ARRAY(arena, Gradients, 1);
   Deriver *deriver = ARENA_ARRAY(arena, Deriver, 1);
   *deriver = (Deriver){.arena = arena, .op = operation, .gradients = gradients};
+  // Without a D that gradients flow through, the user has chosen to store no matrix of that size.
   gradients->recomputes = !gradients_reach(&operation->d);
   find_slopes(deriver);
   if (!gradients->recomputes)

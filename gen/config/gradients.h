@@ -27,8 +27,9 @@ struct Gradients {
   // The gradients' `acc` is the operation's own product, computed again. Otherwise it is a part of
   // D's gradient, and the rest is in C or, where the types differ, in the input `grad_d`.
   bool recomputes;
-  const char *of_acc; // its expression
-  bool passes_acc;
+  const char *of_acc;    // its expression
+  bool passes_acc;       // acc's gradient is among `passed`
+  bool outputs_read_acc; // some expression of `outputs` has the gradients' `acc`
   GradientTensor *kept, *inputs, *outputs;
   PassedGradient *passed;
   int kept_count, input_count, output_count, passed_count;

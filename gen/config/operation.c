@@ -239,11 +239,12 @@ const char *operation_describe_output(Arena *arena, const Operation *operation,
 }
 
 const char *operation_format_formula(Arena *arena, const Operation *operation) {
-  const bool stores_d = operation_stores_d(operation);
-  const Tensor *output =
-      stores_d ? &operation->d : operation_named(operation, operation->named_count - 1);
-  return arena_format(arena, stores_d ? "%.0sD = %s" : "There is no D, and %s = %s", output->name,
-                      operation_describe_output(arena, operation, output));
+  if (operation_stores_d(operation))
+    return arena_format(arena, "D = %s",
+                        operation_format_term(arena, operation, operation->d.value));
+  const Tensor *last = operation_named(operation, operation->named_count - 1);
+  return arena_format(arena, "There is no D, and %s = %s", last->name,
+                      operation_describe_output(arena, operation, last));
 }
 
 const char *operation_format_epilogue(Arena *arena, const Operation *operation,

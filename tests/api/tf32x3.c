@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "harness.h"
+#include "buffers.h"
 
 // Each is also used negated. Low parts of 0 and of either sign occur, and high parts that round up.
 static const float kMagnitudes[] = {0,
@@ -71,10 +71,7 @@ static void extremes_come_out_as_in_f32(void) {
   g.workspace_bytes = api_parts_workspace_max(&g);
   EXPECT(cudaMalloc(&g.workspace, g.workspace_bytes) == cudaSuccess);
 
-  int count = 0;
-  for (const api_kernel *kernel = api_kernels(&count); count-- > 0; ++kernel) {
-    if (strcmp(kernel->operation, "parts") != 0)
-      continue;
+  for (const api_kernel *kernel = NULL; (kernel = next_kernel("parts", kernel));) {
     memset(host.d, 0, sizeof host.d);
     EXPECT(cudaMemcpy(device, &host, sizeof host, cudaMemcpyHostToDevice) == cudaSuccess);
     EXPECT(api_parts_with(kernel, &g, NULL) == API_OK);
