@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints a config with freshly drawn sizes, for `tilegen bench` or for fitting the cost model.
 
-The same arguments always give the same config. docs/performance.md describes the kinds.
+The same arguments give the same config. docs/performance.md describes the kinds.
 """
 
 import argparse
@@ -235,8 +235,10 @@ KINDS = {
 
 
 def draw(kind: Kind, seed: str, count: int, types: list[str], most_m: float) -> list[Problem]:
-    """Leaves out the sizes of the configs beside this file, on which the defaults may be tuned."""
-    configs = "".join(path.read_text() for path in Path(__file__).parent.glob("*.yaml"))
+    """Leaves out the sizes on which the defaults may be tuned, or the cost model is fitted."""
+    folder = Path(__file__).parent
+    paths = [*folder.glob("*.yaml"), *folder.glob("timings/*.txt")]
+    configs = "".join(path.read_text() for path in paths)
     known = set(re.findall(r"\d+(?:x\d+)+", configs))
     rng = random.Random(seed)
     problems: dict[Problem, None] = {}

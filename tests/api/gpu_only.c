@@ -15,7 +15,7 @@ static void needs_a_gpu(void) { skip("it needs a GPU"); }
 
 static void no_grid_limit_shows(const Operation *op) {
   const Layout layouts[] = {
-      {8, 8, 64, 70000, 0, 0}, {3000000, 2, 2, 1, 0, 0}, {8, 9000000, 1, 1, 0, 0}};
+      {2, 8, 16, 70000, 0, 0}, {3000000, 2, 2, 1, 0, 0}, {8, 9000000, 1, 1, 0, 0}};
   for (int i = 0; i < (op == &kOperations[OP_BF16] ? 3 : 2); ++i) {
     Pool pool = pool_make(op, layouts[i], false);
     if (i == 2)

@@ -1,5 +1,7 @@
 // Runs the C API's tests, on a GPU or, when linked with model_runtime.c, on the CPU model.
+// Given a text, it runs only the tests that have it in their names.
 #include <stdio.h>
+#include <string.h>
 
 #include "harness.h"
 
@@ -23,7 +25,7 @@ int compute_capability(void) {
   return 10 * major + minor;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   const Test *const groups[] = {kGpuTests,     kBehaviourTests, kStatusTests,    kFusedTests,
                                 kTf32x3Tests,  kScaleTests,     kFormatTests,    kNarrowTests,
                                 kRoutingTests, kReductionTests, kInvarianceTests};
@@ -32,6 +34,8 @@ int main(void) {
   int passed = 0, failed = 0, skipped = 0;
   for (size_t group = 0; group < sizeof groups / sizeof(const Test *); ++group) {
     for (const Test *test = groups[group]; test->name; ++test) {
+      if (argc > 1 && !strstr(test->name, argv[1]))
+        continue;
       failures = 0;
       skip_reason = unfit;
       if (!unfit && test->run_once)
