@@ -1,6 +1,7 @@
 # make                  the generator, and the catalog of CONFIG in out/
 # make build/tilegen    the generator alone; STATIC=1 links libyaml and Jansson into it
 # make install          the generator and libtilegen, under PREFIX and DESTDIR
+# make package          the Python package in build/package, which pip builds this way
 # make test             the quick tests of every area, with no GPU
 # make test-long        the remaining tests that need no GPU
 # make test-gpu         the nvcc-built catalog through its C API, on a GPU
@@ -28,7 +29,7 @@ PROGRAM_SOURCES := gen/main.c $(wildcard gen/cli/*.c)
 COST_SOURCES := $(wildcard bench/cost/*.c)
 API_SOURCES := $(wildcard gen/library/*.c)
 CORE_SOURCES := $(filter-out $(PROGRAM_SOURCES) $(API_SOURCES),$(wildcard gen/*/*.c)) build/templates.c
-EMBEDDED := $(shell find templates runtime simulator reference)
+EMBEDDED := $(shell find templates runtime simulator reference -name __pycache__ -prune -o -print)
 
 # For recipes, which run once tools/setup.sh has had its turn.
 CUDA_ROOT = $$(sh tools/setup.sh cuda-home)
@@ -87,6 +88,6 @@ build/link-flags: FORCE
 clean:
 	rm -rf build
 
-include packaging/install.mk
+include packaging/install.mk packaging/python.mk
 -include tests/tests.mk
 -include $(shell find build -name '*.d' 2>/dev/null)

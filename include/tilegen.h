@@ -80,6 +80,7 @@ typedef struct tilegen_options {
   const char *source_name;     /* what diagnostics call the config, and the default of its `name` */
   const char *cache_directory; /* "" for no cache */
   int compute_capability; /* 90 for 9.0, which then needs no GPU; by default the current device's */
+  int64_t on_demand;      /* if not 0, a kernel is compiled by the first call that selects it */
 } tilegen_options;
 
 /* An input of the epilogue, or an output beside D. */
@@ -126,7 +127,8 @@ const char *tilegen_version(void);
 /* Plans the YAML text and compiles its kernels, or takes them from the cache. `options` may be
  * null. Even after an error it gives a catalog, which has the diagnostics and must be destroyed. */
 int tilegen_compile(const char *config, const tilegen_options *options, tilegen_catalog **result);
-/* Errors and warnings, as the tilegen program prints them; empty if there are none. */
+/* Errors and warnings, as the tilegen program prints them; empty if there are none. With
+ * `on_demand`, a call that cannot compile its kernel replaces them. */
 const char *tilegen_diagnostics(const tilegen_catalog *catalog);
 /* Its kernels must have finished, and no graph may hold them. Null is allowed. */
 void tilegen_destroy(tilegen_catalog *catalog);

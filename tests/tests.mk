@@ -16,6 +16,7 @@ TILEGEN ?= build/tilegen
 MODEL_CACHE = build/tests/model-$@
 MODEL_ONCE = CXX="sh tests/scripts/model_once.sh $(MODEL_CACHE) $(CXX)"
 VERIFY_ON_MODEL = $(MODEL_ONCE) build/tilegen verify --cpu
+PACKAGE_TESTS := compile_test linear_test optimize_test quantized_test
 SEED ?= 1
 COUNT ?= 300
 DEVICE ?= cpu
@@ -29,12 +30,13 @@ scripts_in = $(patsubst %,'sh %',$(sort $(wildcard $1/*_test.sh)))
 # The commands start in this order, so the slowest come first.
 test: $(INSTALLED) build/tests/unit build/tests/api_on_model build/tests/toolkit \
       build/tests/random_configs build/tests/shifts build/tests/library \
-      build/tests/runtime_example build/tests/every_part.yaml build/cost build/tests/planted | need-python
+      build/tests/runtime_example build/tests/every_part.yaml build/cost build/tests/planted package | need-python
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  build/tests/unit \
 	  build/tests/api_on_model \
 	  'sh tests/python/run.sh' \
+	  'sh tests/package/run.sh $(PACKAGE_TESTS)' \
 	  $(call scripts_in,tests/scripts) \
 	  '$(VERIFY_ON_MODEL) tests/verify/fused.yaml' \
 	  '$(VERIFY_ON_MODEL) tests/verify/scaled.yaml' \
@@ -53,10 +55,11 @@ LONG_CONFIGS := $(filter-out $(DEFAULT_CONFIG) $(SCALED_CONFIG) $(NARROW_CONFIG)
 
 # The scripts may link programs with the model, whose objects api_on_model brings.
 test-long: build/tilegen build/tests/api_on_model build/tests/toolkit build/tests/random_configs \
-           build/tests/every_part.yaml build/tests/gemm.yaml build/tests/compile_for | need-blas
+           build/tests/every_part.yaml build/tests/gemm.yaml build/tests/compile_for package | need-blas need-python
 	@rm -rf $(MODEL_CACHE) && mkdir -p $(MODEL_CACHE)
 	@CUDA_HOME="$(CUDA_ROOT)" sh tests/scripts/run.sh \
 	  $(call scripts_in,tests/long) \
+	  'sh tests/package/run.sh models_test' \
 	  '$(VERIFY_ON_MODEL) build/tests/every_part.yaml' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 20' \
 	  '$(MODEL_ONCE) build/tests/random_configs cpu 1 12 scaled' \
@@ -146,12 +149,12 @@ build/fuzz/%: tests/fuzz/%.c $(CORE_SOURCES) $(wildcard gen/*/*.h) | need-genera
 
 # A release's stored files stay as they were, byte for byte.
 C_FILES = $(filter-out tests/release/%, \
-  $(shell find bench gen include runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
+  $(shell find bench gen include python runtime simulator reference tests examples -name '*.[ch]' -o -name '*.cpp'))
 LINT_INCLUDES = -isystem "$(CUDA_ROOT)/include" -Ibuild/example -Ibuild/example/up -Ibuild/example/down -Ibuild/example/mlp -Ibuild/example/fleet \
   -Ibuild/example/blas -Iexamples/blas
 TIDY = xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} --
 
-lint: build/tilegen build/api | need-lint need-tests need-python
+lint: build/tilegen build/api package | need-lint need-tests need-python
 	@clang-format --dry-run --Werror $(C_FILES) bench/*.cu examples/*.cu
 	@shellcheck -x .ci/run tools/*.sh tests/*/*.sh runtime/*/*.sh
 	@build/tilegen generate configs/gemm.yaml -o build/example
@@ -161,11 +164,12 @@ lint: build/tilegen build/api | need-lint need-tests need-python
 	@.python/bin/ruff check -q --no-cache . && .python/bin/ruff format -q --check --no-cache .
 	@.python/bin/ruff check -q --no-cache --no-respect-gitignore --ignore E501 build/python
 	@.python/bin/mypy --strict --no-error-summary --cache-dir build/mypy bench/*.py
-	@if .python/bin/python -c 'import safetensors, torch' 2>/dev/null; then \
-	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy build/python/* examples/pytorch bench/peers bench/reductions; \
-	else echo "skipped mypy: it needs PyTorch and safetensors"; fi
+	@if .python/bin/python -c 'import torch, transformers' 2>/dev/null; then \
+	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy $(PACKAGE) build/python/* examples/pytorch \
+	    bench/models bench/peers bench/reductions; \
+	else echo "skipped mypy: it needs PyTorch and transformers"; fi
 	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only $(LINT_INCLUDES) \
-	  $(wildcard gen/*.c gen/*/*.c bench/*/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c
+	  $(wildcard gen/*.c gen/*/*.c bench/*/*.c python/*.c examples/*.c examples/*/*.c) build/api/src/catalog.c
 	@$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -fsyntax-only simulator/*.cpp
 	@printf '%s\n' $(filter %.c,$(C_FILES)) build/api/src/catalog.c | $(TIDY) $(BASE_CFLAGS) \
 	  -Itests -Ibuild/api $(LINT_INCLUDES)

@@ -9,7 +9,7 @@
 #   blas-home  installs nothing; prints the folder of those programs, if any
 #   lint       clang-format, clang-tidy, ShellCheck
 #   python     ruff, mypy, jsonschema and PyYAML in .python; with conda also PyTorch for the CPU,
-#              and safetensors
+#              safetensors, transformers, peft and build
 #   fuzz       clang, libFuzzer
 #   cuda       g++, and CUDA in .toolkit if no toolkit here suits the driver and the cards
 #   cuda-12    the compiler of the oldest supported CUDA, in .toolkit-12, if the machine has conda
@@ -178,7 +178,7 @@ probe() {
         cuda-12) need_cxx g++ ;;
         wheels) [ -d "$toolkit-wheels" ] || need_pip ;;
         python)
-            if [ ! -e "$python/ready" ] && ! find_conda >/dev/null; then
+            if [ ! -e "$python/complete" ] && ! find_conda >/dev/null; then
                 python3 -c 'import ensurepip' 2>/dev/null || need python3-venv
             fi
             ;;
@@ -288,14 +288,16 @@ install_python() {
     if conda=$(find_conda); then
         say "installing Python's linters and PyTorch for the CPU from conda-forge into $python"
         "$conda" create -q -y -p "$python" --override-channels -c conda-forge \
-            python=3.12 pytorch-cpu safetensors ruff mypy jsonschema pyyaml ||
+            python=3.12 pip pytorch-cpu safetensors ruff mypy jsonschema pyyaml ||
             die 1 "conda could not install them"
+        PIP_ROOT_USER_ACTION=ignore "$python/bin/pip" install -q build transformers peft ||
+            die 1 "pip could not install transformers"
     else
         say "installing Python's linters into $python"
         { python3 -m venv --system-site-packages "$python" &&
             "$python/bin/pip" install -q --ignore-installed ruff mypy jsonschema pyyaml; } || die 1 "pip could not install them"
     fi
-    touch "$python/ready"
+    touch "$python/complete"
 }
 
 usage='usage: setup.sh {generator|tests|blas|lint|python|fuzz|cuda|cuda-12|wheels}... | cuda-home | blas-home'
@@ -337,5 +339,5 @@ case " $* " in
 *" wheels "*) [ -d "$toolkit-wheels" ] || install_wheels ;;
 esac
 case " $* " in
-*" python "*) [ -e "$python/ready" ] || install_python ;;
+*" python "*) [ -e "$python/complete" ] || install_python ;;
 esac

@@ -1,7 +1,7 @@
 """How the examples compare results and times."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -18,7 +18,7 @@ def captured(run: Callable[[], object]) -> Callable[[], None]:
     return graph.replay
 
 
-def race(runs: list[Callable[[], None]], calls: int) -> list[float]:
+def race(runs: Sequence[Callable[[], object]], calls: int) -> list[float]:
     """The median microseconds of a call. They take turns, so that all meet the same clocks."""
     times: list[list[float]] = [[] for _ in runs]
     for turn in range(15 * len(runs)):

@@ -181,32 +181,37 @@ static bool is_skipped(const LauncherDevice *device, const LauncherKernel *kerne
 
 // A kernel that was planned for an older architecture is compiled for the device's, just as the
 // driver would compile it from PTX.
+Compilation nvrtc_kernel_compilation(Runner *runner, int compute_capability, int index,
+                                     const void **cubin) {
+  const Kernel *kernel = &runner->catalog->kernels[index];
+  return (Compilation){.name = kernel->name,
+                       .source = emit_kernel(runner->arena, runner->templates, runner->catalog,
+                                             kernel, &runner->error),
+                       .arch = plan_launcher_kernel(&kernel->plan).exact_capability
+                                   ? kernel->plan.arch->name
+                                   : arena_format(runner->arena, "sm_%d", compute_capability),
+                       .cubin = cubin};
+}
+
 int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,
                        Compilation *compilations) {
   const Catalog *catalog = runner->catalog;
-  const char *arch = arena_format(runner->arena, "sm_%d", device->compute_capability);
   const LauncherResidency *standing =
       runner->skips_spares ? standing_of_kernels(runner->arena, catalog, device) : NULL;
   int count = 0;
   for (int i = 0; i < catalog->kernel_count; ++i) {
-    const Kernel *kernel = &catalog->kernels[i];
-    const LauncherKernel descriptor = plan_launcher_kernel(&kernel->plan);
+    const LauncherKernel descriptor = plan_launcher_kernel(&catalog->kernels[i].plan);
     if (launcher_check_device(&descriptor, device) != LAUNCHER_OK ||
         (standing && is_skipped(device, &descriptor, &standing[i])))
       continue;
-    const char *source =
-        emit_kernel(runner->arena, runner->templates, catalog, kernel, &runner->error);
-    if (!source)
+    compilations[count] =
+        nvrtc_kernel_compilation(runner, device->compute_capability, i, &cubins[i]);
+    if (!compilations[count++].source)
       return 0;
-    compilations[count++] =
-        (Compilation){.name = kernel->name,
-                      .source = source,
-                      .arch = descriptor.exact_capability ? kernel->plan.arch->name : arch,
-                      .cubin = &cubins[i]};
   }
   if (count == 0)
-    runner_lacks(runner, "none of the kernels can run on this GPU, %s (%s); %s", device->name, arch,
-                 standing_advice(runner->arena, device));
+    runner_lacks(runner, "none of the kernels can run on this GPU, %s (sm_%d); %s", device->name,
+                 device->compute_capability, standing_advice(runner->arena, device));
   return count;
 }
 

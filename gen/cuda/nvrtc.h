@@ -11,6 +11,10 @@ typedef struct {
   const void **cubin; // where the result goes; it lives in the runner's arena
 } Compilation;
 
+// The compilation of the catalog's kernel `index`. Its source is null on failure.
+Compilation nvrtc_kernel_compilation(Runner *runner, int compute_capability, int index,
+                                     const void **cubin);
+
 // Lists a compilation for each of the catalog's kernels that the device can run. Its result will go
 // to `cubins`, at the kernel's index. Returns their number, or 0 on failure.
 int nvrtc_list_kernels(Runner *runner, const LauncherDevice *device, const void **cubins,

@@ -4,12 +4,14 @@
 
 #include <jansson.h>
 
+#include "emit/interface.h"
 #include "plan/catalog.h"
 
 json_t *bind_kernel(Arena *arena, const Catalog *catalog, const Kernel *kernel);
 json_t *bind_catalog(Arena *arena, const Catalog *catalog);
 // Adds `python_operations` to a catalog's names. Fails if Python cannot have one of them.
-bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error);
+bool bind_python(Arena *arena, const Catalog *catalog, InterfaceOf interface, json_t *names,
+                 const char **error);
 
 // {name, a: {type, layout, ...}, b, d, accumulator}
 json_t *bind_operation(Arena *arena, const Operation *operation);

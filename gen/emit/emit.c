@@ -91,7 +91,7 @@ const char *emit_reference(Arena *arena, const TemplateSet *templates) {
 
 static bool add_file(Arena *arena, OutputFiles *files, const char *path, const char *text) {
   if (text)
-    *ARENA_PUSH(arena, files->items, files->count) = (OutputFile){path, text};
+    *ARENA_PUSH(arena, files->items, files->count) = (OutputFile){.path = path, .text = text};
   return text != NULL;
 }
 
@@ -105,6 +105,45 @@ static bool copy_file(Arena *arena, const TemplateSet *templates, const char *so
   return add_file(arena, files, path, text);
 }
 
+const char *emit_python_module(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                               InterfaceOf interface, const char **error) {
+  bool packs = false;
+  for (int i = 0; i < catalog->config.operation_count; ++i)
+    packs |= operation_is_packed(&catalog->config.operations[i]);
+  json_t *context = json_pack("{ss sb}", "name", catalog->config.name, "packs", packs);
+  const char *text =
+      bind_python(arena, catalog, interface, context, error)
+          ? template_render(arena, templates, "python/__init__.py.in", context, error)
+          : NULL;
+  json_decref(context);
+  return text;
+}
+
+// The files that make the folder a Python package, and let pip install it.
+static bool emit_package(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                         json_t *context, OutputFiles *files, const char **error) {
+  static const char *const kCopied[] = {"_backward.py", "_binding.py", "_layout.py", "_library.py",
+                                        "_native.py",   "_packing.py", "py.typed"};
+  bool ok = true;
+  for (int i = 0; ok && i < COUNT_OF(kCopied); ++i)
+    ok = copy_file(arena, templates, arena_format(arena, "python/%s", kCopied[i]), kCopied[i],
+                   files, error);
+  ok = ok &&
+       copy_file(arena, templates, "python/torch_operator.h", "src/torch_operator.h", files,
+                 error) &&
+       add_file(arena, files, "__init__.py",
+                emit_python_module(arena, templates, catalog, interface_of, error));
+
+  const int first_packaging = files->count;
+  ok = ok && copy_file(arena, templates, "python/pyproject.toml", "pyproject.toml", files, error) &&
+       copy_file(arena, templates, "python/MANIFEST.in", "MANIFEST.in", files, error) &&
+       add_file(arena, files, "setup.py",
+                template_render(arena, templates, "python/setup.py.in", context, error));
+  for (int i = first_packaging; i < files->count; ++i)
+    files->items[i].is_packaging = true;
+  return ok;
+}
+
 static bool emit_support(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
                          bool python, OutputFiles *files, const char **error) {
   const struct {
@@ -115,7 +154,7 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
                   {"Makefile", "catalog/Makefile.in"},
                   {"CMakeLists.txt", "catalog/CMakeLists.txt.in"}};
 
-  json_t *context = bind_catalog(arena, catalog);
+  json_t *context = BIND(bind_catalog(arena, catalog), {"python", json_boolean(python)});
   bool ok = true;
   for (const TemplateFile *file = templates->files; ok && file->path; ++file)
     if (text_starts_with(file->path, "launcher/"))
@@ -123,14 +162,7 @@ static bool emit_support(Arena *arena, const TemplateSet *templates, const Catal
                      arena_format(arena, "src%s", strchr(file->path, '/')), files, error);
   ok = ok && copy_file(arena, templates, "catalog/runtime.h", "src/runtime.h", files, error);
   ok = ok && copy_file(arena, templates, "catalog/compile.sh", "src/compile.sh", files, error);
-  if (python)
-    ok = ok && copy_file(arena, templates, "python/_binding.py", "_binding.py", files, error) &&
-         copy_file(arena, templates, "python/py.typed", "py.typed", files, error) &&
-         bind_python(arena, catalog, context, error) &&
-         (!json_is_true(json_object_get(context, "has_backward")) ||
-          copy_file(arena, templates, "python/_backward.py", "_backward.py", files, error)) &&
-         add_file(arena, files, "__init__.py",
-                  template_render(arena, templates, "python/__init__.py.in", context, error));
+  ok = ok && (!python || emit_package(arena, templates, catalog, context, files, error));
   for (int i = 0; ok && i < COUNT_OF(expanded); ++i)
     ok = add_file(arena, files, expanded[i].path,
                   template_render(arena, templates, expanded[i].template_path, context, error));

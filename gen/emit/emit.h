@@ -2,6 +2,7 @@
 #ifndef EMIT_EMIT_H
 #define EMIT_EMIT_H
 
+#include "emit/interface.h"
 #include "emit/output.h"
 #include "plan/catalog.h"
 #include "template/template.h"
@@ -13,6 +14,10 @@ const char *emit_kernel(Arena *arena, const TemplateSet *templates, const Catalo
 // Every file of the output folder.
 bool emit_catalog(Arena *arena, const TemplateSet *templates, const Catalog *catalog, bool python,
                   OutputFiles *files, const char **error);
+
+// The Python package's __init__.py, for a library whose arguments are as `interface` says. Or null.
+const char *emit_python_module(Arena *arena, const TemplateSet *templates, const Catalog *catalog,
+                               InterfaceOf interface, const char **error);
 
 // The reference's steps, as a kernel.
 const char *emit_reference(Arena *arena, const TemplateSet *templates);

@@ -39,4 +39,7 @@ typedef struct {
 // asserts that the header's structure agrees with it.
 Interface interface_of(Arena *arena, const Operation *operation);
 
+// That function, or one that finds the same fields in another structure.
+typedef Interface (*InterfaceOf)(Arena *arena, const Operation *operation);
+
 #endif

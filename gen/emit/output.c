@@ -200,8 +200,19 @@ static void plan_removals(Update *update) {
   json_decref(wanted);
 }
 
+static bool has_foreign_packaging(const Update *update) {
+  for (int i = 0; i < update->files->count; ++i) {
+    const OutputFile *file = &update->files->items[i];
+    if (file->is_packaging && inspect(in_folder(update, file->path), file->text) == FILE_FOREIGN)
+      return true;
+  }
+  return false;
+}
+
 static bool plan_write(Update *update, const OutputFile *file) {
   const char *target = in_folder(update, file->path);
+  if (file->is_packaging && has_foreign_packaging(update))
+    return true;
   if (is_source(update, file->path))
     return fail(update,
                 "%s is the `source` of one kernel entry, and another entry would generate a file "

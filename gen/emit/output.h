@@ -14,6 +14,7 @@ extern const char kGeneratedMark[];
 typedef struct {
   const char *path; // within the folder
   const char *text;
+  bool is_packaging; // no such file is written into a folder where the user has one of their own
 } OutputFile;
 
 typedef struct {

@@ -105,12 +105,11 @@ static json_t *bind_stored(const Weights *weights, json_t *object) {
 }
 
 // The C structure's fields, with their types in ctypes.
-static json_t *bind_fields(Arena *arena, const Operation *op) {
+static json_t *bind_fields(Interface interface) {
   static const char *const kCtypes[] = {
       [INTERFACE_INT64] = "c_int64",    [INTERFACE_SIZE] = "c_size_t",
       [INTERFACE_POINTER] = "c_void_p", [INTERFACE_INT32] = "c_int32",
       [INTERFACE_FLOAT] = "c_float",    [INTERFACE_DOUBLE] = "c_double"};
-  const Interface interface = interface_of(arena, op);
   json_t *fields = json_array();
   for (int i = 0; i < interface.count; ++i) {
     const InterfaceField *field = &interface.fields[i];
@@ -122,42 +121,61 @@ static json_t *bind_fields(Arena *arena, const Operation *op) {
 }
 
 typedef struct {
-  json_t *parameters, *arguments, *names;
-  // The public function takes packed weights as they come from packing, and passes their bytes on.
-  json_t *public_parameters;
-  json_t *values; // the names of the parameters that are numbers
+  json_t *names, *parameters; // of the custom op
+  json_t *schema;             // each one's name and type, as an item of a dict
+  // The public function takes more than the custom op does, and passes on what that takes.
+  json_t *public_parameters, *passed_on;
+  bool has_bias, has_out;
 } Signature;
 
+static void append_text(json_t *list, const char *text) {
+  json_array_append_new(list, json_string(text));
+}
+
+static void replace_last(json_t *list, const char *text) {
+  json_array_set_new(list, json_array_size(list) - 1, json_string(text));
+}
+
 static void add_parameter(Arena *arena, Signature *signature, const char *name, const char *type) {
-  json_array_append_new(signature->parameters,
-                        json_string(arena_format(arena, "%s: %s", name, type)));
-  json_array_append_new(signature->arguments,
-                        json_string(arena_format(arena, "%s=%s", name, name)));
-  json_array_append_new(signature->names, json_string(name));
-  json_array_append_new(signature->public_parameters,
-                        json_string(arena_format(arena, "%s: %s", name, type)));
+  const char *schema_type = text_starts_with(type, "Tensor")  ? "Tensor"
+                            : text_starts_with(type, "float") ? "float"
+                                                              : "SymInt";
+  append_text(signature->names, name);
+  append_text(signature->parameters, arena_format(arena, "%s: %s", name, type));
+  append_text(signature->schema, arena_format(arena, "\"%s\": \"%s%s\"", name, schema_type,
+                                              strstr(type, "None") ? "?" : ""));
+  append_text(signature->public_parameters, arena_format(arena, "%s: %s", name, type));
+  append_text(signature->passed_on, name);
 }
 
 static void add_operand(Arena *arena, Signature *signature, const Operation *op, const Tensor *x) {
-  const size_t place = json_array_size(signature->names);
   add_parameter(arena, signature, x->name, "Tensor");
   if (!tensor_is_packed(x))
     return;
-  json_array_set_new(signature->public_parameters, place,
-                     json_string(arena_format(arena, "%s: Packed", x->name)));
-  json_array_set_new(signature->names, place,
-                     json_string(arena_format(arena, "_packers[\"%s\"].open(\"%s\", %s, a)",
-                                              op->name, x->name, x->name)));
+  replace_last(signature->public_parameters, arena_format(arena, "%s: Packed", x->name));
+  replace_last(signature->passed_on, arena_format(arena, "_packers[\"%s\"].open(\"%s\", %s, a)",
+                                                  op->name, x->name, x->name));
+}
+
+// As in F.linear, a bias may be None.
+static void add_input(Arena *arena, Signature *signature, const Tensor *x) {
+  add_parameter(arena, signature, x->name, x->by_value ? python_type(x->type) : "Tensor");
+  if (strcmp(x->name, "bias") == 0 && tensor_per(x) == PER_COLUMN) {
+    signature->has_bias = true;
+    replace_last(signature->public_parameters, "bias: Tensor | None");
+  }
+  signature->has_out &= strcmp(x->name, "out") != 0;
 }
 
 // The operands come first, then their scales, then the routing's arrays, then the named inputs, and
 // then C, the factors and D's rows, which may have defaults.
 static Signature signature_of(Arena *arena, const Operation *op) {
   Signature signature = {.parameters = json_array(),
-                         .arguments = json_array(),
+                         .schema = json_array(),
                          .names = json_array(),
                          .public_parameters = json_array(),
-                         .values = json_array()};
+                         .passed_on = json_array(),
+                         .has_out = tensor_is_used(&op->tensors[TENSOR_D])};
   for (int i = 0; i < op->tensor_count; ++i)
     if (op->tensors[i].role == LAUNCHER_ROLE_OPERAND)
       add_operand(arena, &signature, op, &op->tensors[i]);
@@ -165,45 +183,38 @@ static Signature signature_of(Arena *arena, const Operation *op) {
     if ((x->role == LAUNCHER_ROLE_SCALE && !tensor_is_internal(x)) ||
         x->role == LAUNCHER_ROLE_INDEX)
       add_parameter(arena, &signature, x->name, "Tensor");
-  for (int i = TENSOR_FIRST_NAMED; i < op->tensor_count; ++i) {
-    const Tensor *x = &op->tensors[i];
-    if (x->role == LAUNCHER_ROLE_INPUT)
-      add_parameter(arena, &signature, x->name, x->by_value ? python_type(x->type) : "Tensor");
-  }
+  for (int i = TENSOR_FIRST_NAMED; i < op->tensor_count; ++i)
+    if (op->tensors[i].role == LAUNCHER_ROLE_INPUT)
+      add_input(arena, &signature, &op->tensors[i]);
   if (tensor_is_used(&op->c))
     add_parameter(arena, &signature, "c",
                   op->c.use == LAUNCHER_USE_ALWAYS ? "Tensor" : "Tensor | None = None");
   for (TermKind kind = TERM_ALPHA; kind <= TERM_BETA; ++kind) {
     if (!operation_has_factor(op, kind))
       continue;
-    json_array_append_new(signature.values, json_string(kTerms[kind].name));
     add_parameter(arena, &signature, kTerms[kind].name,
                   arena_format(arena, kind == TERM_ALPHA ? "%s = 1" : "%s | None = None",
                                python_type(op->scalar)));
   }
   if (op->routing.scatters)
     add_parameter(arena, &signature, "d_row_count", "int | None = None");
-  for (int i = 0; i < op->tensor_count; ++i)
-    if (op->tensors[i].by_value)
-      json_array_append_new(signature.values, json_string(op->tensors[i].name));
+  if (signature.has_out)
+    append_text(signature.public_parameters, "*, out: Tensor | None = None");
   return signature;
 }
 
 // Adds what the function returns: D, or a tuple of D and the other outputs.
 static json_t *bind_results(Arena *arena, const Operation *op, json_t *object) {
   json_t *results = json_array();
-  json_t *indices = json_array();
   const char *types = NULL;
   for (int i = 0; i < op->tensor_count; ++i) {
     if (op->tensors[i].role != LAUNCHER_ROLE_OUTPUT || !tensor_is_used(&op->tensors[i]))
       continue;
     types = types ? arena_format(arena, "%s, Tensor", types) : "Tensor";
-    json_array_append_new(indices, json_integer((json_int_t)json_array_size(results)));
     json_array_append_new(results, json_string(i == TENSOR_D ? "D" : op->tensors[i].name));
   }
   const bool several = json_array_size(results) > 1;
-  return BIND(object, {"results", results}, {"indices", indices},
-              {"several", json_boolean(several)},
+  return BIND(object, {"results", results},
               {"returns", json_string(several ? arena_format(arena, "tuple[%s]", types) : types)});
 }
 
@@ -230,32 +241,38 @@ static json_t *bind_backward(const Operation *op) {
                                                                : "m")});
 }
 
-static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int index) {
+static json_t *bind_python_operation(Arena *arena, const Catalog *catalog, int index,
+                                     InterfaceOf interface) {
   const Operation *op = &catalog->config.operations[index];
   const Kernel *first_kernel = &catalog->kernels[catalog->ranges[index].first];
   const Signature signature = signature_of(arena, op);
+  const Operation *keeping = backward_step(op, STEP_FORWARD);
   json_t *inputs = bind_operands(arena, op, LAUNCHER_ROLE_INDEX, json_array());
   bind_operands(arena, op, LAUNCHER_ROLE_OPERAND, inputs);
   bind_operands(arena, op, LAUNCHER_ROLE_SCALE, inputs);
   return BIND(bind_results(arena, op, bind_stored(&op->b.weights, bind_operation(arena, op))),
-              {"parameters", signature.parameters}, {"arguments", signature.arguments},
-              {"names", signature.names}, {"public_parameters", signature.public_parameters},
-              {"gated", json_boolean(op->gated)}, {"values", signature.values},
+              {"parameters", signature.parameters}, {"schema", signature.schema},
+              {"passed_on", signature.passed_on}, {"names", signature.names},
+              {"public_parameters", signature.public_parameters},
+              {"gated", json_boolean(op->gated)}, {"has_bias", json_boolean(signature.has_bias)},
+              {"out", json_string(signature.has_out ? ", out" : "")},
               {"inputs", bind_operands(arena, op, LAUNCHER_ROLE_INPUT, inputs)},
               {"outputs", bind_operands(arena, op, LAUNCHER_ROLE_OUTPUT, json_array())},
-              {"fields", bind_fields(arena, op)},
+              {"fields", bind_fields(interface(arena, op))},
               {"beta_needs_c", json_string(op->c.use == LAUNCHER_USE_WITH_BETA ? "True" : "False")},
               {"reads_rows", json_boolean(operation_count_terms(op, TERM_ROW, 0) > 0)},
               {"has_backward", json_boolean(op->gradients)},
-              {"keeps", json_boolean(backward_step(op, STEP_FORWARD))},
+              {"recorded", json_string((keeping ? keeping : op)->name)},
               {"backward", op->gradients ? bind_backward(op) : json_object()},
               {"hash", json_string(first_kernel->hash)},
               {"kernel", json_string(first_kernel->name)});
 }
 
-bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char **error) {
+bool bind_python(Arena *arena, const Catalog *catalog, InterfaceOf interface, json_t *names,
+                 const char **error) {
   json_t *operations = json_array();
-  BIND(names, {"python_operations", operations}, {"has_backward", json_false()});
+  BIND(names, {"python_operations", operations}, {"has_backward", json_false()},
+       {"at_run_time", json_boolean(interface != interface_of)});
   if (!check_name(arena, catalog->config.name, false, error))
     return false;
   for (int i = 0; i < catalog->config.operation_count; ++i) {
@@ -271,7 +288,7 @@ bool bind_python(Arena *arena, const Catalog *catalog, json_t *names, const char
       return false;
     if (op->gradients)
       BIND(names, {"has_backward", json_true()});
-    json_array_append_new(operations, bind_python_operation(arena, catalog, i));
+    json_array_append_new(operations, bind_python_operation(arena, catalog, i, interface));
   }
   return true;
 }

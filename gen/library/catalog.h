@@ -2,11 +2,14 @@
 #ifndef LIBRARY_CATALOG_H
 #define LIBRARY_CATALOG_H
 
+#include <locale.h>
+
 #pragma GCC visibility push(default)
 #include "tilegen.h"
 #pragma GCC visibility pop
 
 #include "cuda/module.h"
+#include "cuda/runner.h"
 #include "launcher/explain.h"
 
 // Where tilegen_args has one tensor's fields, in bytes.
@@ -26,14 +29,13 @@ TensorFields library_tensor_fields(const Operation *operation, int index);
 int library_find_operation(const tilegen_catalog *catalog, const char *name,
                            const struct tilegen_operation **found);
 
-// After tilegen_compile only `launcher` changes, under its own locks, so threads may share a
-// catalog.
+// After tilegen_compile, a catalog changes only under the launcher's lock, so threads may share it.
 struct tilegen_catalog {
   LauncherCatalog launcher; // must come first, for catalog_owner
   Arena arena;
   Catalog planned;
   int status; // what tilegen_compile returned
-  const char *diagnostics;
+  _Atomic(const char *) diagnostics;
   struct tilegen_operation *operations;
   const char **extra_messages; // by status, from TILEGEN_ERROR_FIRST_EXTRA
   int extra_message_count;
@@ -42,7 +44,21 @@ struct tilegen_catalog {
   bool has_driver;
   Driver driver;
   Module *modules; // one for each kernel; empty for a kernel that was not compiled
+
+  const char *cache_directory; // null for no cache
+  bool on_demand;
+  Module probe;               // an empty kernel, for asking how many blocks a device would hold
+  _Atomic uint64_t *ready_on; // for each kernel, a bit for each device where it can be launched
 };
+
+// Numbers must be read and written with a decimal point, whatever the program's locale. The first
+// returns the thread's locale, for the second.
+locale_t library_enter_plain_locale(void);
+void library_leave_plain_locale(locale_t previous);
+
+// For compiling the catalog's kernels.
+Runner library_runner(const tilegen_catalog *catalog, Arena *arena);
+bool library_load_kernel(tilegen_catalog *catalog, Runner *runner, int index, const void *cubin);
 
 static inline const tilegen_catalog *catalog_owner(const LauncherCatalog *launcher) {
   return (const tilegen_catalog *)launcher;

@@ -1,6 +1,5 @@
 // From a config's text to a catalog that can be called.
 #include <limits.h>
-#include <locale.h>
 #include <stddef.h>
 
 #include "base/text.h"
@@ -9,6 +8,7 @@
 #include "cuda/cache.h"
 #include "cuda/nvrtc.h"
 #include "library/launcher_hooks.h"
+#include "library/on_demand.h"
 #include "plan/cards.h"
 #include "plan/standing.h"
 
@@ -80,7 +80,22 @@ static bool find_target(tilegen_catalog *catalog, Runner *runner, int compute_ca
          runner_lacks(runner, "no GPU is available");
 }
 
-static bool load_kernel(tilegen_catalog *catalog, Runner *runner, int index, const void *cubin) {
+locale_t library_enter_plain_locale(void) {
+  return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+void library_leave_plain_locale(locale_t previous) { freelocale(uselocale(previous)); }
+
+Runner library_runner(const tilegen_catalog *catalog, Arena *arena) {
+  static const TemplateSet kTemplates = {.files = kBuiltinTemplates};
+  return (Runner){.arena = arena,
+                  .templates = &kTemplates,
+                  .catalog = &catalog->planned,
+                  .cache_directory = catalog->cache_directory,
+                  .skips_spares = true};
+}
+
+bool library_load_kernel(tilegen_catalog *catalog, Runner *runner, int index, const void *cubin) {
   const Kernel *kernel = &catalog->planned.kernels[index];
   DriverError error;
   return module_load(&catalog->driver, cubin, module_kernel_names(runner->arena, kernel),
@@ -93,6 +108,8 @@ static bool load_kernel(tilegen_catalog *catalog, Runner *runner, int index, con
 static int build(tilegen_catalog *catalog, Runner *runner, const LauncherDevice *target) {
   const int kernels = catalog->planned.kernel_count;
   catalog->compute_capability = target->compute_capability;
+  if (catalog->on_demand)
+    return on_demand_start(catalog, runner);
   const void **cubins = ARENA_ARRAY(runner->arena, const void *, kernels);
   Compilation *compilations = ARENA_ARRAY(runner->arena, Compilation, kernels);
   const int count = nvrtc_list_kernels(runner, target, cubins, compilations);
@@ -103,7 +120,7 @@ static int build(tilegen_catalog *catalog, Runner *runner, const LauncherDevice 
   if (!nvrtc_compile(runner, compilations, count))
     return TILEGEN_ERROR_COMPILER;
   for (int i = 0; catalog->has_driver && i < kernels; ++i)
-    if (cubins[i] && !load_kernel(catalog, runner, i, cubins[i]))
+    if (cubins[i] && !library_load_kernel(catalog, runner, i, cubins[i]))
       return TILEGEN_ERROR_CUDA;
   return TILEGEN_OK;
 }
@@ -133,14 +150,11 @@ static int compile(tilegen_catalog *catalog, const char *config, const tilegen_o
           report);
     return TILEGEN_ERROR_INVALID_ARGS;
   }
-  const TemplateSet templates = {.files = kBuiltinTemplates};
   const char *directory =
       options->cache_directory ? options->cache_directory : cache_default_directory(arena);
-  Runner runner = {.arena = arena,
-                   .templates = &templates,
-                   .catalog = &catalog->planned,
-                   .cache_directory = directory && *directory ? directory : NULL,
-                   .skips_spares = true};
+  catalog->cache_directory = directory && *directory ? arena_format(arena, "%s", directory) : NULL;
+  catalog->on_demand = options->size > offsetof(tilegen_options, on_demand) && options->on_demand;
+  Runner runner = library_runner(catalog, arena);
   // A missing GPU is only reported for a config that has no errors.
   LauncherDevice target;
   const bool has_target = find_target(catalog, &runner, options->compute_capability, &target);
@@ -168,15 +182,12 @@ int tilegen_compile(const char *config, const tilegen_options *options, tilegen_
   catalog->arena = arena;
   pthread_mutex_init(&catalog->launcher.loading, NULL);
 
-  // Numbers must be read and written with a decimal point, whatever the program's locale.
-  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  const locale_t previous = uselocale(plain);
+  const locale_t previous = library_enter_plain_locale();
   Text report;
   text_open(&report);
   catalog->status = compile(catalog, config, options ? options : &kDefaults, report.stream);
   catalog->diagnostics = text_close(&report, &catalog->arena);
-  uselocale(previous);
-  freelocale(plain);
+  library_leave_plain_locale(previous);
   return catalog->status;
 }
 
@@ -189,6 +200,7 @@ void tilegen_destroy(tilegen_catalog *catalog) {
     return;
   for (int i = 0; i < catalog->launcher.count; ++i)
     module_unload(&catalog->driver, &catalog->modules[i]);
+  module_unload(&catalog->driver, &catalog->probe);
   for (int i = 0; i < LAUNCHER_MAX_DEVICES; ++i)
     launcher_free_loaded(catalog->launcher.loaded[i]);
   pthread_mutex_destroy(&catalog->launcher.loading);

@@ -4,6 +4,7 @@
 #define LIBRARY_LAUNCHER_HOOKS_H
 
 #include "library/catalog.h"
+#include "library/on_demand.h"
 
 // A thread without a context gets the first device's, as it would from the CUDA runtime.
 static inline bool launcher_current_place(const LauncherCatalog *catalog, LauncherPlace *place) {
@@ -32,10 +33,13 @@ static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
                                         LauncherResidency *residency) {
   const tilegen_catalog *owner = catalog_owner(catalog);
   const Module *module = &owner->modules[index];
-  if (!module->library || loaded->device.compute_capability != owner->compute_capability) {
+  if ((!owner->on_demand && !module->library) ||
+      loaded->device.compute_capability != owner->compute_capability) {
     residency->status = LAUNCHER_ERROR_ARCH; // it has no machine code for this device
     return true;
   }
+  if (owner->on_demand)
+    return on_demand_estimate_residency(owner, loaded, index, residency);
   DriverError error;
   return module_prepare_kernel(&owner->driver, module, &catalog->kernels[index],
                                loaded->place.ordinal, &loaded->device, residency, &error);

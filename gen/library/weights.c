@@ -32,5 +32,14 @@ int tilegen_pack(const tilegen_weights *weights, void *packed, struct CUstream_s
                                   .scales = weights->scales,
                                   .zeros = weights->zeros,
                                   .order = weights->order};
-  return launcher_pack_weights(&weights->operation->function, &stored, packed, stream);
+  const LauncherFunction *function = &weights->operation->function;
+  LauncherDecision decision;
+  int index = 0;
+  const bool demands = catalog_owner(function->catalog)->on_demand &&
+                       launcher_ask_device(function, &decision) == LAUNCHER_OK &&
+                       launcher_find_packer(function, &index) == LAUNCHER_OK;
+  const int status =
+      demands ? on_demand_require(function->catalog, decision.loaded, index) : TILEGEN_OK;
+  return status != TILEGEN_OK ? status
+                              : (int)launcher_pack_weights(function, &stored, packed, stream);
 }

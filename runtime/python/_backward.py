@@ -6,23 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._binding import Operand, Operation
-
-
-def is_wanted(*arguments: object) -> bool:
-    """Whether autograd would record a call."""
-    return torch.is_grad_enabled() and any(
-        isinstance(x, Tensor) and x.requires_grad for x in arguments
-    )
-
-
-def _as_tuple(results: Tensor | tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    return (results,) if isinstance(results, Tensor) else results
+from ._binding import Operand, Operation, as_tuple
 
 
 @dataclass(frozen=True)
 class Step:
-    """One of the catalog's operations, and the custom op that runs it."""
+    """One of the catalog's operations, and its custom op."""
 
     custom_op: Any
     operation: Operation
@@ -31,7 +20,7 @@ class Step:
         return next(x for x in self.operation.inputs if x.name == name)
 
     def __call__(self, **given: Any) -> dict[str, Tensor]:
-        results = _as_tuple(self.custom_op(**given))
+        results = as_tuple(self.operation.run_by_name(given))
         return {x.name: tensor for x, tensor in zip(self.operation.outputs, results, strict=True)}
 
 
@@ -94,7 +83,7 @@ class Backward:
         given |= self.forward.operation.read_values(given)
         outputs = {
             x.name: tensor
-            for x, tensor in zip(self.forward.operation.outputs, _as_tuple(output), strict=True)
+            for x, tensor in zip(self.forward.operation.outputs, as_tuple(output), strict=True)
         }
         tensors = {name: x for name, x in (given | outputs).items() if isinstance(x, Tensor)}
         needed = {"a", "b", "b2", "group_ends", "a_rows", "d_rows"}

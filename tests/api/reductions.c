@@ -31,7 +31,7 @@ static api_reduced_args arguments(int m, int n) {
   g.lse = results->lse;
   g.sum = results->sum;
   g.most = &results->most;
-  g.workspace_bytes = sizeof(float) * 4 * (kM + 128) * (kN + 128); // enough for any of the kernels
+  g.workspace_bytes = api_reduced_workspace_max(&g); // enough for any of the kernels
   g.workspace = on_device(NULL, g.workspace_bytes);
   return g;
 }

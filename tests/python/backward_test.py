@@ -1,5 +1,7 @@
 """Gradients, against those that autograd finds for the same operation written in PyTorch."""
 
+import contextlib
+import functools
 import inspect
 import json
 import random
@@ -56,17 +58,27 @@ def draw_arguments(rng, package, name, description):
     return given
 
 
+@contextlib.contextmanager
 def without_kernels(package):
     """PyTorch stands in for them, so that none need be compiled."""
     descriptions = read_operations(package)
 
-    def run(operation, /, **given):
-        operation._lay_out(given)  # refuses what a kernel could not read
-        outputs = operation.allocate(**given)
-        results = in_pytorch.run(descriptions[operation._name], given).values()
-        return [x.copy_(result) for x, result in zip(outputs, results, strict=True)]
+    def run(operation, *arguments):
+        outputs = operation.allocate(*arguments)
+        results = in_pytorch.run(descriptions[operation.name], operation._by_name(arguments))
+        for x, result in zip(as_tuple(outputs), results.values(), strict=True):
+            x.copy_(result)
+        return outputs
 
-    return mock.patch.object(package._binding.Operation, "run", run)
+    operations = package._operations.values()
+    natives = [x.native for x in operations]
+    for x in operations:
+        x.native = functools.partial(run, x)
+    try:
+        yield
+    finally:
+        for x, native in zip(operations, natives, strict=True):
+            x.native = native
 
 
 def as_tuple(results):
@@ -74,6 +86,8 @@ def as_tuple(results):
 
 
 class Backward(OnAnyDevice):
+    packages = ("drawn", "gradients", "training")
+
     def check(self, package, name, description, seed, function=None, tolerance=1e-9):
         rng = random.Random(seed)
         given = draw_arguments(rng, package, name, description)

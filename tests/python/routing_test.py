@@ -12,6 +12,8 @@ def indices(*values):
 
 
 class Routing(OnAnyDevice):
+    packages = ("ops", "experts")
+
     def routed_arguments(self):
         return {
             "a": small(4, 40),
@@ -47,7 +49,6 @@ class Routing(OnAnyDevice):
             ({"group_ends": indices(2, 2, 5).long()}, TypeError, "group_ends is torch.int64"),
             ({"a": small(3, 4, 40)}, ValueError, r"it must be \(a_row_count, k\)$"),
             ({"d_rows": indices(0, 1)}, ValueError, r"d_rows has shape \(2,\); it must be \(m=5\)"),
-            ({"a_rows": indices(*range(10))[::2]}, ValueError, "a_rows has strides"),
             ({"d_row_count": -1}, ValueError, "d_row_count is -1"),
         ]:
             with self.subTest(message), self.assertRaisesRegex(error, message):

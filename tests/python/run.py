@@ -1,12 +1,13 @@
-"""Runs every *_test.py in this folder, and counts as the other test programs do."""
+"""Runs the test modules that it is given, and counts as the other test programs do."""
 
 import sys
 import unittest
-from pathlib import Path
 
-tests = unittest.defaultTestLoader.discover(str(Path(__file__).parent), pattern="*_test.py")
+tests = unittest.defaultTestLoader.loadTestsFromNames(sys.argv[1:])
 result = unittest.TextTestRunner().run(tests)
-failed, skipped = len(result.failures) + len(result.errors), len(result.skipped)
+faults = result.failures + result.errors
+failed = len({getattr(test, "test_case", test).id() for test, _ in faults})  # not their subtests
+skipped = len(result.skipped)
 for test, reason in result.skipped:
     print(f"skipped {test.id()}: {reason}")
 print(f"{result.testsRun - failed - skipped} passed, {failed} failed, {skipped} skipped")

@@ -37,4 +37,5 @@ for package in ops gradients quantized experts; do
         model_link -shared -o $package/lib$package.so $package/src/catalog.c "$package"/kernels/*.o
     fi
 done
-PYTHONPATH=".:$project/examples/pytorch" "$python" -B "$project/tests/python/run.py"
+PYTHONPATH=".:$project/examples/pytorch" "$python" -B "$project/tests/python/run.py" \
+    ops_test arguments_test weights_test routing_test backward_test

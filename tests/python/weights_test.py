@@ -21,6 +21,8 @@ def random_layer(n, k, group):
 
 
 class PackedWeights(OnAnyDevice):
+    packages = ("ops",)
+
     def awq_layer(self, n=24, k=96):
         codes, scales, zeros = random_layer(n, k, 32)
         weight = (codes - zeros.repeat_interleave(32, 1)) * scales.repeat_interleave(32, 1)
@@ -112,6 +114,8 @@ class PackedWeights(OnAnyDevice):
 
 @unittest.skipUnless(importlib.util.find_spec("safetensors"), "it needs that package")
 class CheckpointExample(OnAnyDevice):
+    packages = ("quantized",)
+
     def run_on(self, order, name="layer"):
         import checkpoint_layer
         from safetensors.torch import save_file

@@ -1,0 +1,126 @@
+"""The products that the package's own functions are made of. Each config is planned on first use."""
+
+import functools
+import json
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.autograd import forward_ad
+
+from . import _compile
+
+# A config's word for each of PyTorch's types.
+FLOAT_TYPES = {
+    torch.bfloat16: "bf16",
+    torch.float16: "f16",
+    torch.float32: "f32",
+    torch.float64: "f64",
+}
+TYPES = FLOAT_TYPES | {
+    torch.float8_e4m3fn: "e4m3",
+    torch.float8_e5m2: "e5m2",
+    torch.int8: "s8",
+    torch.uint8: "u8",
+    torch.int32: "s32",
+}
+
+
+def is_on_gpu(tensor: Tensor) -> bool:
+    return tensor.is_cuda
+
+
+def is_plain(tensor: object) -> bool:
+    """A subclass may keep its values anywhere, as sharded and quantized ones do."""
+    return type(tensor) is Tensor or type(tensor) is nn.Parameter
+
+
+def serves(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
+    """Whether kernels can compute F.linear of these, with all that PyTorch would derive from it."""
+    return (
+        is_plain(x)
+        and is_plain(weight)
+        and is_on_gpu(x)
+        and weight.dtype in FLOAT_TYPES
+        and weight.dim() == 2
+        and x.dim() > 0
+        and x.layout is weight.layout is torch.strided
+        and not x.is_nested
+        and (bias is None or (is_plain(bias) and bias.shape == weight.shape[:1]))
+        and not torch._C._are_functorch_transforms_active()
+        and forward_ad._current_level < 0
+    )
+
+
+def autocast(*tensors: Any) -> list[Any]:
+    """Casts them as autocast would for F.linear. It must be enabled."""
+    dtype = torch.get_autocast_dtype("cuda")
+    is_cast = (torch.float32, torch.float16, torch.bfloat16)
+    return [x.to(dtype) if x is not None and x.dtype in is_cast else x for x in tensors]
+
+
+def operand_type(dtype: torch.dtype) -> str:
+    if dtype is torch.float32 and torch.backends.cuda.matmul.fp32_precision == "tf32":
+        return "tf32"
+    if dtype not in FLOAT_TYPES:
+        raise RuntimeError(f"tilegen: the input is {dtype}, and must have the weights' type")
+    return FLOAT_TYPES[dtype]
+
+
+def layout_of(matrix: Tensor) -> str:
+    """If it has neither, the call copies it."""
+    return "row" if matrix.stride(-1) == 1 else "col"
+
+
+def compile_operation(device: int, keys: dict[str, Any]) -> Any:
+    """A module whose only operation, `product`, has these keys."""
+    text = json.dumps({"operations": {"product": keys}})
+    return _compile.compile_text(text.encode(), b"tilegen", device)
+
+
+@functools.cache
+def _module(device: int, operands: str, a_layout: str, b_layout: str, keys: str) -> Any:
+    a, b = ({"type": operands, "layout": layout} for layout in (a_layout, b_layout))
+    return compile_operation(device, {"a": a, "b": b, "d": {"layout": "row"}} | json.loads(keys))
+
+
+def module_for(a: Tensor, b: Tensor, keys: str) -> Any:
+    """`keys` has the operation's keys beside those of its matrices, as JSON."""
+    a_layout = "col" if a.stride(-1) != 1 and a.stride(-2) == 1 else "row"
+    return _module(a.get_device(), operand_type(a.dtype), a_layout, layout_of(b), keys)
+
+
+def product(keys: str, a: Tensor, b: Tensor, *others: Any) -> Any:
+    """Calls that operation with all its arguments. Autograd sees nothing of it."""
+    return module_for(a, b, keys)._operations["product"].native(a, b, *others)
+
+
+BARE = json.dumps({"epilogue": "acc"})
+BIASED = json.dumps({"inputs": {"bias": "column"}, "epilogue": "acc + bias"})
+ADDING = json.dumps({})  # alpha * acc + beta * c
+
+
+def affine(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """F.linear, on an x of two or three dimensions."""
+    y: Tensor = (
+        product(BARE, x, weight.t()) if bias is None else product(BIASED, x, weight.t(), bias)
+    )
+    return y
+
+
+def weight_gradient(weight: Tensor, x: Tensor, grad_y: Tensor) -> Tensor:
+    """It lies in memory as the weight does, so that autograd need not copy it."""
+    is_transposed = layout_of(weight) == "col"
+    gradient: Tensor = (
+        product(BARE, x.t(), grad_y).t() if is_transposed else product(BARE, grad_y.t(), x)
+    )
+    return gradient
+
+
+def as_rows(x: Tensor) -> Tensor:
+    return x[None] if x.dim() == 1 else x.flatten(0, -2)
+
+
+def with_front_of(x: Tensor, rows: Tensor) -> Tensor:
+    """Undoes as_rows."""
+    return rows.view(*x.shape[:-1], rows.shape[-1])
