@@ -214,7 +214,7 @@ static json_t *bind_descriptor(Arena *arena, const Operation *op, const Launcher
       INT(k, least_splits), INT(k, most_splits), INT(k, k_tile_cycles), INT(k, tile_cycles),
       FLAG(k, stores_direct), INT(k, epilogue_cycles), INT(k, stage_boxes), INT(k, subtiles),
       INT(k, deferred_subtiles), FLAG(k, sliced), INT(k, single_tile_k), INT(k, run_k),
-      FLAG(k, packs), FLAG(k, loads_early), INT(k, consumers.count), INT(k, consumers.read_cycles),
+      FLAG(k, packs), INT(k, consumers.count), INT(k, consumers.read_cycles),
       INT(k, consumers.dequantizing), INT(k, consumers.additions), INT(k, consumers.scales),
       INT(k, consumers.skipped_rows));
   if (launcher_has_pass(k, LAUNCHER_JOIN))

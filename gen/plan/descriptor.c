@@ -152,7 +152,6 @@ LauncherKernel plan_launcher_kernel(const Plan *plan) {
                            .ping_pong = plan->ping_pong,
                            .repacks = plan->repacks,
                            .packs = plan_is_packed(plan),
-                           .loads_early = plan_loads_early(plan),
                            .split = plan->split,
                            .least_splits = plan->least_splits,
                            .most_splits = plan->most_splits,

@@ -44,12 +44,13 @@ def _hidden(activation: str, keeps: bool, x: Tensor, *layers: Any) -> Any:
 
 
 @functools.cache
-def _grad_acc_keys(gated: bool, sums: bool) -> str:
-    """It takes the hidden layer's gradient through the slopes, and adds up those of the biases."""
+def _grad_acc_keys(gated: bool, sum_type: str | None) -> str:
+    """It takes the hidden layer's gradient through the slopes, and may add up the biases'."""
     slopes = ["slope", "slope2"][: 1 + gated]
     outputs: dict[str, Any] = {"grad_acc2": "acc * slope2"} if gated else {}
-    for slope in slopes if sums else ():
-        outputs[f"{slope}_sum"] = {"value": f"acc * {slope}", "reduce": "sum", "per": "column"}
+    for slope in slopes if sum_type else ():
+        reduction = {"reduce": "sum", "per": "column", "type": sum_type}
+        outputs[f"{slope}_sum"] = {"value": f"acc * {slope}"} | reduction
     keys = {"inputs": dict.fromkeys(slopes, "element"), "epilogue": "acc * slope"}
     return json.dumps(keys | ({"outputs": outputs} if outputs else {}))
 
@@ -92,9 +93,10 @@ class _FeedForward(torch.autograd.Function):
 
         if down is None:
             grad_accs = [grad_y * slope for slope in slopes]
-            sums = [own.sum(0) for own in grad_accs if any(wants_biases)]
+            sums = [_products.bias_gradient(own) for own in grad_accs if any(wants_biases)]
         else:
-            found = product(_grad_acc_keys(count == 2, any(wants_biases)), grad_y, down, *slopes)
+            sum_type = _products.FLOAT_TYPES[x.dtype] if any(wants_biases) else None
+            found = product(_grad_acc_keys(count == 2, sum_type), grad_y, down, *slopes)
             found = [found] if isinstance(found, Tensor) else found
             grad_accs, sums = found[:count], found[count:]
         grad_x = product(BARE, grad_accs[0], weight) if wants_x else None
@@ -103,9 +105,15 @@ class _FeedForward(torch.autograd.Function):
         of_layers: list[Tensor | None] = []
         for i, own in enumerate((weight, weight2)):
             of_layers.append(weight_gradient(own, x, grad_accs[i]) if wants_weights[i] else None)
-            of_layers.append(sums[i].to(x.dtype) if wants_biases[i] else None)
+            of_layers.append(sums[i] if wants_biases[i] else None)
         grad_down = weight_gradient(down, hidden, grad_y) if wants_down else None
-        return None, grad_x, *of_layers, grad_down, grad_y.sum(0) if wants_down_bias else None
+        return (
+            None,
+            grad_x,
+            *of_layers,
+            grad_down,
+            _products.bias_gradient(grad_y) if wants_down_bias else None,
+        )
 
 
 @torch.compiler.allow_in_graph

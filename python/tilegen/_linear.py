@@ -27,15 +27,17 @@ class _Linear(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        (x, weight), grad_y = ctx.saved_tensors, gradients[0].contiguous()
+        (x, weight), grad_y = ctx.saved_tensors, gradients[0]
         wants_x, wants_weight, wants_bias = ctx.needs_input_grad
-        grad_x = grad_weight = None
-        is_recorded = torch.is_grad_enabled() or torch._C._are_functorch_transforms_active()
-        if wants_x:
-            grad_x = grad_y @ weight if is_recorded else product(BARE, grad_y, weight)
-        if wants_weight:
-            grad_weight = grad_y.t() @ x if is_recorded else weight_gradient(weight, x, grad_y)
-        return grad_x, grad_weight, grad_y.sum(0) if wants_bias else None
+        if torch.is_grad_enabled() or torch._C._are_functorch_transforms_active():
+            grad_weight = grad_y.t() @ x if wants_weight else None
+            return grad_y @ weight, grad_weight, grad_y.sum(0) if wants_bias else None
+        grad_y = _products.with_aligned_rows(grad_y)
+        return (
+            product(BARE, grad_y, weight) if wants_x else None,
+            weight_gradient(weight, x, grad_y) if wants_weight else None,
+            _products.bias_gradient(grad_y) if wants_bias else None,
+        )
 
 
 @torch.compiler.allow_in_graph

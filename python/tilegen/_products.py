@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.autograd import forward_ad
+from torch.nn import functional
 
 from . import _compile
 
@@ -24,6 +25,8 @@ TYPES = FLOAT_TYPES | {
     torch.uint8: "u8",
     torch.int32: "s32",
 }
+_ALIGN_BYTES, _LINE_BYTES = 16, 128
+_LEAST_TO_MULTIPLY = 1 << 22  # elements, below which two launches cost more than they save
 
 
 def is_on_gpu(tensor: Tensor) -> bool:
@@ -79,15 +82,17 @@ def compile_operation(device: int, keys: dict[str, Any]) -> Any:
 
 
 @functools.cache
-def _module(device: int, operands: str, a_layout: str, b_layout: str, keys: str) -> Any:
-    a, b = ({"type": operands, "layout": layout} for layout in (a_layout, b_layout))
+def _module(device: int, operands: str, a_is_col: bool, b_is_row: bool, keys: str) -> Any:
+    a = {"type": operands, "layout": "col" if a_is_col else "row"}
+    b = {"type": operands, "layout": "row" if b_is_row else "col"}
     return compile_operation(device, {"a": a, "b": b, "d": {"layout": "row"}} | json.loads(keys))
 
 
 def module_for(a: Tensor, b: Tensor, keys: str) -> Any:
     """`keys` has the operation's keys beside those of its matrices, as JSON."""
-    a_layout = "col" if a.stride(-1) != 1 and a.stride(-2) == 1 else "row"
-    return _module(a.get_device(), operand_type(a.dtype), a_layout, layout_of(b), keys)
+    a_strides = a.stride()
+    a_is_col = bool(a_strides[-1] != 1 and a_strides[-2] == 1)
+    return _module(a.get_device(), operand_type(a.dtype), a_is_col, bool(b.stride()[-1] == 1), keys)
 
 
 def product(keys: str, a: Tensor, b: Tensor, *others: Any) -> Any:
@@ -115,6 +120,25 @@ def weight_gradient(weight: Tensor, x: Tensor, grad_y: Tensor) -> Tensor:
         product(BARE, x.t(), grad_y).t() if is_transposed else product(BARE, grad_y.t(), x)
     )
     return gradient
+
+
+def bias_gradient(grad_y: Tensor) -> Tensor:
+    """A product adds up many rows sooner than PyTorch does. Its compiler can fuse the sum, though."""
+    if not is_plain(grad_y) or grad_y.element_size() != 2 or grad_y.numel() < _LEAST_TO_MULTIPLY:
+        return grad_y.sum(0)
+    sums: Tensor = product(BARE, grad_y.new_ones(1, len(grad_y)), grad_y)
+    return sums[0]
+
+
+def with_aligned_rows(matrix: Tensor) -> Tensor:
+    """For a gradient that two products read. Each would copy unaligned rows for itself."""
+    columns = matrix.shape[1]
+    if columns * matrix.element_size() % _ALIGN_BYTES == 0:
+        return matrix.contiguous()
+    padding = -columns % (_LINE_BYTES // matrix.element_size())
+    if not is_plain(matrix):  # the compiler fuses this into whatever writes the matrix
+        return functional.pad(matrix, (0, padding))[:, :columns]
+    return matrix.new_empty(len(matrix), columns + padding)[:, :columns].copy_(matrix)
 
 
 def as_rows(x: Tensor) -> Tensor:

@@ -306,11 +306,7 @@ static inline double launcher_tile_cycles(const LauncherKernel *kernel, const La
 static inline double launcher_start_cycles(const LauncherKernel *kernel) {
   if (!kernel->persistent)
     return launcher_costs.other.start_cycles;
-  // Only a block that fits beside one of the previous kernel can load much before that has ended.
-  // This is what such a product gains in bench/chain.cu; no timing between other kernels shows it.
-  enum { kEarlyCycles = 1400 };
-  return launcher_costs.persistent.start_cycles -
-         (kernel->loads_early && kernel->blocks_per_sm > 1 ? kEarlyCycles : 0) +
+  return launcher_costs.persistent.start_cycles +
          launcher_costs.thread_start_cycles * kernel->threads +
          (kernel->consumers.scales > 0 ? launcher_costs.helper_cycles : 0) +
          (kernel->auto_cluster ? launcher_costs.auto_cluster_cycles : 0) +

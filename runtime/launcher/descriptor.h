@@ -72,7 +72,6 @@ typedef struct {
   bool auto_cluster;     // each call chooses its cluster, which then divides the boxes' lines
   bool ping_pong;        // one consumer stores while the other multiplies
   bool repacks;          // it copies operands that it cannot read in place into the workspace
-  bool loads_early;      // it loads a constant B before the previous kernel has ended
   bool packs;            // its weights are packed
   LauncherSplit split;
   int least_splits, most_splits;

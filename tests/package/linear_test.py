@@ -7,7 +7,7 @@ import tilegen
 import torch
 from package_support import BACKEND, Operators, PackageTest, autocast, normal
 from support import DEVICE
-from tilegen import _loss
+from tilegen import _loss_products, _products
 from torch.autograd import forward_ad
 from torch.nn import functional
 
@@ -38,6 +38,11 @@ class Linear(PackageTest):
                     tilegen.linear(*given)
                 self.assertEqual((count.ours, count.theirs), (1, 0))
 
+    def test_unaligned_gradients_and_long_sums(self):
+        with mock.patch.object(_products, "_LEAST_TO_MULTIPLY", 0):
+            for function in tilegen.linear, torch.compile(tilegen.linear, backend=BACKEND):
+                self.assert_agrees(function, functional.linear, *layer(5, n=27))
+
     def test_each_type(self):
         for dtype, tolerance in (
             (torch.float16, 2**-10),
@@ -52,7 +57,7 @@ class Linear(PackageTest):
         self.addCleanup(torch.set_float32_matmul_precision, "highest")
         for precision, expected in ("high", "tf32"), ("highest", "f32"):
             torch.set_float32_matmul_precision(precision)
-            self.assertEqual(tilegen._products.operand_type(torch.float32), expected)
+            self.assertEqual(_products.operand_type(torch.float32), expected)
 
     def test_pytorch_gets_what_no_kernel_serves(self):
         x, weight, bias = layer(5, dtype=torch.float32)
@@ -140,7 +145,7 @@ class Loss(PackageTest):
 
     def test_each_reduction_in_several_chunks(self):
         given, labels = layer(2, 150, n=27), self.labels(2, 150, classes=27)
-        with mock.patch.object(_loss, "_LEAST_CHUNK_BYTES", 0):
+        with mock.patch.object(_loss_products, "_LEAST_CHUNK_BYTES", 0):
             for reduction in "mean", "sum", "none":
                 with self.subTest(reduction):
                     self.assert_agrees(*self.pair(labels, reduction=reduction), *given)
@@ -156,9 +161,14 @@ class Loss(PackageTest):
         weight[0] = torch.linspace(0.9, 1.5, 8)
         self.assert_agrees(*self.pair(self.labels(1).zero_()), x, weight, tolerance=2**-6)
 
+    def test_huge_losses_keep_their_gradients(self):
+        x, weight, bias = layer(9)
+        for size in 8, 1000:
+            self.assert_agrees(*self.pair(self.labels(9)), size * x, weight, bias)
+
     def test_a_second_backward_gives_the_same(self):
         x, weight, _ = (own.requires_grad_() for own in layer(9))
-        loss = 2 * tilegen.linear_cross_entropy(x, weight, self.labels(9))
+        loss = tilegen.linear_cross_entropy(x, weight, self.labels(9))
         self.assert_near(
             *(torch.autograd.grad(loss, (x, weight), retain_graph=True) for _ in range(2))
         )
@@ -183,5 +193,13 @@ class Loss(PackageTest):
         ours, theirs = self.pair(self.labels(9))
         self.assert_agrees(torch.compile(ours, fullgraph=True, backend=BACKEND), theirs, *layer(9))
         x, weight, bias = layer(9)
-        given = x, weight, bias, self.labels(9).int(), normal(9, dtype=torch.float32), [True] * 3
-        torch.library.opcheck(_loss._losses_and_gradients, given)
+        given = (
+            x,
+            weight,
+            bias,
+            self.labels(9).int(),
+            normal(9, dtype=torch.float32),
+            None,
+            [True] * 3,
+        )
+        torch.library.opcheck(_loss_products.differentiate, given)
