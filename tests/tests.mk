@@ -165,7 +165,7 @@ lint: build/tilegen build/api package | need-lint need-tests need-python
 	@.python/bin/ruff check -q --no-cache --no-respect-gitignore --ignore E501 build/python
 	@.python/bin/mypy --strict --no-error-summary --cache-dir build/mypy bench/*.py
 	@if .python/bin/python -c 'import torch, transformers' 2>/dev/null; then \
-	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy $(PACKAGE) build/python/* examples/pytorch \
+	  .python/bin/mypy --strict --no-error-summary --allow-untyped-calls --cache-dir build/mypy $(PACKAGE) build/python/* examples/pytorch setup.py \
 	    bench/models bench/peers bench/reductions; \
 	else echo "skipped mypy: it needs PyTorch and transformers"; fi
 	@$(CC) $(BASE_CFLAGS) -Werror -fsyntax-only $(LINT_INCLUDES) \

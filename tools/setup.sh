@@ -282,7 +282,7 @@ install_wheels() {
 }
 
 # A Python environment's scripts contain its path, so it cannot be renamed into
-# place. The file `ready` marks a finished install instead.
+# place. The file `complete` marks a finished install instead.
 install_python() {
     rm -rf "$python"
     if conda=$(find_conda); then
@@ -290,7 +290,7 @@ install_python() {
         "$conda" create -q -y -p "$python" --override-channels -c conda-forge \
             python=3.12 pip pytorch-cpu safetensors ruff mypy jsonschema pyyaml ||
             die 1 "conda could not install them"
-        PIP_ROOT_USER_ACTION=ignore "$python/bin/pip" install -q build transformers peft ||
+        PIP_ROOT_USER_ACTION=ignore "$python/bin/pip" install -q build types-setuptools transformers peft ||
             die 1 "pip could not install transformers"
     else
         say "installing Python's linters into $python"

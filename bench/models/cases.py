@@ -1,4 +1,4 @@
-"""The models that compare.py times: real widths, a few layers, random weights, bf16."""
+"""The models that optimized.py times: real widths, a few layers, random weights, bf16."""
 
 import copy
 from collections.abc import Callable

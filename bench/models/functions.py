@@ -111,7 +111,8 @@ def compare_losses(tokens: int, classes: int, width: int) -> None:
         run()
         share = (torch.cuda.max_memory_allocated() - bytes_before) / (2 * tokens * classes)
         print(
-            f"  {name:14} {microseconds:6.0f} us, {share:.1%} of the logits' memory; errors {own[0]:.1e} {own[1]:.1e}"
+            f"  {name:14} {microseconds:6.0f} us, {share:.1%} of the logits' memory; "
+            f"errors {own[0]:.1e} {own[1]:.1e}"
         )
 
 

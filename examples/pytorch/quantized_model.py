@@ -22,7 +22,7 @@ Tensors = dict[str, Tensor]
 def build_without_weights(config: Any, dtype: torch.dtype) -> Any:
     """Its buffers keep their values, which no checkpoint has."""
 
-    def to_meta(module: nn.Module, name: str, x: nn.Parameter) -> nn.Parameter:
+    def to_meta(module: nn.Module, name: str, x: nn.Parameter) -> Any:
         return x if x.is_meta else nn.Parameter(x.to("meta"))
 
     with nn.modules.module.register_module_parameter_registration_hook(to_meta):

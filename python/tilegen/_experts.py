@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ._activations import ACTIVATIONS
-from ._products import FLOAT_TYPES, product
+from ._products import FLOAT_TYPES, in_graph, product
 
 
 @functools.cache
@@ -28,7 +28,7 @@ def _down_keys(weight_type: str) -> str:
     return json.dumps({"groups": "m", "scatter": True, "inputs": inputs, "epilogue": epilogue})
 
 
-@torch.compiler.allow_in_graph
+@in_graph
 def experts(
     activation: str, x: Tensor, chosen: Tensor, weights: Tensor, gate_up: Tensor, down: Tensor
 ) -> Tensor:

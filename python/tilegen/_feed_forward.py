@@ -17,7 +17,16 @@ from torch.nn import functional
 from . import _products
 from ._activations import ACTIVATIONS
 from ._binding import wants_gradient
-from ._products import ADDING, BARE, affine, as_rows, product, weight_gradient, with_front_of
+from ._products import (
+    ADDING,
+    BARE,
+    affine,
+    as_rows,
+    in_graph,
+    product,
+    weight_gradient,
+    with_front_of,
+)
 
 
 @functools.cache
@@ -116,9 +125,9 @@ class _FeedForward(torch.autograd.Function):
         )
 
 
-@torch.compiler.allow_in_graph
+@in_graph
 def feed_forward(activation: str, x: Tensor, *layers: Any) -> Tensor:
-    """`layers` are weight, bias, weight2, bias2, down and down_bias. All but the first may be None."""
+    """`layers` are weight, bias, weight2, bias2, down and down_bias, or None for the absent."""
     if torch.is_autocast_enabled():
         x, *cast = _products.autocast(x, *layers)
         layers = tuple(cast)

@@ -79,11 +79,13 @@ def _run_fused(activation: str, x: Tensor, first: Any, second: Any, down: Any) -
 
 def _run_feed_forward(module: nn.Module, block: FeedForward, x: Tensor) -> Tensor | None:
     children: dict[Any, Any] = module._modules
-    layers = [name and children[name] for name in (block.first, block.second, block.down)]
+    layers = [
+        None if name is None else children[name] for name in (block.first, block.second, block.down)
+    ]
     for name, kind in block.inner:
         child = children[name]
-        drops = kind is nn.Dropout and type(child) is kind and child.training and child.p > 0
-        if type(child) is not kind or drops or _is_watched(child):
+        drops = isinstance(child, nn.Dropout) and child.training and child.p > 0
+        if _is_watched(child) or drops or type(child) is not kind:
             return None
     for layer in layers:
         if layer is not None and _is_watched(layer):
@@ -122,12 +124,12 @@ _RUNS: dict[type, tuple[Callable[..., Tensor | None], int]] = {
 }
 
 
-def _new(base: type[nn.Module], recognized: Recognized) -> nn.Module:
+def _new(base: Any, recognized: Recognized) -> nn.Module:
     return object.__new__(subclass(base, recognized))
 
 
 @functools.cache
-def subclass(base: type[nn.Module], recognized: Recognized) -> type[nn.Module]:
+def subclass(base: Any, recognized: Recognized) -> type[nn.Module]:
     run, argument_count = _RUNS[type(recognized)]
     stock = base.forward
 

@@ -1,8 +1,4 @@
-"""F.linear on tilegen's kernels, with any epilogue.
-
-Here and in the other modules, torch.compile puts a function with `allow_in_graph` into its graph
-whole, and runs it on fake tensors later. So such a function may plan and register an operation.
-"""
+"""F.linear on tilegen's kernels, with any epilogue."""
 
 import functools
 import json
@@ -15,7 +11,17 @@ from torch.nn import functional
 
 from . import _products
 from ._binding import wants_gradient
-from ._products import BARE, TYPES, affine, as_rows, product, serves, weight_gradient, with_front_of
+from ._products import (
+    BARE,
+    TYPES,
+    affine,
+    as_rows,
+    in_graph,
+    product,
+    serves,
+    weight_gradient,
+    with_front_of,
+)
 
 
 class _Linear(torch.autograd.Function):
@@ -40,7 +46,7 @@ class _Linear(torch.autograd.Function):
         )
 
 
-@torch.compiler.allow_in_graph
+@in_graph
 def _plain_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if torch.is_autocast_enabled():
         x, weight, bias = _products.autocast(x, weight, bias)
@@ -78,7 +84,7 @@ def _names_in(epilogue: str) -> frozenset[str]:
     return frozenset(re.findall(r"\b[A-Za-z_]\w*", epilogue))
 
 
-@torch.compiler.allow_in_graph
+@in_graph
 def _fused_linear(
     x: Tensor, weight: Tensor, epilogue: str, names: tuple[str, ...], *values: Any
 ) -> Tensor:

@@ -9,7 +9,7 @@ from torch.nn import functional
 from . import _products
 from ._binding import wants_gradient
 from ._loss_products import differentiate, reduce_logits, rescale, sum_type
-from ._products import as_rows, is_plain, serves
+from ._products import as_rows, in_graph, is_plain, serves
 
 
 def _weigh(reduced: Tensor, factors: Tensor, sums: bool) -> Tensor:
@@ -63,7 +63,7 @@ class _Loss(torch.autograd.Function):
         )
 
 
-@torch.compiler.allow_in_graph
+@in_graph
 def _linear_cross_entropy(
     x: Tensor,
     weight: Tensor,
@@ -108,8 +108,8 @@ def linear_cross_entropy(
         raise ValueError(f"tilegen: reduction is {reduction!r}, not 'mean', 'sum' or 'none'")
     if labels.shape != input.shape[:-1] or labels.dtype not in (torch.int64, torch.int32):
         raise ValueError(
-            f"tilegen: labels is {labels.dtype} of shape {tuple(labels.shape)}; it must be int64 or "
-            f"int32, of shape {tuple(input.shape[:-1])}"
+            f"tilegen: labels is {labels.dtype} of shape {tuple(labels.shape)}; it must be "
+            f"int64 or int32, of shape {tuple(input.shape[:-1])}"
         )
     loss: Tensor
     if serves(input, weight, bias) and len(weight) > 0:

@@ -1,9 +1,9 @@
 """The products behind linear_cross_entropy. They go through the rows a chunk at a time.
 
 A row's loss is lse - hit: its logits' log-sum-exp, less its label's logit. Its slope by a logit is
-exp(logit - lse), less 1 at the label. A chunk's first product stores exp(logit - reference) in place
-of the logits, which is that slope times one number for each row. The products for the gradients
-divide by that number, so no other pass over the chunk is needed.
+exp(logit - lse), less 1 at the label. A chunk's first product stores exp(logit - reference) in
+place of the logits, which is that slope times one number for each row. The products for the
+gradients divide by that number, so no other pass over the chunk is needed.
 """
 
 import functools

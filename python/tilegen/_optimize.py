@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from torch import nn
 from torch.nn.utils import parametrize
@@ -16,7 +17,7 @@ from ._recognize import Experts, FeedForward
 
 @dataclass
 class Report:
-    """By the modules' names: what each that was replaced is, and why each other product was left."""
+    """By the modules' names: what the replaced ones are, and why other products were left."""
 
     replaced: dict[str, str] = field(default_factory=dict)
     left: dict[str, str] = field(default_factory=dict)
@@ -101,7 +102,8 @@ def optimize(model: nn.Module) -> Report:
         if found[name] is None:
             own = found[name] = _examine(module)
             if own is not None and not isinstance(own, str):
-                module.__class__ = subclass(type(module), own)
+                base: Any = type(module)
+                module.__class__ = subclass(base, own)
     for name, _ in modules:
         own = found[name]
         if isinstance(own, str):

@@ -1,8 +1,9 @@
-"""The products that the package's own functions are made of. Each config is planned on first use."""
+"""The products that the package's functions are made of. Each is planned on first use."""
 
 import functools
 import json
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ParamSpec
 
 import torch
 from torch import Tensor, nn
@@ -25,8 +26,18 @@ TYPES = FLOAT_TYPES | {
     torch.uint8: "u8",
     torch.int32: "s32",
 }
+_Parameters = ParamSpec("_Parameters")
 _ALIGN_BYTES, _LINE_BYTES = 16, 128
 _LEAST_TO_MULTIPLY = 1 << 22  # elements, below which two launches cost more than they save
+
+
+def in_graph(function: Callable[_Parameters, Tensor]) -> Callable[_Parameters, Tensor]:
+    """torch.compile puts it into its graph whole, and runs it on fake tensors later.
+
+    So it may plan and register an operation, which the compiler could not trace.
+    """
+    torch.compiler.allow_in_graph(function)
+    return function
 
 
 def is_on_gpu(tensor: Tensor) -> bool:
@@ -123,7 +134,7 @@ def weight_gradient(weight: Tensor, x: Tensor, grad_y: Tensor) -> Tensor:
 
 
 def bias_gradient(grad_y: Tensor) -> Tensor:
-    """A product adds up many rows sooner than PyTorch does. Its compiler can fuse the sum, though."""
+    """A product adds up many rows sooner than PyTorch does, unless its compiler fuses the sum."""
     if not is_plain(grad_y) or grad_y.element_size() != 2 or grad_y.numel() < _LEAST_TO_MULTIPLY:
         return grad_y.sum(0)
     sums: Tensor = product(BARE, grad_y.new_ones(1, len(grad_y)), grad_y)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from . import _compile, _products
 from ._activations import ACTIVATIONS
 from ._binding import wants_gradient
-from ._products import FLOAT_TYPES, as_rows, with_front_of
+from ._products import FLOAT_TYPES, as_rows, in_graph, with_front_of
 from ._schemes import Scheme, read_scheme
 
 _FIRST_CAPABILITY_WITH_FP8 = 89
@@ -56,7 +56,7 @@ class _WithoutGradient(torch.autograd.Function):
         raise RuntimeError("tilegen.QuantizedLinear has no gradient")
 
 
-@torch.compiler.allow_in_graph
+@in_graph
 def _multiply(operands: str, activation: str, k: int, x: Tensor, *tensors: Any) -> Tensor:
     """`tensors` has the codes, scales, factor and bias of each of one or two layers."""
     if x.dim() == 0 or x.shape[-1] != k:
@@ -105,9 +105,9 @@ class QuantizedLinear(nn.Module):
     ) -> "QuantizedLinear":
         """`tensors` are one layer's, by the last part of their names, such as `qweight` and `bias`.
 
-        `quantization_config` is that of config.json, or an object with `to_dict`. The layer computes
-        in `dtype`, bf16 or f16: by default the one that its tensors have, or else bf16. The default
-        device is that of its tensors, or else the current CUDA device.
+        `quantization_config` is that of config.json, or an object with `to_dict`. The layer
+        computes in `dtype`, bf16 or f16: by default the one that its tensors have, or else bf16.
+        The default device is that of its tensors, or else the current CUDA device.
         """
         is_mapping = isinstance(quantization_config, Mapping)
         config = dict(quantization_config) if is_mapping else quantization_config.to_dict()
@@ -157,7 +157,7 @@ class QuantizedLinear(nn.Module):
         return self._operands == other._operands and not self._is_reordered
 
     def activated(self, x: Tensor, activation: str, other: "QuantizedLinear | None") -> Tensor:
-        """That activation of this layer's result, or none for "", times the other layer's result."""
+        """That activation of this layer's result, or none for "", times the other's result."""
         tensors = [self.codes, self.scales, self.factor, self.bias]
         if other is not None:
             tensors += [other.codes, other.scales, other.factor, other.bias]

@@ -1,4 +1,4 @@
-"""Finds out what a module computes, by tracing it and by running it on stand-ins. No name counts."""
+"""Finds out what a module computes, by tracing it and running it on stand-ins. No name counts."""
 
 import copy
 import inspect
@@ -131,7 +131,7 @@ def _evaluate(module: nn.Module, nodes: list[fx.Node], values: dict[fx.Node, Any
 
 
 def _find_activation(module: nn.Module, layers: list[fx.Node], nodes: list[fx.Node]) -> Any:
-    """Returns its name, and the layers in the order of their roles. The probes reach past any clamp."""
+    """Returns its name, and the layers by their roles. The probes reach past any usual clamp."""
     sizes = 10.0 ** torch.arange(-2, 6, device="cpu")[:, None]
     probes = {layer: _probe(2, 8, 64)[i] * sizes for i, layer in enumerate(layers)}
     found = _evaluate(module, nodes, {layer: x.clone() for layer, x in probes.items()})

@@ -92,7 +92,8 @@ def _gptq(config: Config, tensors: Tensors) -> Scheme:
 def _awq(config: Config, tensors: Tensors) -> Scheme:
     _choice(config, "version" if config.get("version") else "format", ["gemm"], default="gemm")
     _choice(config, "zero_point", [True], default=True)
-    b = _integers(config, tensors, "bits", "scales") | {"format": "awq"}
+    b = _integers(config, tensors, "bits", "scales")
+    b["format"] = "awq"
     k, words = _tensor(tensors, "qweight", 2).shape
     return Scheme(b, words * _WORD_BITS // b["bits"], k, ["qweight", "scales", "qzeros"])
 
@@ -128,7 +129,8 @@ def _fp8(config: Config, tensors: Tensors) -> Scheme:
 def _pack_quantized(weights: Config, tensors: Tensors) -> Scheme:
     _choice(weights, "type", ["int"], default="int")
     _choice(weights, "strategy", ["group", "channel"], default="group")
-    b = _integers(weights, tensors, "num_bits", "weight_scale") | {"format": "pack_quantized"}
+    b = _integers(weights, tensors, "num_bits", "weight_scale")
+    b["format"] = "pack_quantized"
     b["symmetric"] = _choice(weights, "symmetric", [True, False], default=True)
     if weights.get("actorder") in ("group", "dynamic", True):
         _tensor(tensors, "weight_g_idx")

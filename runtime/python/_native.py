@@ -106,8 +106,8 @@ def _interface() -> Any:
 
 @functools.cache
 def _dtype_codes() -> dict[torch.dtype, int]:
-    names = """float64 float32 float16 bfloat16 float8_e4m3fn float8_e5m2 int8 uint8 int16 int32 int64
-        bool complex64 complex128""".split()
+    names = """float64 float32 float16 bfloat16 float8_e4m3fn float8_e5m2 int8 uint8 int16 int32
+        int64 bool complex64 complex128""".split()
     return {getattr(torch, name): _find(f"dtype_{name}")() for name in names}
 
 
@@ -116,9 +116,11 @@ def _read_form(name: str, form: _Form) -> Form:
     devices = {_find(f"device_type_{kind}")(): kind for kind in ("cpu", "cuda")}
     if form.rank > _MAX_RANK or form.dtype not in dtypes or form.device_type not in devices:
         raise ValueError(f"tilegen: no kernel takes the rank, type or device of {name}")
-    index = None if form.device_index < 0 else form.device_index
+    kind, index = devices[form.device_type], form.device_index
     shape, strides = (tuple(own[: form.rank]) for own in (form.sizes, form.strides))
-    return Form(shape, strides, dtypes[form.dtype], torch.device(devices[form.device_type], index))
+    return Form(
+        shape, strides, dtypes[form.dtype], torch.device(kind if index < 0 else f"{kind}:{index}")
+    )
 
 
 def _write_message(message: Any, text: str) -> None:

@@ -26,10 +26,11 @@ static const char *contents(const char *path) {
 static bool update(const char *first, const char *first_text, const char *second,
                    const char *second_text) {
   OutputFile items[] = {
-      {first, first_text},
-      {second, second_text},
-      {kManifestPath, arena_format(&arena, "{\"note\": \"%s\", \"files\": [\"%s\", \"%s\"]}",
-                                   kGeneratedMark, first, second)}};
+      {.path = first, .text = first_text},
+      {.path = second, .text = second_text},
+      {.path = kManifestPath,
+       .text = arena_format(&arena, "{\"note\": \"%s\", \"files\": [\"%s\", \"%s\"]}",
+                            kGeneratedMark, first, second)}};
   return output_update(&arena, at("out"), &(OutputFiles){.items = items, .count = COUNT_OF(items)},
                        &summary, &error);
 }

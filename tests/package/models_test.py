@@ -185,7 +185,7 @@ class Models(PackageTest):
         tilegen.optimize(model)
         ours, theirs = train(model), train(stock)
         print(
-            f"\nThe loss falls from {theirs[0]:.3f} to {ours[-1]:.3f}, and stock's to {theirs[-1]:.3f}"
+            f"\nFrom {theirs[0]:.3f}, the loss falls to {ours[-1]:.3f}; stock's to {theirs[-1]:.3f}"
         )
         print(f"They are at most {(ours - theirs).abs().max():.3f} apart")
         self.assertLess(theirs[-1], theirs[0] / 4)

@@ -57,7 +57,7 @@ class PackageTest(OnAnyDevice):
         )
 
     def assert_agrees(self, function, reference, *tensors, tolerance=2**-7):
-        """In its result and gradients, with the reference in f64. It must also agree without them."""
+        """In its result and gradients, with the reference in f64. And also under no_grad."""
 
         def run(own, convert):
             leaves = [convert(x.detach()).requires_grad_() for x in tensors]

@@ -1,7 +1,7 @@
 """Whole models after tilegen.optimize, beside stock PyTorch. docs/performance.md has the method.
 
 pip install . transformers
-PYTHONPATH=examples/pytorch python3 bench/models/compare.py [MODEL...]
+PYTHONPATH=examples/pytorch python3 bench/models/optimized.py [MODEL...]
 
 Compiling takes most of the time, so each model has a process, and all compile at once. They are
 then timed one by one. All together need about 70 GB of the GPU's memory.
@@ -76,12 +76,10 @@ def run(name: str, everyone: Any, turn: Any) -> None:
 
 def main(names: list[str]) -> int:
     if not set(names) <= MODELS.keys():
-        sys.exit(f"compare.py: the models are {', '.join(MODELS)}")
+        sys.exit(f"optimized.py: the models are {', '.join(MODELS)}")
     print(torch.cuda.get_device_name())
-    print(
-        "Stock's us, ours and the ratio: eager, compiled, and compiled in a CUDA graph. Then how far"
-    )
-    print("from stock's eager result ours is, and stock's compiled one.", flush=True)
+    print("Stock's us, ours and the ratio: eager, compiled, and compiled in a CUDA graph.")
+    print("Then how far from stock's eager result ours is, and stock's compiled one.", flush=True)
     context = multiprocessing.get_context("spawn")
     shared = context.Barrier(len(names)), context.Lock()
     processes = [context.Process(target=run, args=(name, *shared)) for name in names]
