@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "library/launcher_hooks.h"
+#include "library/on_demand.h"
 
 #define SAME_STATUS(name, message)                                                                 \
   _Static_assert((int)TILEGEN_##name == (int)LAUNCHER_##name, #name);

@@ -4,7 +4,6 @@
 #define LIBRARY_LAUNCHER_HOOKS_H
 
 #include "library/catalog.h"
-#include "library/on_demand.h"
 
 // A thread without a context gets the first device's, as it would from the CUDA runtime.
 static inline bool launcher_current_place(const LauncherCatalog *catalog, LauncherPlace *place) {
@@ -28,6 +27,23 @@ static inline bool launcher_read_device(const LauncherCatalog *catalog, Launcher
   return true;
 }
 
+// For `on_demand`: how many of a kernel's blocks the device would hold. It needs no machine code,
+// and is the same once there is some, so that a call's kernel does not depend on earlier calls.
+//
+// The probe has next to no registers. So it asks for enough shared memory that an SM holds only the
+// blocks for which the kernel's launch bounds leave room.
+static inline bool estimate_residency(const tilegen_catalog *catalog, const LauncherLoaded *loaded,
+                                      int index, LauncherResidency *residency) {
+  LauncherKernel kernel = catalog->launcher.kernels[index];
+  const int crowding_bytes = loaded->device.shared_limit_bytes / (kernel.blocks_per_sm + 1) + 1;
+  kernel.shared_bytes = (int)launcher_max(kernel.shared_bytes, crowding_bytes);
+  // The launcher asks again after a device reset, which also forgets the kernel's attributes.
+  atomic_fetch_and(&catalog->ready_on[index], ~(UINT64_C(1) << loaded->place.ordinal));
+  DriverError error;
+  return module_prepare_kernel(&catalog->driver, &catalog->probe, &kernel, loaded->place.ordinal,
+                               &loaded->device, residency, &error);
+}
+
 static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
                                         const LauncherLoaded *loaded, int index,
                                         LauncherResidency *residency) {
@@ -39,7 +55,7 @@ static inline bool launcher_load_kernel(const LauncherCatalog *catalog,
     return true;
   }
   if (owner->on_demand)
-    return on_demand_estimate_residency(owner, loaded, index, residency);
+    return estimate_residency(owner, loaded, index, residency);
   DriverError error;
   return module_prepare_kernel(&owner->driver, module, &catalog->kernels[index],
                                loaded->place.ordinal, &loaded->device, residency, &error);

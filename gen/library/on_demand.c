@@ -22,20 +22,6 @@ int on_demand_start(tilegen_catalog *catalog, Runner *runner) {
   return TILEGEN_ERROR_CUDA;
 }
 
-// The probe has next to no registers. So it asks for enough shared memory that an SM holds only the
-// blocks for which the kernel's launch bounds leave room.
-bool on_demand_estimate_residency(const tilegen_catalog *catalog, const LauncherLoaded *loaded,
-                                  int index, LauncherResidency *residency) {
-  LauncherKernel kernel = catalog->launcher.kernels[index];
-  const int crowding_bytes = loaded->device.shared_limit_bytes / (kernel.blocks_per_sm + 1) + 1;
-  kernel.shared_bytes = (int)launcher_max(kernel.shared_bytes, crowding_bytes);
-  // The launcher asks again after a device reset, which also forgets the kernel's attributes.
-  atomic_fetch_and(&catalog->ready_on[index], ~(UINT64_C(1) << loaded->place.ordinal));
-  DriverError error;
-  return module_prepare_kernel(&catalog->driver, &catalog->probe, &kernel, loaded->place.ordinal,
-                               &loaded->device, residency, &error);
-}
-
 static int compile_and_load(tilegen_catalog *catalog, int index) {
   const locale_t previous = library_enter_plain_locale();
   Arena scratch = {0};

@@ -1,5 +1,6 @@
 // libtilegen's packing, which goes through the same steps as a generated catalog's.
 #include "library/launcher_hooks.h"
+#include "library/on_demand.h"
 
 int tilegen_weights_init(tilegen_weights *weights, size_t size, tilegen_catalog *catalog,
                          const char *name, int64_t n, int64_t k) {
