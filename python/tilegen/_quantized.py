@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from . import _compile, _products
 from ._activations import ACTIVATIONS
-from ._binding import wants_gradient
+from ._binding import refuse_tangents, wants_gradient
 from ._products import FLOAT_TYPES, as_rows, in_graph, with_front_of
 from ._schemes import Scheme, read_scheme
 
@@ -63,6 +63,7 @@ def _multiply(operands: str, activation: str, k: int, x: Tensor, *tensors: Any) 
         raise ValueError(
             f"tilegen.QuantizedLinear: the input has shape {tuple(x.shape)}, and k is {k}"
         )
+    refuse_tangents("tilegen.QuantizedLinear", x)
     terms = [own for i, own in enumerate(tensors) if i % 4 >= 2]
     module = _module(
         x.get_device(), operands, activation, tuple([own is not None for own in terms])

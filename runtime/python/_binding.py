@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.utils.flop_counter import register_flop_formula
 
 from . import _library
@@ -27,6 +28,13 @@ def wants_gradient(*arguments: object) -> bool:
             if isinstance(x, Tensor) and x.requires_grad:
                 return True
     return False
+
+
+def refuse_tangents(label: str, *arguments: object) -> None:
+    """Forward-mode differentiation would take an operator's result for a constant."""
+    for x in arguments if forward_ad._current_level >= 0 else ():
+        if isinstance(x, Tensor) and forward_ad.unpack_dual(x).tangent is not None:
+            raise RuntimeError(f"{label} has no forward-mode derivative")
 
 
 def as_tuple(results: Any) -> tuple[Tensor, ...]:
@@ -165,6 +173,7 @@ class Operation:
         """`custom_op` serves where autograd records, and on other devices, for which its user may
         have given it kernels. Its first results are the operation's.
         """
+        refuse_tangents(self._label, *arguments)
         if (
             out is None
             and 1 < arguments[0].dim() < 4

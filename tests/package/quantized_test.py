@@ -176,6 +176,8 @@ class Quantized(PackageTest):
         self.assert_near(layer.float()(x).cpu(), x.cpu() @ weight.t())
         with self.assertRaisesRegex(ValueError, "k is 64"):
             layer(x[1:])
+        with self.assertRaisesRegex(RuntimeError, "no forward-mode derivative"):
+            torch.func.jvp(layer, (x,), (x,))
         with self.assertRaisesRegex(RuntimeError, "has no gradient"):
             layer(x.requires_grad_()).sum().backward()
 

@@ -6,6 +6,7 @@ import ops
 import torch
 from ops_test import gated_arguments, gated_reference
 from support import DEVICE, HAS_GPU, OnAnyDevice, small
+from torch.autograd import forward_ad
 from torch.utils.flop_counter import FlopCounterMode
 
 
@@ -32,6 +33,15 @@ class Arguments(OnAnyDevice):
         given = gated_arguments(m=1)
         flat = {name: given[name][0] for name in ("a", "gain", "skip")}
         self.assert_same(ops.gated(**given | flat), tuple(x[0] for x in gated_reference(**given)))
+
+    def test_a_tangent_is_refused_and_not_dropped(self):
+        a, b = small(5, 40), small(24, 40).t()
+        with self.assertRaisesRegex(RuntimeError, "ops.linear has no forward-mode derivative"):
+            torch.func.jvp(lambda x: ops.linear(x, b), (a,), (a,))
+        with forward_ad.dual_level():
+            self.assert_linear(a, b)
+            with self.assertRaisesRegex(RuntimeError, "no forward-mode derivative"):
+                ops.linear(a, forward_ad.make_dual(b, b))
 
     def test_any_strides(self):
         self.assert_linear(small(40, 5).t(), small(40, 24))
