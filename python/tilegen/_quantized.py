@@ -21,7 +21,7 @@ _HALF_TYPES = (torch.bfloat16, torch.float16)
 def _operand_keys(scheme: Scheme, dtype: torch.dtype, device: int) -> str:
     a: dict[str, Any] = {"type": FLOAT_TYPES[dtype], "layout": "row"}
     has_fp8 = _compile.compute_capability(device) >= _FIRST_CAPABILITY_WITH_FP8
-    if "format" not in scheme.b and has_fp8:
+    if "scale" in scheme.b and has_fp8:
         scale = {"block": "1x128"} | ({"round": "power_of_two"} if scheme.rounds_scales else {})
         a |= {"type": "e4m3", "from": a["type"], "scale": scale}
     return json.dumps({"a": a, "b": scheme.b, "d": {"type": FLOAT_TYPES[dtype], "layout": "row"}})
@@ -36,7 +36,7 @@ def _module(device: int, operands: str, activation: str, terms: tuple[bool, ...]
             f"acc{suffix}" + f" * factor{suffix}" * has_factor + f" + bias{suffix}" * has_bias
         )
         if has_factor:
-            inputs[f"factor{suffix}"] = {"per": "scalar", "type": "f32", "on": "device"}
+            inputs[f"factor{suffix}"] = {"per": "column", "type": "f32"}
         if has_bias:
             inputs[f"bias{suffix}"] = {"per": "column", "type": keys["d"]["type"]}
     epilogue = ACTIVATIONS[activation].value.format(sums[0]) if activation else sums[0]
@@ -135,9 +135,8 @@ class QuantizedLinear(nn.Module):
             buffers["bias"] = bias.detach().to(device, self.dtype)
         if scheme.factor:
             name, power = scheme.factor
-            buffers["factor"] = (
-                tensors[name].detach().to(device, torch.float32).reshape(()) ** power
-            )
+            factor = tensors[name].detach().to(device, torch.float32).flatten() ** power
+            buffers["factor"] = factor.expand(scheme.n).contiguous()
         index = stored[0].get_device()
         operands = _operand_keys(scheme, self.dtype, index)
         if "format" in scheme.b:
@@ -145,17 +144,20 @@ class QuantizedLinear(nn.Module):
             module = _module(index, operands, "", (bool(scheme.factor), bias is not None))
             buffers["codes"] = module.product_pack(scheme.n, scheme.k, *stored).data
         else:
-            buffers["codes"], buffers["scales"] = (x.t() for x in stored)
+            buffers.update(zip(("codes", "scales"), (x.t() for x in stored), strict=False))
 
         self.out_features, self.in_features = scheme.n, scheme.k
-        self._operands, self._is_reordered = operands, bool(scheme.b.get("act_order"))
+        self._operands = operands
+        # Two layers' orders differ, and gated kernels for plain weights have only small tiles.
+        is_plain = scheme.b.keys().isdisjoint(("format", "scale"))
+        self._stays_apart = bool(scheme.b.get("act_order")) or is_plain
         self._stored = {name: x.detach().cpu() for name, x in tensors.items()}
         for name, buffer in buffers.items():
             self.register_buffer(name, buffer, persistent=False)
 
     def joins(self, other: "QuantizedLinear") -> bool:
-        """Whether one kernel can multiply by both."""
-        return self._operands == other._operands and not self._is_reordered
+        """Whether one kernel is to multiply by both."""
+        return self._operands == other._operands and not self._stays_apart
 
     def activated(self, x: Tensor, activation: str, other: "QuantizedLinear | None") -> Tensor:
         """That activation of this layer's result, or none for "", times the other's result."""

@@ -13,8 +13,9 @@ Config = Mapping[str, Any]
 Tensors = Mapping[str, Tensor]
 
 _WORD_BITS = 32
-# They are for quantizing the activations, or repeat the shape.
-_UNNEEDED = {"bias", "input_scale", "input_global_scale", "weight_shape", "g_idx", "weight_g_idx"}
+_PLAIN_TYPES = {torch.float8_e4m3fn: "e4m3", torch.int8: "s8"}
+_FOR_ACTIVATIONS = {"input_scale", "input_zero_point", "input_global_scale"}
+_UNNEEDED = _FOR_ACTIVATIONS | {"bias", "weight_shape", "g_idx", "weight_g_idx"}
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,8 @@ class Scheme:
     b: dict[str, Any]  # its keys in a config
     n: int
     k: int
-    names: list[str]  # of the tensors to pack or, without a `format`, of the codes and the scales
-    # NVFP4's scale for the whole tensor, and the power of it that multiplies the weights.
+    names: list[str]  # of the tensors to pack or, without a `format`, of the codes and any scales
+    # A scale for the whole tensor or for each output, and its power that multiplies the weights.
     factor: tuple[str, int] | None = None
     rounds_scales: bool = False  # those of FP8 activations, to powers of two
 
@@ -120,10 +121,21 @@ def _block_fp8(tensors: Tensors, scales: str, block: object, rounds_scales: bool
     return Scheme(b, n, k, ["weight", scales], rounds_scales=rounds_scales)
 
 
+def _plain(tensors: Tensors) -> Scheme:
+    codes = _tensor(tensors, "weight", 2)
+    if codes.dtype not in _PLAIN_TYPES:
+        _refuse("a weight of", codes.dtype, ", ".join(map(str, _PLAIN_TYPES)))
+    n, k = codes.shape
+    b = {"type": _PLAIN_TYPES[codes.dtype], "layout": "col"}
+    return Scheme(b, n, k, ["weight"], ("weight_scale", 1))
+
+
 def _fp8(config: Config, tensors: Tensors) -> Scheme:
+    if config.get("weight_block_size") is None:
+        return _plain(tensors)
     _choice(config, "activation_scheme", ["dynamic"], default="dynamic")
     rounds = _choice(config, "scale_fmt", ["float", "ue8m0"], default="float") == "ue8m0"
-    return _block_fp8(tensors, "weight_scale_inv", config.get("weight_block_size"), rounds)
+    return _block_fp8(tensors, "weight_scale_inv", config["weight_block_size"], rounds)
 
 
 def _pack_quantized(weights: Config, tensors: Tensors) -> Scheme:
@@ -144,14 +156,18 @@ def _compressed_tensors(config: Config, tensors: Tensors) -> Scheme:
     for key in "transform_config", "sparsity_config":
         if config.get(key):
             raise ValueError(f"tilegen.QuantizedLinear cannot serve a checkpoint with a {key}")
-    kinds = ["pack-quantized", "nvfp4-pack-quantized", "mxfp4-pack-quantized", "float-quantized"]
-    kind = _choice(config, "format", kinds)
+    unpacked = ["float-quantized", "int-quantized", "naive-quantized"]
+    packed = ["pack-quantized", "nvfp4-pack-quantized", "mxfp4-pack-quantized"]
+    kind = _choice(config, "format", packed + unpacked)
     groups = [own.get("weights") for own in (config.get("config_groups") or {}).values()]
     if not groups or not groups[0] or any(own != groups[0] for own in groups):
         _refuse("config_groups", [*(config.get("config_groups") or {})], "one kind of weights")
     if kind == "pack-quantized":
         return _pack_quantized(groups[0], tensors)
-    if kind == "float-quantized":
+    if kind in unpacked:
+        if _choice(groups[0], "strategy", ["tensor", "channel", "block"]) != "block":
+            _choice(groups[0], "symmetric", [True], default=True)
+            return _plain(tensors)
         return _block_fp8(tensors, "weight_scale", groups[0].get("block_structure"), False)
     factor = ("weight_global_scale", -1) if kind.startswith("nvfp4") else None
     return _e2m1(tensors, kind.partition("-")[0], ["weight_packed", "weight_scale"], factor)
@@ -162,7 +178,8 @@ def _mxfp4(config: Config, tensors: Tensors) -> Scheme:
 
 
 def _modelopt(config: Config, tensors: Tensors) -> Scheme:
-    _choice(config, "quant_algo", ["nvfp4"])
+    if _choice(config, "quant_algo", ["nvfp4", "fp8"]) == "fp8":
+        return _plain(tensors)
     return _e2m1(tensors, "nvfp4", ["weight", "weight_scale"], ("weight_scale_2", 1))
 
 
@@ -181,6 +198,9 @@ def read_scheme(config: Config, tensors: Tensors) -> Scheme:
     needed = scheme.names + ([scheme.factor[0]] if scheme.factor else [])
     for name in needed:
         _tensor(tensors, name)
+    if scheme.factor and (factor := tensors[scheme.factor[0]]).numel() != 1:
+        if factor.shape not in ((scheme.n,), (scheme.n, 1)):
+            _refuse(f"a {scheme.factor[0]} of shape", tuple(factor.shape), "one for each output")
     # To pass over one, such as a scale for the inputs' channels, would give wrong results.
     for name in sorted(tensors.keys() - {*needed} - _UNNEEDED):
         _refuse("a tensor named", name, ", ".join(needed))

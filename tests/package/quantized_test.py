@@ -124,6 +124,12 @@ def block_fp8(n, k):
     return {"weight": codes, "weight_scale_inv": scales}, config, weight
 
 
+def plain(n, k, dtype, scale_shape, config):
+    codes, scale = (30 * torch.randn(n, k)).to(dtype), (torch.rand(scale_shape) + 0.5) / 200
+    tensors = {"weight": codes, "weight_scale": scale, "input_scale": torch.ones(1)}
+    return tensors, config, codes.float() * scale
+
+
 def load(tensors, config, **options):
     return tilegen.QuantizedLinear.from_checkpoint(tensors, config, device=DEVICE, **options)
 
@@ -139,12 +145,14 @@ class Quantized(PackageTest):
             nvfp4(24, 64, by_modelopt=True),
             nvfp4(24, 64, by_modelopt=False),
             block_fp8(136, 160),
+            plain(24, 64, torch.int8, (24, 1), compressed("int-quantized", strategy="channel")),
+            plain(24, 64, torch.float8_e4m3fn, (), {"quant_method": "fp8"}),
         ]:
             with self.subTest(config):
                 bias = torch.randn(len(weight))
                 layer = load(tensors | {"bias": bias}, config)
                 x = normal(2, 3, weight.shape[1], dtype=layer.dtype)
-                tolerance = 2**-4 if config["quant_method"] == "fp8" else 2**-7  # it rounds x
+                tolerance = 2**-4 if "weight_block_size" in config else 2**-7  # it rounds x
                 self.assert_near(layer(x).cpu(), x.cpu().float() @ weight.t() + bias, tolerance)
 
     def test_an_unknown_scheme_is_refused_by_name(self):
@@ -154,7 +162,7 @@ class Quantized(PackageTest):
             ({}, {"bits": 3}, "bits 3"),
             ({}, {"checkpoint_format": "marlin"}, "checkpoint_format 'marlin'"),
             ({}, {"quant_method": "awq", "version": "gemv"}, "version 'gemv'"),
-            ({}, {"quant_method": "fp8"}, "FP8 in blocks of None"),
+            ({}, {"quant_method": "fp8", "weight_block_size": [1, 32]}, r"blocks of \[1, 32\]"),
             (
                 {},
                 {"quant_method": "compressed-tensors", "transform_config": {"u": 1}},
@@ -167,6 +175,8 @@ class Quantized(PackageTest):
         ]:
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
                 load(tensors | changed_tensors, config | changed_config)
+        with self.assertRaisesRegex(ValueError, r"weight_scale of shape \(1, 24\)"):
+            load(*plain(24, 24, torch.float8_e4m3fn, (1, 24), {"quant_method": "fp8"})[:2])
 
     def test_its_state_is_the_checkpoints(self):
         (tensors, config, _), (others, _, weight) = gptq(24, 64), gptq(24, 64)
