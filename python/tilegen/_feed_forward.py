@@ -85,6 +85,8 @@ class _FeedForward(torch.autograd.Function):
     def _backward_in_pytorch(ctx: Any, given: list[Any], grad_y: Tensor) -> list[Tensor | None]:
         """For higher derivatives, which would take the kept slopes for constants."""
         wanted = ctx.needs_input_grad[1:]
+        # Or a weight would also get the gradient of its other uses, such as one that made x.
+        given = [None if x is None else x.view_as(x) for x in given]
         variables = [x for x, is_wanted in zip(given, wanted, strict=True) if is_wanted]
         y = _in_pytorch(ctx.activation, *given)
         found = iter(torch.autograd.grad(y, variables, grad_y, create_graph=True))

@@ -15,10 +15,11 @@ from torch.nn.modules import module as every_module
 from ._binding import wants_gradient
 from ._experts import experts
 from ._feed_forward import feed_forward
-from ._linear import linear
+from ._linear import plain_linear
 from ._products import FLOAT_TYPES, is_plain, serves
 from ._quantized import QuantizedLinear
 from ._recognize import Experts, FeedForward
+from ._settings import Settings
 
 # For a linear layer, whether its weight is inputs x outputs.
 Recognized = bool | FeedForward | Experts
@@ -49,13 +50,26 @@ def _weight_and_bias(layer: Any) -> tuple[Tensor, Tensor | None]:
     return weight.t() if type(layer).tilegen_recognized else weight, getattr(layer, "bias", None)
 
 
-def _run_linear(module: nn.Module, recognized: bool, x: Tensor) -> Tensor:
-    return linear(x, *_weight_and_bias(module))
+def _fits(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
+    """If not, the layer's own forward may still convert or move its parameters."""
+    if not serves(x, weight, bias) or weight.is_cuda != x.is_cuda:
+        return False
+    has_one_type = x.dtype is weight.dtype and (bias is None or bias.dtype is x.dtype)
+    return has_one_type or torch.is_autocast_enabled()
+
+
+def _run_linear(module: nn.Module, recognized: bool, x: Tensor) -> Tensor | None:
+    weight, bias = _weight_and_bias(module)
+    return plain_linear(x, weight, bias) if _fits(x, weight, bias) else None
 
 
 def _is_dense_layer(module: nn.Module) -> bool:
     """It may since have been wrapped, as for LoRA, or have got a subclass."""
-    return isinstance(type(module).__dict__.get("tilegen_recognized"), bool)
+    members = type(module).__dict__
+    if not isinstance(members.get("tilegen_recognized"), bool):
+        return False
+    settings: Settings | None = members["tilegen_settings"]
+    return settings is None or settings.hold_for(module)
 
 
 def _run_fused(activation: str, x: Tensor, first: Any, second: Any, down: Any) -> Tensor | None:
@@ -70,7 +84,7 @@ def _run_fused(activation: str, x: Tensor, first: Any, second: Any, down: Any) -
         if layer is not None and not _is_dense_layer(layer):
             return None
         weight, bias = (None, None) if layer is None else _weight_and_bias(layer)
-        if weight is not None and not serves(x, weight, bias):
+        if weight is not None and not _fits(x, weight, bias):
             return None
         tensors += [weight, bias]
     y = feed_forward(activation, x, *tensors)
@@ -82,10 +96,10 @@ def _run_feed_forward(module: nn.Module, block: FeedForward, x: Tensor) -> Tenso
     layers = [
         None if name is None else children[name] for name in (block.first, block.second, block.down)
     ]
-    for name, kind in block.inner:
+    for name in block.inner:
         child = children[name]
         drops = isinstance(child, nn.Dropout) and child.training and child.p > 0
-        if _is_watched(child) or drops or type(child) is not kind:
+        if _is_watched(child) or drops:
             return None
     for layer in layers:
         if layer is not None and _is_watched(layer):
@@ -112,8 +126,9 @@ def _run_experts(module: nn.Module, block: Experts, *given: Tensor) -> Tensor | 
         and not wants_gradient(x, weights, gate_up, down)
         and not torch.is_autocast_enabled()
     )
-    for child in module._modules.values():
-        is_served = is_served and (child is None or not _is_watched(child))
+    children: dict[Any, Any] = module._modules
+    for name in block.inner:
+        is_served = is_served and not _is_watched(children[name])
     return experts(block.activation, x, chosen, weights, gate_up, down) if is_served else None
 
 
@@ -124,18 +139,19 @@ _RUNS: dict[type, tuple[Callable[..., Tensor | None], int]] = {
 }
 
 
-def _new(base: Any, recognized: Recognized) -> nn.Module:
-    return object.__new__(subclass(base, recognized))
+def _new(base: Any, recognized: Recognized, settings: Settings | None) -> nn.Module:
+    return object.__new__(_subclass(base, recognized, settings))
 
 
 @functools.cache
-def subclass(base: Any, recognized: Recognized) -> type[nn.Module]:
+def _subclass(base: Any, recognized: Recognized, settings: Settings | None) -> type[nn.Module]:
     run, argument_count = _RUNS[type(recognized)]
     stock = base.forward
 
     @functools.wraps(stock, assigned=("__doc__",))
     def forward(self: nn.Module, *arguments: Any, **options: Any) -> Any:
         fits = len(arguments) == argument_count and not options
+        fits = fits and (settings is None or settings.hold_for(self))
         result = run(self, recognized, *arguments) if fits else None
         return stock(self, *arguments, **options) if result is None else result
 
@@ -143,8 +159,21 @@ def subclass(base: Any, recognized: Recognized) -> type[nn.Module]:
         """For pickle, which could not find the class by its name."""
         if type(self) is not made:
             return base.__reduce_ex__(self, protocol)
-        return _new, (base, recognized), self.__getstate__()
+        return _new, (base, recognized, settings), self.__getstate__()
 
-    members = {"forward": forward, "__reduce_ex__": reduce, "tilegen_recognized": recognized}
-    made = type(base.__name__, (base,), members | {"__module__": base.__module__})
+    members = {
+        "__module__": base.__module__,
+        "__reduce_ex__": reduce,
+        "forward": forward,
+        "tilegen_recognized": recognized,
+        "tilegen_settings": settings,
+    }
+    made = type(base.__name__, (base,), members)
     return made
+
+
+def replace_forward(module: nn.Module, recognized: Recognized) -> None:
+    base: Any = type(module)
+    inner = () if isinstance(recognized, bool) else recognized.inner
+    settings = None if base.forward is nn.Linear.forward else Settings.of(module, inner)
+    module.__class__ = _subclass(base, recognized, settings)

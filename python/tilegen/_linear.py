@@ -47,7 +47,7 @@ class _Linear(torch.autograd.Function):
 
 
 @in_graph
-def _plain_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def plain_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if torch.is_autocast_enabled():
         x, weight, bias = _products.autocast(x, weight, bias)
     if wants_gradient(x, weight, bias):
@@ -127,7 +127,7 @@ def linear(
     if epilogue is None:
         if inputs:
             raise ValueError(f"tilegen.linear: there is no epilogue to use {', '.join(inputs)}")
-        function = _plain_linear if serves(input, weight, bias) else functional.linear
+        function = plain_linear if serves(input, weight, bias) else functional.linear
         result = function(input, weight, bias)
     elif serves(input, weight, None):
         result = _fused_linear(input, weight, epilogue, ("bias", *inputs), bias, *inputs.values())

@@ -43,8 +43,9 @@ class _Loss(torch.autograd.Function):
         return _weigh(reduced, factors, sums)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            raise RuntimeError("tilegen.linear_cross_entropy has no second derivatives")
         (x, *given, factors, reduced), (scale,) = ctx.saved_tensors, gradients
         found, ctx.early = ctx.early, None  # a second backward computes them again
         if found is None:

@@ -174,8 +174,9 @@ def differentiate(
             keys = _logits_keys(x.dtype, bool(biases), False, True, False)
             _into(slopes, keys, chunk, weight.t(), *biases, known[0, rows], applied)
             scale = torch.ones_like(applied)
-        # Where the model is sure, the label's slope is a small difference.
-        at_label = (reduced[1, rows] - reduced[0, rows]).expm1() * applied
+        # Where the model is sure, the label's slope is a small difference. An ignored row has a hit
+        # of 0, which may lie far above its lse.
+        at_label = (reduced[1, rows] - reduced[0, rows]).clamp(max=0).expm1() * applied
         slopes.scatter_(
             1, label.long().clamp(0, classes - 1)[:, None], at_label[:, None].to(x.dtype)
         )

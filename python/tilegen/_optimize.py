@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
 
+import torch
 from torch import nn
 from torch.nn.utils import parametrize
 
 from . import _recognize
-from ._forwards import Recognized, subclass
+from ._forwards import Recognized, replace_forward
 from ._products import FLOAT_TYPES, is_plain
 from ._quantized import QuantizedLinear
 from ._recognize import Experts, FeedForward
@@ -100,10 +100,10 @@ def optimize(model: nn.Module) -> Report:
     for name, module in reversed(modules):  # children first
         found[name] = _recognized_in(module)
         if found[name] is None:
-            own = found[name] = _examine(module)
+            with torch.inference_mode(False):  # since probes are differentiated
+                own = found[name] = _examine(module)
             if own is not None and not isinstance(own, str):
-                base: Any = type(module)
-                module.__class__ = subclass(base, own)
+                replace_forward(module, own)
     for name, _ in modules:
         own = found[name]
         if isinstance(own, str):

@@ -21,9 +21,8 @@ _HALF_TYPES = (torch.bfloat16, torch.float16)
 def _operand_keys(scheme: Scheme, dtype: torch.dtype, device: int) -> str:
     a: dict[str, Any] = {"type": FLOAT_TYPES[dtype], "layout": "row"}
     has_fp8 = _compile.compute_capability(device) >= _FIRST_CAPABILITY_WITH_FP8
-    if "scale" in scheme.b and has_fp8:
-        scale = {"block": "1x128"} | ({"round": "power_of_two"} if scheme.rounds_scales else {})
-        a |= {"type": "e4m3", "from": a["type"], "scale": scale}
+    if scheme.a_scale and has_fp8:
+        a |= {"type": "e4m3", "from": a["type"], "scale": scheme.a_scale}
     return json.dumps({"a": a, "b": scheme.b, "d": {"type": FLOAT_TYPES[dtype], "layout": "row"}})
 
 
@@ -78,6 +77,7 @@ def _multiply(operands: str, activation: str, k: int, x: Tensor, *tensors: Any) 
 class QuantizedLinear(nn.Module):
     """Its state dict has the checkpoint's tensors, which it keeps in the host's memory."""
 
+    dtype: torch.dtype
     codes: Tensor
     scales: Tensor | None
     factor: Tensor | None
@@ -91,9 +91,8 @@ class QuantizedLinear(nn.Module):
         device: torch.device,
     ) -> None:
         super().__init__()
-        self.dtype = dtype
         self._config = config
-        self._load(tensors, device)
+        self._load(tensors, dtype, device)
 
     @classmethod
     def from_checkpoint(
@@ -120,7 +119,9 @@ class QuantizedLinear(nn.Module):
             device = next((x.device for x in tensors.values() if _products.is_on_gpu(x)), "cuda")
         return cls(tensors, config, dtype, torch.device(device))
 
-    def _load(self, tensors: Mapping[str, Tensor], device: torch.device) -> None:
+    def _load(
+        self, tensors: Mapping[str, Tensor], dtype: torch.dtype, device: torch.device
+    ) -> None:
         scheme = read_scheme(self._config, tensors)
         stored = [tensors[name].detach().to(device).contiguous() for name in scheme.names]
         if not _products.is_on_gpu(stored[0]):
@@ -132,13 +133,13 @@ class QuantizedLinear(nn.Module):
             )
         buffers: dict[str, Tensor | None] = dict.fromkeys(("codes", "scales", "factor", "bias"))
         if bias is not None:
-            buffers["bias"] = bias.detach().to(device, self.dtype)
+            buffers["bias"] = bias.detach().to(device, dtype)
         if scheme.factor:
             name, power = scheme.factor
             factor = tensors[name].detach().to(device, torch.float32).flatten() ** power
             buffers["factor"] = factor.expand(scheme.n).contiguous()
         index = stored[0].get_device()
-        operands = _operand_keys(scheme, self.dtype, index)
+        operands = _operand_keys(scheme, dtype, index)
         if "format" in scheme.b:
             # The layout depends only on the keys of A and B, so it also serves other epilogues.
             module = _module(index, operands, "", (bool(scheme.factor), bias is not None))
@@ -147,9 +148,9 @@ class QuantizedLinear(nn.Module):
             buffers.update(zip(("codes", "scales"), (x.t() for x in stored), strict=False))
 
         self.out_features, self.in_features = scheme.n, scheme.k
-        self._operands = operands
+        self.dtype, self._operands = dtype, operands
         # Two layers' orders differ, and gated kernels for plain weights have only small tiles.
-        is_plain = scheme.b.keys().isdisjoint(("format", "scale"))
+        is_plain = "format" not in scheme.b and not scheme.a_scale
         self._stays_apart = bool(scheme.b.get("act_order")) or is_plain
         self._stored = {name: x.detach().cpu() for name, x in tensors.items()}
         for name, buffer in buffers.items():
@@ -168,6 +169,11 @@ class QuantizedLinear(nn.Module):
         y: Tensor
         if x.dtype is self.dtype:
             y = _multiply(*given, x, *tensors)
+        elif x.dtype is torch.bfloat16:
+            raise TypeError(
+                "tilegen.QuantizedLinear computes in f16, which cannot hold every bf16 input; "
+                "call .to(torch.bfloat16) on it"
+            )
         else:
             y = _multiply(*given, x.to(self.dtype), *tensors).to(x.dtype)
         return y
@@ -180,7 +186,11 @@ class QuantizedLinear(nn.Module):
         return f"{sizes}, bias={self.bias is not None}, weights={json.loads(self._operands)['b']}"
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
-        """`.to()` moves its tensors, but must not convert them."""
+        """`.to()` moves its tensors, but must not convert them. Another type packs them anew."""
+        wanted = fn(self.codes.new_empty(0, dtype=self.dtype))
+        if wanted.dtype in _HALF_TYPES and wanted.dtype is not self.dtype:
+            device = (wanted if _products.is_on_gpu(wanted) else self.codes).device
+            self._load(self._stored, wanted.dtype, device)
         return super()._apply(lambda x: x.to(fn(x.new_empty(0)).device), recurse)
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
@@ -203,4 +213,6 @@ class QuantizedLinear(nn.Module):
         resized = [name for name, x in tensors.items() if x.shape != self._stored[name].shape]
         error_msgs += [f"size mismatch for {prefix}{name}" for name in resized]
         if given and not resized:
-            self._load({name: x.clone() for name, x in tensors.items()}, self.codes.device)
+            self._load(
+                {name: x.clone() for name, x in tensors.items()}, self.dtype, self.codes.device
+            )

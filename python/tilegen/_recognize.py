@@ -1,15 +1,18 @@
 """Finds out what a module computes, by tracing it and running it on stand-ins. No name counts."""
 
+import contextlib
 import copy
+import functools
 import inspect
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from ._activations import ACTIVATIONS
 
@@ -22,7 +25,7 @@ class FeedForward:
     first: str
     second: str | None
     down: str | None
-    inner: tuple[tuple[str, type], ...]  # those that make the hidden layer, which are not called
+    inner: tuple[str, ...]  # those that make the hidden layer, which are not called
     dropouts: tuple[str, ...]  # those that follow
 
 
@@ -33,6 +36,7 @@ class Experts:
     activation: str
     gate_up: str
     down: str
+    inner: tuple[str, ...]  # its children, which are not called
 
 
 def _probe(*shape: int, dtype: torch.dtype = torch.float64) -> Tensor:
@@ -51,17 +55,80 @@ def _agree(found: object, expected: Tensor, tolerance: float) -> bool:
     return bool(((found - expected).norm(dim=-1) <= tolerance * expected.norm(dim=-1)).all())
 
 
+def _agree_as_functions(
+    found: Callable[..., Any],
+    expected: Callable[..., Tensor],
+    probes: list[Tensor],
+    tolerance: float,
+) -> bool:
+    """In their results and, if autograd is on, in their gradients."""
+    leaves = [x.detach().requires_grad_(torch.is_grad_enabled()) for x in probes]
+    results = found(*leaves), expected(*leaves)
+    if not _agree(*results, tolerance):
+        return False
+    if not torch.is_grad_enabled():
+        return True
+    weights = _probe(*results[1].shape)
+    gradients = (torch.autograd.grad(y, leaves, weights) for y in results)
+    return all(_agree(x, y, tolerance) for x, y in zip(*gradients, strict=True))
+
+
+def _switches() -> tuple[object, ...]:
+    return (
+        torch.is_grad_enabled(),
+        torch.is_autocast_enabled("cuda"),
+        torch.get_autocast_dtype("cuda"),
+        torch.is_autocast_enabled("cpu"),
+    )
+
+
+class _Unswitched(TorchFunctionMode):
+    """Raises if a forward switches autograd or autocast, as a kernel in its place would not.
+
+    That also finds an autograd.Function, whose forward runs without autograd.
+    """
+
+    def __init__(self) -> None:
+        self._before = _switches()
+
+    def check(self) -> None:
+        if _switches() != self._before:
+            raise ValueError("it switches autograd or autocast")
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if func is not torch._C._set_grad_enabled:
+            self.check()
+        return func(*args, **(kwargs or {}))
+
+
+@contextlib.contextmanager
+def _switched(is_on: bool) -> Iterator[None]:
+    """Turns autograd and CUDA's autocast on or off. torch.autocast would need a device."""
+    was_on = torch.is_autocast_enabled("cuda")
+    with torch.set_grad_enabled(is_on):
+        torch.set_autocast_enabled("cuda", is_on)
+        try:
+            with torch.autocast("cpu", enabled=False):
+                yield
+        finally:
+            torch.set_autocast_enabled("cuda", was_on)
+
+
 def _stand_in(module: nn.Module, training: bool, parameters: dict[str, Any]) -> nn.Module:
     twin = copy.copy(module)
     vars(twin).update(training=training, _parameters=module._parameters | parameters)
     return twin
 
 
-def _in_each_mode(find: Callable[[bool], Any]) -> Any:
+def _in_each_mode(find: Callable[[bool], Any], serves_training: bool = True) -> Any:
     """What it finds both for training and for evaluation, or None. A probe may raise anything."""
+    found = []
     try:
-        with torch.no_grad(), torch.autocast("cpu", enabled=False), torch.random.fork_rng([]):
-            found = [find(training) for training in (False, True)]
+        for training in False, True:
+            with _switched(training and serves_training), torch.random.fork_rng([]):
+                found.append(find(training))
     except Exception:
         return None
     return found[0] if found[0] == found[1] else None
@@ -84,18 +151,21 @@ def find_linear(module: nn.Module) -> bool | None:
     # Overlapping rows make a matrix of any size from little memory.
     rows, columns = weight.shape
     matrix = _probe(2 * rows + columns).as_strided((rows, columns), (2, 1))
-    vector = None if bias is None else _probe(*bias.shape)
+    parameters = [matrix] if bias is None else [matrix, _probe(*bias.shape)]
 
     def computes(is_transposed: bool, training: bool) -> bool:
-        twin = _stand_in(module, training, {"weight": matrix, "bias": vector})
-        x = (
-            _probe(1, 3, rows if is_transposed else columns)
-            * 100.0 ** torch.arange(-1, 2, device="cpu")[:, None]
-        )
-        found = type(module).forward(twin, x)
-        return _agree(
-            found, functional.linear(x, matrix.t() if is_transposed else matrix, vector), 1e-9
-        )
+        def found(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+            twin = _stand_in(module, training, {"weight": weight, "bias": bias})
+            with _Unswitched():
+                return type(module).forward(twin, x.clone())
+
+        def expected(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+            return functional.linear(x, weight.t() if is_transposed else weight, bias)
+
+        sizes = 100.0 ** torch.arange(-1, 2, device="cpu")[:, None]
+        x = _probe(1, 3, rows if is_transposed else columns) * sizes
+        x = x[None, :, :, None] if training else x  # a reshape may change nothing at one rank
+        return _agree_as_functions(found, expected, [x, *parameters], 1e-9)
 
     for is_transposed in False, True:
         if _in_each_mode(lambda training, own=is_transposed: computes(own, training)):  # type: ignore[misc]
@@ -104,6 +174,14 @@ def find_linear(module: nn.Module) -> bool | None:
 
 
 class _Tracer(fx.Tracer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._unswitched = _Unswitched()
+
+    def create_node(self, *arguments: Any, **options: Any) -> fx.Node:
+        self._unswitched.check()
+        return super().create_node(*arguments, **options)
+
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
         return True
 
@@ -130,17 +208,30 @@ def _evaluate(module: nn.Module, nodes: list[fx.Node], values: dict[fx.Node, Any
     return values[nodes[-1]]
 
 
+def _hidden(activation: str, order: tuple[int, ...], *products: Tensor) -> Tensor:
+    activated = ACTIVATIONS[activation].function(products[order[0]])
+    return activated * products[order[1]] if order[1:] else activated
+
+
 def _find_activation(module: nn.Module, layers: list[fx.Node], nodes: list[fx.Node]) -> Any:
     """Returns its name, and the layers by their roles. The probes reach past any usual clamp."""
     sizes = 10.0 ** torch.arange(-2, 6, device="cpu")[:, None]
-    probes = {layer: _probe(2, 8, 64)[i] * sizes for i, layer in enumerate(layers)}
-    found = _evaluate(module, nodes, {layer: x.clone() for layer, x in probes.items()})
-    for (name, activation), order in itertools.product(
-        ACTIVATIONS.items(), itertools.permutations(layers)
-    ):
-        expected = activation.function(probes[order[0]]) * (probes[order[1]] if order[1:] else 1)
-        if _agree(found, expected, 1e-7):
-            return name, [str(layer.target) for layer in order]
+    probes = [*(_probe(len(layers), 8, 64) * sizes)]
+
+    def found(*given: Tensor) -> Any:
+        values = {layer: x.clone() for layer, x in zip(layers, given, strict=True)}
+        with _Unswitched():
+            return _evaluate(module, nodes, values)
+
+    # It must work element by element, and so take any shape.
+    result = found(*probes)
+    for shape in (512,), (2, 4, 64), (1, 8, 1, 64), (8, 64, 1):
+        reshaped = found(*(x.view(shape) for x in probes))
+        if reshaped.shape != shape or not _agree(reshaped.reshape(8, 64), result, 1e-9):
+            return None
+    for name, order in itertools.product(ACTIVATIONS, itertools.permutations(range(len(layers)))):
+        if _agree_as_functions(found, functools.partial(_hidden, name, order), probes, 1e-7):
+            return name, [str(layers[i].target) for i in order]
     return None
 
 
@@ -170,9 +261,8 @@ def _match_graph(module: nn.Module, graph: fx.Graph, linears: set[str]) -> FeedF
     if has_state or len(layers) not in (1, 2) or set(x.users) != set(layers):
         return None
     activation, (first, *second) = _find_activation(module, layers, nodes)
-    kinds = tuple((name, type(child)) for name, child in inner.items())
     return FeedForward(
-        activation, first, second[0] if second else None, down, kinds, tuple(dropouts)
+        activation, first, second[0] if second else None, down, tuple(inner), tuple(dropouts)
     )
 
 
@@ -230,5 +320,6 @@ def find_experts(module: nn.Module) -> Experts | None:
         )
         return next(fits, None)
 
-    activation = _in_each_mode(find)
-    return Experts(activation, gate_up, down) if activation else None
+    activation = _in_each_mode(find, serves_training=False)
+    inner = tuple(name for name, _ in module.named_children())
+    return Experts(activation, gate_up, down, inner) if activation else None

@@ -13,9 +13,11 @@ Config = Mapping[str, Any]
 Tensors = Mapping[str, Tensor]
 
 _WORD_BITS = 32
+_A_SCALE = {"block": "1x128"}
 _PLAIN_TYPES = {torch.float8_e4m3fn: "e4m3", torch.int8: "s8"}
 _FOR_ACTIVATIONS = {"input_scale", "input_zero_point", "input_global_scale"}
-_UNNEEDED = _FOR_ACTIVATIONS | {"bias", "weight_shape", "g_idx", "weight_g_idx"}
+_FOR_THE_KV_CACHE = {"k_scale", "v_scale", "kv_scale", "output_scale"}
+_UNNEEDED = _FOR_ACTIVATIONS | _FOR_THE_KV_CACHE | {"bias", "weight_shape", "g_idx", "weight_g_idx"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Scheme:
     names: list[str]  # of the tensors to pack or, without a `format`, of the codes and any scales
     # A scale for the whole tensor or for each output, and its power that multiplies the weights.
     factor: tuple[str, int] | None = None
-    rounds_scales: bool = False  # those of FP8 activations, to powers of two
+    a_scale: dict[str, str] | None = None  # its keys, if each call is to quantize its input
 
 
 def _refuse(key: str, value: object, served: str) -> NoReturn:
@@ -75,7 +77,14 @@ def _is_reordered(tensors: Tensors, name: str, group: int) -> bool:
     if name not in tensors or group < 0:
         return False
     order = _tensor(tensors, name, 1)
-    return not torch.equal(order.long(), torch.arange(len(order), device=order.device) // group)
+    in_order = torch.arange(len(order), device=order.device) // group
+    if torch.equal(order.long(), in_order) or (order == -1).all():  # which means unset
+        return False
+    if not torch.equal(order.long().sort().values, in_order):
+        raise ValueError(
+            f"tilegen.QuantizedLinear: {name} does not give each group {group} members"
+        )
+    return True
 
 
 def _gptq(config: Config, tensors: Tensors) -> Scheme:
@@ -106,7 +115,7 @@ def _e2m1(tensors: Tensors, kind: str, names: list[str], factor: tuple[str, int]
     return Scheme({"format": kind}, len(codes), 2 * codes.shape[1:].numel(), names, factor)
 
 
-def _block_fp8(tensors: Tensors, scales: str, block: object, rounds_scales: bool) -> Scheme:
+def _block_fp8(tensors: Tensors, scales: str, block: object, a_scale: Any) -> Scheme:
     if block not in ([128, 128], (128, 128)):
         _refuse("FP8 in blocks of", block, "[128, 128]")
     codes = _tensor(tensors, "weight", 2)
@@ -118,7 +127,7 @@ def _block_fp8(tensors: Tensors, scales: str, block: object, rounds_scales: bool
         raise ValueError(f"tilegen.QuantizedLinear: {scales} has shape {shape}, not {blocks}")
     scale = {"block": "128x128", "type": _scale_type(tensors, scales, ("bf16", "f32"))}
     b = {"type": "e4m3", "layout": "col", "scale": scale}
-    return Scheme(b, n, k, ["weight", scales], rounds_scales=rounds_scales)
+    return Scheme(b, n, k, ["weight", scales], a_scale=a_scale)
 
 
 def _plain(tensors: Tensors) -> Scheme:
@@ -135,7 +144,8 @@ def _fp8(config: Config, tensors: Tensors) -> Scheme:
         return _plain(tensors)
     _choice(config, "activation_scheme", ["dynamic"], default="dynamic")
     rounds = _choice(config, "scale_fmt", ["float", "ue8m0"], default="float") == "ue8m0"
-    return _block_fp8(tensors, "weight_scale_inv", config["weight_block_size"], rounds)
+    a_scale = _A_SCALE | ({"round": "power_of_two"} if rounds else {})
+    return _block_fp8(tensors, "weight_scale_inv", config["weight_block_size"], a_scale)
 
 
 def _pack_quantized(weights: Config, tensors: Tensors) -> Scheme:
@@ -154,7 +164,7 @@ def _pack_quantized(weights: Config, tensors: Tensors) -> Scheme:
 
 def _compressed_tensors(config: Config, tensors: Tensors) -> Scheme:
     for key in "transform_config", "sparsity_config":
-        if config.get(key):
+        if config.get(key) and config[key].get("format") != "dense":
             raise ValueError(f"tilegen.QuantizedLinear cannot serve a checkpoint with a {key}")
     unpacked = ["float-quantized", "int-quantized", "naive-quantized"]
     packed = ["pack-quantized", "nvfp4-pack-quantized", "mxfp4-pack-quantized"]
@@ -168,7 +178,11 @@ def _compressed_tensors(config: Config, tensors: Tensors) -> Scheme:
         if _choice(groups[0], "strategy", ["tensor", "channel", "block"]) != "block":
             _choice(groups[0], "symmetric", [True], default=True)
             return _plain(tensors)
-        return _block_fp8(tensors, "weight_scale", groups[0].get("block_structure"), False)
+        quantizes_input = all(
+            own.get("input_activations") for own in config["config_groups"].values()
+        )
+        a_scale = _A_SCALE if quantizes_input else None
+        return _block_fp8(tensors, "weight_scale", groups[0].get("block_structure"), a_scale)
     factor = ("weight_global_scale", -1) if kind.startswith("nvfp4") else None
     return _e2m1(tensors, kind.partition("-")[0], ["weight_packed", "weight_scale"], factor)
 

@@ -166,6 +166,12 @@ class Loss(PackageTest):
         for size in 8, 1000:
             self.assert_agrees(*self.pair(self.labels(9)), size * x, weight, bias)
 
+    def test_an_ignored_row_may_have_very_low_logits(self):
+        x, weight, bias = layer(9)
+        labels = self.labels(9).index_fill(0, torch.tensor([2], device=DEVICE), -100)
+        for reduction in "mean", "none":
+            self.assert_agrees(*self.pair(labels, reduction=reduction), x, weight, bias - 100)
+
     def test_a_second_backward_gives_the_same(self):
         x, weight, _ = (own.requires_grad_() for own in layer(9))
         loss = tilegen.linear_cross_entropy(x, weight, self.labels(9))
@@ -186,6 +192,8 @@ class Loss(PackageTest):
         )
         with self.assertRaisesRegex(ValueError, r"labels is torch.int64 of shape \(8,\)"):
             loss(ignored[1:])
+        with self.assertRaisesRegex(RuntimeError, "no second derivatives"):
+            torch.autograd.grad(loss(self.labels(9)), x, create_graph=True)
         with self.assertRaisesRegex(ValueError, "reduction is 'average'"):
             loss(ignored, reduction="average")
 

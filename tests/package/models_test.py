@@ -97,6 +97,15 @@ class Models(PackageTest):
             self.assert_same(y[1], layer(x, torch.ones_like(weights).long(), weights / 2)[1])
         self.assertEqual(y[0].count_nonzero(), 0)
 
+    def test_experts_follow_a_new_activation(self):
+        model = build("qwen3_moe", torch.float32)
+        stock = copy.deepcopy(model)
+        tilegen.optimize(model)
+        for own in model, stock:
+            own.model.layers[0].mlp.experts.act_fn = torch.nn.Tanh()
+        with torch.no_grad():
+            self.assert_near(run(model), run(stock), 1e-5)
+
     def test_lora_before_and_after(self):
         def add_lora(model):
             torch.manual_seed(2)
@@ -116,7 +125,7 @@ class Models(PackageTest):
         model = build("llama", torch.float32).train()
         expected = gradients(model)
         tilegen.optimize(model)
-        with autocast(torch.bfloat16):
+        with autocast(torch.bfloat16), torch.autocast("cpu"):  # for attention on the CPU model
             self.assertEqual(run(model).dtype, torch.bfloat16)
             self.assert_near(gradients(model), expected, 2**-3)
         model.gradient_checkpointing_enable()

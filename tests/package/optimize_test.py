@@ -37,6 +37,25 @@ def stores(block, x):
     return block.seen
 
 
+def outside_autocast(block, x):
+    with torch.autocast("cuda", enabled=False):
+        return swiglu(block, x)
+
+
+class Reversal(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, x: x.clone())
+    backward = staticmethod(lambda ctx, gradient: -gradient)
+
+
+class Varied(nn.Linear):
+    def __init__(self, function):
+        super().__init__(16, 16, bias=False)
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x, self.weight)
+
+
 class Transposed(nn.Module):
     def __init__(self, factor=1):
         super().__init__()
@@ -100,6 +119,12 @@ class Optimize(PackageTest):
             lambda block, x: block.act(block.q(x)) * 1.001,
             lambda block, x: functional.dropout(block.act(block.q(x)), 0.1, block.training),
             lambda block, x: block.act(block.q(x)) if x.shape[0] > 1 else block.q(x),
+            lambda block, x: swiglu(block, x).detach(),
+            lambda block, x: swiglu(block, x).flatten(1),
+            lambda block, x: swiglu(block, x).squeeze(-1),
+            lambda block, x: Reversal.apply(swiglu(block, x)),
+            torch.no_grad()(swiglu),
+            outside_autocast,
             stores,
         ]:
             _, report = optimized(Block(hidden).eval())
@@ -112,6 +137,20 @@ class Optimize(PackageTest):
         report = tilegen.optimize(nn.ModuleList([*others, nn.Embedding(4, 4), nn.LayerNorm(4)]))
         self.assertEqual((report.replaced, [*report.left][:3]), ({}, ["0", "1", "2"]))
         self.assertIn("*: it is parametrized", str(report))
+
+    def test_a_layer_must_agree_in_more_than_its_values(self):
+        for function in [
+            lambda x, weight: functional.linear(x, weight.detach()),
+            lambda x, weight: functional.linear(Reversal.apply(x), weight),
+            lambda x, weight: functional.linear(x, weight).squeeze(1),
+            torch.autocast("cuda", enabled=False)(functional.linear),
+        ]:
+            self.assertEqual(tilegen.optimize(Varied(function)).replaced, {})
+        model = Varied(lambda x, weight: functional.linear(x, weight.to(x.dtype))).to(DEVICE)
+        with torch.inference_mode():
+            self.assertEqual(tilegen.optimize(model).left, {})
+        x = normal(3, 16)
+        self.assert_same(model(x), functional.linear(x, model.weight.bfloat16()))
 
     def test_it_leaves_no_trace_but_the_classes(self):
         model = Block(swiglu)
@@ -148,6 +187,21 @@ class Optimize(PackageTest):
             change(twin)
             self.assert_follows(model, twin)
 
+    def test_later_changes_to_settings_count(self):
+        for change in [
+            lambda model: model.append(nn.Sigmoid()),
+            lambda model: model.pop(2),
+            lambda model: setattr(model[0], "factor", 2),
+            lambda model: setattr(model[1], "negative_slope", 0.5),
+        ]:
+            model = nn.Sequential(Transposed(), nn.LeakyReLU(0.0), Transposed())
+            twin, report = optimized(model)
+            self.assertEqual(report.replaced[""], "MLP with relu")
+            self.assert_follows(model[:2], twin[:2])
+            change(model)
+            change(twin)
+            self.assert_follows(model, twin)
+
     def test_dropout_within_a_block_drops(self):
         model = nn.Sequential(
             nn.Linear(16, 24), nn.SiLU(), nn.Dropout(1.0), nn.Linear(24, 16, False)
@@ -162,7 +216,7 @@ class Optimize(PackageTest):
 
         def slopes(own, x):
             own.q.requires_grad_(False)
-            (first,) = torch.autograd.grad(own(x).sum(), own.r.weight, create_graph=True)
+            (first,) = torch.autograd.grad(own(own(x)).sum(), own.r.weight, create_graph=True)
             (second,) = torch.autograd.grad(first.square().sum(), own.r.bias)
             return second, *torch.autograd.grad(own(x).sum(), own.r.bias)
 

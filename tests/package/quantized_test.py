@@ -169,14 +169,32 @@ class Quantized(PackageTest):
                 "transform_config",
             ),
             ({}, {"quant_method": "mxfp4"}, "no tensor is named blocks"),
-            ({}, {"group_size": 64}, r"scales has shape \(2, 24\)|order"),
+            ({}, {"group_size": 64}, r"scales has shape \(2, 24\)|g_idx"),
             ({"pre_quant_scale": torch.ones(64)}, {}, "a tensor named 'pre_quant_scale'"),
+            ({"g_idx": tensors["g_idx"] + 1}, {}, "g_idx does not give each group 32 members"),
             ({"bias": torch.ones(1)}, {}, r"bias has shape \(1,\)"),
         ]:
             with self.subTest(message), self.assertRaisesRegex(ValueError, message):
                 load(tensors | changed_tensors, config | changed_config)
         with self.assertRaisesRegex(ValueError, r"weight_scale of shape \(1, 24\)"):
             load(*plain(24, 24, torch.float8_e4m3fn, (1, 24), {"quant_method": "fp8"})[:2])
+
+    def test_what_changes_no_weight_is_passed_over(self):
+        tensors, config, weight = pack_quantized(24, 64)
+        tensors |= {"weight_g_idx": torch.full([64], -1), "k_scale": torch.ones(())}
+        layer, x = load(tensors, config | {"sparsity_config": {"format": "dense"}}), normal(64)
+        self.assert_near(layer(x).cpu(), x.cpu().float() @ weight.t())
+
+    def test_an_input_is_narrowed_only_if_asked(self):
+        tensors, _, weight = block_fp8(136, 160)
+        tensors["weight_scale"], x = tensors.pop("weight_scale_inv"), normal(160)
+        config = compressed("float-quantized", strategy="block", block_structure=[128, 128])
+        self.assert_near(load(tensors, config)(x).cpu(), x.cpu().float() @ weight.t())
+        tensors, config, weight = gptq(24, 64)
+        layer, x = load(tensors, config), normal(64, scale=1e5)
+        with self.assertRaisesRegex(TypeError, "computes in f16"):
+            layer(x)
+        self.assert_near(layer.bfloat16()(x).cpu(), x.cpu().float() @ weight.t())
 
     def test_its_state_is_the_checkpoints(self):
         (tensors, config, _), (others, _, weight) = gptq(24, 64), gptq(24, 64)
