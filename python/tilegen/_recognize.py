@@ -1,20 +1,17 @@
 """Finds out what a module computes, by tracing it and running it on stand-ins. No name counts."""
 
-import contextlib
-import copy
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
 from torch.nn import functional
-from torch.overrides import TorchFunctionMode
 
 from ._activations import ACTIVATIONS
+from ._probes import Unswitched, agree, agree_as_functions, in_each_mode, probe, stand_in
 
 
 @dataclass(frozen=True)
@@ -39,101 +36,6 @@ class Experts:
     inner: tuple[str, ...]  # its children, which are not called
 
 
-def _probe(*shape: int, dtype: torch.dtype = torch.float64) -> Tensor:
-    """Normal values. It takes none from the generator that the program's results depend on."""
-    generator = torch.Generator().manual_seed(hash(shape) % 2**32)
-    return torch.randn(shape, generator=generator, dtype=dtype, device="cpu")
-
-
-def _agree(found: object, expected: Tensor, tolerance: float) -> bool:
-    """In each row, relative to that row."""
-    if not isinstance(found, Tensor) or (found.shape, found.dtype) != (
-        expected.shape,
-        expected.dtype,
-    ):
-        return False
-    return bool(((found - expected).norm(dim=-1) <= tolerance * expected.norm(dim=-1)).all())
-
-
-def _agree_as_functions(
-    found: Callable[..., Any],
-    expected: Callable[..., Tensor],
-    probes: list[Tensor],
-    tolerance: float,
-) -> bool:
-    """In their results and, if autograd is on, in their gradients."""
-    leaves = [x.detach().requires_grad_(torch.is_grad_enabled()) for x in probes]
-    results = found(*leaves), expected(*leaves)
-    if not _agree(*results, tolerance):
-        return False
-    if not torch.is_grad_enabled():
-        return True
-    weights = _probe(*results[1].shape)
-    gradients = (torch.autograd.grad(y, leaves, weights) for y in results)
-    return all(_agree(x, y, tolerance) for x, y in zip(*gradients, strict=True))
-
-
-def _switches() -> tuple[object, ...]:
-    return (
-        torch.is_grad_enabled(),
-        torch.is_autocast_enabled("cuda"),
-        torch.get_autocast_dtype("cuda"),
-        torch.is_autocast_enabled("cpu"),
-    )
-
-
-class _Unswitched(TorchFunctionMode):
-    """Raises if a forward switches autograd or autocast, as a kernel in its place would not.
-
-    That also finds an autograd.Function, whose forward runs without autograd.
-    """
-
-    def __init__(self) -> None:
-        self._before = _switches()
-
-    def check(self) -> None:
-        if _switches() != self._before:
-            raise ValueError("it switches autograd or autocast")
-
-    def __torch_function__(
-        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        if func is not torch._C._set_grad_enabled:
-            self.check()
-        return func(*args, **(kwargs or {}))
-
-
-@contextlib.contextmanager
-def _switched(is_on: bool) -> Iterator[None]:
-    """Turns autograd and CUDA's autocast on or off. torch.autocast would need a device."""
-    was_on = torch.is_autocast_enabled("cuda")
-    with torch.set_grad_enabled(is_on):
-        torch.set_autocast_enabled("cuda", is_on)
-        try:
-            with torch.autocast("cpu", enabled=False):
-                yield
-        finally:
-            torch.set_autocast_enabled("cuda", was_on)
-
-
-def _stand_in(module: nn.Module, training: bool, parameters: dict[str, Any]) -> nn.Module:
-    twin = copy.copy(module)
-    vars(twin).update(training=training, _parameters=module._parameters | parameters)
-    return twin
-
-
-def _in_each_mode(find: Callable[[bool], Any], serves_training: bool = True) -> Any:
-    """What it finds both for training and for evaluation, or None. A probe may raise anything."""
-    found = []
-    try:
-        for training in False, True:
-            with _switched(training and serves_training), torch.random.fork_rng([]):
-                found.append(find(training))
-    except Exception:
-        return None
-    return found[0] if found[0] == found[1] else None
-
-
 def parameter_count_of_forward(module: nn.Module) -> int:
     return len(inspect.signature(type(module).forward).parameters) - 1
 
@@ -150,25 +52,25 @@ def find_linear(module: nn.Module) -> bool | None:
         return None
     # Overlapping rows make a matrix of any size from little memory.
     rows, columns = weight.shape
-    matrix = _probe(2 * rows + columns).as_strided((rows, columns), (2, 1))
-    parameters = [matrix] if bias is None else [matrix, _probe(*bias.shape)]
+    matrix = probe(2 * rows + columns).as_strided((rows, columns), (2, 1))
+    parameters = [matrix] if bias is None else [matrix, probe(*bias.shape)]
 
     def computes(is_transposed: bool, training: bool) -> bool:
         def found(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
-            twin = _stand_in(module, training, {"weight": weight, "bias": bias})
-            with _Unswitched():
+            twin = stand_in(module, training, {"weight": weight, "bias": bias})
+            with Unswitched():
                 return type(module).forward(twin, x.clone())
 
         def expected(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             return functional.linear(x, weight.t() if is_transposed else weight, bias)
 
         sizes = 100.0 ** torch.arange(-1, 2, device="cpu")[:, None]
-        x = _probe(1, 3, rows if is_transposed else columns) * sizes
+        x = probe(1, 3, rows if is_transposed else columns) * sizes
         x = x[None, :, :, None] if training else x  # a reshape may change nothing at one rank
-        return _agree_as_functions(found, expected, [x, *parameters], 1e-9)
+        return agree_as_functions(found, expected, [x, *parameters], 1e-9)
 
     for is_transposed in False, True:
-        if _in_each_mode(lambda training, own=is_transposed: computes(own, training)):  # type: ignore[misc]
+        if in_each_mode(lambda training, own=is_transposed: computes(own, training)):  # type: ignore[misc]
             return is_transposed
     return None
 
@@ -176,7 +78,7 @@ def find_linear(module: nn.Module) -> bool | None:
 class _Tracer(fx.Tracer):
     def __init__(self) -> None:
         super().__init__()
-        self._unswitched = _Unswitched()
+        self._unswitched = Unswitched()
 
     def create_node(self, *arguments: Any, **options: Any) -> fx.Node:
         self._unswitched.check()
@@ -216,21 +118,21 @@ def _hidden(activation: str, order: tuple[int, ...], *products: Tensor) -> Tenso
 def _find_activation(module: nn.Module, layers: list[fx.Node], nodes: list[fx.Node]) -> Any:
     """Returns its name, and the layers by their roles. The probes reach past any usual clamp."""
     sizes = 10.0 ** torch.arange(-2, 6, device="cpu")[:, None]
-    probes = [*(_probe(len(layers), 8, 64) * sizes)]
+    probes = [*(probe(len(layers), 8, 64) * sizes)]
 
     def found(*given: Tensor) -> Any:
         values = {layer: x.clone() for layer, x in zip(layers, given, strict=True)}
-        with _Unswitched():
+        with Unswitched():
             return _evaluate(module, nodes, values)
 
     # It must work element by element, and so take any shape.
     result = found(*probes)
     for shape in (512,), (2, 4, 64), (1, 8, 1, 64), (8, 64, 1):
         reshaped = found(*(x.view(shape) for x in probes))
-        if reshaped.shape != shape or not _agree(reshaped.reshape(8, 64), result, 1e-9):
+        if reshaped.shape != shape or not agree(reshaped.reshape(8, 64), result, 1e-9):
             return None
     for name, order in itertools.product(ACTIVATIONS, itertools.permutations(range(len(layers)))):
-        if _agree_as_functions(found, functools.partial(_hidden, name, order), probes, 1e-7):
+        if agree_as_functions(found, functools.partial(_hidden, name, order), probes, 1e-7):
             return name, [str(layers[i].target) for i in order]
     return None
 
@@ -270,9 +172,9 @@ def find_feed_forward(module: nn.Module, linears: set[str]) -> FeedForward | Non
     """`linears` names its children that are linear layers."""
 
     def find(training: bool) -> FeedForward | None:
-        twin = _stand_in(module, training, {})
+        twin = stand_in(module, training, {})
         twin._modules = {
-            name: child if child is None or name in linears else _stand_in(child, training, {})
+            name: child if child is None or name in linears else stand_in(child, training, {})
             for name, child in module._modules.items()
         }
         before = dict(vars(twin))
@@ -280,7 +182,7 @@ def find_feed_forward(module: nn.Module, linears: set[str]) -> FeedForward | Non
         stores = any(name not in before or before[name] is not x for name, x in vars(twin).items())
         return None if stores else _match_graph(twin, graph, linears)
 
-    found: FeedForward | None = _in_each_mode(find)
+    found: FeedForward | None = in_each_mode(find)
     return found
 
 
@@ -305,21 +207,21 @@ def find_experts(module: nn.Module) -> Experts | None:
     if wide.shape != (count, 2 * hidden, width):
         return None
     shapes = (8, 32), (8, 2), (count, 32, 32), (count, 32, 16)
-    x, weights, *matrices = (_probe(*shape, dtype=torch.float32) for shape in shapes)
+    x, weights, *matrices = (probe(*shape, dtype=torch.float32) for shape in shapes)
     x *= 10.0 ** torch.tensor([-1, -1, -0.5, 0, 0, 1, 2, 3], device="cpu")[:, None]
-    chosen = _probe(8, count).topk(min(2, count)).indices
+    chosen = probe(8, count).topk(min(2, count)).indices
     given = x, chosen, weights[:, :count]
 
     def find(training: bool) -> str | None:
-        twin = _stand_in(module, training, dict(zip((gate_up, down), matrices, strict=True)))
+        twin = stand_in(module, training, dict(zip((gate_up, down), matrices, strict=True)))
         found = type(module).forward(twin, *(own.clone() for own in given))
         fits = (
             own
             for own in ACTIVATIONS
-            if _agree(found, _experts_in_pytorch(own, *given, *matrices), 2e-5)
+            if agree(found, _experts_in_pytorch(own, *given, *matrices), 2e-5)
         )
         return next(fits, None)
 
-    activation = _in_each_mode(find, serves_training=False)
+    activation = in_each_mode(find, serves_training=False)
     inner = tuple(name for name, _ in module.named_children())
     return Experts(activation, gate_up, down, inner) if activation else None
