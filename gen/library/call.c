@@ -194,15 +194,14 @@ static const char *name_status(const LauncherCatalog *catalog, int status) {
 int tilegen_call(const tilegen_args *args, struct CUstream_st *stream) {
   LauncherCall call;
   begin_call(&call, args);
+  if (call.status != LAUNCHER_OK || launcher_is_idle(call.job.operation, &call.job.problem))
+    return call.status;
   LauncherDecision decision;
-  const bool demands = call.status == LAUNCHER_OK &&
-                       catalog_owner(call.function->catalog)->on_demand &&
-                       !launcher_is_idle(call.job.operation, &call.job.problem) &&
-                       launcher_decide(&call, &decision) == LAUNCHER_OK;
-  const int status = demands ? on_demand_require(call.function->catalog, decision.loaded,
-                                                 call.function->first + decision.choice.kernel)
-                             : TILEGEN_OK;
-  return status != TILEGEN_OK ? status : (int)launcher_run(&call, stream);
+  int status = launcher_decide(&call, &decision);
+  if (status == TILEGEN_OK && catalog_owner(call.function->catalog)->on_demand)
+    status = on_demand_require(call.function->catalog, decision.loaded,
+                               call.function->first + decision.choice.kernel);
+  return status != TILEGEN_OK ? status : (int)launcher_run_decided(&call, &decision, stream);
 }
 
 const char *tilegen_select(const tilegen_args *args) {

@@ -111,20 +111,25 @@ static inline LauncherStatus launcher_decide(const LauncherCall *call, LauncherD
   return fit;
 }
 
+// Launches the kernel that launcher_decide has chosen for the call.
+static inline LauncherStatus launcher_run_decided(const LauncherCall *call,
+                                                  const LauncherDecision *decision,
+                                                  struct CUstream_st *stream) {
+  const LauncherCatalog *catalog = call->function->catalog;
+  const int index = call->function->first + decision->choice.kernel;
+  LauncherLaunch launch;
+  if (launcher_prepare_launch(&call->job, &catalog->kernels[index], &decision->choice.partition,
+                              decision->loaded->encode, &launch) != 0)
+    return LAUNCHER_ERROR_CUDA;
+  return launcher_launch(catalog, index, &launch, stream);
+}
+
 static inline LauncherStatus launcher_run(const LauncherCall *call, struct CUstream_st *stream) {
   if (call->status != LAUNCHER_OK || launcher_is_idle(call->job.operation, &call->job.problem))
     return call->status;
   LauncherDecision decision;
   const LauncherStatus status = launcher_decide(call, &decision);
-  if (status != LAUNCHER_OK)
-    return status;
-  const LauncherCatalog *catalog = call->function->catalog;
-  const int index = call->function->first + decision.choice.kernel;
-  LauncherLaunch launch;
-  if (launcher_prepare_launch(&call->job, &catalog->kernels[index], &decision.choice.partition,
-                              decision.loaded->encode, &launch) != 0)
-    return LAUNCHER_ERROR_CUDA;
-  return launcher_launch(catalog, index, &launch, stream);
+  return status != LAUNCHER_OK ? status : launcher_run_decided(call, &decision, stream);
 }
 
 // Every kernel of the operation packs the same bytes, so the first that is loaded does it.
