@@ -16,7 +16,7 @@ from ._binding import wants_gradient
 from ._experts import experts
 from ._feed_forward import feed_forward
 from ._linear import plain_linear
-from ._products import FLOAT_TYPES, is_plain, serves
+from ._products import FLOAT_TYPES, is_base_tensor, serves
 from ._quantized import QuantizedLinear
 from ._recognize import Experts, FeedForward
 from ._settings import Settings
@@ -111,15 +111,12 @@ def _run_feed_forward(module: nn.Module, block: FeedForward, x: Tensor) -> Tenso
 
 
 def _run_experts(module: nn.Module, block: Experts, *given: Tensor) -> Tensor | None:
-    (x, chosen, weights), gate_up, down = (
-        given,
-        getattr(module, block.gate_up),
-        getattr(module, block.down),
-    )
+    x, chosen, weights = given
+    gate_up, down = getattr(module, block.gate_up), getattr(module, block.down)
     is_served = (
-        is_plain(gate_up)
-        and is_plain(down)
-        and serves(x, x, None)
+        is_base_tensor(gate_up)
+        and is_base_tensor(down)
+        and serves(x, x, None)  # x must be what a weight must: a matrix of floats
         and x.dtype is gate_up.dtype is down.dtype
         and chosen.dim() == 2
         and weights.dtype in FLOAT_TYPES

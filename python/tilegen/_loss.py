@@ -9,7 +9,7 @@ from torch.nn import functional
 from . import _products
 from ._binding import wants_gradient
 from ._loss_products import differentiate, reduce_logits, rescale, sum_type
-from ._products import as_rows, in_graph, is_plain, serves
+from ._products import as_rows, in_graph, is_base_tensor, serves
 
 
 def _weigh(reduced: Tensor, factors: Tensor, sums: bool) -> Tensor:
@@ -50,9 +50,9 @@ class _Loss(torch.autograd.Function):
         found, ctx.early = ctx.early, None  # a second backward computes them again
         if found is None:
             _, *found = differentiate(x, *given, factors * scale, reduced, ctx.wanted)
-        else:  # a compiler's fake tensor is not plain
+        else:  # a compiler's fake tensor is a subclass
             found = [
-                rescale(own, scale) if own.dim() == 2 and is_plain(own) else own * scale
+                rescale(own, scale) if own.dim() == 2 and is_base_tensor(own) else own * scale
                 for own in found
             ]
         pairs = zip(found, ctx.wanted, strict=True)

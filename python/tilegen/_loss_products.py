@@ -35,9 +35,17 @@ def _by_row(dtype: torch.dtype) -> dict[str, str]:
 
 @functools.cache
 def _logits_keys(
-    dtype: torch.dtype, has_bias: bool, reduces: bool, stores: bool, may_skip: bool
+    dtype: torch.dtype,
+    has_bias: bool,
+    *,
+    reduces: bool = False,
+    stores: bool = False,
+    may_skip: bool = False,
 ) -> str:
-    """With `may_skip`, it is one group, which the device can make empty."""
+    """With `reduces` it gives each row's lse and hit, and with `stores` exp(logit - reference).
+
+    With `may_skip`, it is one group, which the device can make empty.
+    """
     logit = "acc + bias" if has_bias else "acc"
     inputs: dict[str, Any] = {"bias": "column"} if has_bias else {}
     keys: dict[str, Any] = {"inputs": inputs} | ({"groups": "m"} if may_skip else {})
@@ -88,7 +96,7 @@ def rescale(matrix: Tensor, scale: Tensor) -> Tensor:
 
 def reduce_logits(x: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor) -> Tensor:
     """Each row's lse, and its hit."""
-    keys = _logits_keys(x.dtype, bias is not None, True, False, False)
+    keys = _logits_keys(x.dtype, bias is not None, reduces=True)
     return torch.stack(product(keys, x, weight.t(), *([] if bias is None else [bias]), labels))
 
 
@@ -103,10 +111,10 @@ def _store_first(
     within = labels.clamp(0, len(weight) - 1)
     reference = (x * weight[within]).sum(1, dtype=sum_type(x.dtype))
     reference = reference + biases[0][within] if biases else reference
-    keys = _logits_keys(x.dtype, bool(biases), True, True, False)
+    keys = _logits_keys(x.dtype, bool(biases), reduces=True, stores=True)
     _, lse, hit = _into(slopes, keys, x, weight.t(), *biases, labels, reference)
     is_far = ((lse - reference).abs() <= _MOST_DISTANCE).all().logical_not()
-    keys = _logits_keys(x.dtype, bool(biases), False, True, True)
+    keys = _logits_keys(x.dtype, bool(biases), stores=True, may_skip=True)
     _into(
         slopes,
         keys,
@@ -129,6 +137,7 @@ def _allocate(
     known: Tensor | None,
     wanted: list[bool],
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The results of `differentiate`. As its fake kernel, this must have the same parameters."""
     shape = weight.shape if wanted[1] else (0, 0)
     return (
         factors.new_empty(2, len(x)),
@@ -171,7 +180,7 @@ def differentiate(
             scale = factors[rows] / applied
         else:
             reduced[:, rows], applied = known[:, rows], factors[rows]
-            keys = _logits_keys(x.dtype, bool(biases), False, True, False)
+            keys = _logits_keys(x.dtype, bool(biases), stores=True)
             _into(slopes, keys, chunk, weight.t(), *biases, known[0, rows], applied)
             scale = torch.ones_like(applied)
         # Where the model is sure, the label's slope is a small difference. An ignored row has a hit

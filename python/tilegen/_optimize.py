@@ -10,7 +10,7 @@ from torch.nn.utils import parametrize
 
 from . import _recognize
 from ._forwards import Recognized, replace_forward
-from ._products import FLOAT_TYPES, is_plain
+from ._products import FLOAT_TYPES, is_base_tensor
 from ._quantized import QuantizedLinear
 from ._recognize import Experts, FeedForward
 
@@ -49,7 +49,7 @@ def _objection(module: nn.Module) -> str | None:
     if parametrize.is_parametrized(module):
         return "it is parametrized"
     for x in module.parameters(recurse=False):
-        if not is_plain(x):
+        if not is_base_tensor(x):
             return f"it has a {type(x).__name__} for a parameter"
         if x.dtype not in FLOAT_TYPES:
             return f"it has a parameter of {x.dtype}"
@@ -70,7 +70,9 @@ def _examine(module: nn.Module) -> Recognized | str | None:
     own = [*module.parameters(recurse=False)]
     layers = {name for name, child in module.named_children() if _is_layer(child)}
     arguments = _recognize.parameter_count_of_forward(module)
-    has_matrix = isinstance(module, nn.Linear) or any(not is_plain(x) or x.dim() >= 2 for x in own)
+    has_matrix = isinstance(module, nn.Linear) or any(
+        not is_base_tensor(x) or x.dim() >= 2 for x in own
+    )
     may_be_block = (
         layers and arguments == 1 and not own and type(module).forward is not nn.Module.forward
     )

@@ -11,6 +11,7 @@ from torch.autograd import forward_ad
 from torch.nn import functional
 
 from . import _compile
+from ._binding import AUTOCAST_TYPES
 
 # A config's word for each of PyTorch's types.
 FLOAT_TYPES = {
@@ -44,23 +45,23 @@ def is_on_gpu(tensor: Tensor) -> bool:
     return tensor.is_cuda
 
 
-def is_plain(tensor: object) -> bool:
-    """A subclass may keep its values anywhere, as sharded and quantized ones do."""
+def is_base_tensor(tensor: object) -> bool:
+    """False for a subclass, which may keep its values anywhere, as a sharded one does."""
     return type(tensor) is Tensor or type(tensor) is nn.Parameter
 
 
 def serves(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
     """Whether kernels can compute F.linear of these, with all that PyTorch would derive from it."""
     return (
-        is_plain(x)
-        and is_plain(weight)
+        is_base_tensor(x)
+        and is_base_tensor(weight)
         and is_on_gpu(x)
         and weight.dtype in FLOAT_TYPES
         and weight.dim() == 2
         and x.dim() > 0
         and x.layout is weight.layout is torch.strided
         and not x.is_nested
-        and (bias is None or (is_plain(bias) and bias.shape == weight.shape[:1]))
+        and (bias is None or (is_base_tensor(bias) and bias.shape == weight.shape[:1]))
         and not torch._C._are_functorch_transforms_active()
         and forward_ad._current_level < 0
     )
@@ -69,8 +70,7 @@ def serves(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
 def autocast(*tensors: Any) -> list[Any]:
     """Casts them as autocast would for F.linear. It must be enabled."""
     dtype = torch.get_autocast_dtype("cuda")
-    is_cast = (torch.float32, torch.float16, torch.bfloat16)
-    return [x.to(dtype) if x is not None and x.dtype in is_cast else x for x in tensors]
+    return [x.to(dtype) if x is not None and x.dtype in AUTOCAST_TYPES else x for x in tensors]
 
 
 def operand_type(dtype: torch.dtype) -> str:
@@ -135,7 +135,11 @@ def weight_gradient(weight: Tensor, x: Tensor, grad_y: Tensor) -> Tensor:
 
 def bias_gradient(grad_y: Tensor) -> Tensor:
     """A product adds up many rows sooner than PyTorch does, unless its compiler fuses the sum."""
-    if not is_plain(grad_y) or grad_y.element_size() != 2 or grad_y.numel() < _LEAST_TO_MULTIPLY:
+    if (
+        not is_base_tensor(grad_y)
+        or grad_y.element_size() != 2
+        or grad_y.numel() < _LEAST_TO_MULTIPLY
+    ):
         return grad_y.sum(0)
     sums: Tensor = product(BARE, grad_y.new_ones(1, len(grad_y)), grad_y)
     return sums[0]
@@ -147,7 +151,7 @@ def with_aligned_rows(matrix: Tensor) -> Tensor:
     if columns * matrix.element_size() % _ALIGN_BYTES == 0:
         return matrix.contiguous()
     padding = -columns % (_LINE_BYTES // matrix.element_size())
-    if not is_plain(matrix):  # the compiler fuses this into whatever writes the matrix
+    if not is_base_tensor(matrix):  # the compiler fuses this into whatever writes the matrix
         return functional.pad(matrix, (0, padding))[:, :columns]
     return matrix.new_empty(len(matrix), columns + padding)[:, :columns].copy_(matrix)
 

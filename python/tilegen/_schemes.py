@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import torch
 from torch import Tensor
 
+from ._layout import divide_up
 from ._products import FLOAT_TYPES
 
 Config = Mapping[str, Any]
@@ -122,7 +123,7 @@ def _block_fp8(tensors: Tensors, scales: str, block: object, a_scale: Any) -> Sc
     if codes.dtype is not torch.float8_e4m3fn:
         _refuse("a weight of", codes.dtype, "torch.float8_e4m3fn")
     n, k = codes.shape
-    blocks, shape = (-(-n // 128), -(-k // 128)), tuple(_tensor(tensors, scales).shape)
+    blocks, shape = (divide_up(n, 128), divide_up(k, 128)), tuple(_tensor(tensors, scales).shape)
     if shape != blocks:
         raise ValueError(f"tilegen.QuantizedLinear: {scales} has shape {shape}, not {blocks}")
     scale = {"block": "128x128", "type": _scale_type(tensors, scales, ("bf16", "f32"))}

@@ -7,7 +7,7 @@ from types import BuiltinFunctionType, FunctionType, NoneType
 from torch import nn
 
 # Each stays equal to itself when a model is copied or pickled.
-_PLAIN_TYPES = (bool, int, float, str, NoneType, FunctionType, BuiltinFunctionType)
+_COMPARABLE_TYPES = (bool, int, float, str, NoneType, FunctionType, BuiltinFunctionType)
 
 
 def _names_in_methods(kind: type) -> set[str]:
@@ -34,7 +34,7 @@ class Settings:
         values = [(name, vars(module)[name]) for name in names]
         inner = [(name, module.get_submodule(name)) for name in inner_names]
         return Settings(
-            tuple((name, value) for name, value in values if type(value) in _PLAIN_TYPES),
+            tuple((name, value) for name, value in values if type(value) in _COMPARABLE_TYPES),
             tuple(module._modules),
             tuple((name, type(child), Settings.of(child)) for name, child in inner),
         )

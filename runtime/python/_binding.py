@@ -18,7 +18,7 @@ from ._packing import Packed, Packer, Stored
 
 __all__ = ["Field", "Library", "Operand", "Operation", "Packed", "Packer", "Stored"]
 
-_AUTOCAST_TYPES = (torch.float32, torch.float16, torch.bfloat16)
+AUTOCAST_TYPES = (torch.float32, torch.float16, torch.bfloat16)
 
 
 def wants_gradient(*arguments: object) -> bool:
@@ -195,8 +195,8 @@ class Operation:
     def _autocast(self, given: dict[str, Any]) -> None:
         for x in self.inputs:
             tensor = given.get(x.name)
-            if isinstance(tensor, Tensor) and x.dtype in _AUTOCAST_TYPES:
-                given[x.name] = tensor.to(x.dtype) if tensor.dtype in _AUTOCAST_TYPES else tensor
+            if isinstance(tensor, Tensor) and x.dtype in AUTOCAST_TYPES:
+                given[x.name] = tensor.to(x.dtype) if tensor.dtype in AUTOCAST_TYPES else tensor
 
     def _flatten_batches(self, given: dict[str, Any]) -> tuple[int, ...]:
         """Leaves each tensor at most one batch dimension. Returns all, if there were several."""
