@@ -21,6 +21,8 @@ enum {
   kPaired = kDeep | RECIPE_TWO_BLOCKS,
 };
 
+enum { kSync = RECIPE_MMA_SYNC | RECIPE_SPLIT };
+
 // clang-format off
 #define TILE(rows, columns, steps) .tile = {.m = (rows), .n = (columns), .k = (steps)}
 #define RECIPE(rows, columns, steps, bytes, flags) \
@@ -39,40 +41,40 @@ enum {
 // Most small tiles have no cluster and no splits, since the code for those costs a short launch up
 // to a tenth of its time even where it goes unused. A tuned size names the first recipe of its tile.
 const Recipe kWgmmaAlongK[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(160, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole),
-    ALIGNED(224, 128, 4, kWhole), ALIGNED(208, 128, 4, kWhole), ALIGNED(192, 144, 4, kWhole),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 224, 4, kWhole), ALIGNED(224, 128, 4, kWhole),
+    ALIGNED(208, 128, 4, kWhole),
     ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
     ALIGNED(128, 176, 4, kPingPong), ALIGNED(176, 128, 4, kPingPong),
     ALIGNED(128, 160, 4, kPingPong), ALIGNED(160, 128, 4, kPingPong),
     ALIGNED(128, 144, 4, kPingPong), ALIGNED(144, 128, 4, kPingPong),
     ALIGNED(128, 128, 4, kPingPong),
-    ALIGNED(80, 192, 4, kSplit), ALIGNED(128, 112, 4, kPlain), ALIGNED(128, 80, 4, kPlain),
-    ALIGNED(96, 64, 4, kPlain),
-    ALIGNED(64, 160, 4, kSplit), ALIGNED(64, 128, 4, kWhole), ALIGNED(64, 128, 4, kSplit),
-    ALIGNED(64, 96, 4, kSplit),
+    ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 96, 4, kSplit), ALIGNED(96, 128, 4, kSplit),
+    ALIGNED(128, 112, 4, kPlain), ALIGNED(128, 96, 4, kPlain), ALIGNED(128, 80, 4, kPlain),
+    ALIGNED(128, 64, 4, kPlain),
     ALIGNED(64, 192, 4, kPlain), ALIGNED(64, 176, 4, kPlain), ALIGNED(64, 160, 4, kPlain),
-    ALIGNED(64, 144, 4, kPlain), ALIGNED(64, 112, 4, kPlain), ALIGNED(64, 96, 4, kPlain),
-    ALIGNED(64, 80, 4, kPlain),
+    ALIGNED(64, 144, 4, kPlain), ALIGNED(64, 128, 4, kWhole), ALIGNED(64, 112, 4, kPlain),
+    ALIGNED(64, 128, 4, kSplit), ALIGNED(64, 96, 4, kSplit),
+    ALIGNED(64, 96, 4, kPlain), ALIGNED(64, 80, 4, kPlain),
     ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kTiny),
+    ALIGNED(64, 64, 1, kTiny),
     ALIGNED(64, 48, 8, kThin), ALIGNED(64, 40, 8, kPlain), ALIGNED(64, 32, 8, kSplit),
     ALIGNED(64, 32, 8, kPlain),
-    ALIGNED(16, 64, 16, kThin), ALIGNED(16, 64, 8, kThinPair),
+    ALIGNED(16, 64, 16, kThin), ALIGNED(16, 64, 8, kThinPair), ALIGNED(16, 64, 8, kThinStream),
     END};
 const Recipe kWgmmaAlongN[] = {
-    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kStream), ALIGNED(192, 192, 4, kWhole),
-    ALIGNED(192, 160, 4, kWhole), ALIGNED(224, 128, 4, kWhole),
+    ALIGNED(128, 256, 4, kWhole), ALIGNED(128, 256, 4, kStream), ALIGNED(192, 160, 4, kWhole),
+    ALIGNED(224, 128, 4, kWhole),
     ALIGNED(128, 192, 4, kPingPong), ALIGNED(192, 128, 4, kPingPong),
     ALIGNED(176, 128, 4, kPingPong), ALIGNED(160, 128, 4, kPingPong),
     ALIGNED(144, 128, 4, kPingPong), ALIGNED(128, 128, 4, kPingPong),
     ALIGNED(128, 128, 4, kStream), ALIGNED(192, 96, 4, kWhole), ALIGNED(112, 128, 4, kWhole),
     ALIGNED(64, 256, 4, kWhole),
-    ALIGNED(96, 128, 4, kSplit), ALIGNED(80, 128, 4, kSplit), ALIGNED(160, 64, 4, kSplit),
-    ALIGNED(128, 64, 4, kSplit),
-    ALIGNED(128, 160, 4, kPlain), ALIGNED(128, 128, 4, kPlain), ALIGNED(160, 64, 4, kPlain),
-    ALIGNED(128, 64, 4, kPlain), ALIGNED(96, 64, 4, kPlain), ALIGNED(64, 192, 4, kPlain),
-    ALIGNED(64, 128, 4, kPlain),
+    ALIGNED(128, 128, 4, kSplit), ALIGNED(96, 128, 4, kSplit), ALIGNED(80, 128, 4, kSplit),
+    ALIGNED(64, 128, 4, kSplit), ALIGNED(160, 64, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
+    ALIGNED(128, 256, 4, kPlain), ALIGNED(128, 128, 4, kPlain),
+    ALIGNED(128, 64, 4, kPlain), ALIGNED(64, 192, 4, kPlain), ALIGNED(64, 128, 4, kPlain),
     ALIGNED(64, 64, 8, kStream), ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kTiny),
-    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
+    ALIGNED(64, 64, 1, kTiny), ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
     ALIGNED(16, 128, 8, kThin), ALIGNED(16, 64, 8, kThinPair),
     END};
 const Recipe kWgmmaPromoting[] = {
@@ -82,11 +84,11 @@ const Recipe kWgmmaPromoting[] = {
     ALIGNED(192, 64, 4, kWhole),
     ALIGNED(128, 128, 4, kSplit), ALIGNED(128, 96, 4, kSplit), ALIGNED(128, 64, 4, kSplit),
     ALIGNED(64, 128, 4, kSplit),
-    ALIGNED(128, 128, 4, kPlain), ALIGNED(128, 96, 4, kPlain), ALIGNED(128, 80, 4, kPlain),
-    ALIGNED(128, 64, 4, kPlain),
-    ALIGNED(64, 96, 8, kPlain), ALIGNED(64, 80, 8, kPlain), ALIGNED(64, 64, 8, kThin),
-    ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kPair), ALIGNED(64, 32, 8, kSplit),
-    ALIGNED(64, 32, 8, kPlain),
+    ALIGNED(128, 128, 4, kPlain), ALIGNED(128, 112, 4, kPlain), ALIGNED(128, 96, 4, kPlain),
+    ALIGNED(128, 80, 4, kPlain), ALIGNED(128, 64, 4, kPlain),
+    ALIGNED(64, 96, 8, kPlain), ALIGNED(64, 80, 8, kPlain), ALIGNED(64, 64, 8, kStream),
+    ALIGNED(64, 64, 8, kPlain), ALIGNED(64, 64, 4, kPair), ALIGNED(64, 48, 8, kPlain),
+    ALIGNED(64, 32, 8, kSplit), ALIGNED(64, 32, 8, kPlain),
     ALIGNED(16, 64, 8, kThinPair), ALIGNED(8, 64, 8, kPlain),
     END};
 
@@ -218,11 +220,12 @@ const Recipe kWgmmaNarrow[] = {
     ALIGNED(160, 192, 4, kWhole),
     ALIGNED(160, 128, 8, kSplit), ALIGNED(128, 192, 8, kSplit), ALIGNED(128, 128, 8, kSplit),
     ALIGNED(128, 128, 8, kPlain), ALIGNED(96, 192, 8, kSplit), ALIGNED(96, 128, 8, kSplit),
-    ALIGNED(64, 256, 8, kStream), ALIGNED(64, 128, 8, kThin), ALIGNED(64, 64, 8, kThin),
+    ALIGNED(64, 256, 8, kStream), ALIGNED(64, 128, 8, kThinStream),
+    ALIGNED(64, 128, 8, kThin), ALIGNED(64, 64, 8, kThin),
     ALIGNED(48, 256, 8, kThin), ALIGNED(48, 128, 8, kThin),
     ALIGNED(32, 256, 16, kThinStream), ALIGNED(32, 128, 16, kThin), ALIGNED(32, 64, 16, kThin),
-    ALIGNED(16, 256, 16, kThinStream), ALIGNED(16, 192, 16, kThin), ALIGNED(16, 128, 16, kThin),
-    ALIGNED(16, 64, 16, kThinPair), ALIGNED(8, 256, 16, kThin), ALIGNED(8, 64, 16, kThinPair),
+    ALIGNED(16, 256, 16, kThinStream), ALIGNED(16, 192, 16, kThin),
+    ALIGNED(16, 128, 16, kThinStream), ALIGNED(16, 64, 16, kThinPair), ALIGNED(8, 64, 16, kThinPair),
     END};
 const Recipe kWgmmaGroupedNarrow[] = {
     ALIGNED(256, 128, 4, kWhole), ALIGNED(192, 128, 4, kWhole), ALIGNED(128, 256, 8, kWhole),
@@ -258,6 +261,10 @@ const Recipe kNarrowUnaligned[] = {
     END};
 const Recipe kSimtNarrowUnaligned[] = {UNALIGNED(32, 64, 16, RECIPE_SPLIT), END};
 
+const Recipe kBesideWgmma[] = {
+    ALIGNED(128, 16, 2, kSync), ALIGNED(16, 128, 2, kSync), ALIGNED(16, 32, 8, kSync),
+    WORD_ALIGNED(64, 64, 2, kSync), UNALIGNED(128, 16, 2, kSync), UNALIGNED(16, 128, 2, kSync),
+    END};
 const Recipe kSliced[] = {SLICED(1, 4, 1), SLICED(4, 1, 1), SLICED(4, 4, 1), END};
 
 const char kDefaultCard[] = "NVIDIA H100 80GB HBM3";
@@ -278,8 +285,8 @@ static const Family kPromoting8To16 = FAMILY(kWgmmaPromoting, true, 1, 2);
 #define SPLITS(count) .variant.splits = (count)
 
 const DefaultSize kDefaultSizes[] = {
-    {&kAlongK16, SIZE(1024, 1024, 1024, 1), TILE(64, 128, 4), CLUSTER(1, 2), SPLITS(1)},
-    {&kAlongK16, SIZE(2048, 2048, 2048, 1), TILE(128, 128, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(1024, 1024, 1024, 1), TILE(128, 64, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 2048, 2048, 1), TILE(128, 128, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongK16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongK16, SIZE(8192, 8192, 8192, 1), TILE(128, 192, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(512, 6144, 4096, 1), TILE(128, 192, 4), CLUSTER(1, 1), SPLITS(1)},
@@ -287,7 +294,7 @@ const DefaultSize kDefaultSizes[] = {
     {&kAlongK16, SIZE(512, 28672, 4096, 1), TILE(128, 176, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(512, 4096, 14336, 1), TILE(128, 128, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(2048, 6144, 4096, 1), TILE(128, 192, 4), CLUSTER(2, 1), SPLITS(1)},
-    {&kAlongK16, SIZE(2048, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(2048, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(2048, 28672, 4096, 1), TILE(128, 176, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(2048, 4096, 14336, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongK16, SIZE(1, 6144, 4096, 1), TILE(16, 64, 8), CLUSTER(1, 1), SPLITS(1)},
@@ -298,7 +305,7 @@ const DefaultSize kDefaultSizes[] = {
     {&kAlongK16, SIZE(16, 4096, 4096, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongK16, SIZE(16, 28672, 4096, 1), TILE(64, 64, 8), CLUSTER(1, 4), SPLITS(1)},
     {&kAlongK16, SIZE(16, 4096, 14336, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(1)},
-    {&kAlongK16, SIZE(128, 6144, 4096, 1), TILE(64, 96, 4), CLUSTER(2, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(128, 6144, 4096, 1), TILE(64, 128, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(128, 4096, 4096, 1), TILE(64, 64, 8), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(128, 28672, 4096, 1), TILE(128, 128, 4), CLUSTER(1, 4), SPLITS(1)},
     {&kAlongK16, SIZE(128, 4096, 14336, 1), TILE(64, 64, 8), CLUSTER(2, 1), SPLITS(1)},
@@ -306,18 +313,18 @@ const DefaultSize kDefaultSizes[] = {
     {&kAlongK16, SIZE(64, 2560, 2560, 1), TILE(64, 32, 8), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongK16, SIZE(128, 7680, 2560, 1), TILE(64, 128, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(1500, 3072, 1024, 1), TILE(128, 144, 4), CLUSTER(1, 1), SPLITS(1)},
-    {&kAlongK16, SIZE(16, 512, 500000, 1), TILE(64, 32, 8), CLUSTER(1, 1), SPLITS(6)},
+    {&kAlongK16, SIZE(16, 512, 500000, 1), TILE(16, 64, 16), CLUSTER(1, 1), SPLITS(8)},
     {&kAlongK16, SIZE(9124, 5124, 2048, 1), TILE(128, 192, 4), CLUSTER(2, 1), SPLITS(1)},
     {&kAlongK16, SIZE(8457, 35, 4096, 1), TILE(64, 64, 4), CLUSTER(1, 1), SPLITS(1)},
-    {&kAlongK16, SIZE(8192, 50257, 768, 1), TILE(128, 192, 4), CLUSTER(1, 1), SPLITS(1)},
-    {&kAlongK16, SIZE(1000, 1000, 1000, 1), TILE(64, 160, 4), CLUSTER(4, 1), SPLITS(1)},
+    {&kAlongK16, SIZE(8192, 50257, 768, 1), TILE(128, 192, 4), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongK16, SIZE(1000, 1000, 1000, 1), TILE(128, 96, 4), CLUSTER(4, 1), SPLITS(1)},
     {&kAlongK16, SIZE(512, 512, 64, 96), TILE(128, 256, 4), CLUSTER(1, 2), SPLITS(1)},
     {&kAlongK16, SIZE(64, 64, 64, 4096), TILE(64, 64, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongK8To32, SIZE(4096, 4096, 4096, 1), TILE(128, 176, 4), CLUSTER(1, 2), SPLITS(1)},
     {&kAlongK32, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongN16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kAlongMn16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 2), SPLITS(1)},
-    {&kAlongN16, SIZE(1024, 128, 1024, 32), TILE(64, 64, 8), CLUSTER(1, 2), SPLITS(1)},
+    {&kAlongN16, SIZE(1024, 128, 1024, 32), TILE(64, 128, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kPromoting8To16, SIZE(4096, 4096, 4096, 1), TILE(128, 256, 4), CLUSTER(1, 1), SPLITS(1)},
     {&kPromoting8To16, SIZE(8192, 8192, 8192, 1), TILE(192, 128, 4), CLUSTER(1, 2), SPLITS(1)},
     {&kPromoting8To16, SIZE(16, 28672, 4096, 1), TILE(64, 128, 4), CLUSTER(1, 4), SPLITS(1)},

@@ -32,6 +32,8 @@ extern const Recipe kNarrowUnaligned[], kSimtNarrowUnaligned[];
 extern const Recipe kWordAligned[], kUnaligned[];
 // In their place, where they would spill.
 extern const Recipe kWordAlignedSmall[], kUnalignedSmall[];
+// On Hopper, for thin and short products that leave most of a wgmma tile empty.
+extern const Recipe kBesideWgmma[];
 // For thin, long and tiny products, in every set. The list is its own mirror image.
 extern const Recipe kSliced[];
 

@@ -172,6 +172,9 @@ static void add_recipes(const Operation *operation, Setting arch, Defaults *defa
   if (recipes == kSimtMultistage && !are_both_k_major(operation))
     add(kSimtVectors, kMaxDefaultKernels - kSlicedKernels - defaults->count, operation, arch,
         defaults);
+  if (mma == MMA_WGMMA && !operation_is_scaled(operation) && !operation_is_routed(operation))
+    add(kBesideWgmma, kMaxDefaultKernels - kFallbacks - kSlicedKernels - defaults->count, operation,
+        arch, defaults);
   if (mma != MMA_SIMT && recipes != kMmaSyncF64) // their lists take any alignment
     add_fallbacks(operation, arch, defaults);
   add(kSliced, kSlicedKernels, operation, arch, defaults);

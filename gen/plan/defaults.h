@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 
-enum { kMaxDefaultKernels = 48, kMaxDefaultSizes = 48 };
+enum { kMaxDefaultKernels = 56, kMaxDefaultSizes = 48 };
 
 typedef struct {
   KernelRequest requests[kMaxDefaultKernels]; // together they serve every size and alignment

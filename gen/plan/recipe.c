@@ -142,6 +142,8 @@ bool recipe_request(Recipe recipe, const Operation *operation, Setting arch,
   Refusal refusal;
   if (recipe.options & RECIPE_WGMMA)
     settings[KEY_MMA] = setting_of_one(MMA_WGMMA);
+  else if (recipe.options & RECIPE_MMA_SYNC)
+    settings[KEY_MMA] = setting_of_one(MMA_MMA_SYNC);
   else if (operation->tf32x3)
     settings[KEY_MMA] = setting_of_one(MMA_SIMT);
   const MmaId mma =

@@ -13,10 +13,11 @@ typedef enum {
   RECIPE_REPACK = 32,
   // With cp.async, halve K if shared memory has no room for three stages, or for the second block.
   RECIPE_PIPELINED = 64,
-  RECIPE_WGMMA = 128,   // even where the operands' types and layouts would not derive it
-  RECIPE_COPY_A = 256,  // where wgmma needs a copy of either A or B, it is A
-  RECIPE_SLICED = 512,  // mma: sliced, with split_k: auto. It is not mirrored.
-  RECIPE_STAGED = 1024, // store: staged, which suits a D whose lines are not aligned
+  RECIPE_WGMMA = 128,     // even where the operands' types and layouts would not derive it
+  RECIPE_COPY_A = 256,    // where wgmma needs a copy of either A or B, it is A
+  RECIPE_SLICED = 512,    // mma: sliced, with split_k: auto. It is not mirrored.
+  RECIPE_STAGED = 1024,   // store: staged, which suits a D whose lines are not aligned
+  RECIPE_MMA_SYNC = 2048, // even where wgmma would be derived
 } RecipeOption;
 
 // For a row-major D. A column-major one gets the mirror image, with M and N exchanged.

@@ -43,6 +43,28 @@ static inline double launcher_block_l2_cycles(const LauncherJob *job, const Laun
   return costs->l2_byte_cycles * bytes * kernel->tile_k;
 }
 
+// What device memory delivers. It is slow to do so where each k-tile takes only a short piece from
+// each of many lines, and slower still if those pieces start inside sectors.
+static inline double launcher_block_read_bytes(const LauncherJob *job, const LauncherKernel *kernel,
+                                               const LauncherBlockCosts *costs) {
+  double bytes = job->epilogue_bytes;
+  for (LauncherSide side = 0; side < LAUNCHER_SIDES; ++side) {
+    const int operand = side == LAUNCHER_SIDE_M ? LAUNCHER_A : LAUNCHER_B;
+    const LauncherMatrix *x = &job->matrices[operand];
+    const int extent = launcher_is_k_major(&job->operation->tensors[operand]) ? kernel->tile_k
+                       : side == LAUNCHER_SIDE_M                              ? kernel->tile_m
+                                                                              : kernel->tile_n;
+    const double pieces_per_line =
+        extent < x->length
+            ? LAUNCHER_L2_LINE_BYTES / (extent * launcher_operand_bytes(job, operand))
+            : 0;
+    bytes += job->operand_bytes[side] *
+             (1 + pieces_per_line * (costs->short_piece + costs->partial_sector_read *
+                                                              launcher_partial_sector_share(x)));
+  }
+  return bytes;
+}
+
 // What a block does before and after its k-tiles.
 static inline double launcher_block_ends_cycles(const LauncherJob *job,
                                                 const LauncherKernel *kernel,
@@ -86,11 +108,13 @@ static inline double launcher_block_cycles(const LauncherJob *job, const Launche
   const double multiply = costs->arithmetic * kernel->k_tile_cycles *
                           launcher_larger(kThreadsToFillSm / (resident * kernel->threads), 1);
   const double latency = waves * (ends + k_tiles * costs->latency_cycles / (kernel->stages - 1));
-  const double read_bytes = job->operand_bytes[LAUNCHER_SIDE_M] +
-                            job->operand_bytes[LAUNCHER_SIDE_N] + job->epilogue_bytes;
+  const double read_bytes = launcher_block_read_bytes(job, kernel, costs);
+  const double written_bytes =
+      job->d_bytes *
+      (1 + costs->partial_sector_write * launcher_partial_sector_share(&job->matrices[LAUNCHER_D]));
   const double limits[] = {own * (ends + k_tiles * multiply), latency,
                            own * k_tiles * launcher_block_l2_cycles(job, kernel, costs),
-                           (costs->memory_read * read_bytes + costs->memory_write * job->d_bytes) /
+                           (costs->memory_read * read_bytes + costs->memory_write * written_bytes) /
                                device->memory_bytes_per_cycle};
   return costs->start_cycles + costs->unhidden_latency * latency +
          launcher_soft_largest(limits, sizeof limits / sizeof *limits, costs->near_limits) +

@@ -4,33 +4,16 @@
 #define LAUNCHER_COST_H
 
 #include "consumer_cost.h"
-#include "cost_weights.h"
-#include "split.h"
-
-// The L2 is taken to lose nothing of this much, and more and more of what is larger.
-#define LAUNCHER_L2_SAFE_BYTES (LAUNCHER_L2_BYTES / 2)
+#include "l2_cost.h"
 
 // The share of a working set that the L2 loses before it is used again, from 0 to 1.
 static inline double launcher_lost_share(double bytes) {
   return launcher_smaller(launcher_larger(bytes * (1 / LAUNCHER_L2_SAFE_BYTES) - 1, 0), 1);
 }
 
-// The side of the operation that the kernel has as its A.
-static inline LauncherSide launcher_first_side(const LauncherKernel *kernel) {
-  return kernel->swapped ? LAUNCHER_SIDE_N : LAUNCHER_SIDE_M;
-}
-
 static inline const LauncherBasicCosts *launcher_basic_costs(const LauncherKernel *kernel) {
   return kernel->persistent ? &launcher_costs.persistent : &launcher_costs.other;
 }
-
-// What a kernel loads of one side's operands, for one k-tile.
-typedef struct {
-  double requests;      // to the L2, for all of M or all of N
-  double partial_lines; // in one tile: lines that end inside their box
-  double tile_bytes;    // of one tile, as far as it lies within the matrix
-  double shared_lines;  // how many of the matrix's lines lie in one of the L2's, and at least 1
-} LauncherSideTraffic;
 
 // What a kernel moves and stores, whatever its cluster and its splits.
 typedef struct {
@@ -44,67 +27,18 @@ typedef struct {
 typedef struct {
   double k_tiles; // of a whole tile
   LauncherConsumerCycles consumers;
-  double issue;               // cycles of the thread that starts the copies
-  double l2;                  // cycles of the L2, if every SM asks as much of it
+  double issue; // cycles of the thread that starts the copies
+  LauncherL2Load l2;
   double delivery;            // cycles for the lines to reach the block
-  double same_line;           // cycles of the L2's most requested line
   double memory, lone_memory; // cycles of device memory, with and without the L2's help
   double store, exposed;      // cycles to store a tile, and those that the next tile does not hide
 } LauncherLoad;
 
-// The share of pieces of `line_bytes` that cross a line of the L2. The less aligned their starts
-// are, whose bits `starts` joins, the more do.
-static inline double launcher_crossing_share(uint64_t starts, int line_bytes) {
-  return 1 - (double)launcher_lowest_bit(starts | (uint64_t)line_bytes) * (1.0 / line_bytes);
-}
-
-// Adds an operand that TMA loads, and the tensors that have its strides, to their side.
-static inline void launcher_add_operand(const LauncherJob *job, const LauncherKernel *kernel,
-                                        int operand, LauncherTraffic *traffic) {
-  const LauncherTensor *tensor = &job->operation->tensors[operand];
-  const LauncherMatrix *x = &job->matrices[operand];
-  const bool along_m = launcher_side(tensor) == LAUNCHER_SIDE_M;
-  const long long extent = along_m ? job->problem.m : job->problem.n;
-  const int line_bytes = kernel->tensors[operand].box.line_bytes;
-
-  const bool repacked = job->problem.k > 0 && !launcher_reads_in_place(job, kernel, operand);
-  const long long pitch_bytes =
-      repacked ? launcher_repack_pitch_bytes(job, kernel, operand) : launcher_bytes(x, x->ld);
-  const uint64_t starts = (repacked ? 0 : x->address_bits) | (uint64_t)pitch_bytes;
-  const double per_byte = 1.0 / line_bytes;
-  const double crossing = launcher_crossing_share(starts, line_bytes);
-
-  // These are for one row of A's tile, or one column of B's.
-  const LauncherAccess *access = &kernel->tensors[operand];
-  const double bytes = (double)x->matrix_count * kernel->tile_k * launcher_loaded_parts(access) *
-                       launcher_loaded_bits(x, access) / LAUNCHER_BYTE_BITS;
-  const double requests = bytes / LAUNCHER_L2_LINE_BYTES *
-                          (1 + launcher_costs.narrow * (LAUNCHER_L2_LINE_BYTES * per_byte - 1) +
-                           launcher_costs.misaligned * crossing);
-
-  LauncherSideTraffic *side = &traffic->sides[launcher_side(tensor)];
-  side->requests += requests * (double)extent;
-  side->shared_lines =
-      x->ld == 0 ? 1 : launcher_larger(1, LAUNCHER_L2_LINE_BYTES / (double)pitch_bytes);
-  side->tile_bytes +=
-      bytes * (double)launcher_min(extent, along_m ? kernel->tile_m : kernel->tile_n);
-  if (!launcher_loads_k_major(tensor, access) &&
-      (launcher_bytes(x, x->length) & (line_bytes - 1)) != 0)
-    side->partial_lines += kernel->tile_k;
-}
-
-// The same for packed weights and for gathered rows, which are taken to be whole lines of the L2.
-static inline void launcher_add_unboxed(const LauncherJob *job, const LauncherKernel *kernel,
-                                        int operand, LauncherTraffic *traffic) {
-  const LauncherSide side = launcher_side(&job->operation->tensors[operand]);
-  const long long extent = side == LAUNCHER_SIDE_M ? job->problem.m : job->problem.n;
-  const int tile_extent = side == LAUNCHER_SIDE_M ? kernel->tile_m : kernel->tile_n;
-  const double bytes = (double)job->matrices[operand].matrix_count * kernel->tile_k *
-                       launcher_operand_bytes(job, operand);
-  traffic->sides[side] =
-      (LauncherSideTraffic){.requests = bytes / LAUNCHER_L2_LINE_BYTES * (double)extent,
-                            .tile_bytes = bytes * (double)launcher_min(extent, tile_extent),
-                            .shared_lines = 1};
+// The share of a matrix's lines that start inside a sector. The L2 completes a sector that is
+// written in part from device memory.
+static inline double launcher_partial_sector_share(const LauncherMatrix *x) {
+  return launcher_crossing_share(x->address_bits | (uint64_t)launcher_bytes(x, x->ld),
+                                 LAUNCHER_SECTOR_BYTES);
 }
 
 // Adds what it takes a persistent kernel to store a tile, and to find the next one's group.
@@ -121,13 +55,19 @@ static inline void launcher_add_store(const LauncherJob *job, const LauncherKern
   const double together = kernel->swapped ? launcher_costs.swapped_subtile : 1;
   const double rows = (double)launcher_min(job->problem.m, kernel->tile_m);
   const double columns = (double)launcher_min(job->problem.n, kernel->tile_n);
-  const int exposed_subtiles = kernel->subtiles - kernel->deferred_subtiles;
+  // Each k-tile but the first hides one deferred subtile.
+  const double hiding_k_tiles = launcher_larger((double)job->problem.k / kernel->tile_k - 1, 0);
+  const double exposed_subtiles =
+      kernel->subtiles - launcher_smaller(kernel->deferred_subtiles, hiding_k_tiles);
+  const double bytes = rows * columns * (stores ? launcher_element_bytes(d) : 0);
   const double finding = launcher_is_grouped(routing) ? launcher_costs.group_tile_cycles : 0;
-  traffic->store +=
-      launcher_costs.store_byte_cycles * rows * columns * (stores ? launcher_element_bytes(d) : 0) +
-      (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles + finding;
+  traffic->store += launcher_costs.store_byte_cycles * bytes +
+                    (together * launcher_costs.subtile_cycles + staging) * kernel->subtiles +
+                    finding;
   traffic->exposed +=
-      (together * launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles + finding;
+      (together * launcher_costs.exposed_subtile_cycles + staging) * exposed_subtiles +
+      launcher_costs.deferred_staging * staging * (kernel->subtiles - exposed_subtiles) +
+      launcher_costs.exposed_byte_cycles * bytes + finding;
   if (kernel->ping_pong)
     traffic->exposed = 0;
 }
@@ -137,7 +77,9 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
                                                   const LauncherDevice *device) {
   const LauncherBasicCosts *costs = launcher_basic_costs(kernel);
   const double written =
-      job->d_bytes * launcher_smaller(1, job->d_bytes / LAUNCHER_L2_BYTES + costs->least_written);
+      job->d_bytes * launcher_smaller(1, job->d_bytes / LAUNCHER_L2_BYTES + costs->least_written) *
+      (1 + launcher_costs.partial_sector_write *
+               launcher_partial_sector_share(&job->matrices[LAUNCHER_D]));
   LauncherTraffic traffic = {.bytes = job->operand_bytes[LAUNCHER_SIDE_M] +
                                       job->operand_bytes[LAUNCHER_SIDE_N] + job->epilogue_bytes +
                                       costs->memory_write * written,
@@ -148,12 +90,14 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
     return traffic;
 
   traffic.consumers = launcher_consumer_cycles(job, kernel);
-  for (int i = 0; i < job->operand_count; ++i)
-    if (launcher_has_box(kernel, job->operands[i]))
-      launcher_add_operand(job, kernel, job->operands[i], &traffic);
+  for (int i = 0; i < job->operand_count; ++i) {
+    const int operand = job->operands[i];
+    LauncherSideTraffic *side = &traffic.sides[launcher_side(&job->operation->tensors[operand])];
+    if (launcher_has_box(kernel, operand))
+      launcher_add_boxed(job, kernel, operand, side);
     else
-      launcher_add_unboxed(job, kernel, job->operands[i], &traffic);
-
+      launcher_add_unboxed(job, kernel, operand, side);
+  }
   launcher_add_store(job, kernel, &traffic);
   return traffic;
 }
@@ -161,59 +105,48 @@ static inline LauncherTraffic launcher_traffic_of(const LauncherJob *job,
 // What is read again because the L2 has lost it: the kernel's A in each wave of a band of the
 // rasterization, and its B in each band.
 static inline double launcher_reread_bytes(const LauncherJob *job, const LauncherKernel *kernel,
-                                           const LauncherPartition *partition) {
+                                           const LauncherPartition *partition,
+                                           long long band_rows) {
   const LauncherSide first = launcher_first_side(kernel);
   const double a = job->operand_bytes[first];
   const double b = job->operand_bytes[launcher_other_side(first)];
   if (a + b < LAUNCHER_L2_SAFE_BYTES)
     return 0;
   const double batch = (double)job->problem.batch;
-  const double down = (double)(kernel->swapped ? partition->fit.across : partition->fit.down);
-  const double bands = launcher_larger(1, launcher_round(down / kernel->band));
+  const double bands =
+      (double)launcher_divide_up(launcher_tiles_along(partition, first), band_rows);
   const double waves = launcher_larger(
       1, (double)partition->cluster_tiles / (batch * bands * (double)partition->resident_workers));
   return a * (waves - 1) * launcher_lost_share((a / bands + b / waves) / batch) +
          b * (bands - 1) * launcher_lost_share((a / bands + b) / batch);
 }
 
-static inline double launcher_by_cluster(LauncherByCluster weight,
-                                         const LauncherPartition *partition) {
-  return partition->worker_blocks > 1 ? weight.multicast : weight.alone;
-}
-
-// Adds one block's part in loading one side's tile.
-static inline void launcher_add_side(const LauncherTraffic *traffic,
-                                     const LauncherPartition *partition, LauncherSide side,
-                                     LauncherByCluster request_cycles, LauncherLoad *load) {
-  const LauncherSide other = launcher_other_side(side);
+// Adds one block's part in loading one side's tile, and returns what it asks of the L2.
+static inline LauncherOperandLoad launcher_add_side(const LauncherTraffic *traffic,
+                                                    const LauncherPartition *partition,
+                                                    LauncherSide side, LauncherLoad *load) {
   const LauncherSideTraffic *own = &traffic->sides[side];
   // It loads this share of the tile itself, and the rest is multicast to it.
   const double share = 1.0 / launcher_multicast_blocks(partition->variant, side);
   const double lines =
-      own->requests / (double)(launcher_tiles_along(partition, side) *
-                               launcher_multicast_blocks(partition->variant, other));
-  load->l2 +=
-      lines * share *
-      (launcher_by_cluster(request_cycles, partition) +
-       launcher_costs.unshared_request_cycles / (double)launcher_tiles_along(partition, other));
-  // Every tile along the other side asks for the same lines.
-  load->same_line = launcher_larger(
-      load->same_line, own->shared_lines * share * (double)launcher_tiles_along(partition, other));
-  load->delivery += lines * launcher_by_cluster(launcher_costs.delivery_cycles, partition);
+      own->requests /
+      (double)(launcher_tiles_along(partition, side) *
+               launcher_multicast_blocks(partition->variant, launcher_other_side(side)));
+  load->delivery += lines * launcher_by_cluster(launcher_costs.l2.delivery_cycles, partition);
   load->issue += launcher_costs.partial_line_cycles * own->partial_lines * share;
   load->lone_memory += own->tile_bytes * share * traffic->cycles_per_byte;
+  return (LauncherOperandLoad){
+      .requests = lines * share, .mergeable = own->mergeable, .line_requests = own->line_requests};
 }
 
 static inline LauncherLoad launcher_load_of(const LauncherJob *job, const LauncherKernel *kernel,
                                             const LauncherTraffic *traffic,
                                             const LauncherPartition *partition) {
-  const double reread_bytes =
-      kernel->persistent ? launcher_costs.reread * launcher_reread_bytes(job, kernel, partition)
-                         : 0;
-  const double all_k_tiles = (double)partition->cluster_tiles * partition->worker_blocks *
-                             launcher_larger((double)partition->fit.k_tiles, 1);
-  LauncherLoad load = {.memory =
-                           (traffic->bytes + reread_bytes) * traffic->cycles_per_byte / all_k_tiles,
+  const long long k_tiles = launcher_max(partition->fit.k_tiles, 1);
+  const double byte_cycles =
+      traffic->cycles_per_byte /
+      ((double)partition->cluster_tiles * partition->worker_blocks * (double)k_tiles);
+  LauncherLoad load = {.memory = traffic->bytes * byte_cycles,
                        .k_tiles = (double)partition->fit.k_tiles,
                        .consumers = traffic->consumers,
                        .store = traffic->store,
@@ -222,12 +155,21 @@ static inline LauncherLoad launcher_load_of(const LauncherJob *job, const Launch
     return load;
 
   const LauncherSide first = launcher_first_side(kernel);
+  const LauncherSide second = launcher_other_side(first);
+  const long long band_rows = launcher_band_rows(job, kernel, partition);
+  load.memory += launcher_costs.reread * launcher_reread_bytes(job, kernel, partition, band_rows) *
+                 byte_cycles;
   load.issue = launcher_costs.box_cycles * kernel->stage_boxes +
                (kernel->auto_cluster ? launcher_costs.auto_issue_cycles : 0);
-  launcher_add_side(traffic, partition, first, launcher_costs.a_request_cycles, &load);
-  launcher_add_side(traffic, partition, launcher_other_side(first), launcher_costs.b_request_cycles,
-                    &load);
-  load.same_line *= launcher_costs.same_line_cycles / all_k_tiles;
+  const double block_k_tiles =
+      (double)k_tiles * (double)partition->cluster_tiles / (double)partition->resident_workers;
+  load.l2 = (LauncherL2Load){.tiles = {.rows = (double)launcher_tiles_along(partition, first),
+                                       .columns = (double)launcher_tiles_along(partition, second)},
+                             .band_rows = (double)band_rows,
+                             .k_tiles_in_flight = (double)launcher_min(k_tiles, kernel->stages),
+                             .in_step = 1 / (1 + launcher_costs.l2.drift * block_k_tiles)};
+  load.l2.a = launcher_add_side(traffic, partition, first, &load);
+  load.l2.b = launcher_add_side(traffic, partition, second, &load);
   return load;
 }
 
@@ -268,7 +210,7 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
     memory += launcher_costs.spans_tiles * (double)blocks *
               launcher_larger(0, load->lone_memory - load->memory);
   const double multiply = launcher_larger(load->consumers.busy, load->consumers.lone);
-  const double l2 = busy * load->l2 * (split ? launcher_costs.split_requests : 1);
+  const LauncherL2Cycles l2 = launcher_l2_cycles(&load->l2, device, partition, blocks, split);
   const double refill = (launcher_by_cluster(launcher_costs.refill_cycles, partition) +
                          launcher_costs.refill_multiply * multiply) /
                         kernel->stages;
@@ -276,12 +218,12 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
                                (1 + launcher_costs.busy_multiply * launcher_smaller(busy, 1)),
                            per_sm * load->issue,
                            per_sm * load->delivery,
-                           l2,
-                           (double)blocks * load->same_line,
+                           l2.all,
+                           l2.same_line,
                            memory,
                            refill};
   return launcher_combine_limits(kernel, limits, sizeof limits / sizeof *limits) +
-         launcher_costs.unhidden_l2 * l2 + launcher_costs.unhidden_memory * memory;
+         launcher_costs.unhidden_l2 * l2.all + launcher_costs.unhidden_memory * memory;
 }
 
 // The time of one tile, given that of each of its k-tiles. Once a block is under way, its stages
@@ -343,6 +285,7 @@ static inline double launcher_reduction_cycles(const LauncherJob *job, const Lau
                                                const LauncherLoad *load) {
   if (partition->sums_bytes > 0)
     return launcher_basic_costs(kernel)->workspace_pass_cycles +
+           launcher_costs.workspace_split_cycles * partition->variant.splits +
            launcher_basic_costs(kernel)->workspace_byte_cycles * (double)partition->sums_bytes -
            load->store;
   return launcher_costs.cluster_split_cycles * partition->cluster_splits +

@@ -35,6 +35,28 @@ typedef struct {
   double loop_cycles;
 } LauncherConsumerCosts;
 
+// The weights of the estimate in l2_cost.h. A request is for one line of up to 128 bytes.
+typedef struct {
+  LauncherByCluster delivery_cycles; // for a line to reach a block
+  LauncherByCluster request_cycles;  // if every SM asks as much, and no requests merge
+  double split_requests;             // against that, where K is split
+
+  // More requests.
+  double misaligned; // for lines that cross those of the L2
+  double narrow;     // for each time that a box's line fits into the L2's
+  double partial_line,
+      partial_sector; // for a line that ends inside its box, or inside a sector too
+
+  // How reliably a GPC's requests for one line merge. A TPC's two SMs have the same B.
+  double a_merging, b_merging;
+  double odd_b_merging; // in place of that, with an odd number of rows of tiles
+  double drift; // blocks fall out of step, and merge less, with each k-tile that they go through
+  double dealt_merging; // against that, for a launch in clusters
+
+  double same_line_cycles;  // for each request for the most requested line
+  double same_line_overlap; // the share of the other k-tiles in flight that are served meanwhile
+} LauncherL2Costs;
+
 // The weights of the estimate in sliced_cost.h.
 typedef struct {
   double start_cycles;
@@ -80,6 +102,8 @@ typedef struct {
   double narrow;     // more for copies of less than a chunk
   double misaligned; // more for chunks whose rows cross the L2's lines
   double memory_read, memory_write;
+  double short_piece; // more reading for each k-tile that takes a piece of one line of the L2
+  double partial_sector_read, partial_sector_write; // more where lines start inside sectors
 
   // Adding up splits.
   double pass_cycles, pass_split_cycles, pass_byte_cycles;
@@ -111,7 +135,7 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double shared_read;            // what reading the operands adds, against its own time
   double box_cycles;             // to issue one TMA instruction
   double auto_issue_cycles;      // more for a stage, if the call chooses the cluster
-  double partial_line_cycles;    // for TMA to fill up a line that ends inside its box
+  double partial_line_cycles;    // for each further request of a line that ends inside its box
   double crowded_blocks_per_sm;  // where large clusters crowd onto few SMs
 
   // What the consumers do beside their products.
@@ -123,20 +147,12 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double latency_cycles;           // of another kernel's load, on an idle device
   double busy_latency_cycles;      // more when every SM is at work
 
-  // The L2. A request is for one line of up to 128 bytes.
-  LauncherByCluster delivery_cycles; // for a line to reach a block
-  // The L2 merges neighbouring SMs' requests for a line, unless they multicast it. In the order of
-  // the tiles, neighbours have the same B more often than the same A.
-  LauncherByCluster a_request_cycles, b_request_cycles;
-  double unshared_request_cycles; // more for the first request for a line
-  double misaligned;              // more requests for lines that cross those of the L2
-  double narrow;           // more requests for each time that a box's line fits into the L2's
-  double split_requests;   // splits are at different places along K, and merge fewer requests
-  double same_line_cycles; // the L2 serves the requests for one of its lines one after the other
+  LauncherL2Costs l2;
 
   // Device memory.
-  double reread;      // a byte that the L2 may have lost
-  double spans_tiles; // the share of reuse that is lost where splits span tiles
+  double reread;               // a byte that the L2 may have lost
+  double partial_sector_write; // more for a byte of D whose lines start inside sectors
+  double spans_tiles;          // the share of reuse that is lost where splits span tiles
 
   // What the L2's time and that of device memory add, even where they are no limit. They take
   // power, for one thing, and a device at its power limit slows down.
@@ -147,9 +163,11 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double turn_cycles;      // the same with ping-pong
   double run_ahead;        // the share of the stages that fill meanwhile, and so save their wait
   double store_byte_cycles, subtile_cycles;
-  double exposed_subtile_cycles;   // for one that is stored before the next tile starts
-  double swapped_subtile;          // against those times, where warps store together
-  double staged_subtile_cycles;    // more for one that TMA cannot store
+  double exposed_subtile_cycles; // for one that is stored before the next tile starts
+  double exposed_byte_cycles; // for all of a tile, since the blocks tend to store at the same time
+  double swapped_subtile;     // against those times, where warps store together
+  double staged_subtile_cycles; // more for one that TMA cannot store
+  double deferred_staging;      // the share of that which shows even where the subtile is deferred
   double scattered_subtile_cycles; // in place of that, where threads scatter whole chunks
 
   // Groups.
@@ -160,6 +178,7 @@ static LAUNCHER_COSTS_QUALIFIER struct {
 
   // Adding up splits.
   double cluster_split_cycles, cluster_byte_cycles;
+  double workspace_split_cycles; // a thread of the second pass adds them one after the other
 
   LauncherSlicedCosts sliced;
   LauncherBlockCosts f32, f64, tf32;
@@ -167,13 +186,13 @@ static LAUNCHER_COSTS_QUALIFIER struct {
 } launcher_costs = {
     .persistent =
         {
-            .start_cycles = 3170,
-            .memory_read = 0.867,
-            .memory_write = 0.995,
+            .start_cycles = 3160,
+            .memory_read = 0.85,
+            .memory_write = 1.09,
             .least_written = 1.14,
-            .near_limits = 0.0913,
-            .workspace_pass_cycles = 2790,
-            .workspace_byte_cycles = 0.000947,
+            .near_limits = 0.125,
+            .workspace_pass_cycles = 2770,
+            .workspace_byte_cycles = 0.000812,
         },
     .other =
         {
@@ -186,188 +205,213 @@ static LAUNCHER_COSTS_QUALIFIER struct {
             .workspace_byte_cycles = 0.0021,
         },
 
-    .thread_start_cycles = 2.09,
-    .auto_cluster_cycles = 178,
-    .split_kernel_cycles = 531,
-    .helper_cycles = 537,
-    .cluster_cycles = 253,
-    .last_k_tile = 0.976,
-    .repack_cycles = 1860,
-    .repack_traffic = 2.35,
+    .thread_start_cycles = 1.75,
+    .auto_cluster_cycles = 265,
+    .split_kernel_cycles = 506,
+    .helper_cycles = 666,
+    .cluster_cycles = 147,
+    .last_k_tile = 0.706,
+    .repack_cycles = 1720,
+    .repack_traffic = 1.68,
 
-    .multiply = 0.726,
-    .between_k_tiles_cycles = 20.3,
-    .busy_multiply = 0.116,
-    .shared_read = 0.129,
-    .box_cycles = 46.4,
-    .auto_issue_cycles = 124,
-    .partial_line_cycles = 1.42,
-    .crowded_blocks_per_sm = 1.1,
+    .multiply = 0.775,
+    .between_k_tiles_cycles = 19.9,
+    .busy_multiply = 0.0641,
+    .shared_read = 0.00164,
+    .box_cycles = 39.7,
+    .auto_issue_cycles = 118,
+    .partial_line_cycles = 1.04,
+    .crowded_blocks_per_sm = 0.969,
 
     .consumer =
         {
-            .dequantizing_cycles = 1.3,
-            .addition_cycles = 2.32,
-            .scale_cycles = 5.06,
-            .slab_cycles = 57.4,
-            .scale_line_cycles = 0.681,
-            .gathered_line_cycles = 1.5,
-            .exposed = 0.273,
-            .lone_multiply = 0.474,
-            .lone_work = 1.05,
-            .loop_cycles = 96.2,
+            .dequantizing_cycles = 1.22,
+            .addition_cycles = 2.27,
+            .scale_cycles = 4.16,
+            .slab_cycles = 65.9,
+            .scale_line_cycles = 0.715,
+            .gathered_line_cycles = 1.59,
+            .exposed = 0.307,
+            .lone_multiply = 0.323,
+            .lone_work = 1.12,
+            .loop_cycles = 116,
         },
 
-    .refill_cycles = {.alone = 1170, .multicast = 1640},
-    .refill_multiply = 1.86,
+    .refill_cycles = {.alone = 997, .multicast = 941},
+    .refill_multiply = 2.29,
     .latency_cycles = 1190,
     .busy_latency_cycles = 1140,
 
-    .delivery_cycles = {.alone = 0.952, .multicast = 0.672},
-    .a_request_cycles = {.alone = 1.54, .multicast = 1.5},
-    .b_request_cycles = {.alone = 1.34, .multicast = 1.83},
-    .unshared_request_cycles = 0.00089,
-    .misaligned = 1.07,
-    .narrow = 0.876,
-    .split_requests = 1.47,
-    .same_line_cycles = 3,
+    .l2 =
+        {
+            .delivery_cycles = {.alone = 1.14, .multicast = 0.75},
+            .request_cycles = {.alone = 2.26, .multicast = 2.15},
+            .split_requests = 1.01,
+            .misaligned = 0.481,
+            .narrow = 0.655,
+            .partial_line = 0.21,
+            .partial_sector = 1.91,
+            .a_merging = 0.544,
+            .b_merging = 0.75,
+            .odd_b_merging = 0.663,
+            .drift = 0.000527,
+            .dealt_merging = 0.476,
+            .same_line_cycles = 0.58,
+            .same_line_overlap = 0.0274,
+        },
 
-    .reread = 0.779,
-    .spans_tiles = 0.247,
+    .reread = 0.105,
+    .partial_sector_write = 1,
+    .spans_tiles = 0.326,
 
-    .unhidden_l2 = 0.142,
-    .unhidden_memory = 0.237,
+    .unhidden_l2 = 0.474,
+    .unhidden_memory = 0.103,
 
-    .next_tile_cycles = 465,
-    .turn_cycles = 403,
-    .run_ahead = 0.204,
-    .store_byte_cycles = 0.00804,
-    .subtile_cycles = 269,
-    .exposed_subtile_cycles = 277,
-    .swapped_subtile = 1.2,
-    .staged_subtile_cycles = 601,
-    .scattered_subtile_cycles = 622,
+    .next_tile_cycles = 285,
+    .turn_cycles = 389,
+    .run_ahead = 0.282,
+    .store_byte_cycles = 0.000703,
+    .subtile_cycles = 360,
+    .exposed_subtile_cycles = 165,
+    .exposed_byte_cycles = 0.00804,
+    .swapped_subtile = 1.13,
+    .staged_subtile_cycles = 528,
+    .deferred_staging = 1.19,
+    .scattered_subtile_cycles = 632,
 
-    .group_start_cycles = 2170,
-    .group_tile_cycles = 352,
-    .skipped_share = 0.38,
-    .cleared_element_cycles = 0.059,
-    .group_spread = 1.29,
+    .group_start_cycles = 1950,
+    .group_tile_cycles = 866,
+    .skipped_share = 0.282,
+    .cleared_element_cycles = 0.089,
+    .group_spread = 1.35,
 
-    .cluster_split_cycles = 190,
-    .cluster_byte_cycles = 0.0728,
+    .cluster_split_cycles = 191,
+    .cluster_byte_cycles = 0.0701,
+    .workspace_split_cycles = 47.2,
 
     .sliced =
         {
-            .start_cycles = 3160,
-            .near_limits = 0.313,
-            .warp_cycles = 64,
-            .arithmetic = 1.1,
-            .load_cycles = 1.01,
-            .shuffle_cycles = 1.57,
-            .finish_word_cycles = 0.0216,
+            .start_cycles = 3190,
+            .near_limits = 0.319,
+            .warp_cycles = 60,
+            .arithmetic = 1.39,
+            .load_cycles = 0.942,
+            .shuffle_cycles = 1.1,
+            .finish_word_cycles = 2.21,
             .epilogue = 0.25,
-            .l1_line_cycles = 0.437,
-            .l1_pass_cycles = 0.674,
-            .l2_sector_cycles = 0.024,
-            .l2_line_cycles = 1.85,
-            .stored_sector_cycles = 0.565,
-            .stored_line_cycles = 1.93,
-            .memory_read = 1.21,
-            .memory_write = 1.43,
-            .load_latency_cycles = 763,
-            .lone_issue = 4.76,
-            .lone_l1 = 2.46,
-            .warp_sum_cycles = 52.8,
-            .warp_word_cycles = 5.1,
-            .pass_cycles = 1110,
-            .pass_word_cycles = 114,
-            .pass_load_cycles = 381,
-            .pass_byte_cycles = 0.00146,
+            .l1_line_cycles = 0.456,
+            .l1_pass_cycles = 0.46,
+            .l2_sector_cycles = 0.00571,
+            .l2_line_cycles = 1.89,
+            .stored_sector_cycles = 0.59,
+            .stored_line_cycles = 3.13,
+            .memory_read = 1.15,
+            .memory_write = 0.976,
+            .load_latency_cycles = 772,
+            .lone_issue = 2.94,
+            .lone_l1 = 2.56,
+            .warp_sum_cycles = 53.4,
+            .warp_word_cycles = 7.66,
+            .pass_cycles = 1160,
+            .pass_word_cycles = 126,
+            .pass_load_cycles = 374,
+            .pass_byte_cycles = 0.000563,
         },
 
     .f32 =
         {
-            .start_cycles = 2780,
-            .near_limits = 0.416,
-            .arithmetic = 0.996,
-            .latency_cycles = 73.5,
-            .unhidden_latency = 3.62,
-            .thread_cycles = 0.58,
-            .store_byte_cycles = 0.000379,
-            .scatter_byte_cycles = 0.0231,
-            .tile = 0.281,
-            .l2_byte_cycles = 0.0316,
-            .narrow = 0.229,
-            .misaligned = 0.025,
-            .memory_read = 1.56,
-            .memory_write = 1.86,
-            .pass_cycles = 3520,
-            .pass_split_cycles = 52.7,
-            .pass_byte_cycles = 0.000321,
+            .start_cycles = 2710,
+            .near_limits = 0.219,
+            .arithmetic = 0.973,
+            .latency_cycles = 103,
+            .unhidden_latency = 2.69,
+            .thread_cycles = 0.863,
+            .store_byte_cycles = 0.00767,
+            .scatter_byte_cycles = 0.0335,
+            .tile = 0.32,
+            .l2_byte_cycles = 0.0132,
+            .narrow = 2.48,
+            .misaligned = 0.0245,
+            .memory_read = 1.33,
+            .memory_write = 1.27,
+            .short_piece = 0.11,
+            .partial_sector_read = 0.0337,
+            .partial_sector_write = 0.423,
+            .pass_cycles = 3330,
+            .pass_split_cycles = 55.6,
+            .pass_byte_cycles = 0.000313,
         },
 
     .f64 =
         {
-            .start_cycles = 2990,
-            .near_limits = 0.191,
-            .arithmetic = 0.88,
-            .latency_cycles = 648,
-            .unhidden_latency = 0.552,
-            .thread_cycles = 0.952,
-            .store_byte_cycles = 0.000273,
-            .scatter_byte_cycles = 0.0571,
-            .tile = 0.609,
-            .l2_byte_cycles = 0.0164,
-            .narrow = 0.819,
-            .misaligned = 0.532,
-            .memory_read = 1.22,
-            .memory_write = 1.59,
-            .pass_cycles = 3490,
-            .pass_split_cycles = 146,
-            .pass_byte_cycles = 0.000453,
+            .start_cycles = 3070,
+            .near_limits = 0.228,
+            .arithmetic = 0.826,
+            .latency_cycles = 637,
+            .unhidden_latency = 0.428,
+            .thread_cycles = 0.0337,
+            .store_byte_cycles = 0.00402,
+            .scatter_byte_cycles = 0.072,
+            .tile = 0.746,
+            .l2_byte_cycles = 0.0184,
+            .narrow = 0.686,
+            .misaligned = 0.559,
+            .memory_read = 0.991,
+            .memory_write = 1.17,
+            .short_piece = 0.176,
+            .partial_sector_read = 0.421,
+            .partial_sector_write = 0.357,
+            .pass_cycles = 3230,
+            .pass_split_cycles = 150,
+            .pass_byte_cycles = 0.000592,
         },
 
     .tf32 =
         {
-            .start_cycles = 3130,
-            .near_limits = 0.567,
-            .arithmetic = 0.695,
-            .latency_cycles = 34.7,
-            .unhidden_latency = 3.41,
-            .thread_cycles = 0.0233,
-            .store_byte_cycles = 0.00137,
-            .scatter_byte_cycles = 0.0185,
-            .tile = 0.35,
-            .l2_byte_cycles = 0.0013,
-            .narrow = 23,
-            .misaligned = 20.8,
-            .memory_read = 1.02,
-            .memory_write = 1.03,
-            .pass_cycles = 3730,
-            .pass_split_cycles = 47.9,
-            .pass_byte_cycles = 1.14e-05,
+            .start_cycles = 2910,
+            .near_limits = 0.198,
+            .arithmetic = 0.681,
+            .latency_cycles = 30.5,
+            .unhidden_latency = 2.56,
+            .thread_cycles = 0.00388,
+            .store_byte_cycles = 0.00556,
+            .scatter_byte_cycles = 0.00946,
+            .tile = 0.443,
+            .l2_byte_cycles = 0.000435,
+            .narrow = 106,
+            .misaligned = 80.1,
+            .memory_read = 1.13,
+            .memory_write = 1.09,
+            .short_piece = 0.0455,
+            .partial_sector_read = 0.0366,
+            .partial_sector_write = 1.15,
+            .pass_cycles = 4100,
+            .pass_split_cycles = 60.8,
+            .pass_byte_cycles = 3.33e-05,
         },
 
     .beside_wgmma =
         {
-            .start_cycles = 2410,
-            .near_limits = 0.394,
-            .arithmetic = 0.385,
-            .latency_cycles = 59.3,
-            .unhidden_latency = 8.2,
-            .thread_cycles = 0.0368,
-            .store_byte_cycles = 9.78e-05,
+            .start_cycles = 1870,
+            .near_limits = 0.37,
+            .arithmetic = 0.401,
+            .latency_cycles = 108,
+            .unhidden_latency = 4.51,
+            .thread_cycles = 0.0029,
+            .store_byte_cycles = 8.41e-06,
             .scatter_byte_cycles = 0.05,
-            .tile = 0.328,
-            .l2_byte_cycles = 0.0346,
-            .narrow = 0.45,
-            .misaligned = 0.01,
-            .memory_read = 1.25,
-            .memory_write = 0.335,
-            .pass_cycles = 3750,
-            .pass_split_cycles = 49,
-            .pass_byte_cycles = 0.000325,
+            .tile = 0.651,
+            .l2_byte_cycles = 0.0141,
+            .narrow = 2.21,
+            .misaligned = 0.816,
+            .memory_read = 1.05,
+            .memory_write = 0.254,
+            .short_piece = 0.0325,
+            .partial_sector_read = 0.0725,
+            .partial_sector_write = 5.35,
+            .pass_cycles = 3710,
+            .pass_split_cycles = 46.5,
+            .pass_byte_cycles = 0.000531,
         },
 };
 

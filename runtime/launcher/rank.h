@@ -9,23 +9,29 @@
 // An architecture's rank is even. The odd rank below it is for a newer one that must come after it.
 enum { LAUNCHER_RANK_STEP = 2, LAUNCHER_RANKS = LAUNCHER_RANK_STEP * (LAUNCHER_ARCH_COUNT + 1) };
 
-// Whether one architecture has kernels that move whole chunks. The others are slow fallbacks.
+// Whether one architecture has kernels that move whole chunks. The others are slow fallbacks, and
+// so for most sizes are those whose tiles are far smaller than the largest.
 typedef struct {
   bool built, runnable;
 } LauncherAligned;
 
 static inline LauncherAligned launcher_find_aligned(const LauncherChoices *choices,
                                                     int compute_capability) {
-  LauncherAligned aligned = {0};
+  enum { kFarSmallerFactor = 8 };
+  long long built_area = 0;
+  long long runnable_area = 0;
   for (int i = 0; i < choices->general_count; ++i) {
     const LauncherKernel *kernel = &choices->kernels[i];
-    if (kernel->compute_capability == compute_capability &&
-        kernel->tensors[LAUNCHER_A].align_bytes >= LAUNCHER_CHUNK_BYTES) {
-      aligned.built = true;
-      aligned.runnable |= launcher_check_device(kernel, choices->device) == LAUNCHER_OK;
-    }
+    if (kernel->compute_capability != compute_capability ||
+        kernel->tensors[LAUNCHER_A].align_bytes < LAUNCHER_CHUNK_BYTES)
+      continue;
+    const long long area = (long long)kernel->tile_m * kernel->tile_n;
+    built_area = launcher_max(built_area, area);
+    if (launcher_check_device(kernel, choices->device) == LAUNCHER_OK)
+      runnable_area = launcher_max(runnable_area, area);
   }
-  return aligned;
+  return (LauncherAligned){.built = built_area > 0,
+                           .runnable = runnable_area * kFarSmallerFactor > built_area};
 }
 
 // Sets each kernel's rank. A newer architecture has a higher one, unless the device can run only

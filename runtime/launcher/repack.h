@@ -15,7 +15,7 @@ enum { LAUNCHER_TRANSPOSED_THREAD_LINES = 4, LAUNCHER_TRANSPOSED_STRIP_LINES = 3
 enum { LAUNCHER_PARTS = 2, LAUNCHER_PART_ELEMENTS = 8 };
 // In a quantized copy, so many elements of a line share a scale. The scales follow the copy.
 enum { LAUNCHER_QUANTIZED_BLOCK = 128 };
-enum { LAUNCHER_L2_LINE_BYTES = 128 };
+enum { LAUNCHER_L2_LINE_BYTES = 128, LAUNCHER_SECTOR_BYTES = 32 };
 
 // The limits for one operand. The repacking pass counts the threads for all of them in 32 bits.
 #define LAUNCHER_MAX_REPACK_BYTES 0x1p34

@@ -2,6 +2,7 @@
 #ifndef LAUNCHER_SCHEDULE_H
 #define LAUNCHER_SCHEDULE_H
 
+#include "rasterization.h"
 #include "slices.h"
 
 // A Divisor is exact for numbers of up to this many bits.
@@ -44,16 +45,14 @@ static inline Schedule launcher_schedule(const LauncherJob *job, const LauncherK
     return schedule;
   }
 
-  // Bands are about equally high, so that no thin last one reads all of B for a few tiles.
   const long long down = kernel->swapped ? partition->across : partition->down;
   const long long across = kernel->swapped ? partition->down : partition->across;
   if (down <= 0 || across <= 0)
     return schedule;
-  const long long ideal = launcher_max(
-      kernel->sliced ? launcher_sliced_band(job, kernel, partition)
-                     : launcher_divide_up(kernel->band, kernel->auto_cluster ? cluster_m : 1),
-      1);
-  const long long rows = down < ideal ? down : launcher_divide_up(down, (down + ideal / 2) / ideal);
+  const long long rows =
+      kernel->sliced ? launcher_even_out_bands(
+                           down, launcher_max(launcher_sliced_band(job, kernel, partition), 1))
+                     : launcher_band_rows(job, kernel, partition);
   schedule.across = (int)across;
   schedule.last_band = (int)launcher_divide_up(down, rows) - 1;
   schedule.batch_tiles = launcher_divisor(down * across);

@@ -5,7 +5,7 @@
 
 #include "slices.h"
 
-enum { LAUNCHER_WARP_LANES = 32, LAUNCHER_SECTOR_BYTES = 32 };
+enum { LAUNCHER_WARP_LANES = 32 };
 
 // How a block's threads go through its part of K.
 typedef struct {

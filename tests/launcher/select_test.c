@@ -1,4 +1,5 @@
 #include "launcher/memo.h"
+#include "launcher/schedule.h"
 #include "plan/defaults.h"
 #include "support.h"
 #include "verify/trial.h"
@@ -129,6 +130,33 @@ START_TEST(the_defaults_tuned_sizes_are_found_and_add_no_kernel) {
   }
 }
 
+// For tiles of 128x128, whose own band has 11 rows.
+static const struct {
+  long long tile_rows, n, k;
+  int cluster_m;
+  unsigned band_rows;
+} kBands[] = {{16, 1024, 16384, 1, 4}, // one wave
+              {44, 2048, 1024, 1, 4},  // the L2 keeps B
+              {44, 8192, 8192, 1, 11}, // it would not
+              {44, 2048, 1024, 2, 6},  // clusters are dealt to the GPCs in turn
+              {3, 1024, 1024, 1, 3},   {9, 1024, 1024, 1, 6}, // an even number of rows
+              {13, 1024, 1024, 1, 5}};                        // unless that would leave one over
+
+START_TEST(a_band_is_low_where_that_reads_nothing_twice) {
+  const Selector *s = selector_of(BF16, &kUntuned);
+  int index = 0;
+  while (s->choices.kernels[index].tile_m != 128 || s->choices.kernels[index].tile_n != 128)
+    ++index;
+  const Size size = {
+      .m = 128 * kBands[_i].tile_rows, .n = kBands[_i].n, .k = kBands[_i].k, .batch = 1};
+  const LauncherJob job = job_of(s, size, 0);
+  const LauncherVariant variant = {.cluster_m = kBands[_i].cluster_m, .cluster_n = 1};
+  LauncherChoice choice;
+  ck_assert_int_eq(launcher_weigh(&s->choices, &job, index, variant, &choice), LAUNCHER_OK);
+  const Schedule schedule = launcher_schedule(&job, &s->choices.kernels[index], &choice.partition);
+  ck_assert_uint_eq(schedule.band_rows.value, kBands[_i].band_rows);
+}
+
 static Size draw_size(uint64_t *state) {
   const long long m = 1 + draw(state, 1 << draw(state, 14)),
                   n = 1 + draw(state, 1 << draw(state, 14));
@@ -172,5 +200,6 @@ void add_select_tests(TCase *tests) {
   ADD_TABLE_TEST(tests, the_estimate_picks_what_suits, kSelections);
   ADD_TABLE_TEST(tests, an_operand_is_copied_only_where_that_pays, kCopies);
   ADD_TABLE_TEST(tests, the_defaults_tuned_sizes_are_found_and_add_no_kernel, kTunedOperations);
+  ADD_TABLE_TEST(tests, a_band_is_low_where_that_reads_nothing_twice, kBands);
   tcase_add_loop_test(tests, selection_agrees_with_itself, 0, 2);
 }

@@ -4,7 +4,7 @@
 . tests/scripts/common.sh
 cost=$project/build/cost
 weights=$project/runtime/launcher/cost_weights.h
-layers=$project/bench/timings/h200_layers.txt
+layers=$project/bench/timings/h100_layers.txt
 
 # loses_under ROW PERCENT COMMAND...: in the command's report.
 loses_under() {
@@ -14,7 +14,7 @@ loses_under() {
 }
 expect 'the weights select well on held-out layers' 0 '' loses_under held-out 4 "$cost" report "$layers"
 expect 'and on held-out sizes of every kind' 0 '' \
-    loses_under held-out 5 "$cost" report "$project/bench/timings/h200_all_kinds.txt"
+    loses_under held-out 5 "$cost" report "$project/bench/timings/h100_all_kinds.txt"
 
 # The head and the first sizes, the last of which is cut short.
 awk '/^[0-9]/ && ++sizes > 120 { printf "%s", substr($0, 1, 20); exit } { print }' "$layers" >few.txt
