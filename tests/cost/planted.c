@@ -8,8 +8,27 @@
 #define INDEX_OF(member)                                                                           \
   (int)((const double *)&launcher_costs.member - (const double *)&launcher_costs)
 
+// The mean of what the selections lose against the fastest default variants, as a logarithm.
+static double mean_loss(Samples samples) {
+  double total = 0;
+  for (const Sample *sample = samples.items; sample < samples.items + samples.count; ++sample) {
+    int selected = -1;
+    double fastest = INFINITY;
+    for (int i = 0; i < sample->count; ++i) {
+      if (!sample_is_default(sample, i))
+        continue;
+      fastest = fmin(fastest, sample->times[i].microseconds);
+      if (selected < 0 ||
+          estimate_microseconds(sample, i) < estimate_microseconds(sample, selected))
+        selected = i;
+    }
+    total += selected < 0 ? 0 : log(sample->times[selected].microseconds / fastest);
+  }
+  return total / samples.count;
+}
+
 int main(int argc, char **argv) {
-  static const double kTolerance = 0.1;
+  static const double kTolerance = 0.02, kMostLossLeft = 0.1;
   const struct {
     int index;
     double factor;
@@ -36,10 +55,20 @@ int main(int argc, char **argv) {
     for (int i = 0; i < sample->count; ++i)
       sample->times[i].microseconds = estimate_microseconds(sample, i);
   estimates_set_weights(&start);
+  const double loss_before = mean_loss(samples);
   fit_weights(samples);
+  const double loss_after = mean_loss(samples);
+  int failed = !(loss_after < kMostLossLeft * loss_before);
+  if (failed)
+    printf("FAILED: selections lose %g, and lost %g before the fit\n", loss_after, loss_before);
 
+  // The fit pushes the estimates of nearly equal defaults apart, to select between them surely. So
+  // it finds the very weights only where no kernel is a default.
+  for (int i = 0; i < timings.catalog.kernel_count; ++i)
+    timings.residency[i].spare = true;
+  estimates_set_weights(&start);
+  fit_weights(samples);
   const CostWeights found = estimates_get_weights();
-  int failed = 0;
   for (int i = 0; i < COUNT_OF(changes); ++i) {
     const int index = changes[i].index;
     if (fabs(found.of[index] / planted.of[index] - 1) > kTolerance) {
@@ -47,7 +76,7 @@ int main(int argc, char **argv) {
       ++failed;
     }
   }
-  printf("%d passed, %d failed\n", COUNT_OF(changes) - failed, failed);
+  printf("%d passed, %d failed\n", 1 + COUNT_OF(changes) - failed, failed);
   arena_free(&arena);
   return failed > 0;
 }
