@@ -37,6 +37,13 @@ static void add_sample(const Sample *sample, Tally *tally) {
   tally->error += fabs(log(estimate_microseconds(sample, taken) / microseconds));
 }
 
+double report_mean_loss(Samples samples) {
+  Tally all = {0};
+  for (const Sample *sample = samples.items; sample < samples.items + samples.count; ++sample)
+    add_sample(sample, &all);
+  return all.lost / all.sizes;
+}
+
 static double percent(double logarithm) { return 100 * expm1(logarithm); }
 
 static void write_row(const Tally *tally, FILE *out) {

@@ -8,4 +8,7 @@
 // sizes that are fitted.
 void report_write(Arena *arena, Samples samples, FILE *out);
 
+// What the selections lose against the fastest defaults: the mean logarithm of their times' ratio.
+double report_mean_loss(Samples samples);
+
 #endif

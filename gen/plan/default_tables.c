@@ -21,7 +21,8 @@ enum {
   kPaired = kDeep | RECIPE_TWO_BLOCKS,
 };
 
-enum { kSync = RECIPE_MMA_SYNC | RECIPE_SPLIT };
+// mma.sync kernels that can split K, on a card where wgmma would be derived.
+enum { kMmaSyncSplit = RECIPE_MMA_SYNC | RECIPE_SPLIT };
 
 // clang-format off
 #define TILE(rows, columns, steps) .tile = {.m = (rows), .n = (columns), .k = (steps)}
@@ -263,8 +264,9 @@ const Recipe kNarrowUnaligned[] = {
 const Recipe kSimtNarrowUnaligned[] = {UNALIGNED(32, 64, 16, RECIPE_SPLIT), END};
 
 const Recipe kBesideWgmma[] = {
-    ALIGNED(128, 16, 2, kSync), ALIGNED(16, 128, 2, kSync), ALIGNED(16, 32, 8, kSync),
-    WORD_ALIGNED(64, 64, 2, kSync), UNALIGNED(128, 16, 2, kSync), UNALIGNED(16, 128, 2, kSync),
+    ALIGNED(128, 16, 2, kMmaSyncSplit), ALIGNED(16, 128, 2, kMmaSyncSplit),
+    ALIGNED(16, 32, 8, kMmaSyncSplit), WORD_ALIGNED(64, 64, 2, kMmaSyncSplit),
+    UNALIGNED(128, 16, 2, kMmaSyncSplit), UNALIGNED(16, 128, 2, kMmaSyncSplit),
     END};
 const Recipe kSliced[] = {SLICED(1, 4, 1), SLICED(4, 1, 1), SLICED(4, 4, 1), END};
 

@@ -211,7 +211,7 @@ static inline double launcher_k_tile_cycles(const LauncherKernel *kernel,
               launcher_larger(0, load->lone_memory - load->memory);
   // Few blocks may crowd into some GPCs, above all behind a kernel that leaves SMs one by one.
   // Those GPCs then cannot take in their share of what device memory could deliver.
-  const double enough_busy = 0.8;
+  const double enough_busy = 0.8; // of the SMs
   memory *= 1 + launcher_costs.idle_sms * launcher_larger(enough_busy - busy, 0);
   const double multiply = launcher_larger(load->consumers.busy, load->consumers.lone);
   const LauncherL2Cycles l2 = launcher_l2_cycles(&load->l2, device, partition, blocks, split);

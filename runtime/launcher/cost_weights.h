@@ -42,16 +42,16 @@ typedef struct {
   double split_requests;             // against that, where K is split
 
   // More requests.
-  double misaligned; // for lines that cross those of the L2
-  double narrow;     // for each time that a box's line fits into the L2's
-  double partial_line,
-      partial_sector; // for a line that ends inside its box, or inside a sector too
+  double misaligned;     // for lines that cross those of the L2
+  double narrow;         // for each time that a box's line fits into the L2's
+  double partial_line;   // for a line that ends inside its box
+  double partial_sector; // in place of that, if it also ends inside a sector
 
   // How reliably a GPC's requests for one line merge. A TPC's two SMs have the same B.
   double a_merging, b_merging;
-  double odd_b_merging; // in place of that, with an odd number of rows of tiles
+  double odd_b_merging; // in place of b_merging, with an odd number of rows of tiles
   double drift; // blocks fall out of step, and merge less, with each k-tile that they go through
-  double dealt_merging; // against that, for a launch in clusters
+  double dealt_merging; // in clusters: against the sharing of tiles that are dealt at random
 
   double same_line_cycles;  // for each request for the most requested line
   double same_line_overlap; // the share of the other k-tiles in flight that are served meanwhile
@@ -102,7 +102,7 @@ typedef struct {
   double narrow;     // more for copies of less than a chunk
   double misaligned; // more for chunks whose rows cross the L2's lines
   double memory_read, memory_write;
-  double short_piece; // more reading for each k-tile that takes a piece of one line of the L2
+  double short_piece; // more reading, for each piece into which tiles cut a line of the L2
   double partial_sector_read, partial_sector_write; // more where lines start inside sectors
 
   // Adding up splits.
@@ -152,8 +152,8 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   // Device memory.
   double reread;               // a byte that the L2 may have lost
   double partial_sector_write; // more for a byte of D whose lines start inside sectors
-  double idle_sms;             // more time, for the share of the SMs that a launch lacks
-  double spans_tiles;          // the share of reuse that is lost where splits span tiles
+  double idle_sms;    // more time, for each share of the SMs that a small launch leaves idle
+  double spans_tiles; // the share of reuse that is lost where splits span tiles
 
   // What the L2's time and that of device memory add, even where they are no limit. They take
   // power, for one thing, and a device at its power limit slows down.
@@ -167,8 +167,8 @@ static LAUNCHER_COSTS_QUALIFIER struct {
   double exposed_subtile_cycles; // for one that is stored before the next tile starts
   double exposed_byte_cycles; // for all of a tile, since the blocks tend to store at the same time
   double swapped_subtile;     // against those times, where warps store together
-  double staged_subtile_cycles; // more for one that TMA cannot store
-  double deferred_staging;      // the share of that which shows even where the subtile is deferred
+  double staged_subtile_cycles;    // more for one that TMA cannot store
+  double deferred_staging;         // against that, for a deferred subtile, which it fails to hide
   double scattered_subtile_cycles; // in place of that, where threads scatter whole chunks
 
   // Groups.

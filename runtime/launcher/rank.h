@@ -9,8 +9,9 @@
 // An architecture's rank is even. The odd rank below it is for a newer one that must come after it.
 enum { LAUNCHER_RANK_STEP = 2, LAUNCHER_RANKS = LAUNCHER_RANK_STEP * (LAUNCHER_ARCH_COUNT + 1) };
 
-// Whether one architecture has kernels that move whole chunks. The others are slow fallbacks, and
-// so for most sizes are those whose tiles are far smaller than the largest.
+// Whether one architecture has kernels that move whole chunks, and whether the device can run them.
+// The others are slow fallbacks. A tile far smaller than the architecture's largest suits few
+// sizes, so it does not make the architecture runnable.
 typedef struct {
   bool built, runnable;
 } LauncherAligned;

@@ -8,13 +8,8 @@
 // The L2 is taken to lose nothing of this much, and more and more of what is larger.
 #define LAUNCHER_L2_SAFE_BYTES (LAUNCHER_L2_BYTES / 2)
 
-// Most of Hopper's GPCs have so many SMs.
+// Most of Hopper's GPCs have so many SMs, and a square of as many tiles has so many rows.
 enum { LAUNCHER_GPC_SMS = 16, LAUNCHER_GPC_SQUARE_ROWS = 4 };
-
-// The side of the operation that the kernel has as its A. Rows of tiles lie along it.
-static inline LauncherSide launcher_first_side(const LauncherKernel *kernel) {
-  return kernel->swapped ? LAUNCHER_SIDE_N : LAUNCHER_SIDE_M;
-}
 
 // Bands are about equally high, so that no thin last one reads all of B for a few tiles.
 static inline long long launcher_even_out_bands(long long down, long long ideal_rows) {

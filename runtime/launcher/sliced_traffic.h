@@ -145,7 +145,7 @@ static inline LauncherSlicing launcher_slicing(const LauncherJob *job, const Lau
                            .run_k = vectors ? kernel->run_k : 1,
                            .slices = partition->variant.slices,
                            .block_tiles = partition->block_tiles,
-                           .band_side = kernel->swapped ? LAUNCHER_SIDE_N : LAUNCHER_SIDE_M,
+                           .band_side = launcher_first_side(kernel),
                            .band = (double)launcher_sliced_band(job, kernel, partition),
                            .tiles = {[LAUNCHER_SIDE_M] = (double)partition->down,
                                      [LAUNCHER_SIDE_N] = (double)partition->across},

@@ -42,6 +42,11 @@ static inline LauncherCell launcher_partition_cell(const LauncherKernel *kernel,
   return launcher_cell(kernel, /*split_in_workspace=*/partition->sums_bytes > 0);
 }
 
+// The side of the operation that the kernel has as its A. Rows of tiles lie along it.
+static inline LauncherSide launcher_first_side(const LauncherKernel *kernel) {
+  return kernel->swapped ? LAUNCHER_SIDE_N : LAUNCHER_SIDE_M;
+}
+
 // The cluster tiles of one batch, along M or along N.
 static inline long long launcher_tiles_along(const LauncherPartition *partition,
                                              LauncherSide side) {

@@ -4,28 +4,10 @@
 #include <math.h>
 
 #include "bench/cost/fit.h"
+#include "bench/cost/report.h"
 
 #define INDEX_OF(member)                                                                           \
   (int)((const double *)&launcher_costs.member - (const double *)&launcher_costs)
-
-// The mean of what the selections lose against the fastest default variants, as a logarithm.
-static double mean_loss(Samples samples) {
-  double total = 0;
-  for (const Sample *sample = samples.items; sample < samples.items + samples.count; ++sample) {
-    int selected = -1;
-    double fastest = INFINITY;
-    for (int i = 0; i < sample->count; ++i) {
-      if (!sample_is_default(sample, i))
-        continue;
-      fastest = fmin(fastest, sample->times[i].microseconds);
-      if (selected < 0 ||
-          estimate_microseconds(sample, i) < estimate_microseconds(sample, selected))
-        selected = i;
-    }
-    total += selected < 0 ? 0 : log(sample->times[selected].microseconds / fastest);
-  }
-  return total / samples.count;
-}
 
 int main(int argc, char **argv) {
   static const double kTolerance = 0.02, kMostLossLeft = 0.1;
@@ -55,9 +37,9 @@ int main(int argc, char **argv) {
     for (int i = 0; i < sample->count; ++i)
       sample->times[i].microseconds = estimate_microseconds(sample, i);
   estimates_set_weights(&start);
-  const double loss_before = mean_loss(samples);
+  const double loss_before = report_mean_loss(samples);
   fit_weights(samples);
-  const double loss_after = mean_loss(samples);
+  const double loss_after = report_mean_loss(samples);
   int failed = !(loss_after < kMostLossLeft * loss_before);
   if (failed)
     printf("FAILED: selections lose %g, and lost %g before the fit\n", loss_after, loss_before);

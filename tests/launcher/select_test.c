@@ -139,8 +139,9 @@ static const struct {
               {44, 2048, 1024, 1, 4},  // the L2 keeps B
               {44, 8192, 8192, 1, 11}, // it would not
               {44, 2048, 1024, 2, 6},  // clusters are dealt to the GPCs in turn
-              {3, 1024, 1024, 1, 3},   {9, 1024, 1024, 1, 6}, // an even number of rows
-              {13, 1024, 1024, 1, 5}};                        // unless that would leave one over
+              {3, 1024, 1024, 1, 3},   // all rows
+              {9, 1024, 1024, 1, 6},   // an even number of rows
+              {13, 1024, 1024, 1, 5}}; // unless that would leave one over
 
 START_TEST(a_band_is_low_where_that_reads_nothing_twice) {
   const Selector *s = selector_of(BF16, &kUntuned);
